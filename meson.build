@@ -1,0 +1,41 @@
+# Declares ingot_dep, the header-only library, and builds the rest of the repository on request.
+project(
+  'ingot',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'optimization=2', 'debug=false'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+dependency_args = []
+foreach folder : get_option('dependency_dirs')
+  dependency_args += '-isystem' + folder
+endforeach
+
+# Each library comes from the include path if its probe compiles there, and else from its wrap.
+foreach name : ['xsimd', 'boost-pfr']
+  probe = files('tools/probes' / name + '.cpp')
+  if not cpp.compiles(probe, args: dependency_args + ['-std=c++20'], name: name + ' is new enough')
+    dependency_args += '-isystem' + subproject(name).get_variable('headers_dir')
+  endif
+endforeach
+
+ingot_dep = declare_dependency(
+  include_directories: 'include',
+  compile_args: dependency_args,
+  dependencies: dependency('threads'),
+)
+meson.override_dependency('ingot', ingot_dep)
+
+if get_option('examples') or get_option('tests')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('benchmarks')
+endif

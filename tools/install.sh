@@ -1,0 +1,95 @@
+# Installs what tools/run needs: Debian packages system-wide, and everything else under .deps/.
+# shellcheck shell=bash disable=SC2154  # sourced by tools/run, which sets $root
+
+deps=$root/.deps
+
+# Messages go to stderr, because the stdout of `tools/run flags` is read by programs.
+say() { echo "tools/run: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# need_packages PACKAGE...: installs those of these Debian packages that are missing.
+need_packages() {
+  if ! have apt-get; then
+    say "there is no apt-get here; assuming that the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    have sudo || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing Debian packages: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the old lists"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# from_conda_forge CLIENT SPEC TARGET PATH...: copies these PATHs of a package's headers to TARGET.
+# The rest is left out so that, for one, a second Boost does not hide the user's own.
+from_conda_forge() {
+  local client=$1 spec=$2 target=$3 scratch status=0
+  shift 3
+  say "installing $spec from conda-forge into ${target#"$root"/}"
+  mkdir -p "$deps"
+  scratch=$(mktemp -d "$deps/partial.XXXXXX")
+  mkdir "$scratch/headers"
+  "$client" create --yes --quiet --no-deps --prefix "$scratch/prefix" \
+    --override-channels --channel conda-forge "$spec" >&2 &&
+    (cd "$scratch/prefix/include" && cp -R --parents "$@" "$scratch/headers") &&
+    mv -T "$scratch/headers" "$target" || status=1
+  rm -rf "$scratch"
+  [[ $status == 0 || -d $target ]]  # another tools/run may have got there first
+}
+
+# need_headers NAME SPEC PATH...: provides a header library, and adds its folder to $include_dirs
+# unless the compiler already finds it. NAME names its probe and its wrap, SPEC its conda package.
+need_headers() {
+  local name=$1 spec=$2 client
+  shift 2
+  local installed=$deps/${spec/=/-} wrapped=$root/subprojects/$name/include
+  if ${CXX:-g++} -std=c++20 -fsyntax-only "$root/tools/probes/$name.cpp" 2>/dev/null; then
+    return
+  fi
+  for client in micromamba mamba conda; do
+    if [[ ! -d $installed && ! -d $wrapped ]] && have $client; then
+      from_conda_forge $client "$spec" "$installed" "$@" || say "$client could not install $spec"
+    fi
+  done
+  if [[ -d $installed ]]; then
+    include_dirs+=("$installed")
+    return
+  fi
+  if [[ ! -d $wrapped ]]; then
+    need_packages meson git ca-certificates
+    say "fetching $name from its upstream repository into subprojects/$name"
+    meson subprojects download --sourcedir "$root" "$name" >&2 || true
+    [[ -d $wrapped ]] || die "could not get $name from the system, conda-forge or its wrap"
+  fi
+  include_dirs+=("$wrapped")
+}
+
+# Provides what <ingot/ingot.hpp> includes, and sets $include_dirs.
+need_libraries() {
+  include_dirs=()
+  need_headers xsimd xsimd=14.2.0 xsimd
+  need_headers boost-pfr libboost-headers=1.91.0 boost/pfr boost/pfr.hpp
+}
+
+# Puts the Python tools of tools/requirements.txt on the PATH.
+need_python_tools() {
+  local venv=$deps/venv wanted=$root/tools/requirements.txt
+  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+    need_packages python3-venv ca-certificates
+    say "installing from PyPI into ${venv#"$root"/}: $(grep -v '^#' "$wanted" | xargs)"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement "$wanted" >&2
+    cp "$wanted" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}

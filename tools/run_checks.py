@@ -1,0 +1,64 @@
+"""Decides which checks `tools/run test` runs in which configuration, and runs them."""
+
+import argparse
+import sys
+
+import lint
+import meson_tests
+import tidy
+from checks import Score
+
+# Without --full, g++ -O2 runs every test, and the other configurations those whose names start so.
+SUBSET = ["rewrite/", "storage/", "backend/", "function/"]
+ALSO_ON_CLANG = ["must_fail/", "portability/"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="tools/run test")
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="WORD",
+        help="run only the checks whose names hold one of these: a folder or file of tests/, "
+        "headers, examples, lint or tidy",
+    )
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="run every test in every configuration, and clang-tidy on every file",
+    )
+    parser.add_argument(
+        "--config",
+        action="append",
+        choices=meson_tests.CONFIGURATIONS,
+        help="use this configuration alone, and not just its usual subset; may be repeated",
+    )
+    return parser.parse_args()
+
+
+def check_configuration(score: Score, configuration: str, everything: bool) -> None:
+    if everything or configuration == "gcc":
+        meson_tests.check(score, configuration, lambda _: True)
+        return
+    prefixes = tuple(SUBSET + (ALSO_ON_CLANG if configuration == "clang" else []))
+    names = meson_tests.check(score, configuration, lambda name: name.startswith(prefixes))
+    for prefix in prefixes:
+        if names and score.wants(prefix) and not any(name.startswith(prefix) for name in names):
+            score.record(f"subset [{configuration}]", "failed", f"No test starts with {prefix}")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    score = Score(arguments.words)
+    lint.check(score)
+    for configuration in arguments.config or meson_tests.CONFIGURATIONS:
+        check_configuration(score, configuration, arguments.full or bool(arguments.config))
+    tidy.check(score, everything=arguments.full)
+    if not score.counts:
+        score.record("selection", "failed", f"No check's name holds any of {arguments.words}")
+    print(score.summary())
+    return 1 if score.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,79 @@
+"""Runs clang-tidy on the library and on the other C++ files that changed.
+
+All of include/ is checked as one unit, which costs about as much as any one header would. Any
+other file is a unit of its own, and each costs as much again, so only a few are checked unless all
+are asked for. A unit that passed is not checked again until it or a header changes.
+"""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+
+from checks import BUILD, JOBS, ROOT, Score, output_of, run
+from lint import sources
+
+MOST_CHANGED_FILES = 4
+FOLDER = BUILD / "tidy"
+
+
+def changed_files() -> list[str]:
+    """The files that differ from upstream's main, the uncommitted ones first.
+
+    Where HEAD is not ahead of upstream, as in a fresh clone, its last commit counts as the change.
+    """
+    base = run("git", "merge-base", "HEAD", "origin/main")
+    ahead = base.returncode == 0 and base.stdout != output_of("git", "rev-parse", "HEAD")
+    listings = [
+        run("git", "ls-files", "--others", "--exclude-standard"),
+        run("git", "diff", "--name-only", "HEAD"),
+        run("git", "diff", "--name-only", base.stdout.strip() if ahead else "HEAD~", "HEAD"),
+    ]
+    names = [name for git in listings if git.returncode == 0 for name in git.stdout.splitlines()]
+    return list(dict.fromkeys(names))
+
+
+def library_unit() -> str:
+    unit = FOLDER / "library.cpp"
+    unit.write_text("".join(f'#include "{ROOT / name}"\n' for name in sources("include/*.hpp")))
+    return str(unit)
+
+
+def choose_files(score: Score, everything: bool) -> list[str]:
+    files = sources("*.cpp", "*.hpp", ":!include", ":!tests/must_fail")
+    files = [name for name in files if score.wants(f"tidy/{name}")]
+    if everything:
+        return files
+    changed = [name for name in changed_files() if name in files]
+    if len(changed) > MOST_CHANGED_FILES:
+        print("left for `tools/run test --full tidy`:", *changed[MOST_CHANGED_FILES:])
+    return changed[:MOST_CHANGED_FILES]
+
+
+def check(score: Score, everything: bool) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    units = {"tidy/include": library_unit()} if score.wants("tidy/include") else {}
+    units |= {f"tidy/{name}": name for name in choose_files(score, everything)}
+    if not units:
+        return
+
+    peers = output_of("pkg-config", "--cflags", "eigen3", "openblas").replace("-I/", "-isystem/")
+    flags = ["-xc++", "-std=c++20", "-Wno-pragma-once-outside-header", f"-I{ROOT / 'tests'}"]
+    flags += peers.split() + output_of(ROOT / "tools/run", "flags").split()
+    shared = b"".join(
+        (ROOT / name).read_bytes() for name in sources("*.hpp", "*.inc", ".clang-tidy")
+    )
+
+    def findings(unit: str) -> str:
+        inputs = repr((unit, flags)).encode() + (ROOT / unit).read_bytes() + shared
+        passed = FOLDER / f"{hashlib.sha256(inputs).hexdigest()}.passed"
+        if not passed.exists():
+            result = run(
+                "clang-tidy-19", "--quiet", "--config-file=.clang-tidy", unit, "--", *flags
+            )
+            if result.returncode:
+                return f"{result.stdout}clang-tidy's exit status: {result.returncode}"
+            passed.touch()
+        return ""
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        for name, found in zip(units, pool.map(findings, units.values()), strict=True):
+            score.record(name, "failed" if found else "passed", found)
