@@ -1,0 +1,25 @@
+# Declares a test for each program here: control.cpp must compile, and the others must not.
+library_files = []
+foreach file : run_command(find, include_root, '*', check: true).stdout().split()
+  library_files += include_root / file
+endforeach
+
+# Compiling is a build step, so that it is repeated only after a change. <case>.txt in the build
+# folder holds what the compiler said.
+foreach source : run_command(find, meson.current_source_dir(), '*.cpp', check: true).stdout().split()
+  messages = custom_target(
+    input: source,
+    output: '@BASENAME@.txt',
+    capture: true,
+    depend_files: library_files,
+    command: [
+      ['sh', '-c', 'LC_ALL=C "$@" 2>&1; echo "exit status $?"', 'sh'],
+      [compile, '-fsyntax-only', '@INPUT@'],
+    ],
+  )
+  test(
+    'must_fail/' + fs.stem(source),
+    python,
+    args: [files('check_messages.py', source), messages, cpp.get_id()],
+  )
+endforeach

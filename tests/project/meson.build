@@ -1,0 +1,18 @@
+# Declares the tests of the library's structure.
+test('project/layering', python, args: [files('layering.py'), include_root])
+
+# Compiling is a build step, so that a header is compiled again only when something it reads changes.
+stamps = []
+foreach header : run_command(find, include_root, '*.hpp', check: true).stdout().split()
+  stamps += custom_target(
+    output: header.underscorify() + '.compiles',
+    depfile: header.underscorify() + '.d',
+    command: [
+      ['sh', '-c', '"$@" && touch "$0"', '@OUTPUT@'],
+      [compile, strict, '-fsyntax-only', '-MD', '-MF', '@DEPFILE@', '-MQ', '@OUTPUT@'],
+      ['-include', include_root / header, '-xc++', '/dev/null'],
+    ],
+  )
+endforeach
+# A stamp exists only if its header compiled.
+test('project/headers_compile_alone', find_program('ls'), args: stamps)

@@ -1,0 +1,30 @@
+// Asks the CPU about its instruction sets, independently of the dispatch under test.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+namespace support {
+
+/// Whether `isa` is a value of INGOT_ISA that this CPU cannot run.
+inline bool cpu_lacks([[maybe_unused]] std::string_view isa) {
+#ifdef __x86_64__
+  if (isa == "avx2") return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma");
+  if (isa == "avx512") {
+    return !__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq") ||
+           !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl");
+  }
+#endif
+  return false;
+}
+
+/// The set that ingot should use, given the value of INGOT_ISA (null if it is unset).
+inline std::string_view expected_isa(const char* cap) {
+  for (const std::string_view isa : {"avx512", "avx2"}) {
+    const bool allowed = cap == nullptr || cap == isa || cap == std::string_view("avx512");
+    if (allowed && !cpu_lacks(isa)) return isa;
+  }
+  return "sse2";
+}
+
+}  // namespace support
