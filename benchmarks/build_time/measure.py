@@ -1,0 +1,78 @@
+"""Measures the time and memory it takes to compile ingot programs, against an Eigen yardstick."""
+
+import argparse
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+
+# Each program's source, and its budget as a multiple of the yardstick at -O2.
+PROGRAMS = {
+    "one eager statement": (HERE / "eager_statement.cpp", 2),
+    "the demo": (ROOT / "examples/fashion_mnist.cpp", 4),
+}
+MODES = ["-O2", "-O0 -g"]
+MOST_MEGABYTES = 1500
+
+
+@dataclass
+class Build:
+    name: str
+    mode: str
+    source: Path
+    flags: list[str]
+    budget: int | None = None
+    seconds: float = float("inf")  # the least so far
+    megabytes: float = 0  # the most so far
+
+    def measure(self, compiler: str) -> None:
+        """Compiles once. CPU time, unlike wall time, leaves out waiting on a busy machine."""
+        command = [compiler, "-std=c++20", *self.mode.split(), *self.flags]
+        command += ["-c", str(self.source), "-o", os.devnull]
+        _, status, usage = os.wait4(os.posix_spawnp(compiler, command, os.environ), 0)
+        if status:
+            sys.exit(f"failed: {' '.join(command)}")
+        self.seconds = min(self.seconds, usage.ru_utime + usage.ru_stime)
+        self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
+
+
+def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> None:
+    yardstick = Build("yardstick (Eigen)", "-O2", HERE / "yardstick.cpp", eigen)
+    builds = [yardstick] + [
+        Build(name, mode, source, ingot, budget)
+        for name, (source, budget) in PROGRAMS.items()
+        for mode in MODES
+    ]
+    for _ in range(rounds):
+        for build in builds:
+            build.measure(compiler)
+    for build in builds:
+        multiple = build.seconds / yardstick.seconds
+        line = f"{compiler:12}{build.name:21}{build.mode:8}{build.seconds:7.2f}{multiple:10.2f}"
+        line += f"{build.megabytes:9.0f}"
+        if build.budget is not None:
+            met = multiple <= build.budget and build.megabytes < MOST_MEGABYTES
+            line += f"  {build.budget}x, {MOST_MEGABYTES} MB: {'met' if met else 'missed'}"
+        print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/run bench build", description=__doc__)
+    parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
+    parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
+    arguments = parser.parse_args()
+    ingot = subprocess.check_output([ROOT / "tools/run", "flags"], text=True).split()
+    eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
+
+    print(f"Build time: CPU seconds to compile, the best of {arguments.rounds} interleaved runs\n")
+    print(f"{'compiler':12}{'program':21}{'mode':8}seconds  multiple  peak MB  budget", flush=True)
+    for compiler in arguments.compilers:
+        report(compiler, arguments.rounds, ingot, eigen)
+
+
+if __name__ == "__main__":
+    main()
