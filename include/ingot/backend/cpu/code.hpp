@@ -1,0 +1,116 @@
+// The code of a loop nest: the template argument from which a CPU kernel is instantiated.
+//
+// It holds no size, stride or constant, so kernels that differ only in those share their machine
+// code. Those are in the nest's words, which it receives at run time:
+//   the extent of each loop, outermost first;
+//   for each operand: its buffer, its first element, and its stride in each loop;
+//   each constant, as two 32-bit halves, so that none is taken for a run-time size.
+#pragma once
+
+#include <ingot/graph/op.hpp>
+
+namespace ingot::detail {
+
+/// Runs a kernel on its words and the table of buffers.
+using kernel_entry = void (*)(const i64* words, void* const* buffers);
+
+/// How often a value changes, which decides where it is computed and kept.
+enum class level : std::uint8_t { uniform, row, inner };
+
+/// The place of a value: its level and its slot there. A 64-bit type takes two slots.
+struct value_ref {
+  static constexpr int slots = 512;
+  int bits;
+
+  static constexpr value_ref at(level where, int slot) { return {static_cast<int>(where) * slots + slot}; }
+  constexpr level where() const { return static_cast<level>(bits / slots); }
+  constexpr int slot() const { return bits % slots; }
+};
+
+/// How the lanes of a vector lie in memory. For arithmetic, `same` says that one lane is enough.
+enum class lanes : std::uint8_t { same, adjacent, strided };
+
+/// `load`: `c` is the operand, and `a` and `b` a further offset and a mask, if flagged.
+/// `store`: `a` goes to operand `c`.    `iota`: the position of operand `c`, which has no memory.
+/// `constant`: number `c`.              A reduction: `a`, or `a * b`, joins accumulator `c`.
+struct instruction {
+  static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, of_product = 8;
+
+  op code;
+  dtype type;
+  int detail;  ///< For `load` and reductions the flags above; otherwise the operands' dtype.
+  lanes layout;
+  value_ref to, a, b, c;
+
+  constexpr u64 packed() const {
+    return static_cast<u64>(static_cast<int>(code) | static_cast<int>(type) << 7 | detail << 11 |
+                            static_cast<int>(layout) << 15) |
+           static_cast<u64>(to.bits | a.bits << 11) << 17 | static_cast<u64>(b.bits | c.bits << 11) << 39;
+  }
+  static constexpr instruction from(u64 w) {
+    return {static_cast<op>(w & 127), static_cast<dtype>(w >> 7 & 15), static_cast<int>(w >> 11 & 15),
+            static_cast<lanes>(w >> 15 & 3), {static_cast<int>(w >> 17 & 2047)},
+            {static_cast<int>(w >> 28 & 2047)}, {static_cast<int>(w >> 39 & 2047)},
+            {static_cast<int>(w >> 50 & 2047)}};
+  }
+};
+
+/// The shape of a loop nest: outer loops, and inside them inner loops that each phase runs anew.
+struct nest_form {
+  int outer, inner;
+  int operands;
+  int slots[3];       ///< At each level.
+  int accumulators;   ///< Slots.
+  bool across;        ///< The lanes run along the last outer loop, not the last inner one.
+  int stretch;        ///< The lanes that the main loop may take at once; 0 for no main loop.
+  bool tail;          ///< The extent may be no multiple of `stretch`.
+  bool long_sums;     ///< Sums are long enough to need a wider second stage.
+};
+
+template <u64... Instruction>
+struct block {};
+
+/// Row values, then one pass over the inner loops with `Unroll` independent accumulators.
+template <class Row, class Loop, class Reductions, int Unroll>
+struct phase {};
+
+template <nest_form Form, class Uniform, class... Phase>
+struct nest_code {};
+
+/// How a matrix product is blocked: a panel of the right operand stays in L2, and `rows` rows of
+/// the left operand pass over it at a time. Partial sums are kept for `span` rows.
+struct blocking {
+  static constexpr i64 depth = 256, columns = 256, rows = 48, span = 22 * rows;
+  /// The widest microkernel's columns, of any instruction set.
+  static constexpr i64 widest = 64;
+  /// Between the rows of a scratch tile: not a power of two, so that they spread over the cache.
+  static constexpr i64 pitch = 256 + 16;
+};
+
+/// The words of a matrix product start with these. Then come the extents of its loops (the batch,
+/// the further reduced loops, rows, columns, depth) and then its three parts.
+struct product_word {
+  enum : std::uint8_t {
+    batch_loops,
+    reduced_loops,
+    scratch,       ///< The buffer. The left tile is at its start; the other tiles follow.
+    right_tile,    ///< Offsets in elements.
+    panel,
+    sums,
+    prepacked,     ///< The buffer that holds the whole right operand, packed; or -1.
+    left,          ///< Where each part starts.
+    right,
+    result,
+    extents
+  };
+};
+
+/// A part is one operand read or written in place, or a two-loop nest whose operand 0 is a tile.
+/// After these words, each operand has its buffer, its first element and its stride in each of the
+/// product's loops. Then come the nest's own words.
+struct part_word {
+  enum : std::uint8_t { operands, nest_words, transposed, origins };
+  static constexpr int longest_nest = 1024;
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,264 @@
+// Turns the scalar graph of a kernel into the instructions and words of one loop nest.
+#pragma once
+
+#include <ingot/backend/cpu/code.hpp>
+#include <ingot/backend/cpu/streams.hpp>
+
+namespace ingot::detail {
+
+/// The loops of a nest, outermost first.
+struct loop_order {
+  int loop[max_loops + 2];
+  int outer, inner;
+  bool across;
+
+  constexpr int size() const { return outer + inner; }
+  constexpr int lane_loop() const { return loop[across ? outer - 1 : size() - 1]; }
+};
+
+/// A nest's code as values. Block 0 is the uniform one; each phase then has three.
+struct nest_listing {
+  static constexpr int max_phases = 34;
+
+  nest_form form;
+  int phases;  ///< 0 if there is no nest.
+  int unroll[max_phases];
+  int block_end[1 + 3 * max_phases];
+  kept_list<u64, 2048> instructions;
+
+  constexpr int block_start(int i) const { return i ? block_end[i - 1] : 0; }
+};
+
+class nest_emitter {
+ public:
+  list<stream> operands;
+  i64 scratch_bytes = 0;
+
+  constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
+      : k_(k), order_(order), scratch_(scratch_buffer), known_(k.g.size()),
+        operand_of_(k.streams.size) {
+    for (int i = 0; i < order.size(); ++i) (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
+  }
+
+  /// Makes operand 0 a tile of the scratch area. If `sum` is a node, it is read from there.
+  constexpr void use_tile(int sum) {
+    stream tile{scratch_, 0, {}};
+    tile.stride[order_.loop[0]] = blocking::pitch, tile.stride[order_.loop[1]] = 1;
+    operands.push(tile);
+    if (sum)
+      known_[sum] = {put(sum, level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}), any_phase, 0};
+  }
+
+  constexpr void fill_tile(int value) {
+    code_.push({row_block(0), {op::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
+  }
+
+  /// Every store comes after every load of its iteration, so a kernel can work in place.
+  constexpr void emit_outputs() {
+    int last = 0;
+    for (const int id : k_.g.outputs) last = inner_ ? static_cast<int>(greater(last, k_.facts[id].depth)) : 0;
+    if (last + 2 > nest_listing::max_phases) fail("ingot: a kernel has too many dependent reductions");
+    for (int p = 0; p < last; ++p)
+      for (int id = 1; id < k_.g.size(); ++id)
+        if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
+
+    list<placed> stores;
+    for (const int id : k_.g.outputs) {
+      const int to = operand(k_.facts[id].stream);
+      const bool in_loop = (k_.facts[id].loops & inner_) != 0;
+      stores.push({in_loop ? loop_block(last) : row_block(inner_ ? last + 1 : 0),
+                   {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+    }
+    for (const placed& store : stores) code_.push(store);
+  }
+
+  /// Appends the nest's words, and returns its code.
+  constexpr nest_listing finish(list<i64>& words) const {
+    for (int i = 0; i < order_.size(); ++i) words.push(k_.loops[order_.loop[i]].extent);
+    for (const stream& s : operands) {
+      words.push(s.buffer), words.push(s.first);
+      for (int i = 0; i < order_.size(); ++i) words.push(s.stride[order_.loop[i]]);
+    }
+    for (const i64 bits : constants_) words.push(bits & 0xffffffff), words.push(bits >> 32);
+
+    nest_listing out{};
+    for (const placed& p : code_) out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
+    int heaviest_loop = 0, total = 0;
+    for (int b = 0, cost = 0; b <= 3 * out.phases; ++b) {
+      if (b % 3 != 0) cost = 0;
+      for (int i = 0; i < code_.size; ++i) {
+        if (code_.data[i].block != b) continue;
+        if (out.instructions.size == 2048) fail("ingot: a kernel is too long");
+        out.instructions.data[out.instructions.size++] = code_.data[i].what.packed();
+        cost += 1 + cost_of(code_.data[i].what.code) / 2, total += b != 0;
+      }
+      out.block_end[b] = out.instructions.size;
+      if (b == 0 || b % 3 != 0) continue;
+      // Short loops are bound by the latency of their accumulators, so they get several.
+      const bool reduces = out.block_end[b] > out.block_end[b - 1];
+      out.unroll[b / 3 - 1] = reduces && cost <= 6 ? 4 : 1;
+      heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
+    }
+    out.form = form(heaviest_loop, total);
+    return out;
+  }
+
+ private:
+  static constexpr int any_phase = -1;
+
+  struct placed {
+    int block;
+    instruction what;
+  };
+  struct known_value {
+    value_ref at;
+    int valid_in;  ///< 0 if not computed; `any_phase`; or 1 + the phase whose loop computed it.
+    int spilled;   ///< 1 + the operand that keeps it for later phases.
+  };
+
+  strided_kernel& k_;
+  loop_order order_;
+  int scratch_;
+  unsigned outer_ = 0, inner_ = 0;
+  list<known_value> known_;
+  list<int> operand_of_;  ///< For each stream, 1 + its operand.
+  list<placed> code_;
+  list<i64> constants_;
+  int slots_[3]{};
+  int accumulators_ = 0;
+  bool sums_floats_ = false;
+
+  static constexpr int row_block(int phase) { return 1 + 3 * phase; }
+  static constexpr int loop_block(int phase) { return 2 + 3 * phase; }
+  static constexpr int reduction_block(int phase) { return 3 + 3 * phase; }
+
+  constexpr dtype type_of(int id) const {
+    const dtype type = k_.g.element(id);
+    return type == dtype::index ? dtype::int64 : type;
+  }
+
+  constexpr int operand(int stream_id) {
+    if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
+    return operand_of_[stream_id] - 1;
+  }
+
+  constexpr lanes layout_of(int which) const {
+    const i64 stride = operands[which].stride[order_.lane_loop()];
+    return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
+  }
+
+  constexpr bool varies_by_lane(int id) const { return k_.facts[id].loops >> order_.lane_loop() & 1; }
+
+  constexpr value_ref new_slot(level where, dtype type) {
+    int& used = slots_[static_cast<int>(where)];
+    const value_ref result = value_ref::at(where, used);
+    used += size_of(widened(type)) / 4;
+    if (used > value_ref::slots) fail("ingot: a kernel has too many values");
+    return result;
+  }
+
+  /// `phase` matters for an inner value; a row value goes as early as its reductions allow.
+  constexpr value_ref put(int id, level where, int phase, instruction what) {
+    what.to = new_slot(where, what.type);
+    code_.push({where == level::uniform ? 0
+                : where == level::row   ? row_block(inner_ ? k_.facts.data[id].depth : 0)
+                                        : loop_block(phase),
+                what});
+    return what.to;
+  }
+
+  constexpr instruction instruction_for(int id, int phase) {
+    const node n = k_.g[id];
+    const scalar_facts f = k_.facts.data[id];
+    instruction what{n.op, type_of(id), 0, lanes::adjacent, {}, {}, {}, {}};
+    if (f.affine || (n.op == op::cast && k_.facts.data[n.a].affine)) {
+      what.code = op::iota;
+      what.c.bits = operand(k_.facts[f.affine ? id : n.a].stream), what.layout = layout_of(what.c.bits);
+    } else if (n.op == op::constant) {
+      const bool as_float = widened(what.type) == dtype::float32;
+      what.c.bits = constants_.push(
+          as_float ? std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(n.value))) : n.value);
+    } else if (n.op == op::load) {
+      if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
+      if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
+      if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
+      what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
+    } else {
+      what.a = emit(n.a, phase);
+      if (n.b) what.b = emit(n.b, phase);
+      if (n.c) what.c = emit(n.c, phase);
+      what.detail = static_cast<int>(type_of(n.a));
+      if (cost_of(n.op) > 3 && !varies_by_lane(id)) what.layout = lanes::same;
+    }
+    return what;
+  }
+
+  /// Keeps a costly value of an earlier phase in a scratch row, and reads it back from there.
+  constexpr instruction reload(int id) {
+    known_value& value = known_[id];
+    if (!value.spilled) {
+      size_table& sizes = k_.g.sizes;
+      stream row{scratch_, sizes.over(scratch_bytes, size_of(type_of(id))), {}};
+      i64 count = 1;
+      for (int i = order_.size() - 1; i >= order_.outer; --i)
+        row.stride[order_.loop[i]] = count, count = sizes.times(count, k_.loops[order_.loop[i]].extent);
+      scratch_bytes = sizes.plus(scratch_bytes, sizes.rounded_up(sizes.times(count, size_of(type_of(id))), 64));
+      value.spilled = 1 + operands.push(row);
+      code_.push({loop_block(value.valid_in - 1),
+                  {op::store, type_of(id), 0, lanes::adjacent, {}, value.at, {}, {value.spilled - 1}}});
+    }
+    return {op::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {value.spilled - 1}};
+  }
+
+  constexpr value_ref emit(int id, int phase) {
+    const known_value before = known_.data[id];
+    if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
+    const scalar_facts f = k_.facts.data[id];
+    const level where = f.loops & inner_ ? level::inner : (f.loops & outer_) || f.depth ? level::row : level::uniform;
+    const bool worth_keeping = before.valid_in && !order_.across && f.cost >= cost_of(op::exp);
+    const value_ref at = put(id, where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
+    known_.data[id].at = at, known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
+    return at;
+  }
+
+  constexpr void emit_reduction(int id, int phase) {
+    const node n = k_.g[id], source = k_.g[n.a];
+    const bool float_sum = n.op == op::reduce_sum && is_float(type_of(id));
+    instruction what{n.op, type_of(id), 0, lanes::adjacent, {}, {}, {}, {accumulators_}};
+    if (float_sum && source.op == op::multiply)
+      what.a = emit(source.a, phase), what.b = emit(source.b, phase), what.detail = instruction::of_product;
+    else
+      what.a = emit(n.a, phase);
+    what.to = new_slot(level::row, what.type);
+    accumulators_ += size_of(widened(what.type)) / 4;
+    sums_floats_ = sums_floats_ || float_sum;
+    code_.push({reduction_block(phase), what});
+    known_[id] = {what.to, any_phase, 0};
+  }
+
+  /// Sizes enter the code only as these few classes, which leave out loops that could never run.
+  constexpr nest_form form(int heaviest_loop, int instructions) const {
+    const i64 extent = k_.loops[order_.lane_loop()].extent;
+    const i64 most = k_.g.sizes.range(extent).high;
+    int stretch = inner_ && (!order_.across || heaviest_loop <= 6) ? 64 : 16;
+    while (stretch > most) stretch = stretch > 16 ? stretch / 2 : 0;
+    const bool tail = stretch == 0 || !k_.g.sizes.divides(stretch, extent);
+    // A long body hardly notices a test for the tail, and is slow to compile twice.
+    if (tail && !inner_ && instructions > 16) stretch = 0;
+
+    interval terms{1, 1};
+    for (int i = order_.outer; i < order_.size(); ++i)
+      terms = terms * k_.g.sizes.range(k_.loops[order_.loop[i]].extent);
+    return {.outer = order_.outer,
+            .inner = order_.inner,
+            .operands = operands.size,
+            .slots = {slots_[0], slots_[1], slots_[2]},
+            .accumulators = accumulators_,
+            .across = order_.across,
+            .stretch = stretch,
+            .tail = tail,
+            .long_sums = sums_floats_ && terms.high > (order_.across ? 256 : 4096)};
+  }
+};
+
+}  // namespace ingot::detail

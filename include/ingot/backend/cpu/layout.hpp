@@ -1,0 +1,45 @@
+// The CPU's choice of layout for frozen weights that multiply a vector.
+#pragma once
+
+#include <ingot/rules/simplify.hpp>
+#include <ingot/schedule/anchors.hpp>
+
+namespace ingot::detail {
+namespace notation {
+
+/// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
+/// A matrix beyond the cache is better streamed row by row, as it is.
+constexpr int transpose_frozen(graph& g, const match& found) {
+  constexpr i64 fewest_outputs = 16, most_weights = 1 << 16;
+  const node sum = g[found.root];
+  const tuple shape = g.shape(sum.a);
+  const int last = shape.size - 1;
+  const i64 outputs = g.count(g.shape(found.root));
+  if (sum.value != i64{1} << last || !is_static(g.count(shape)) || outputs < fewest_outputs ||
+      g.count(shape) > most_weights)
+    return 0;
+
+  for (const int weights : {found[x], found[y]}) {
+    const int other = weights == found[x] ? found[y] : found[x];
+    const node source = g[g[weights].op == op::reshape ? g[weights].a : weights];
+    if (source.op != op::input || !g.ports.data[source.value].frozen ||
+        (varying_axes(g, other) & ~sum.value))
+      continue;
+    const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
+    const int stored = g.make(op::contiguous, permute(g, matrix, {2, {1, 0}}));
+    const int same_values = reshape_to(g, permute(g, stored, {2, {1, 0}}), shape);
+    return reduce(g, op::reduce_sum, g.make(op::multiply, other, same_values), sum.value);
+  }
+  return 0;
+}
+
+inline constexpr auto cpu_layout_rules = rules("cpu layout", rule(the(op::reduce_sum, x * y), transpose_frozen));
+
+}  // namespace notation
+
+constexpr void choose_cpu_layouts(graph& g) {
+  for (const port& p : g.ports)
+    if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules);
+}
+
+}  // namespace ingot::detail

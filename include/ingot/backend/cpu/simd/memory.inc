@@ -1,0 +1,141 @@
+// Loads, stores and positions of a loop nest's operands.
+
+struct operand {
+  char* base;
+  i64 position;     ///< In elements, at the start of the innermost run.
+  i64 step;         ///< In the last inner loop.
+  i64 lane_stride;  ///< In the loop that the lanes run along.
+};
+
+/// Where a nest is. Only `count` lanes exist; the others hold harmless values.
+struct cursor {
+  const operand* operands;
+  const i64* constants;
+  i64 steps, lane;
+  int count;
+};
+
+template <lanes Layout>
+INGOT_DETAIL_INLINE i64 lane_stride(const operand& o) {
+  return Layout == lanes::same ? 0 : Layout == lanes::adjacent ? 1 : o.lane_stride;
+}
+
+template <lanes Layout>
+INGOT_DETAIL_INLINE i64 position_of(const operand& o, const cursor& at) {
+  return o.position + at.steps * o.step + at.lane * lane_stride<Layout>(o);
+}
+
+// By memcpy, since a slot of the workspace holds one type after another.
+template <dtype T>
+INGOT_DETAIL_INLINE lane_t<T> read(const char* base, i64 position) {
+  element_t<T> x;
+  __builtin_memcpy(&x, base + position * size_of(T), sizeof x);
+  return convert<lane_t<T>>(x);
+}
+
+template <dtype T>
+INGOT_DETAIL_INLINE void write(char* base, i64 position, lane_t<T> value) {
+  const auto x = convert<element_t<T>>(value);
+  __builtin_memcpy(base + position * size_of(T), &x, sizeof x);
+}
+
+/// The general load. `offsets` and `mask` may be null.
+template <dtype T>
+[[gnu::noinline]] void gather(lane_t<T>* out, const char* base, i64 position, i64 stride, int count,
+                              const i64* offsets, const std::int32_t* mask) {
+  for (int i = 0; i < width; ++i)
+    out[i] = i < count && (!mask || mask[i])
+                 ? read<T>(base, position + i * stride + (offsets ? offsets[i] : 0))
+                 : lane_t<T>{0};
+}
+
+template <dtype T>
+[[gnu::noinline]] void scatter(const lane_t<T>* in, char* base, i64 position, i64 stride, int count) {
+  for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, in[i]);
+}
+
+template <dtype T, lanes Layout, bool Partial>
+INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64 stride, int count) {
+  using Lane = lane_t<T>;
+  if constexpr (Layout == lanes::same) {
+    broadcast(to, read<T>(base, position));
+  } else if constexpr (Layout == lanes::adjacent && size_of(T) >= 4) {
+    const char* first = base + position * size_of(T);
+    if constexpr (Partial) {
+      to[0] = load_first(first, count * parts<Lane>);
+      if constexpr (parts<Lane> == 2) to[1] = load_first(first + sizeof(vec), 2 * count - width);
+    } else {
+      from_array(to, reinterpret_cast<const Lane*>(first));
+    }
+  } else {
+    if constexpr (Layout == lanes::strided)
+      if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
+    Lane each[width];
+    if constexpr (Partial) gather<T>(each, base, position, stride, count, nullptr, nullptr);
+    else
+      for (int i = 0; i < width; ++i) each[i] = read<T>(base, position + i * stride);
+    from_array(to, each);
+  }
+}
+
+template <dtype T, lanes Layout, int Flags, bool Partial>
+INGOT_DETAIL_INLINE void load(vec* to, const vec* offset, const vec* mask, const operand& o,
+                              const cursor& at) {
+  constexpr bool has_offset = (Flags & instruction::has_offset) != 0;
+  constexpr bool has_mask = (Flags & instruction::has_mask) != 0;
+  const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
+  if constexpr (Flags == 0) {
+    load_plain<T, Layout, Partial>(to, o.base, position, stride, at.count);
+  } else {
+    i64 offsets[width];
+    if constexpr (has_offset) to_array(offsets, offset);
+    bool regular = !(Flags & instruction::offset_varies);
+    if constexpr (has_mask)
+      regular = regular && xsimd::none(as<std::int32_t>(*mask) == simd<std::int32_t>(0));
+    if (regular)
+      return load_plain<T, Layout, Partial>(to, o.base, position + (has_offset ? offsets[0] : 0), stride, at.count);
+
+    std::int32_t wanted[width];
+    if constexpr (has_mask) to_array(wanted, mask);
+    lane_t<T> each[width];
+    gather<T>(each, o.base, position, stride, at.count, has_offset ? offsets : nullptr,
+              has_mask ? wanted : nullptr);
+    from_array(to, each);
+  }
+}
+
+template <dtype T, lanes Layout, bool Partial>
+INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor& at) {
+  using Lane = lane_t<T>;
+  const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
+  if constexpr (Layout == lanes::adjacent && size_of(T) >= 4) {
+    char* first = o.base + position * size_of(T);
+    if constexpr (Partial) {
+      store_first(first, value[0], at.count * parts<Lane>);
+      if constexpr (parts<Lane> == 2) store_first(first + sizeof(vec), value[1], 2 * at.count - width);
+    } else {
+      to_array(reinterpret_cast<Lane*>(first), value);
+    }
+  } else {
+    Lane each[width];
+    to_array(each, value);
+    if constexpr (Layout == lanes::same) write<T>(o.base, position, each[0]);
+    else if constexpr (Partial) scatter<T>(each, o.base, position, stride, at.count);
+    else
+      for (int i = 0; i < width; ++i) write<T>(o.base, position + i * stride, each[i]);
+  }
+}
+
+/// An operand's position as a number in each lane. `T` is int32 or int64.
+template <dtype T, lanes Layout>
+INGOT_DETAIL_INLINE void count_lanes(vec* to, const operand& o, const cursor& at) {
+  using Lane = lane_t<T>;
+  const simd<Lane> first(static_cast<Lane>(position_of<Layout>(o, at)));
+  for (int p = 0; p < parts<Lane>; ++p) {
+    simd<Lane> distance(Lane{0});
+    if constexpr (Layout != lanes::same) distance = lane_numbers<Lane>(p * width / 2);
+    if constexpr (Layout == lanes::strided)
+      distance = ring_op<op::multiply>(distance, simd<Lane>(static_cast<Lane>(o.lane_stride)));
+    to[p] = as<float>(ring_op<op::add>(first, distance));
+  }
+}

@@ -1,0 +1,204 @@
+// The loop nest that runs every kernel but the core of a matrix product.
+//
+// Along a row, the lanes share one reduction and are summed up at its end. Across rows, each lane
+// has a row of its own; a map is that case with no inner loops.
+
+/// Moves to the next iteration of loops `First` to `End`. After the last one it is back at the start.
+template <int First, int End, int Rank, int Operands>
+INGOT_DETAIL_INLINE bool advance([[maybe_unused]] i64* index, [[maybe_unused]] operand* operands,
+                                 [[maybe_unused]] const i64* words) {
+  if constexpr (First >= End) {
+    return false;
+  } else {
+    constexpr int loop = End - 1;
+    const bool more = ++index[loop] < words[loop];
+    const i64 moved = more ? 1 : 1 - words[loop];
+#pragma GCC unroll 64
+    for (int o = 0; o < Operands; ++o) operands[o].position += moved * words[Rank + o * (Rank + 2) + 2 + loop];
+    if (more) return true;
+    index[loop] = 0;
+    return advance<First, loop, Rank, Operands>(index, operands, words);
+  }
+}
+
+/// The state of a nest that its phases share.
+struct nest_state {
+  const i64* words;
+  operand* operands;
+  i64* index;
+  vec* uniform;
+};
+
+template <nest_form Form, class Phase>
+struct phase_runner;
+
+template <nest_form Form, class Row, u64... Loop, u64... Sum, int Unroll>
+struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
+  static constexpr int rank = Form.outer + Form.inner;
+  static constexpr int row_slots = Form.slots[1] + 1, total_slots = Form.accumulators + 1;
+  /// The terms that one lane adds up before they move to the second stage.
+  static constexpr i64 run_length = 256;
+
+  template <bool Partial>
+  INGOT_DETAIL_INLINE static void iteration(vec* uniform, vec* row, [[maybe_unused]] vec* totals,
+                                            const cursor& at) {
+    vec inner[Form.slots[2] + 1];
+    const registers r{uniform, row, inner};
+    run_block<Partial>(block<Loop...>{}, r, at);
+    (accumulator<Sum>::template add<Partial && !Form.across>(totals, r, at.count), ...);
+  }
+
+  /// Part of the last inner loop, with `N` sets of accumulators.
+  template <int N, bool Partial>
+  INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from, i64 to) {
+    if constexpr (Form.across) {
+      const i64 first_lane = at.lane;
+      for (at.steps = from; at.steps < to; ++at.steps)
+#pragma GCC unroll 8
+        for (int u = 0; u < N; ++u) {
+          at.lane = first_lane + u * width;
+          iteration<Partial>(uniform, rows + u * row_slots, totals + u * total_slots, at);
+        }
+    } else {
+      if constexpr (Form.stretch > 0)
+        for (; from + N * width <= to; from += N * width)
+#pragma GCC unroll 8
+          for (int u = 0; u < N; ++u) {
+            at.lane = from + u * width;
+            iteration<false>(uniform, rows, totals + u * total_slots, at);
+          }
+      if constexpr (Form.tail)
+        for (at.lane = from; at.lane < to; at.lane += width) {
+          at.count = static_cast<int>(lesser(width, to - at.lane));
+          iteration<true>(uniform, rows, totals, at);
+        }
+    }
+  }
+
+  template <int N, bool Partial>
+  INGOT_DETAIL_INLINE static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
+    vec totals[N * total_slots];
+#pragma GCC unroll 8
+    for (int u = 0; u < N; ++u) (accumulator<Sum>::math::start(totals + u * total_slots + accumulator<Sum>::own), ...);
+
+    bool any = true;
+    for (int d = Form.outer; d < rank - 1; ++d) any = any && s.words[d] > 0;
+    const i64 extent = s.words[rank - 1];
+    if constexpr (Form.long_sums && sizeof...(Sum) > 0) {
+      constexpr i64 chunk = Form.across ? run_length : run_length * N * width;
+      double carried[N * total_slots][width];
+      bool first = true;
+      for (i64 pending = 0; any; any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
+        for (i64 from = 0; from < extent; from += chunk) {
+          const i64 to = lesser(from + chunk, extent);
+          sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
+          // Short runs all land in the first set of accumulators.
+          if ((pending += greater(to - from, Form.across ? 1 : N * width)) < chunk) continue;
+#pragma GCC unroll 8
+          for (int u = 0; u < N; ++u)
+            (accumulator<Sum>::math::carry(totals + u * total_slots + accumulator<Sum>::own,
+                                           carried[u * total_slots + accumulator<Sum>::own], first), ...);
+          first = false, pending = 0;
+        }
+      if (!first)
+#pragma GCC unroll 8
+        for (int u = 0; u < N; ++u)
+          (accumulator<Sum>::math::restore(totals + u * total_slots + accumulator<Sum>::own,
+                                           carried[u * total_slots + accumulator<Sum>::own]), ...);
+    } else {
+      for (; any; any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
+        sweep<N, Partial>(s.uniform, rows, totals, at, 0, extent);
+    }
+
+    if constexpr (Form.across) {
+#pragma GCC unroll 8
+      for (int u = 0; u < N; ++u) (accumulator<Sum>::deliver(totals + u * total_slots, rows + u * row_slots), ...);
+    } else {
+#pragma GCC unroll 8
+      for (int u = N - 1; u > 0; --u)
+        (accumulator<Sum>::math::merge(totals + (u - 1) / 2 * total_slots + accumulator<Sum>::own,
+                                       totals + u * total_slots + accumulator<Sum>::own), ...);
+      (accumulator<Sum>::math::across_lanes(totals + accumulator<Sum>::own), ...);
+      (accumulator<Sum>::deliver(totals, rows), ...);
+    }
+  }
+
+  /// `Vectors` vectors of rows across, or one row along.
+  template <int Vectors, bool Partial>
+  INGOT_DETAIL_INLINE static void run(const nest_state& s, vec* rows, const cursor& at) {
+    if constexpr (!std::same_as<Row, block<>>) {
+      cursor each = at;
+      for (int u = 0; u < Vectors; ++u, each.lane += width)
+        run_block<Partial>(Row{}, {s.uniform, rows + u * row_slots, nullptr}, each);
+    }
+    if constexpr (sizeof...(Loop) + sizeof...(Sum) > 0) {
+      constexpr auto along = static_cast<int>(greater(lesser(Unroll, Form.stretch / width), 1));
+      inner_loops<Form.across ? Vectors : along, Partial>(s, rows, at);
+    }
+  }
+};
+
+template <class Code>
+struct nest;
+
+template <nest_form Form, class Uniform, class... Phase>
+struct nest<nest_code<Form, Uniform, Phase...>> {
+  static constexpr int rank = Form.outer + Form.inner;
+  static constexpr int lane_loop = Form.across ? Form.outer - 1 : rank - 1;
+
+  template <int Vectors, bool Partial>
+  INGOT_DETAIL_INLINE static void rows(const nest_state& s, const cursor& at) {
+    vec values[Vectors * (Form.slots[1] + 1)];
+    (phase_runner<Form, Phase>::template run<Vectors, Partial>(s, values, at), ...);
+  }
+
+  INGOT_DETAIL_INLINE static void run_inline(const i64* words, void* const* buffers) {
+    for (int d = 0; d < Form.outer; ++d)
+      if (words[d] == 0) return;
+    operand operands[Form.operands];
+#pragma GCC unroll 64
+    for (int o = 0; o < Form.operands; ++o) {
+      const i64* own = words + rank + o * (rank + 2);
+      operands[o] = {own[0] < 0 ? nullptr : static_cast<char*>(buffers[own[0]]), own[1], own[1 + rank], own[2 + lane_loop]};
+    }
+    vec uniform[Form.slots[0] + 1];
+    i64 index[rank] = {};
+    const nest_state s{words, operands, index, uniform};
+    cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width};
+    run_block<false>(Uniform{}, {uniform, nullptr, nullptr}, at);
+
+    const i64 extent = words[lane_loop];
+    do {
+      if constexpr (Form.across) {
+        constexpr int vectors = Form.inner ? static_cast<int>(lesser(Form.stretch / width, 8)) : 1;
+        at.lane = 0, at.count = width;
+        if constexpr (Form.stretch > 0)
+          for (; at.lane + vectors * width <= extent; at.lane += vectors * width) rows<vectors, false>(s, at);
+        if constexpr (Form.tail)
+          for (; at.lane < extent; at.lane += width) {
+            at.count = static_cast<int>(lesser(width, extent - at.lane));
+            rows<1, true>(s, at);
+          }
+      } else {
+        rows<1, false>(s, at);
+      }
+    } while (advance<0, Form.outer - Form.across, rank, Form.operands>(index, operands, words));
+  }
+};
+
+/// One set's entry points, for `dispatch/` to put in tables.
+struct entries {
+  template <class Code>
+  static void loop_nest(const i64* words, void* const* buffers) {
+    nest<Code>::run_inline(words, buffers);
+  }
+
+  /// Several kernels as one piece of straight-line code, with their words known to the compiler.
+  template <class... Kernel>
+  static void sequence(const i64*, [[maybe_unused]] void* const* buffers) {
+    (nest<typename Kernel::code>::run_inline(Kernel::words, buffers), ...);
+  }
+
+  template <class T>
+  static constexpr product_kernels<T> product{&multiply_panel<T>, &pack_panel<T>, panel_width<T>};
+};

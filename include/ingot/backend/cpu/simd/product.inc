@@ -1,0 +1,131 @@
+// The register-blocked core of a matrix product, and the packing that feeds it.
+
+/// Six rows of this many vectors fill the registers, leaving room for the operands.
+inline constexpr int panel_vectors = INGOT_DETAIL_SET == 3 ? 4 : 2;
+template <class T>
+inline constexpr int panel_width = panel_vectors * static_cast<int>(simd<T>::size);
+
+template <class T>
+INGOT_DETAIL_INLINE simd<T> load_up_to(const T* from, i64 count) {
+  return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
+}
+
+template <class T>
+[[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, T* sums,
+                                   i64 rows, i64 columns) {
+  for (i64 r = 0; r < rows; ++r)
+    for (i64 j = 0; j < columns; j += static_cast<i64>(simd<T>::size)) {
+      T* to = sums + r * job.pitch + j;
+      simd<T> total = simd<T>::load_unaligned(edge + r * pitch + j);
+      if (job.accumulate) total += load_up_to(to, columns - j);
+      store_first(to, as<float>(total), static_cast<int>(columns - j) * parts<T>);
+    }
+}
+
+/// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
+template <class T, int Rows, int Vectors>
+[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const T* right, T* sums,
+                                   i64 rows, i64 columns) {
+  constexpr int size = static_cast<int>(simd<T>::size);
+  simd<T> total[Rows][Vectors];
+  const T* row[Rows];
+#pragma GCC unroll 6
+  for (int r = 0; r < Rows; ++r) {
+    row[r] = left + lesser(r, rows - 1) * job.left.row_stride;
+    __builtin_prefetch(sums + lesser(r, rows - 1) * job.pitch, 1);
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) total[r][v] = simd<T>(T{0});
+  }
+
+  const i64 step = job.left.column_stride;
+  const T* const end = right + job.depth * panel_width<T>;
+#pragma GCC unroll 2
+  for (i64 k = 0; right != end; k += step, right += panel_width<T>) {
+    simd<T> b[Vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_aligned(right + v * size);
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) {
+      const simd<T> a(row[r][k]);
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+    }
+  }
+
+  // A tile at the edge goes through memory, which keeps its code out of every microkernel.
+  const bool whole = rows >= Rows && columns >= Vectors * size;
+  T edge[Rows * Vectors * size];
+  T* const out = whole ? sums : edge;
+  const i64 pitch = whole ? job.pitch : Vectors * size;
+  if (whole && job.accumulate) {
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i)
+      total[i / Vectors][i % Vectors] += simd<T>::load_unaligned(out + i / Vectors * pitch + i % Vectors * size);
+  }
+#pragma GCC unroll 24
+  for (int i = 0; i < Rows * Vectors; ++i)
+    total[i / Vectors][i % Vectors].store_unaligned(out + i / Vectors * pitch + i % Vectors * size);
+  if (!whole) finish_edge(job, edge, pitch, sums, lesser(rows, Rows), lesser(columns, pitch));
+}
+
+/// One block of the left operand times one packed panel.
+template <class T>
+void multiply_panel(const product_block<T>& job) {
+  constexpr int size = static_cast<int>(simd<T>::size);
+  for (i64 m = 0; m < job.rows;) {
+    const i64 rows = job.rows - m, taken = rows > 4 ? 6 : rows > 2 ? 4 : 2;
+    const T* left = job.left.first + m * job.left.row_stride;
+    for (i64 n = 0; n < job.columns; n += panel_width<T>) {
+      const T* right = job.panel + n * job.depth;
+      T* sums = job.sums + m * job.pitch + n;
+      const i64 columns = job.columns - n;
+      if (taken == 6 && columns <= panel_vectors / 2 * size)
+        microkernel<T, 6, panel_vectors / 2>(job, left, right, sums, rows, columns);
+      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 4) microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
+      else microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
+    }
+    m += taken;
+  }
+}
+
+/// Copies a matrix into strips that are `strip` columns wide and stored one after another. The
+/// columns that the last strip lacks are zero.
+template <class T>
+void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
+  constexpr i64 size = simd<T>::size;
+  if (in.column_stride == 1) {
+    for (i64 r = 0; r < rows; ++r)
+      for (i64 n = 0; n < columns; n += strip) {
+        const T* from = in.first + r * in.row_stride + n;
+        T* to = out + n * rows + r * strip;
+        if (n + strip <= columns)
+          for (i64 j = 0; j < strip; j += size) simd<T>::load_unaligned(from + j).store_aligned(to + j);
+        else
+          for (i64 j = 0; j < strip; j += size) load_up_to(from + j, columns - n - j).store_aligned(to + j);
+      }
+    return;
+  }
+
+  // xsimd transposes up to 256 bits in registers.
+  constexpr i64 side = INGOT_DETAIL_SET == 3 ? size / 2 : size;
+  using line = std::conditional_t<INGOT_DETAIL_SET == 3, xsimd::make_sized_batch_t<T, side>, simd<T>>;
+  for (i64 n = 0, end = round_up(columns, strip); n < end; n += side) {
+    T* to = out + n / strip * strip * rows + n % strip;
+    i64 r = 0;
+    if (in.row_stride == 1 && n + side <= columns)
+      for (; r + side <= rows; r += side) {
+        line square[side];
+#pragma GCC unroll 8
+        for (i64 j = 0; j < side; ++j) square[j] = line::load_unaligned(in.first + (n + j) * in.column_stride + r);
+        xsimd::transpose(square, square + side);
+#pragma GCC unroll 8
+        for (i64 j = 0; j < side; ++j) square[j].store_aligned(to + (r + j) * strip);
+      }
+    for (; r < rows; ++r) {
+      line(T{0}).store_aligned(to + r * strip);
+      for (i64 j = 0, have = lesser(side, columns - n); j < have; ++j)
+        to[r * strip + j] = in.first[r * in.row_stride + (n + j) * in.column_stride];
+    }
+  }
+}

@@ -1,0 +1,59 @@
+// Executes instructions. After inlining, the slots that they name are registers.
+
+/// The values of a nest, by level.
+struct registers {
+  vec *uniform, *row, *inner;
+};
+
+template <int Bits>
+INGOT_DETAIL_INLINE vec* slot_of(const registers& r) {
+  constexpr level where = value_ref{Bits}.where();
+  constexpr int slot = value_ref{Bits}.slot();
+  return (where == level::uniform ? r.uniform : where == level::row ? r.row : r.inner) + slot;
+}
+
+template <u64 Word, bool Partial>
+INGOT_DETAIL_INLINE void step(const registers& r, [[maybe_unused]] const cursor& at) {
+  constexpr instruction i = instruction::from(Word);
+  if constexpr (i.code == op::load) {
+    load<i.type, i.layout, i.detail, Partial>(slot_of<i.to.bits>(r), slot_of<i.a.bits>(r),
+                                              slot_of<i.b.bits>(r), at.operands[i.c.bits], at);
+  } else if constexpr (i.code == op::store) {
+    store<i.type, i.layout, Partial>(slot_of<i.a.bits>(r), at.operands[i.c.bits], at);
+  } else if constexpr (i.code == op::iota) {
+    count_lanes<i.type, i.layout>(slot_of<i.to.bits>(r), at.operands[i.c.bits], at);
+  } else if constexpr (i.code == op::constant) {
+    const i64* halves = at.constants + 2 * i.c.bits;
+    if constexpr (size_of(i.type) == 8) broadcast(slot_of<i.to.bits>(r), halves[0] | halves[1] << 32);
+    else broadcast(slot_of<i.to.bits>(r), static_cast<std::int32_t>(halves[0]));
+  } else {
+    pointwise<i.code, i.type, static_cast<dtype>(i.detail), i.layout == lanes::same>(
+        slot_of<i.to.bits>(r), slot_of<i.a.bits>(r), slot_of<i.b.bits>(r), slot_of<i.c.bits>(r));
+  }
+}
+
+template <bool Partial, u64... Word>
+INGOT_DETAIL_INLINE void run_block(block<Word...>, [[maybe_unused]] const registers& r,
+                                   [[maybe_unused]] const cursor& at) {
+  (step<Word, Partial && instruction::from(Word).code >= op::store>(r, at), ...);
+}
+
+/// One reduction instruction, on an array of accumulators.
+template <u64 Word>
+struct accumulator {
+  static constexpr instruction i = instruction::from(Word);
+  static constexpr int own = i.c.bits;
+  using math = reduction<i.code, i.type>;
+
+  template <bool Masked>
+  INGOT_DETAIL_INLINE static void add(vec* totals, const registers& r, int valid) {
+    math::template add<i.detail == instruction::of_product, Masked>(totals + own, slot_of<i.a.bits>(r),
+                                                                    slot_of<i.b.bits>(r), valid);
+  }
+
+  INGOT_DETAIL_INLINE static void deliver(const vec* totals, vec* row) {
+    constexpr int slot = i.to.slot();
+    row[slot] = totals[own];
+    if constexpr (math::count == 2) row[slot + 1] = totals[own + 1];
+  }
+};

@@ -1,0 +1,131 @@
+// Vectors of one instruction set, and the few operations on them that xsimd leaves to us.
+//
+// Every value has `width` lanes, whatever its type. It is kept in `vec` slots: one for a type of up
+// to 32 bits (bools are integers 0 and 1), two for a 64-bit type.
+
+template <class Lane>
+using simd = xsimd::batch<Lane>;
+using vec = simd<float>;
+
+inline constexpr int width = static_cast<int>(vec::size);
+static_assert(width <= 16, "ingot: vectors wider than 512 bits are not supported");
+
+template <dtype T>
+using lane_t = element_t<widened(T)>;
+template <class Lane>
+inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
+
+template <class To, class From>
+INGOT_DETAIL_INLINE simd<To> as(simd<From> x) {
+  if constexpr (std::same_as<To, From>) return x;
+  else return xsimd::bitwise_cast<To>(x);
+}
+
+template <class Lane>
+INGOT_DETAIL_INLINE void to_array(Lane* out, const vec* value) {
+  as<Lane>(value[0]).store_unaligned(out);
+  if constexpr (parts<Lane> == 2) as<Lane>(value[1]).store_unaligned(out + width / 2);
+}
+
+template <class Lane>
+INGOT_DETAIL_INLINE void from_array(vec* value, const Lane* in) {
+  value[0] = as<float>(simd<Lane>::load_unaligned(in));
+  if constexpr (parts<Lane> == 2) value[1] = as<float>(simd<Lane>::load_unaligned(in + width / 2));
+}
+
+template <class Lane>
+INGOT_DETAIL_INLINE void broadcast(vec* value, Lane x) {
+  value[0] = as<float>(simd<Lane>(x));
+  if constexpr (parts<Lane> == 2) value[1] = value[0];
+}
+
+/// 0, 1, 2 and so on, from `first`.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> lane_numbers(int first = 0) {
+  alignas(64) static constexpr Lane numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return simd<Lane>::load_unaligned(numbers + first);
+}
+
+/// Stops the compiler from fusing a product into a later sum: the scheduler decides where that is safe.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> rounded(simd<Lane> x) {
+#if !defined(__clang__) && defined(__x86_64__)
+  __asm__("" : "+v"(x.data));
+#elif !defined(__clang__) && defined(__aarch64__)
+  __asm__("" : "+w"(x.data));
+#endif
+  return x;
+}
+
+// `larger` and `smaller` give `b` if either operand is NaN. `load_first` and `store_first` touch
+// only `count` 32-bit words, which may be fewer than none or more than a vector's.
+#if INGOT_DETAIL_SET == 3
+
+INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+INGOT_DETAIL_INLINE __mmask16 first_words(int count) {
+  return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
+}
+INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+  return _mm512_maskz_loadu_ps(first_words(count), from);
+}
+INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+  _mm512_mask_storeu_ps(to, first_words(count), x);
+}
+
+#elif INGOT_DETAIL_SET == 2
+
+INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
+INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
+INGOT_DETAIL_INLINE __m256i first_words(int count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+  return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
+}
+/// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
+INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+  auto* out = static_cast<float*>(to);
+  if (count >= 8) return _mm256_storeu_ps(out, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if (count >= 4) _mm_storeu_ps(out, rest), rest = _mm256_extractf128_ps(x, 1), out += 4, count -= 4;
+  if (count >= 2) __builtin_memcpy(out, &rest, 8), rest = _mm_movehl_ps(rest, rest), out += 2, count -= 2;
+  if (count >= 1) __builtin_memcpy(out, &rest, 4);
+}
+
+#else
+
+#if INGOT_DETAIL_SET == 1
+INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm_max_ps(a, b); }
+INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
+#endif
+[[gnu::noinline]] inline vec load_few(const void* from, int count) {
+  float words[width] = {};
+  for (int i = 0; i < width - 1; ++i)
+    if (i < count) __builtin_memcpy(words + i, static_cast<const float*>(from) + i, 4);
+  return vec::load_unaligned(words);
+}
+[[gnu::noinline]] inline void store_few(void* to, vec x, int count) {
+  float words[width];
+  x.store_unaligned(words);
+  for (int i = 0; i < width - 1; ++i)
+    if (i < count) __builtin_memcpy(static_cast<float*>(to) + i, words + i, 4);
+}
+INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+  return count >= width ? vec::load_unaligned(static_cast<const float*>(from)) : load_few(from, count);
+}
+INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+  if (count >= width) x.store_unaligned(static_cast<float*>(to));
+  else store_few(to, x, count);
+}
+
+#endif
+
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> larger(simd<Lane> a, simd<Lane> b) {
+  return xsimd::select(b < a, a, b);
+}
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> smaller(simd<Lane> a, simd<Lane> b) {
+  return xsimd::select(a < b, a, b);
+}

@@ -1,0 +1,58 @@
+// The memory in which a call keeps its intermediate values.
+#pragma once
+
+#include <ingot/storage/block.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// A prepared program's own.
+class owned_workspace {
+  memory block_;
+
+ public:
+  /// Loses the contents if it has to grow.
+  char* reserve(i64 bytes) {
+    if (bytes > block_.size()) block_ = memory(bytes);
+    return block_.data();
+  }
+};
+
+/// For one call: the stack if that is enough, else a block that the thread keeps between calls.
+class borrowed_workspace {
+  static constexpr i64 largest_kept = i64{64} << 20;
+
+  alignas(alignment) char stack_[4096];
+  memory block_;
+
+  static memory& spare() {
+    /// Empties itself, since destructors that run later on this thread may still make calls.
+    struct keeper {
+      memory block;
+      ~keeper() { block = memory(); }
+    };
+    thread_local keeper kept;
+    return kept.block;
+  }
+
+  [[gnu::noinline]] char* borrow(i64 bytes) {
+    if (!block_.data()) block_.swap(spare());
+    if (bytes > block_.size()) block_ = memory(), block_ = memory(bytes);
+    return block_.data();
+  }
+
+  [[gnu::noinline]] void give_back() {
+    if (block_.size() <= largest_kept) block_.swap(spare());
+  }
+
+ public:
+  borrowed_workspace() {}  // NOLINT(*-use-equals-default): `= default` could zero the stack
+  borrowed_workspace(const borrowed_workspace&) = delete;
+  borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+  ~borrowed_workspace() {
+    if (block_.data()) give_back();
+  }
+
+  char* reserve(i64 bytes) { return bytes <= static_cast<i64>(sizeof stack_) ? stack_ : borrow(bytes); }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,136 @@
+// What a compiled graph takes and returns, and the checks on a call. Every backend shares these.
+#pragma once
+
+#include <ingot/schedule/schedule.hpp>
+
+namespace ingot {
+
+/// What a call costs. The values may improve from one release to the next.
+struct statistics {
+  std::int64_t kernels = 0;  ///< Launches, copies and checks included.
+  std::int64_t flops = 0;
+  std::int64_t workspace_bytes = 0;
+  std::int64_t plans = 0;  ///< The sets of run-time sizes that a program is ready for.
+};
+
+namespace detail {
+
+/// The caller's memory for one port.
+struct argument {
+  char* data;
+  const i64* sizes;    ///< One for each axis.
+  const i64* strides;  ///< In elements; null if contiguous.
+};
+
+struct port_info {
+  int element_size;
+  int rank;
+  i64 sizes[max_rank];
+  i64 bytes;  ///< -1 if that depends on run-time dims.
+  bool frozen;
+  port_use use;
+};
+
+/// Where a variable gets its value, or has it confirmed.
+struct binding {
+  int port, axis;
+  int term;
+  bool is_stride, is_first;
+};
+
+/// A constant array that a constexpr object can point to.
+template <class T>
+struct constants {
+  const T* data;
+  int size;
+
+  INGOT_DETAIL_TAGGED constexpr const T* begin() const { return data; }
+  INGOT_DETAIL_TAGGED constexpr const T* end() const { return data + size; }
+};
+
+struct call_interface {
+  constants<port_info> ports;
+  int inputs;
+  constants<size_term> terms;
+  constants<binding> bindings;
+  constants<requirement> requirements;
+};
+
+constexpr list<port_info> describe_ports(const graph& g, const schedule& s) {
+  list<port_info> result;
+  for (const port& p : g.ports) {
+    const tuple shape = g.tuples.items[p.type / 16];
+    const int each = size_of(element_of(p.type));
+    port_info info{each, shape.size, {}, each, p.frozen, s.uses[result.size]};
+    for (int i = 0; i < shape.size; ++i) {
+      info.sizes[i] = shape.at[i];
+      info.bytes = info.bytes >= 0 && is_static(shape.at[i]) ? info.bytes * shape.at[i] : -1;
+    }
+    result.push(info);
+  }
+  return result;
+}
+
+constexpr list<binding> describe_bindings(const graph& g) {
+  list<binding> result;
+  list<bool> bound(g.sizes.terms.size);
+  for (int p = 0; p < g.inputs && bound.size; ++p)
+    for (const bool is_stride : {false, true}) {
+      const tuple values = g.tuples.items[is_stride ? g.ports[p].strides : g.ports[p].type / 16];
+      for (int i = 0; i < values.size; ++i)
+        if (!is_static(values.at[i]))
+          result.push({p, i, term_of(values.at[i]), is_stride, !std::exchange(bound[term_of(values.at[i])], true)});
+    }
+  return result;
+}
+
+inline namespace INGOT_DETAIL_ABI {
+
+inline i64 value_from(const binding& b, const argument* arguments, const port_info* ports) {
+  const argument& given = arguments[b.port];
+  if (!b.is_stride) return given.sizes[b.axis];
+  if (given.strides) return given.strides[b.axis];
+  i64 stride = 1;
+  for (int i = b.axis + 1; i < ports[b.port].rank; ++i) stride *= given.sizes[i];
+  return stride;
+}
+
+/// Whether the arguments have the sizes and strides that `values` was worked out for.
+inline bool has_sizes(const call_interface& c, const argument* arguments, const i64* values) {
+  for (const binding& b : c.bindings)
+    if (values[b.term] != value_from(b, arguments, c.ports.data)) return false;
+  return true;
+}
+
+[[gnu::cold]] inline void check(const requirement& r, const size_term* terms, const i64* values) {
+  using kind = requirement::kind;
+  const long long a = value_of(r.a, values), b = value_of(r.b, values);
+  const char* name = terms[term_of(greater(r.a, r.b))].name;
+  if (r.is == kind::same_size && a != b)
+    fail("ingot: sizes that depend on dim \"%s\" must agree, but are %lld and %lld", name, a, b);
+  if (r.is == kind::same_count && a != b)
+    fail("ingot::reshape: at this size of dim \"%s\", %lld elements do not fit a shape of %lld", name, a, b);
+  if (r.is == kind::not_empty && a == 0)
+    fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
+  if (r.is == kind::index_in_range && (b < -a || b >= a))
+    fail("ingot::select: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
+}
+
+/// Works out every size from the arguments' own, and throws if they make no sense.
+[[gnu::cold]] inline void resolve_sizes(const call_interface& c, const argument* arguments, i64* values) {
+  for (const binding& b : c.bindings) {
+    const i64 given = value_from(b, arguments, c.ports.data);
+    const size_term& dim = c.terms.data[b.term];
+    if (b.is_first) values[b.term] = given;
+    if (values[b.term] != given)
+      fail("ingot: dim \"%s\" is %lld in one operand and %lld in another", dim.name, 0LL + values[b.term], 0LL + given);
+    if (given > dim.range.high)
+      fail("ingot: dim \"%s\" is %lld, over its bound of %lld", dim.name, 0LL + given, 0LL + dim.range.high);
+  }
+  evaluate_sizes(c.terms.data, c.terms.size, 0, values);
+  for (const requirement& r : c.requirements) check(r, c.terms.data, values);
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace detail
+}  // namespace ingot

@@ -1,0 +1,105 @@
+// Finds out whether the tensors of one call share memory, and what has to be done about it.
+#pragma once
+
+#include <ingot/backend/interface.hpp>
+
+#include <cstring>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+inline i64 dense_bytes(const port_info& port, const argument& given) {
+  if (port.bytes >= 0) return port.bytes;
+  i64 bytes = port.element_size;
+  for (int i = 0; i < port.rank; ++i) bytes *= given.sizes[i];
+  return bytes;
+}
+
+/// The addresses from an argument's lowest byte to just past its highest.
+struct footprint {
+  i64 first, end;
+};
+
+/// Axes whose stride in bytes is a multiple of `period` are left out, if one is given.
+inline footprint footprint_of(const port_info& port, const argument& given, i64 period = 0) {
+  const auto address = static_cast<i64>(reinterpret_cast<std::uintptr_t>(given.data));
+  footprint f{address, address + port.element_size};
+  for (i64 i = port.rank - 1, dense = 1; i >= 0; dense *= given.sizes[i--]) {
+    const i64 stride = (given.strides ? given.strides[i] : dense) * port.element_size;
+    if (period == 0 || stride % period != 0) (stride < 0 ? f.first : f.end) += stride * (given.sizes[i] - 1);
+  }
+  return f;
+}
+
+/// Sees that interleaved channels, or two crops of one image, are apart. Otherwise it errs on the
+/// side of overlap.
+[[gnu::cold]] inline bool strided_overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
+  const footprint x = footprint_of(p, a), y = footprint_of(q, b);
+  if (x.end <= y.first || y.end <= x.first) return false;
+  const i64* strides = a.strides ? a.strides : b.strides;
+  const port_info& strided = a.strides ? p : q;
+  for (int i = 0; i < strided.rank; ++i) {
+    const i64 period = greater(strides[i], -strides[i]) * strided.element_size;
+    if (period == 0) continue;
+    const footprint u = footprint_of(p, a, period), v = footprint_of(q, b, period);
+    const i64 distance = floored_remainder(v.first - u.first, period);
+    if (distance >= u.end - u.first && distance + (v.end - v.first) <= period) return false;
+  }
+  return true;
+}
+
+inline bool overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
+  const i64 a_bytes = dense_bytes(p, a), b_bytes = dense_bytes(q, b);
+  if (a_bytes == 0 || b_bytes == 0) return false;
+  if (a.strides || b.strides) return strided_overlap(p, a, q, b);
+  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) - reinterpret_cast<std::uintptr_t>(a.data));
+  return distance < a_bytes && -distance < b_bytes;
+}
+
+/// Whether a result can go straight to memory that an input also occupies.
+inline bool may_share(const port_info& result, const argument& to, const port_info& input, const argument& from) {
+  if (input.use.written >= 0) return false;
+  if (input.use.last_read != result.use.written) return input.use.last_read < result.use.written;
+  return input.use.order == result.use.order && to.data == from.data && !from.strides &&
+         input.element_size == result.element_size && dense_bytes(input, from) == dense_bytes(result, to);
+}
+
+/// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether there
+/// is one; throws where the call has no meaning.
+inline bool find_staged_results(const call_interface& c, const argument* arguments, bool* staged) {
+  bool any = false;
+  for (int w = 0; w < c.ports.size; ++w) {
+    const port_info& written = c.ports.data[w];
+    if (written.use.written < 0) continue;
+    staged[w] = w >= c.inputs && arguments[w].strides;
+    for (int i = 0; i < (w < c.inputs ? c.inputs : w); ++i) {
+      const port_info& other = c.ports.data[i];
+      if (other.frozen || i == w || !overlap(written, arguments[w], other, arguments[i])) continue;
+      if (w < c.inputs)
+        fail("ingot: the body writes to a tensor that overlaps another argument (tensors %d and %d of the call)", w + 1, i + 1);
+      if (i >= c.inputs) fail("ingot: outputs %d and %d of into() overlap", i - c.inputs + 1, w - c.inputs + 1);
+      staged[w] = staged[w] || !may_share(written, arguments[w], other, arguments[i]);
+    }
+    any = any || staged[w];
+  }
+  return any;
+}
+
+/// Copies a staged result to the caller.
+inline void deliver(const port_info& port, const argument& to, const char* from) {
+  const i64 bytes = dense_bytes(port, to);
+  if (bytes == 0) return;
+  const bool dense_rows = !to.strides || to.strides[port.rank - 1] == 1;
+  const i64 run = !to.strides ? bytes : port.element_size * (dense_rows ? to.sizes[port.rank - 1] : 1);
+  const int axes = to.strides ? port.rank - dense_rows : 0;
+  i64 index[max_rank] = {}, offset = 0;
+  for (const char* end = from + bytes; from != end; from += run) {
+    std::memcpy(to.data + offset * port.element_size, from, static_cast<std::size_t>(run));
+    for (int i = axes - 1; i >= 0; index[i--] = 0) {
+      offset += to.strides[i];
+      if (++index[i] < to.sizes[i]) break;
+      offset -= to.strides[i] * to.sizes[i];
+    }
+  }
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,49 @@
+// The macros that adapt ingot to the compiler and to the instruction set of the build.
+#pragma once
+
+// The linker keeps one copy of each inline function. Were that the copy from a unit built with
+// -march=native, a plain unit would run instructions that it never asked for. So everything that
+// emits code carries the unit's baseline in its symbol: by an inline namespace (INGOT_DETAIL_ABI)
+// or, for members of the types that units exchange, by an attribute (INGOT_DETAIL_TAGGED).
+#if defined(__AVX512FP16__)
+#define INGOT_DETAIL_VECTORS avx512fp16
+#elif defined(__AVX512VBMI__)
+#define INGOT_DETAIL_VECTORS avx512vbmi
+#elif defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define INGOT_DETAIL_VECTORS avx512
+#elif defined(__AVX512F__)
+#define INGOT_DETAIL_VECTORS avx512f
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__)
+#define INGOT_DETAIL_VECTORS avx2_fma_bmi
+#elif defined(__AVX2__) && defined(__FMA__)
+#define INGOT_DETAIL_VECTORS avx2_fma
+#elif defined(__AVX2__)
+#define INGOT_DETAIL_VECTORS avx2
+#elif defined(__AVX__)
+#define INGOT_DETAIL_VECTORS avx
+#elif defined(__SSE4_1__)
+#define INGOT_DETAIL_VECTORS sse4
+#elif defined(__SSE3__)
+#define INGOT_DETAIL_VECTORS sse3
+#else
+#define INGOT_DETAIL_VECTORS plain
+#endif
+
+#define INGOT_DETAIL_PASTE_NOW(a, b) a##b
+#define INGOT_DETAIL_PASTE(a, b) INGOT_DETAIL_PASTE_NOW(a, b)
+#define INGOT_DETAIL_QUOTE_NOW(a) #a
+#define INGOT_DETAIL_QUOTE(a) INGOT_DETAIL_QUOTE_NOW(a)
+
+#define INGOT_DETAIL_ABI INGOT_DETAIL_PASTE(abi_, INGOT_DETAIL_VECTORS)
+#define INGOT_DETAIL_TAGGED [[gnu::abi_tag(INGOT_DETAIL_QUOTE(INGOT_DETAIL_VECTORS))]]
+
+// Forced inlining only slows an unoptimised build down.
+#ifdef __OPTIMIZE__
+#define INGOT_DETAIL_INLINE [[gnu::always_inline]] inline
+#else
+#define INGOT_DETAIL_INLINE inline
+#endif
+
+// True while a body is being captured. Unlike std::is_constant_evaluated(), the builtin removes the
+// other branch from an unoptimised build too.
+#define INGOT_DETAIL_CAPTURING __builtin_is_constant_evaluated()

@@ -1,0 +1,38 @@
+// The exception that ingot throws, and the one function that raises it.
+#pragma once
+
+#include <ingot/core/config.hpp>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace ingot {
+
+/// Every run-time failure.
+class error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail::inline INGOT_DETAIL_ABI {
+
+/// Throws `error` with a printf-style message; without exceptions, prints it and aborts. Reached
+/// in constant evaluation, it stops the build, and the compiler shows the call with its message.
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fail(const char* format, ...) {
+  char message[512];
+  std::va_list values;
+  va_start(values, format);
+  std::vsnprintf(message, sizeof message, format, values);
+  va_end(values);
+#ifdef __cpp_exceptions
+  throw error(message);
+#else
+  std::fprintf(stderr, "%s\n", message);
+  std::abort();
+#endif
+}
+
+}  // namespace detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot

@@ -1,0 +1,87 @@
+// Runs a compiled graph into the caller's tensors, and so evaluates an expression on assignment.
+#pragma once
+
+#include <ingot/backend/cpu/instance.hpp>
+#include <ingot/expression/expr.hpp>
+#include <ingot/expression/import.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// A result on its way to a tensor or view, which keeps its old size until the call has succeeded.
+struct pending_result {
+  i64 sizes[max_rank];
+  shared_memory fresh;
+
+  template <class Instance, class Target>
+  INGOT_DETAIL_INLINE void reserve(Instance& instance, int port, Target& target, int expiring = 0) {
+    auto& storage = access::storage(target);
+    constexpr bool fixed = shape_facts<shape_of<Target>>::fixed;
+    if constexpr (!fixed)
+      for (int i = 0; i < rank_of<Target>; ++i) sizes[i] = instance.size_of_result(port, i);
+    const i64* wanted = fixed ? storage.shape.values : sizes;
+    instance.arguments()[port] = {reinterpret_cast<char*>(storage.reserve(wanted, fresh, expiring)), wanted, storage.strides()};
+  }
+
+  template <class Target>
+  INGOT_DETAIL_INLINE void commit(Target& target) { access::storage(target).commit(sizes, fresh); }
+};
+
+/// A graph in the form that backends take, with what was wrong with its trace.
+struct imported_graph : kept_graph {
+  trace_faults faults;
+
+  static constexpr imported_graph of(const tracer& t) {
+    const importer imported(t);
+    return {kept_graph::of(imported.g), imported.faults};
+  }
+};
+
+template <const trace_faults& Faults>
+constexpr bool is_sound() {
+  static_assert(!Faults.stale_gradient,
+                "ingot::grad: the tensor was assigned to after the result read it; take the gradient before the assignment");
+  static_assert(!Faults.unbound_dim, "ingot: a run-time dim gets no size, since no argument or operand has that dim");
+  return !Faults.stale_gradient && !Faults.unbound_dim;
+}
+
+/// The graph that computes an expression as elements of type `T`.
+template <class T, class Held>
+struct expression_source {
+  static constexpr imported_graph replayed() {
+    tracer t;
+    const auto result = Held::replay(t, 0);
+    t.add_result(primitive<form::cast, T, shape_of<decltype(result)>>(result).trace_.node);
+    return imported_graph::of(t);
+  }
+  static constexpr imported_graph value = replayed();
+  static constexpr trace_faults faults = value.faults;
+};
+
+template <class Target, class Value>
+struct evaluation {
+  template <class Held>
+  static void run_held(Target& target, const Held& held, [[maybe_unused]] bool expires) {
+    using source = expression_source<dtype_of<Target>, Held>;
+    if constexpr (is_sound<source::faults>()) {
+      cpu_instance<source, borrowed_workspace> instance;
+      held.bind(instance.arguments());
+      instance.plan();
+      int expiring = 0;
+      if constexpr (requires { access::storage(target).block; })
+        if (expires) expiring = held.holders_of(access::storage(target).block.data());
+      pending_result result;
+      result.reserve(instance, Held::inputs, target, expiring);
+      instance.run();
+      result.commit(target);
+    }
+  }
+
+  /// A temporary's hold on the target does not make it copy, so `x = x * 2` works in place.
+  template <class X>
+  static void run(Target& target, X&& value) {
+    if constexpr (is_stored<X>) run_held(target, hold(value), true);
+    else run_held(target, value, std::same_as<X, Value>);
+  }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

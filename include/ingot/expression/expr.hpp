@@ -1,0 +1,163 @@
+// Expression templates: an op outside a body keeps its operands until it is assigned.
+//
+// An op is a stateless callable on traced values, so it is written once. Inside a body it is called
+// on the spot. Outside, it is called when the expression's type is replayed into a graph.
+#pragma once
+
+#include <ingot/backend/interface.hpp>
+#include <ingot/expression/tracer.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+template <class Storage>
+INGOT_DETAIL_INLINE argument argument_of(const Storage& storage) {
+  return {const_cast<char*>(reinterpret_cast<const char*>(storage.data())), storage.shape.values, storage.strides()};
+}
+
+// What an expression keeps of an operand has these members:
+//   weight, inputs       the nodes and the leaves of its tree
+//   replay(t, first)     traces it, numbering its leaves from `first`
+//   bind(arguments)      describes the leaves' memory
+//   holders_of(data)     the leaves that share a tensor's block
+
+/// The values that a tensor had, or the memory that a view shows.
+template <class T, class Shape, class Storage>
+struct held_elements {
+  using traced_type = traced<T, Shape>;
+  static constexpr int weight = 1, inputs = 1;
+  Storage storage;
+
+  static constexpr traced_type replay(tracer& t, int first) { return traced_type(t.input<T, Shape>(first, Storage::strided)); }
+  INGOT_DETAIL_INLINE void bind(argument* out) const { *out = argument_of(storage); }
+  INGOT_DETAIL_INLINE int holders_of([[maybe_unused]] const void* data) const {
+    if constexpr (requires { storage.block; }) return storage.block.data() == data;
+    else return 0;
+  }
+};
+
+template <class T>
+struct held_number {
+  using traced_type = traced<T, shape<>, true>;
+  static constexpr int weight = 1, inputs = 1;
+  T value;
+
+  static constexpr traced_type replay(tracer& t, int first) { return traced_type(t.input<T, shape<>>(first, false)); }
+  INGOT_DETAIL_INLINE void bind(argument* out) const {
+    *out = {const_cast<char*>(reinterpret_cast<const char*>(&value)), nullptr, nullptr};
+  }
+  INGOT_DETAIL_INLINE static int holders_of(const void*) { return 0; }
+};
+
+template <class X>
+INGOT_DETAIL_INLINE auto hold(X&& x) {
+  if constexpr (number<X>) {
+    using T = element_t<dtype_v<bare<X>>>;
+    return held_number<T>{static_cast<T>(x)};
+  } else if constexpr (is_stored<X>) {
+    return held_elements<dtype_of<X>, shape_of<X>, storage_of<X>>{access::storage(x)};
+  } else {
+    return bare<X>(std::forward<X>(x));
+  }
+}
+
+template <class X>
+using held_t = decltype(hold(std::declval<X>()));
+
+template <std::size_t I, class Held>
+struct operand_slot {
+  Held held;
+};
+
+template <class Indices, class... Held>
+struct operand_list;
+
+template <std::size_t... I, class... Held>
+struct operand_list<std::index_sequence<I...>, Held...> : operand_slot<I, Held>... {
+  template <std::size_t Position>
+  static constexpr int inputs_before = (0 + ... + (I < Position ? Held::inputs : 0));
+
+  template <class Op>
+  static constexpr auto replay(tracer& t, int first) { return Op{}(Held::replay(t, first + inputs_before<I>)...); }
+  INGOT_DETAIL_INLINE void bind(argument* out) const { (operand_slot<I, Held>::held.bind(out + inputs_before<I>), ...); }
+  INGOT_DETAIL_INLINE int holders_of(const void* data) const { return (operand_slot<I, Held>::held.holders_of(data) + ...); }
+};
+
+template <class Op, class... Traced>
+using result_of = decltype(Op{}(std::declval<const Traced&>()...));
+
+/// A lazy expression.
+template <class Op, class... Held>
+class expr : public statically_sized<dtype_of<result_of<Op, typename Held::traced_type...>>,
+                                     shape_of<result_of<Op, typename Held::traced_type...>>> {
+  using operands = operand_list<std::index_sequence_for<Held...>, Held...>;
+
+  friend access;
+  trace_handle trace_;
+  union {  // In a body the operands are never constructed, so the depth of the type costs nothing.
+    char nothing_;
+    operands operands_;
+  };
+
+ public:
+  using traced_type = traced_for<result_of<Op, typename Held::traced_type...>>;
+  static constexpr int weight = (1 + ... + Held::weight), inputs = (0 + ... + Held::inputs);
+
+  constexpr expr(access, trace_node* value) : trace_(value), nothing_() {}
+  template <class... X>
+  INGOT_DETAIL_INLINE explicit expr(std::in_place_t, X&&... x) : operands_{{hold(std::forward<X>(x))}...} {}
+
+  constexpr expr(const expr& other) : expr::statically_sized(), trace_(other.trace_), nothing_() {
+    if (!INGOT_DETAIL_CAPTURING) ::new (static_cast<void*>(&operands_)) operands(other.operands_);
+  }
+  constexpr expr(expr&& other) noexcept : trace_(other.trace_), nothing_() {
+    if (!INGOT_DETAIL_CAPTURING) ::new (static_cast<void*>(&operands_)) operands(std::move(other.operands_));
+  }
+  constexpr ~expr() {
+    if (!INGOT_DETAIL_CAPTURING) operands_.~operands();
+  }
+
+  template <class X>
+  constexpr auto& operator=(const X&) {
+    static_assert(sizeof(X) == 0, "ingot: an expression cannot be assigned to; make a variable with let(...)");
+    return *this;
+  }
+
+  static constexpr traced_type replay(tracer& t, int first) { return operands::template replay<Op>(t, first); }
+  INGOT_DETAIL_INLINE void bind(argument* out) const { operands_.bind(out); }
+  INGOT_DETAIL_INLINE int holders_of(const void* data) const { return operands_.holders_of(data); }
+};
+
+/// Calls an op on traced operands, which share one arena from then on.
+template <class Op, class First, class... Rest>
+constexpr auto trace_op(const First& first, const Rest&... rest) {
+  (trace_arena::join(first.trace_.node->arena, rest.trace_.node->arena), ...);
+  return Op{}(first, rest...);
+}
+
+template <class Lazy, class Op, class First, class... Rest>
+constexpr Lazy trace_lazy_op(const First& first, const Rest&... rest) {
+  const trace_handle alive(first.trace_.node);
+  return access::stand_in<Lazy>(trace_op<Op>(first, rest...).trace_.node);
+}
+
+/// A tree with more nodes than this is evaluated on the spot, which bounds the size of types.
+inline constexpr int heaviest_expression = 32;
+
+/// What every public op does with its operands.
+template <class Op, class... X>
+constexpr auto lift(X&&... x) {
+  if constexpr ((is_mistake<X> || ...)) {
+    return mistake{};
+  } else if constexpr (is_mistake<result_of<Op, traced_for<X>...>>) {
+    return mistake{};
+  } else if constexpr ((is_traced<X> || ...)) {
+    return trace_op<Op>(traced_for<X>(node_of(x))...);
+  } else {
+    using lazy = expr<Op, held_t<X>...>;
+    using result = std::conditional_t<lazy::weight <= heaviest_expression, lazy, tensor_for<lazy>>;
+    if (INGOT_DETAIL_CAPTURING) return trace_lazy_op<result, Op>(traced_for<X>(node_of(x))...);
+    return result(lazy(std::in_place, std::forward<X>(x)...));
+  }
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,231 @@
+// Turns a trace into a graph: broadcasts and promotions become nodes, and run-time dims sizes.
+#pragma once
+
+#include <ingot/expression/tracer.hpp>
+#include <ingot/graph/build.hpp>
+
+namespace ingot::detail {
+
+/// Mistakes that the types could not show.
+struct trace_faults {
+  bool stale_gradient;  ///< Of a variable that was assigned to after the result read it.
+  bool unbound_dim;     ///< A dim that no input has.
+};
+
+class importer {
+ public:
+  graph g;
+  trace_faults faults{};
+
+  constexpr explicit importer(const tracer& t) {
+    for (const tracer::input_record& input : t.inputs)
+      input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided, input.frozen);
+    for (trace_node* result : t.results) collect(result);
+    for (const tracer::input_record& input : t.inputs) collect(input.final_value);
+
+    for (trace_node* n : order_) {
+      n->id = convert_node(*n);
+      if (n->differentiated) n->id = g.add({op::mark, g[n->id].type, n->id, 0, 0, ++marks_});
+    }
+    for (const trace_node* result : t.results) add_result(g, result->id);
+    for (int i = 0; i < t.inputs.size; ++i)
+      if (t.inputs[i].final_value) add_update(g, i, t.inputs[i].final_value->id);
+  }
+
+ private:
+  list<trace_node*> order_;
+  int marks_ = 0;
+  const trace_node* last_searched_ = nullptr;
+
+  /// Lists the nodes below `root`, operands first.
+  constexpr void collect(trace_node* root) {
+    if (!root || root->id) return;
+    root->caller = nullptr;
+    for (trace_node* n = root; n;) {
+      if (trace_node* next = n->a && !n->a->id ? n->a : n->b && !n->b->id ? n->b : n->c && !n->c->id ? n->c : nullptr) {
+        next->caller = n, n = next;
+        continue;
+      }
+      if (n->what->kind == origin::apply && n->what->code == static_cast<int>(form::grad)) note_gradient(n->a, n->b);
+      n->id = -1, order_.push(n), n = n->caller;
+    }
+  }
+
+  constexpr void note_gradient(trace_node* y, trace_node* x) {
+    x->differentiated = true;
+    if (!x->previous) return;
+    if (std::exchange(last_searched_, y) != y) {
+      list<trace_node*> pending;
+      for (pending.push(y); pending.size > 0;) {
+        trace_node* n = pending.data[--pending.size];
+        if (n && std::exchange(n->read_by, y) != y) pending.push(n->a), pending.push(n->b), pending.push(n->c);
+      }
+    }
+    for (const trace_node* old = x->previous; old && x->read_by != y; old = old->previous)
+      faults.stale_gradient = faults.stale_gradient || old->read_by == y;
+  }
+
+  /// The size that a type gives an axis; `otherwise` for an unnamed one.
+  constexpr i64 size_for(const extent& e, i64 otherwise) {
+    if (e.is_fixed()) return e.size;
+    if (e.is_unnamed()) return otherwise;
+    const int known = g.sizes.terms.size;
+    const i64 size = g.sizes.variable(e);
+    faults.unbound_dim = faults.unbound_dim || g.sizes.terms.size > known;
+    return size;
+  }
+
+  /// The declared shape, with its unnamed axes taken from `like`, aligned at the end.
+  constexpr int shape_for(const extents& declared, int like) {
+    const tuple source = g.shape(like);
+    tuple shape{};
+    for (int i = 0, j = source.size - declared.rank; i < declared.rank; ++i, ++j)
+      shape.push(size_for(declared.axis[i], j < 0 ? 1 : source.at[j]));
+    return g.tuples.intern(shape);
+  }
+
+  constexpr int literal(const trace_node& n) {
+    const int each = size_of(n.what->type);
+    const int start = static_cast<int>(round_up(g.literals.size, 8));
+    const int shape = shape_for(*n.what->shape, 0);
+    auto end = static_cast<int>(start + each * g.count(g.tuples.items[shape]));
+    g.literals.grow_to(end);
+    for (const trace_node* element = n.a; element; element = element->b) {
+      const u64 bits = element_bits(element->a->value, n.what->type);
+      end -= each;
+      for (int i = 0; i < each; ++i)
+        g.literals[end + i] = static_cast<unsigned char>(bits >> 8 * (std::endian::native == std::endian::little ? i : each - 1 - i));
+    }
+    const int type = make_type(n.what->type, shape);
+    if (!n.a->b) return g.add({op::constant, type, 0, 0, 0, n.a->a->value});
+    return g.add({op::literal, type, 0, 0, 0, start});
+  }
+
+  static constexpr u64 element_bits(i64 value, dtype type) {
+    const auto real = std::bit_cast<double>(value);
+    if (type == dtype::float32) return std::bit_cast<std::uint32_t>(convert<float>(real));
+    if (type == dtype::float16) return std::bit_cast<std::uint16_t>(half(real));
+    if (type == dtype::bfloat) return std::bit_cast<std::uint16_t>(bfloat16(real));
+    return static_cast<u64>(value);
+  }
+
+  /// Attributes: the op, and the type that its operands are promoted to.
+  constexpr int pointwise(const operation& what, int a, int b, int c) {
+    const auto code = static_cast<op>(what.attribute[0]);
+    auto operands = static_cast<dtype>(what.attribute[1]);
+    // As in PyTorch, a number keeps its precision beside a narrow float.
+    if (is_float(operands) && code != op::where && !is_comparison(code)) operands = widened(operands);
+    const int shape = common_shape(g, common_shape(g, g.shape_id(a), g.shape_id(b)), g.shape_id(c));
+    const int type = make_type(operands, shape);
+    if (g[a].type != type || code == op::where) a = conform(g, a, code == op::where ? make_type(dtype::boolean, shape) : type);
+    if (b && g[b].type != type) b = conform(g, b, type);
+    if (c && g[c].type != type) c = conform(g, c, type);
+    return g.cast(g.make(code, a, b, c), what.type);
+  }
+
+  /// Attributes: the axes kept at the front and at the back, and the one inferred (or -1).
+  constexpr int reshape(const operation& what, int a) {
+    const tuple from = g.shape(a);
+    const i64 front = what.attribute[0], back = what.attribute[1], inferred = what.attribute[2];
+    tuple to{what.shape->rank, {}};
+    i64 have = 1, placed = 1;
+    for (i64 i = front; i < from.size - back; ++i) have = g.sizes.times(have, from.at[i]);
+    for (int i = 0; i < to.size; ++i) {
+      if (i < front) to.at[i] = from.at[i];
+      else if (i >= to.size - back) to.at[i] = from.at[i + from.size - to.size];
+      else if (i != inferred) placed = g.sizes.times(placed, to.at[i] = size_for(what.shape->axis[i], 1));
+    }
+    if (inferred >= 0) placed = g.sizes.times(placed, to.at[inferred] = g.sizes.over(have, placed));
+    if (have != placed) g.require(requirement::kind::same_count, have, placed);
+    return reshape_to(g, a, to);
+  }
+
+  /// `a` with the sizes of `like` on every axis but one.
+  constexpr int agree_except(int a, int like, i64 axis) {
+    tuple shape = g.shape(like);
+    shape.at[axis] = g.shape(a).at[axis];
+    return broadcast_to(g, a, g.tuples.intern(shape));
+  }
+
+  constexpr int concat(int a, int b, i64 axis) {
+    const i64 first = g.shape(a).at[axis], total = g.sizes.plus(first, g.shape(b).at[axis]);
+    const int front = restride(g, op::pad, a, axis, {0, 1, total});
+    const int back = restride(g, op::pad, agree_except(b, a, axis), axis, {first, 1, total});
+    const int shape = g.shape_id(front);
+    const int in_front = g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(first, shape));
+    return g.make(op::where, in_front, front, back);
+  }
+
+  constexpr int size_node(i64 size, int shape) {
+    return g.add({is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
+  }
+
+  /// Attribute: the axis. Along the others, the indices may be fewer than the elements.
+  constexpr int gather(int a, int ids, i64 axis) {
+    const tuple picked = g.shape(ids);
+    for (int i = 0; i < picked.size; ++i)
+      if (i != axis && is_static(picked.at[i])) a = restride(g, op::slice, a, i, {0, 1, picked.at[i]});
+    return g.derive(op::gather, agree_except(a, ids, axis), picked, axis, g.cast(ids, dtype::int64));
+  }
+
+  /// The product of the sizes of some axes.
+  constexpr i64 count_of(int a, i64 axes) { return g.count(reduced_shape(g.shape(a), ~axes)); }
+
+  constexpr int apply(const operation& what, int a, int b, int c) {
+    const i64* const at = what.attribute;
+    size_table& s = g.sizes;
+    switch (static_cast<form>(what.code)) {
+      case form::pointwise: return pointwise(what, a, b, c);
+      case form::cast: return conform(g, a, make_type(what.type, g.shape_id(a)));
+      case form::identity: return g.make(static_cast<op>(at[0]), a);
+      case form::reshape: return reshape(what, a);
+      case form::expand:  // To the shape of `b`, if there is one.
+        return conform(g, a, make_type(what.type, b ? g.shape_id(b) : shape_for(*what.shape, a)));
+      case form::permute: {
+        tuple order{};
+        for (int i = 0; i < what.shape->rank; ++i) order.push(at[i]);
+        return permute(g, a, order);
+      }
+      case form::slice:  // axis, start, stop, step
+        return restride(g, op::slice, a, at[0], python_slice(s, g.shape(a).at[at[0]], at[1], at[2], at[3]));
+      case form::select: {  // axis, index
+        const i64 size = g.shape(a).at[at[0]];
+        if (!is_static(size)) g.require(requirement::kind::index_in_range, size, at[1]);
+        return restride(g, op::slice, a, at[0], {at[1] < 0 ? s.plus(size, at[1]) : at[1], 1, 1});
+      }
+      case form::pad:  // axis, before, after
+        return restride(g, op::pad, a, at[0], {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});
+      case form::concat: return concat(a, b, at[0]);
+      case form::gather: return gather(a, b, at[0]);
+      case form::check:  // The limit is an axis of `b`, or without `b` the first attribute.
+        return g.derive(op::check, g.make(op::contiguous, a), g.shape(a),
+                        g.tuples.intern({2, {b ? g.shape(b).at[at[0]] : at[0], at[1]}}));
+      case form::reduce:  // op, axes, whether an empty axis is an error
+        if (const i64 terms = count_of(a, at[1]); at[2] && !is_static(terms))
+          g.require(requirement::kind::not_empty, terms, 0);
+        return reduce(g, static_cast<op>(at[0]), a, at[1]);
+      case form::iota: {  // Along an axis of `a`, with the others of size 1.
+        const tuple line = reduced_shape(g.shape(a), ~(i64{1} << at[0]));
+        return iota(g, what.type, g.tuples.intern(line), at[0]);
+      }
+      case form::count:  // axes, and how many to leave out
+        return size_node(s.most(s.plus(count_of(a, at[0]), -at[1]), 0), 0);
+      case form::grad: return g.add({op::grad, g[b].type, a, b, 0, 0});
+    }
+    return 0;
+  }
+
+  constexpr int convert_node(const trace_node& n) {
+    const operation& what = *n.what;
+    const int a = n.a ? n.a->id : 0;
+    if (what.kind == origin::apply) return apply(what, a, n.b ? n.b->id : 0, n.c ? n.c->id : 0);
+    if (what.kind == origin::number) return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
+    if (what.kind == origin::literal) return literal(n);
+    if (what.kind == origin::element) return a;
+    // A number fills the variable at the sizes that it has.
+    const int like = n.previous && n.previous->id > 0 && g.shape_id(a) == 0 ? n.previous->id : a;
+    return conform(g, a, make_type(what.type, shape_for(*what.shape, like)));
+  }
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,91 @@
+// `traced`: a value inside a body, and the recording of one primitive op on such values.
+#pragma once
+
+#include <ingot/graph/op.hpp>
+#include <ingot/storage/tensor.hpp>
+
+namespace ingot::detail {
+
+/// How a traced op becomes nodes of a graph; `import.hpp` says what the attributes are.
+enum class form : std::uint8_t {
+  pointwise, cast, identity, reshape, expand, permute, slice, select, pad, concat, gather, check,
+  reduce, iota, count, grad
+};
+
+/// The sizes that a type alone can tell.
+template <class T, class Shape>
+struct statically_sized : typed_as<T, Shape> {
+  using value_type = T;
+
+  static constexpr i64 size() {
+    static_assert(shape_facts<Shape>::fixed, "ingot: write size<Axis>(x) for the size of a run-time dim");
+    return shape_facts<Shape>::capacity;
+  }
+  INGOT_DETAIL_TAGGED static constexpr i64 size(int axis) {
+    if (axis < -Shape::rank || axis >= Shape::rank) fail("ingot: a tensor of rank %d has no axis %d", Shape::rank, axis);
+    const extent& e = extents_of<Shape>.axis[axis < 0 ? axis + Shape::rank : axis];
+    if (!e.is_fixed()) fail("ingot: write size<Axis>(x) for the size of run-time dim \"%s\"", e.name);
+    return e.size;
+  }
+};
+
+/// An op with a traced operand gives another traced value at once, so types never nest. A `Weak`
+/// one stands for a C++ number, and promotes like one.
+template <class T, class Shape, bool Weak = false>
+struct traced : statically_sized<T, Shape> {
+  static constexpr bool ingot_traced = true, weak = Weak;
+
+  struct {
+    trace_node* node;  ///< Its arena is kept alive by someone else.
+  } trace_;
+
+  constexpr explicit traced(trace_node* value) : trace_{value} {}
+  constexpr traced(const traced&) = default;
+  ~traced() = default;
+
+  constexpr traced& operator=(const traced& other) { return operator= <traced>(other); }
+  template <operand X>
+  constexpr auto& operator=(const X& value) {
+    if constexpr (assignable<Shape, X>()) trace_.node = assigned<traced>(trace_.node, node_of(value));
+    return *this;
+  }
+
+  constexpr auto data() const {
+    static_assert(sizeof(T) == 0, "ingot: data() reads elements, which a function body cannot do");
+    return static_cast<const T*>(nullptr);
+  }
+  constexpr auto operator()(auto...) const {
+    static_assert(sizeof(T) == 0, "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
+    return T{};
+  }
+  constexpr auto at(auto... index) const { return (*this)(index...); }
+};
+
+template <class X>
+struct traced_type {
+  using type = traced<dtype_of<X>, shape_of<X>>;
+};
+template <number X>
+struct traced_type<X> {
+  using type = traced<element_t<dtype_v<X>>, shape<>, true>;
+};
+template <class T>
+struct traced_type<traced<T, shape<>, true>> {
+  using type = traced<T, shape<>, true>;
+};
+
+/// The form in which an op sees an operand.
+template <class X>
+using traced_for = typename traced_type<bare<X>>::type;
+
+template <class X>
+inline constexpr dtype element_type_of = dtype_v<dtype_of<X>>;
+
+/// Records one op whose result has this type and shape.
+template <form Form, class T, class Shape, i64... Attribute, class... X>
+constexpr traced<T, Shape> primitive(const X&... x) {
+  return traced<T, Shape>(
+      record(operation_of<origin::apply, T, Shape, static_cast<int>(Form), Attribute...>, x.trace_.node...));
+}
+
+}  // namespace ingot::detail

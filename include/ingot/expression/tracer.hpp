@@ -1,0 +1,42 @@
+// What a capture collects: its inputs, its results, and the inputs that it assigned to.
+#pragma once
+
+#include <ingot/core/list.hpp>
+#include <ingot/expression/traced.hpp>
+
+namespace ingot::detail {
+
+class tracer {
+ public:
+  struct input_record {
+    trace_node* node;
+    trace_node* final_value;  ///< Null unless the body assigned to it.
+    bool strided, frozen;
+  };
+
+  list<input_record> inputs;
+  list<trace_node*> results;
+
+  constexpr tracer() : arena_(new trace_arena) { arena_->pinned = true; }
+  tracer(const tracer&) = delete;
+  tracer& operator=(const tracer&) = delete;
+  constexpr ~tracer() { trace_arena::destroy(arena_); }
+
+  template <class T, class Shape>
+  constexpr trace_node* input(int position, bool strided, bool frozen = false) {
+    inputs.grow_to(position + 1);
+    inputs[position] = {arena_->add(operation_of<origin::input, T, Shape>, nullptr, nullptr, nullptr, position),
+                        nullptr, strided, frozen};
+    return inputs[position].node;
+  }
+
+  constexpr void add_result(trace_node* value) {
+    trace_arena::join(arena_, value->arena);
+    results.push(value);
+  }
+
+ private:
+  trace_arena* arena_;
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,103 @@
+// One call of a compiled function: hands it the caller's memory, and delivers the results.
+#pragma once
+
+#include <ingot/function/capture.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+template <class Parameter>
+inline constexpr int inputs_of = leaf_count<bare<typename Parameter::stand_in>>;
+
+/// Whether an argument can be passed where a program was prepared for `Parameter`.
+template <class Parameter, class Argument>
+constexpr bool accepts() {
+  using wanted = bare<typename Parameter::stand_in>;
+  if constexpr (!is_traced<wanted>) return std::same_as<wanted, bare<Argument>>;
+  else if constexpr (number<Argument>) return rank_of<wanted> == 0 && category(dtype_v<bare<Argument>>) <= category(element_type_of<wanted>);
+  else if constexpr (!expression<Argument>) return false;
+  else return std::same_as<dtype_of<wanted>, dtype_of<Argument>> && matches(extents_in<wanted>, extents_in<Argument>);
+}
+
+/// The argument itself if its elements are in memory that the graph can read; else a tensor of them.
+template <class Parameter, class Argument>
+INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
+  using wanted = bare<typename Parameter::stand_in>;
+  if constexpr (is_frozen<bare<Argument>>) return *argument.value;
+  else if constexpr (!is_traced<wanted>) return (argument);
+  else if constexpr (!is_stored<Argument>) return tensor_for<wanted>(std::forward<Argument>(argument));
+  else if constexpr (storage_of<Argument>::strided && !Parameter::strided) return tensor_for<wanted>(argument);
+  else return (argument);
+}
+
+/// Describes each leaf of an argument, from input `First` on. Nothing is written through a const one.
+template <int First, class X>
+INGOT_DETAIL_INLINE void bind_leaves(argument* arguments, const port_info* ports, X& x) {
+  int input = First;
+  for_each_leaf(
+      [&]<class Leaf>(Leaf& leaf) {
+        if constexpr (is_writable<Leaf>)
+          if (ports && ports[input].use.written >= 0) access::storage(leaf).writable();
+        arguments[input++] = argument_of(access::storage(leaf));
+      },
+      x);
+}
+
+template <class Result, class Out>
+constexpr bool holds_results() {
+  if constexpr (expression<Result>) {
+    constexpr bool writable = is_writable<Out>;
+    static_assert(writable, "ingot::into: the output must be a tensor or view that can be written");
+    if constexpr (writable) {
+      constexpr bool same_type = std::same_as<dtype_of<Result>, dtype_of<Out>>;
+      static_assert(same_type, "ingot::into: the output's element type differs from the result's");
+      return same_type && assigned_shapes<shape_of<Out>, shape_of<Result>>();
+    }
+  } else if constexpr (!tuple_like<Out> || leaf_count<bare<Out>> != leaf_count<Result>) {
+    static_assert(sizeof(Result) == 0, "ingot::into: give one output for each result, as in std::tie(a, b)");
+  } else {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>()))>() && ...);
+    }(field_indices<Result>());
+  }
+  return false;
+}
+
+/// Runs an instance whose inputs are bound. A failure leaves `out` as it was.
+template <class Instance, class Out>
+INGOT_DETAIL_INLINE void run_into(Instance& instance, Out& out) {
+  instance.plan();
+  pending_result pending[greater(leaf_count<bare<Out>>, 1)];
+  int i = 0;
+  for_each_leaf([&](auto& target) { pending[i].reserve(instance, Instance::inputs + i, target), ++i; }, out);
+  instance.run();
+  i = 0;
+  for_each_leaf([&](auto& target) { pending[i++].commit(target); }, out);
+}
+
+/// Calls `fill` on a `Result` whose tensors have no elements yet, and returns it.
+template <class Result, class Fill>
+INGOT_DETAIL_INLINE auto fresh_result(Fill fill) {
+  const auto unwritten = []<class X>(std::type_identity<X>) { return access::stand_in<X>(nullptr); };
+  Result result = build_nested<Result>(unwritten);
+  fill(result);
+  if constexpr (!std::same_as<Result, std::tuple<>>) return result;
+}
+
+/// The first input of parameter `I`.
+template <std::size_t I, class... Parameter>
+inline constexpr int first_input = [] {
+  constexpr int counts[] = {inputs_of<Parameter>..., 0};
+  int sum = 0;
+  for (std::size_t i = 0; i != I; ++i) sum += counts[i];
+  return sum;
+}();
+
+/// A call that was not prepared.
+template <class Body, class... Parameter, std::size_t... I, class Out, class... X>
+void call_once(capture<Body, Parameter...>, std::index_sequence<I...>, Out& out, X&&... x) {
+  cpu_instance<body_source<capture<Body, Parameter...>>, borrowed_workspace> instance;
+  (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
+  run_into(instance, out);
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,123 @@
+// What a function is compiled for: the part of each argument's type that shapes the graph.
+#pragma once
+
+#include <ingot/core/nested.hpp>
+#include <ingot/ops/read.hpp>
+#include <ingot/storage/view.hpp>
+
+#include <memory>
+
+namespace ingot::detail {
+
+/// A tensor, a view, an expression or a number; the body sees a `Traced`, which may be const.
+template <class Traced, bool Strided>
+struct leaf_parameter {
+  using stand_in = Traced;
+  static constexpr bool strided = Strided, frozen = false;
+};
+
+/// A struct, array, tuple or pair; the body sees a real one whose tensors are stand-ins.
+template <class X>
+struct nested_parameter {
+  using stand_in = X;
+  static constexpr bool strided = false, frozen = false;
+};
+
+template <class Parameter>
+struct frozen_parameter : Parameter {
+  static constexpr bool frozen = true;
+};
+
+/// What `frozen(x)` returns.
+template <class X>
+struct frozen_value {
+  std::shared_ptr<const X> value;
+};
+
+template <class X>
+inline constexpr bool is_frozen = false;
+template <class X>
+inline constexpr bool is_frozen<frozen_value<X>> = true;
+
+template <class Argument>
+constexpr auto parameter_for() {
+  using X = bare<Argument>;
+  constexpr bool named = std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
+  if constexpr (is_frozen<X>) {
+    return frozen_parameter<decltype(parameter_for<decltype(*X{}.value)>())>{};
+  } else if constexpr (is_view<X>) {
+    return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>, storage_of<X>::strided>{};
+  } else if constexpr (operand<X>) {
+    return leaf_parameter<std::conditional_t<named && is_tensor<X>, traced_for<X>, const traced_for<X>>, false>{};
+  } else {
+    return nested_parameter<std::conditional_t<named && !std::is_empty_v<X>, X, const X>>{};
+  }
+}
+
+template <class Argument>
+using parameter_t = decltype(parameter_for<Argument>());
+
+// Boost.PFR cannot take apart every aggregate. These find the ones that it would choke on.
+
+template <class Derived>
+struct any_base_of {
+  template <class Base>
+    requires(std::is_base_of_v<Base, Derived> && !std::same_as<Base, Derived>)
+  operator Base() const;
+};
+
+template <class Whole, std::size_t>
+struct any_member_of {
+  template <class Member>
+    requires(!std::same_as<Member, Whole>)
+  operator Member() const;
+};
+
+/// Braces count each element of a C array as a member; parentheses do not reach into one.
+template <class X, std::size_t... I>
+constexpr bool has_c_array(std::index_sequence<I...>) {
+  return !requires { X(any_member_of<X, I>{}...); };
+}
+
+template <class X>
+constexpr bool is_valid_member();
+
+template <class X, std::size_t... I>
+constexpr bool has_valid_members(std::index_sequence<I...>) {
+  if constexpr (tuple_like<X>) return (is_valid_member<std::tuple_element_t<I, X>>() && ...);
+  else return (is_valid_member<field_t<X, I>>() && ...);
+}
+
+/// If `X` cannot be part of an argument, tells the user what to write instead.
+template <class X>
+constexpr bool is_valid_member() {
+  if constexpr (std::is_reference_v<X>) {
+    static_assert(!std::is_reference_v<X>, "ingot: an argument cannot hold references; pass the tensors one by one");
+  } else if constexpr (is_stored<X> || std::is_empty_v<X>) {
+    return true;
+  } else if constexpr (number<X>) {
+    static_assert(!number<X>, "ingot: an argument has a plain number as a member; make it a tensor<float>, or static constexpr if it never changes");
+  } else if constexpr (is_std_array<bare<X>>) {
+    return is_valid_member<typename X::value_type>();
+  } else if constexpr (tuple_like<X>) {
+    return has_valid_members<X>(field_indices<X>());
+  } else if constexpr (!is_struct<X>) {
+    static_assert(is_struct<X>, "ingot: an argument may hold only tensors, views, aggregate structs, std::array (in place of std::vector), std::tuple and std::pair");
+  } else if constexpr (requires { X{any_base_of<bare<X>>{}}; }) {
+    static_assert(!is_struct<X>, "ingot: a struct in an argument cannot have a base class; make the base a member");
+  } else if constexpr (has_c_array<bare<X>>(field_indices<X>())) {
+    static_assert(!is_struct<X>, "ingot: a struct in an argument cannot have a C array as a member; write std::array");
+  } else {
+    return has_valid_members<X>(field_indices<X>());
+  }
+  return false;
+}
+
+template <class Argument>
+constexpr bool is_valid_argument() {
+  if constexpr (is_mistake<Argument>) return false;
+  else if constexpr (operand<Argument> || is_frozen<bare<Argument>>) return true;
+  else return is_valid_member<bare<Argument>>();
+}
+
+}  // namespace ingot::detail

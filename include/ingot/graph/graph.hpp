@@ -1,0 +1,164 @@
+// The graph of a function: its nodes, their shapes, and what it takes and returns.
+#pragma once
+
+#include <ingot/graph/op.hpp>
+#include <ingot/graph/size_table.hpp>
+#include <ingot/rewrite/dag.hpp>
+
+#include <bit>
+
+namespace ingot::detail {
+
+/// A few integers: a shape, a permutation, the indices of an element. The unused ones are zero.
+struct tuple {
+  int size;
+  i64 at[max_rank];
+
+  constexpr void push(i64 value) { at[size++] = value; }
+  constexpr bool operator==(const tuple& o) const {
+    return size == o.size && at[0] == o.at[0] && at[1] == o.at[1] && at[2] == o.at[2] &&
+           at[3] == o.at[3] && at[4] == o.at[4] && at[5] == o.at[5] && at[6] == o.at[6] &&
+           at[7] == o.at[7];
+  }
+  constexpr u64 hash() const {
+    u64 mixed = 0;
+    for (int i = 0; i < size; ++i) mixed = mixed * 8191 + static_cast<u64>(at[i]) + 1;
+    return mixed;
+  }
+};
+
+using node = dag_node<op>;
+
+/// A node's `type` is its element type and the id of its shape. Shape 0 has rank 0.
+constexpr int make_type(dtype element, int shape) { return shape * 16 + static_cast<int>(element); }
+constexpr dtype element_of(int type) { return static_cast<dtype>(type % 16); }
+
+/// A tensor that crosses between the caller and the graph. The inputs come first, then the results.
+struct port {
+  int type;
+  int strides;  ///< A tuple of variables, or 0 if the elements are contiguous.
+  bool frozen;  ///< Known when the program is prepared, and the same ever after.
+};
+
+/// Something about run-time sizes that the types could not settle.
+struct requirement {
+  enum class kind : std::uint8_t { same_size, same_count, not_empty, index_in_range };
+  kind is;
+  i64 a, b;
+};
+
+struct graph : dag<op> {
+  interner<tuple> tuples;
+  size_table sizes;
+  list<requirement> requirements;
+  list<unsigned char> literals;
+  list<port> ports;
+  int inputs = 0;
+  list<int> outputs;  ///< `store` nodes. One whose port is an input updates that input.
+
+  constexpr graph() { tuples.items.push({}); }
+
+  constexpr dtype element(int id) const { return element_of(nodes.items.data[id].type); }
+  constexpr int shape_id(int id) const { return nodes.items.data[id].type / 16; }
+  constexpr tuple shape(int id) const { return tuples.items.data[nodes.items.data[id].type / 16]; }
+  /// For the ops whose `value` is a tuple.
+  constexpr tuple attribute(int id) const { return tuples.items.data[nodes.items.data[id].value]; }
+
+  constexpr i64 count(const tuple& extents) {
+    i64 product = 1;
+    for (int i = 0; i < extents.size; ++i) product = sizes.times(product, extents.at[i]);
+    return product;
+  }
+
+  /// `a` moved, or reduced, to a new shape.
+  constexpr int derive(op code, int a, const tuple& new_shape, i64 value = 0, int b = 0) {
+    return add({code, make_type(element(a), tuples.intern(new_shape)), a, b, 0, value});
+  }
+
+  constexpr int cast(int a, dtype to) {
+    return element(a) == to ? a : add({op::cast, make_type(to, shape_id(a)), a, 0, 0, 0});
+  }
+
+  constexpr void require(requirement::kind is, i64 a, i64 b) {
+    for (const requirement& r : requirements)
+      if (r.is == is && r.a == a && r.b == b) return;
+    requirements.push({is, a, b});
+  }
+
+  // What the rewrite engine asks of its context.
+
+  constexpr int make(op code, int a, int b = 0, int c = 0) {
+    const int type = nodes.items.data[code == op::where ? b : a].type;
+    return add({code, is_comparison(code) ? type / 16 * 16 : type, a, b, c, 0});
+  }
+
+  /// The `value` of a constant of this type that equals `x`.
+  static constexpr i64 encode(int type, double x) {
+    return is_float(element_of(type)) ? std::bit_cast<i64>(x) : static_cast<i64>(x);
+  }
+
+  constexpr int number(double x, int like) {
+    const int type = nodes.items.data[like].type;
+    return add({op::constant, type, 0, 0, 0, encode(type, x)});
+  }
+
+  /// Tells 0.0 from -0.0.
+  constexpr bool is_number(int id, double x) const {
+    const node& n = nodes.items.data[id];
+    return n.op == op::constant && n.value == encode(n.type, x) &&
+           (is_float(element_of(n.type)) || static_cast<double>(n.value) == x);
+  }
+};
+
+/// Drops the nodes that no output needs, and renumbers the rest.
+constexpr void compact(graph& g) {
+  list<int> renamed(g.size());
+  int* const id = renamed.data;
+  const node* const old = g.nodes.items.data;
+  for (const int output : g.outputs) id[output] = 1;
+  for (int i = g.size() - 1; i > 0; --i)
+    if (id[i]) id[old[i].a] = id[old[i].b] = id[old[i].c] = 1;
+
+  interner<node> live;
+  id[0] = live.items.push({});
+  for (int i = 1; i < renamed.size; ++i)
+    if (id[i])
+      id[i] = live.items.push(
+          {old[i].op, old[i].type, id[old[i].a], id[old[i].b], id[old[i].c], old[i].value});
+  list<int> outputs;
+  for (const int output : g.outputs) outputs.push(id[output]);
+  g.nodes = std::move(live);
+  g.outputs = std::move(outputs);
+}
+
+/// A graph between two constant evaluations.
+struct kept_graph {
+  kept_list<node, 32768> nodes;
+  kept_list<tuple, 2048> tuples;
+  kept_list<size_term, 1024> sizes;
+  kept_list<requirement, 256> requirements;
+  kept_list<unsigned char, 65536> literals;
+  kept_list<port, 4096> ports;
+  kept_list<int, 4096> outputs;
+  int inputs;
+
+  static constexpr kept_graph of(const graph& g) {
+    kept_graph kept{};
+    kept.nodes.keep(g.nodes.items), kept.tuples.keep(g.tuples.items);
+    kept.sizes.keep(g.sizes.terms), kept.requirements.keep(g.requirements);
+    kept.literals.keep(g.literals), kept.ports.keep(g.ports), kept.outputs.keep(g.outputs);
+    kept.inputs = g.inputs;
+    return kept;
+  }
+
+  constexpr graph borrow() const {
+    graph g;
+    g.nodes.items = nodes.borrow(), g.tuples.items = tuples.borrow();
+    g.sizes.terms = sizes.borrow(), g.requirements = requirements.borrow();
+    g.literals = literals.borrow(), g.ports = ports.borrow(), g.outputs = outputs.borrow();
+    g.inputs = inputs;
+    return g;
+  }
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,192 @@
+// The named pointwise functions.
+#pragma once
+
+#include <ingot/ops/operators.hpp>
+
+namespace ingot::detail {
+
+struct where_op {
+  template <class C, class A, class B>
+  constexpr auto operator()(const C& condition, const A& a, const B& b) const {
+    // Two numbers have no tensor to take their type from, so they get PyTorch's defaults.
+    constexpr dtype common = common_dtype<A, B>();
+    using by_default = element_t<is_float(common) ? dtype::float32 : category(common) ? dtype::int64 : common>;
+    if constexpr (A::weak && B::weak) return map<op::where>(condition, cast_op<by_default>{}(a), b);
+    else return map<op::where>(condition, a, b);
+  }
+};
+
+/// At a limit the gradient goes to `x`, as in PyTorch; `maximum` would halve it.
+struct clamp_op {
+  constexpr auto operator()(const auto& x, const auto& low, const auto& high) const {
+    const auto raised = map<op::where>((x < low) | (low != low), low, x);
+    return map<op::where>((raised > high) | (high != high), high, raised);
+  }
+};
+
+struct isnan_op {
+  constexpr auto operator()(const auto& x) const { return x != x; }
+};
+
+}  // namespace ingot::detail
+
+namespace ingot::inline INGOT_DETAIL_ABI {
+
+/// The magnitude.
+template <expression X>
+constexpr auto abs(X&& x) {
+  return detail::map<detail::op::abs>(std::forward<X>(x));
+}
+
+/// Rounds down.
+template <expression X>
+constexpr auto floor(X&& x) {
+  return detail::map<detail::op::floor>(std::forward<X>(x));
+}
+
+/// Rounds to the nearest integer, ties to even.
+template <expression X>
+constexpr auto round(X&& x) {
+  return detail::map<detail::op::round>(std::forward<X>(x));
+}
+
+/// The square root.
+template <expression X>
+constexpr auto sqrt(X&& x) {
+  return detail::map<detail::op::sqrt>(std::forward<X>(x));
+}
+
+/// e to the power x.
+template <expression X>
+constexpr auto exp(X&& x) {
+  return detail::map<detail::op::exp>(std::forward<X>(x));
+}
+
+/// exp(x) - 1, accurate near 0.
+template <expression X>
+constexpr auto expm1(X&& x) {
+  return detail::map<detail::op::expm1>(std::forward<X>(x));
+}
+
+/// The natural logarithm.
+template <expression X>
+constexpr auto log(X&& x) {
+  return detail::map<detail::op::log>(std::forward<X>(x));
+}
+
+/// log(1 + x), accurate near 0.
+template <expression X>
+constexpr auto log1p(X&& x) {
+  return detail::map<detail::op::log1p>(std::forward<X>(x));
+}
+
+/// The sine.
+template <expression X>
+constexpr auto sin(X&& x) {
+  return detail::map<detail::op::sin>(std::forward<X>(x));
+}
+
+/// The cosine.
+template <expression X>
+constexpr auto cos(X&& x) {
+  return detail::map<detail::op::cos>(std::forward<X>(x));
+}
+
+/// The hyperbolic tangent.
+template <expression X>
+constexpr auto tanh(X&& x) {
+  return detail::map<detail::op::tanh>(std::forward<X>(x));
+}
+
+/// The error function.
+template <expression X>
+constexpr auto erf(X&& x) {
+  return detail::map<detail::op::erf>(std::forward<X>(x));
+}
+
+/// a to the power b.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto pow(A&& a, B&& b) {
+  return detail::map<detail::op::pow>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The larger of each pair; NaN if either is.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto maximum(A&& a, B&& b) {
+  return detail::map<detail::op::maximum>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The smaller of each pair; NaN if either is.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto minimum(A&& a, B&& b) {
+  return detail::map<detail::op::minimum>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The quotient, rounded down. An integer divided by zero gives 0.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto floor_div(A&& a, B&& b) {
+  return detail::map<detail::op::floor_divide>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// What `floor_div` leaves; it has the sign of b.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto remainder(A&& a, B&& b) {
+  return detail::map<detail::op::remainder>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Rounds up.
+template <expression X>
+constexpr auto ceil(X&& x) {
+  return -floor(-std::forward<X>(x));
+}
+
+/// 1 / sqrt(x).
+template <expression X>
+constexpr auto rsqrt(X&& x) {
+  return 1 / sqrt(std::forward<X>(x));
+}
+
+/// `a` where the condition holds, and `b` elsewhere.
+template <expression Condition, detail::operand A, detail::operand B>
+constexpr auto where(Condition&& condition, A&& a, B&& b) {
+  static_assert(std::same_as<dtype_of<Condition>, bool> || detail::is_mistake<Condition>,
+                "ingot::where: the condition must have bool elements");
+  return detail::lift<detail::where_op>(std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+}
+
+/// `x` limited to [low, high].
+template <expression X, detail::operand Low, detail::operand High>
+constexpr auto clamp(X&& x, Low&& low, High&& high) {
+  return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+}
+
+/// True at each NaN.
+template <expression X>
+constexpr auto isnan(X&& x) {
+  return detail::lift<detail::isnan_op>(std::forward<X>(x));
+}
+
+/// Converts the elements. Integers wrap; floats go toward zero.
+template <detail::element T, expression X>
+constexpr auto cast(X&& x) {
+  return detail::lift<detail::cast_op<T>>(std::forward<X>(x));
+}
+
+/// The same values, through which no gradient flows.
+template <expression X>
+constexpr auto detach(X&& x) {
+  return detail::lift<detail::identity_op<detail::op::detach>>(std::forward<X>(x));
+}
+
+/// The same values, computed into a buffer and not fused into their users.
+template <expression X>
+constexpr auto contiguous(X&& x) {
+  return detail::lift<detail::identity_op<detail::op::contiguous>>(std::forward<X>(x));
+}
+
+}  // namespace ingot::inline INGOT_DETAIL_ABI

@@ -1,0 +1,83 @@
+// How an op that works on each element by itself broadcasts, promotes and is recorded.
+#pragma once
+
+#include <ingot/ops/shapes.hpp>
+
+namespace ingot {
+namespace detail {
+
+constexpr bool needs_float(op code) {
+  return code == op::divide || code == op::sqrt || (code >= op::exp && code <= op::erf);
+}
+
+template <op Code>
+struct pointwise_op {
+  template <class First, class... Rest>
+  static constexpr dtype operand_type() {
+    dtype common = common_dtype<First, Rest...>();
+    if constexpr (Code == op::where) common = common_dtype<Rest...>();
+    return needs_float(Code) && !is_float(common) ? dtype::float32 : common;
+  }
+
+  template <class... X>
+  constexpr auto operator()(const X&... x) const {
+    using result_shape = decltype(broadcast_shapes<shape_of<X>...>());
+    constexpr dtype type = operand_type<X...>();
+    constexpr bool bad_bits = Code >= op::bit_and && Code <= op::bit_xor && is_float(type);
+    constexpr bool bad_sign = (Code == op::negate || Code == op::subtract) && type == dtype::boolean;
+    static_assert(!bad_bits, "ingot: & | and ^ need bool or integer operands");
+    static_assert(!bad_sign, "ingot: bools cannot be negated or subtracted; write ! or ^");
+    if constexpr (is_mistake<result_shape> || bad_bits || bad_sign) {
+      return mistake{};
+    } else {
+      using T = element_t<is_comparison(Code) ? dtype::boolean : type>;
+      constexpr auto& what = operation_of<origin::apply, T, result_shape, static_cast<int>(form::pointwise),
+                                          static_cast<i64>(Code), static_cast<i64>(type)>;
+      return traced<T, result_shape, (X::weak && ...)>(record(what, x.trace_.node...));
+    }
+  }
+};
+
+template <class T>
+struct cast_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (std::same_as<X, traced<T, shape_of<X>>>) return x;
+    else return primitive<form::cast, T, shape_of<X>>(x);
+  }
+};
+
+template <op Code>
+struct identity_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    return primitive<form::identity, dtype_of<X>, shape_of<X>, static_cast<i64>(Code)>(x);
+  }
+};
+
+/// At least one of them is more than a number.
+template <class... X>
+concept operands = (operand<X> && ...) && (expression<X> || ...);
+
+/// What `+=` and its kin can change.
+template <class X>
+concept variable = is_writable<X> || (is_traced<X> && !std::is_const_v<std::remove_reference_t<X>>);
+
+inline namespace INGOT_DETAIL_ABI {
+
+template <op Code, class... X>
+constexpr auto map(X&&... x) { return lift<pointwise_op<Code>>(std::forward<X>(x)...); }
+
+template <op Code, class Target, class X>
+constexpr auto& update_with(Target& target, X&& x) {
+  using result = decltype(map<Code>(target, std::forward<X>(x)));
+  static_assert(is_mistake<result> || category(element_type_of<result>) <= category(element_type_of<Target>),
+                "ingot: the result of the update does not fit the tensor's element type; cast it");
+  if constexpr (is_view<Target> && std::is_const_v<Target>) bare<Target>{target} = map<Code>(target, std::forward<X>(x));
+  else target = map<Code>(target, std::forward<X>(x));
+  return target;
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace detail
+}  // namespace ingot

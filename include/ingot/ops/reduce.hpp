@@ -1,0 +1,199 @@
+// Reductions. With no axis named they take all; with `keepdim` the reduced axes stay, at size 1.
+#pragma once
+
+#include <ingot/ops/make.hpp>
+
+namespace ingot {
+namespace detail {
+
+struct keepdim_t {};
+
+template <class... Option>
+concept reduce_options = sizeof...(Option) <= 1 && (std::same_as<Option, keepdim_t> && ...);
+
+constexpr extents reduced(const extents& from, i64 axes, bool keep) {
+  extents result;
+  for (int i = 0; i < from.rank; ++i)
+    if (keep || !(axes >> i & 1)) result.push(axes >> i & 1 ? extent(1) : from.axis[i]);
+  return result;
+}
+
+constexpr bool any_empty(const extents& shape, i64 axes) {
+  for (int i = 0; i < shape.rank; ++i)
+    if ((axes >> i & 1) && shape.axis[i].is(0)) return true;
+  return false;
+}
+
+/// The primitive: keeps the type and the axes.
+template <op Code, i64 Axes, class X>
+constexpr auto reduce_axes(const X& x) {
+  constexpr bool needs_an_element = Code >= op::reduce_max && !std::same_as<dtype_of<X>, bool>;
+  static_assert(!needs_an_element || !any_empty(extents_in<X>, Axes), "ingot: an empty axis has no maximum or minimum");
+  return primitive<form::reduce, dtype_of<X>, shape_from<reduced(extents_in<X>, Axes, true)>,
+                   static_cast<i64>(Code), Axes, needs_an_element>(x);
+}
+
+template <i64 Axes>
+constexpr auto drop_axes(const auto& x) {
+  constexpr int last = std::bit_width(static_cast<u64>(Axes)) - 1;
+  if constexpr (Axes == 0) return x;
+  else return drop_axes<Axes ^ i64{1} << last>(squeeze_op<last>{}(x));
+}
+
+/// `Reduce::over<Axes>(x)` does the work, and keeps the axes.
+template <class Reduce, bool Keep, int... Axis>
+struct reduction_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!has_axes<shape_of<X>, Axis...>()) {
+      return mistake{};
+    } else {
+      constexpr i64 named = (i64{0} | ... | (i64{1} << axis_in<Axis, X>));
+      static_assert(std::popcount(static_cast<u64>(named)) == sizeof...(Axis), "ingot: an axis is named twice");
+      constexpr i64 axes = named ? named : (i64{1} << rank_of<X>) - 1;
+      return drop_axes<Keep ? 0 : axes>(Reduce::template over<axes>(x));
+    }
+  }
+};
+
+/// Narrow floats are worked on as float.
+template <class X>
+constexpr auto in_full_precision(const X& x) {
+  return cast_op<element_t<is_float(element_type_of<X>) ? widened(element_type_of<X>) : element_type_of<X>>>{}(x);
+}
+
+/// Integers and bools accumulate in int64.
+template <op Code>
+struct accumulating {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    using T = std::conditional_t<is_float(element_type_of<X>), dtype_of<X>, i64>;
+    return cast_op<T>{}(reduce_axes<Code, Axes>(in_full_precision(cast_op<T>{}(x))));
+  }
+};
+
+template <op Code, class T = void>
+struct extreme {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    return reduce_axes<Code, Axes>(cast_op<std::conditional_t<std::is_void_v<T>, dtype_of<X>, T>>{}(x));
+  }
+};
+
+struct averaging {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    static_assert(is_float(element_type_of<X>), "ingot: mean and var need floating-point elements; cast first");
+    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(in_full_precision(x)) / count_along<Axes>(x));
+  }
+};
+
+struct variance {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    const auto centred = in_full_precision(x) - averaging::over<Axes>(in_full_precision(x));
+    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(centred * centred) / count_along<Axes, 1>(x));
+  }
+};
+
+/// The first position of the extreme, or of a NaN.
+template <op Code>
+struct position_of_extreme {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    const auto positions = positions_along<std::countr_zero(static_cast<u64>(Axes))>(x);
+    const auto is_best = (x == reduce_axes<Code, Axes>(x)) | isnan(x);
+    constexpr auto beyond = std::numeric_limits<dtype_of<decltype(positions)>>::max();
+    return cast_op<i64>{}(reduce_axes<op::reduce_min, Axes>(where(is_best, positions, beyond)));
+  }
+};
+
+inline namespace INGOT_DETAIL_ABI {
+
+template <class Reduce, int... Axis, class X, class... Option>
+constexpr auto reduce_with(X&& x, Option...) {
+  return lift<reduction_op<Reduce, sizeof...(Option) != 0, Axis...>>(std::forward<X>(x));
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace detail
+
+/// As the last argument of a reduction, keeps the reduced axes at size 1.
+inline constexpr detail::keepdim_t keepdim{};
+
+inline namespace INGOT_DETAIL_ABI {
+
+/// The sum. Integers and bools give int64.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto sum(X&& x, Option... option) {
+  return detail::reduce_with<detail::accumulating<detail::op::reduce_sum>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The product. Integers and bools give int64.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto prod(X&& x, Option... option) {
+  return detail::reduce_with<detail::accumulating<detail::op::reduce_prod>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The largest element; NaN if there is one.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto max(X&& x, Option... option) {
+  return detail::reduce_with<detail::extreme<detail::op::reduce_max>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The smallest element; NaN if there is one.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto min(X&& x, Option... option) {
+  return detail::reduce_with<detail::extreme<detail::op::reduce_min>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// Whether some element is not zero.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto any(X&& x, Option... option) {
+  return detail::reduce_with<detail::extreme<detail::op::reduce_max, bool>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// Whether no element is zero.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto all(X&& x, Option... option) {
+  return detail::reduce_with<detail::extreme<detail::op::reduce_min, bool>, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The mean.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto mean(X&& x, Option... option) {
+  return detail::reduce_with<detail::averaging, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The variance, divided by n - 1.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto var(X&& x, Option... option) {
+  return detail::reduce_with<detail::variance, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The first position of the largest element, as int64.
+template <int Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto argmax(X&& x, Option... option) {
+  using search = detail::position_of_extreme<detail::op::reduce_max>;
+  return detail::reduce_with<search, Axis>(std::forward<X>(x), option...);
+}
+
+/// The first position of the smallest element, as int64.
+template <int Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto argmin(X&& x, Option... option) {
+  using search = detail::position_of_extreme<detail::op::reduce_min>;
+  return detail::reduce_with<search, Axis>(std::forward<X>(x), option...);
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace ingot

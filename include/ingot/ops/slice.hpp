@@ -1,0 +1,155 @@
+// The ops that take part of an axis, or lengthen it.
+#pragma once
+
+#include <ingot/ops/make.hpp>
+
+namespace ingot {
+
+/// An omitted `Stop` in `slice`.
+inline constexpr std::int64_t none = detail::open_end;
+
+namespace detail {
+
+/// The extent that `compute` makes of the sizes of one or two axes.
+constexpr extent derived(auto compute, const auto&... e) {
+  size_table sizes;
+  const i64 result = compute(sizes, (e.is_fixed() ? e.size : sizes.variable("", {0, e.size ? e.size : unlimited}))...);
+  if ((e.is_fixed() && ...)) return result;
+  const i64 most = sizes.range(result).high;
+  return extent::unnamed(most < unlimited ? most : 0);
+}
+
+constexpr extent sliced(const extent& e, i64 start, i64 stop, i64 step) {
+  if (stop == open_end && ((start == 0 && step == 1) || (start == -1 && step == -1))) return e;
+  return derived([=](size_table& s, i64 n) { return python_slice(s, n, start, stop, step).length; }, e);
+}
+
+constexpr extent joined(const extent& a, const extent& b) {
+  return b.is(0) ? a : derived([](size_table& s, i64 m, i64 n) { return s.plus(m, n); }, a, b);
+}
+
+template <int Axis, i64 Start, i64 Stop, i64 Step>
+struct slice_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    static_assert(Step != 0, "ingot::slice: the step cannot be 0");
+    if constexpr (!has_axes<shape_of<X>, Axis>() || Step == 0) {
+      return mistake{};
+    } else {
+      constexpr int axis = axis_in<Axis, X>;
+      constexpr extents result = with_axis(extents_in<X>, axis, sliced(extents_in<X>.axis[axis], Start, Stop, Step));
+      return primitive<form::slice, dtype_of<X>, shape_from<result>, axis, Start, Stop, Step>(x);
+    }
+  }
+};
+
+template <int Axis, i64 Index>
+struct select_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>()) {
+      return mistake{};
+    } else {
+      constexpr int axis = axis_in<Axis, X>;
+      constexpr extent e = extents_in<X>.axis[axis];
+      static_assert(!e.is_fixed() || (Index >= -e.size && Index < e.size), "ingot::select: the index is out of range for this axis");
+      using one_wide = shape_from<with_axis(extents_in<X>, axis, 1)>;
+      return squeeze_op<axis>{}(primitive<form::select, dtype_of<X>, one_wide, axis, Index>(x));
+    }
+  }
+};
+
+template <int Axis, i64 Before, i64 After>
+struct pad_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>()) {
+      return mistake{};
+    } else if constexpr (Before < 0 || After < 0) {
+      constexpr extent e = extents_in<X>.axis[axis_in<Axis, X>];
+      static_assert(!e.is_fixed() || e.size + lesser(Before, 0) + lesser(After, 0) >= 0, "ingot::pad: it would remove more than the axis has");
+      return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1>{}(x));
+    } else {
+      constexpr int axis = axis_in<Axis, X>;
+      constexpr extents result = with_axis(extents_in<X>, axis, joined(extents_in<X>.axis[axis], Before + After));
+      return primitive<form::pad, dtype_of<X>, shape_from<result>, axis, Before, After>(x);
+    }
+  }
+
+  template <class X, class Value>
+  constexpr auto operator()(const X& x, const Value& value) const {
+    static_assert(rank_of<Value> == 0, "ingot::pad: the value must be a number or have rank 0");
+    const auto inside = lift<pad_op>(expand_as<bool>(traced_for<bool>(node_of(true)), x));
+    return lift<pointwise_op<op::where>>(inside, lift<pad_op>(x), cast_op<dtype_of<X>>{}(value));
+  }
+};
+
+/// The shape of two tensors joined along an axis; of rank -1 if they differ elsewhere.
+constexpr extents concatenated(extents a, const extents& b, int axis) {
+  if (!matches(with_axis(a, axis, 1), with_axis(b, axis, 1))) return {-1, {}};
+  return with_axis(a, axis, joined(a.axis[axis], b.axis[axis]));
+}
+
+template <int Axis>
+struct concat_op {
+  template <class A, class B, class... Rest>
+  constexpr auto operator()(const A& a, const B& b, const Rest&... rest) const {
+    if constexpr (!has_axes<shape_of<A>, Axis>()) {
+      return mistake{};
+    } else {
+      constexpr extents result = concatenated(extents_in<A>, extents_in<B>, axis_in<Axis, A>);
+      static_assert(result.rank >= 0, "ingot::concat: the shapes differ on another axis");
+      using T = element_t<promoted(element_type_of<A>, element_type_of<B>)>;
+      if constexpr (result.rank < 0) return mistake{};
+      else return (*this)(primitive<form::concat, T, shape_from<result>, axis_in<Axis, A>>(cast_op<T>{}(a), cast_op<T>{}(b)), rest...);
+    }
+  }
+  constexpr auto operator()(const auto& whole) const { return whole; }
+};
+
+template <int... Axis>
+struct flip_op {
+  constexpr auto operator()(const auto& x) const { return x; }
+};
+template <int First, int... Rest>
+struct flip_op<First, Rest...> {
+  constexpr auto operator()(const auto& x) const { return lift<flip_op<Rest...>>(slice_op<First, -1, open_end, -1>{}(x)); }
+};
+
+}  // namespace detail
+
+inline namespace INGOT_DETAIL_ABI {
+
+/// Python's `[Start:Stop:Step]` along an axis.
+template <int Axis, std::int64_t Start, std::int64_t Stop, std::int64_t Step = 1, expression X>
+constexpr auto slice(X&& x) {
+  return detail::lift<detail::slice_op<Axis, Start, Stop, Step>>(std::forward<X>(x));
+}
+
+/// One position of an axis, which is removed.
+template <int Axis, std::int64_t Index, expression X>
+constexpr auto select(X&& x) {
+  return detail::lift<detail::select_op<Axis, Index>>(std::forward<X>(x));
+}
+
+/// Reverses the axes.
+template <int... Axis, expression X>
+constexpr auto flip(X&& x) {
+  return detail::lift<detail::flip_op<Axis...>>(std::forward<X>(x));
+}
+
+/// Adds zeros, or `value`, at the ends of an axis. A negative amount removes elements.
+template <int Axis, std::int64_t Before, std::int64_t After, expression X, detail::operand... Value>
+  requires(sizeof...(Value) <= 1)
+constexpr auto pad(X&& x, Value&&... value) {
+  return detail::lift<detail::pad_op<Axis, Before, After>>(std::forward<X>(x), std::forward<Value>(value)...);
+}
+
+/// Joins tensors along an axis.
+template <int Axis, expression First, expression... Rest>
+constexpr auto concat(First&& first, Rest&&... rest) {
+  return detail::lift<detail::concat_op<Axis>>(std::forward<First>(first), std::forward<Rest>(rest)...);
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace ingot

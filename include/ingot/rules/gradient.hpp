@@ -1,0 +1,169 @@
+// The gradient of each primitive op, by PyTorch's conventions at ties and corners.
+#pragma once
+
+#include <ingot/rules/notation.hpp>
+
+namespace ingot::detail::notation {
+
+/// Bound before a gradient rule is tried: the node itself, and the gradient with respect to it.
+inline constexpr pattern out = pattern::wildcard(5), dout = pattern::wildcard(6);
+
+template <class... Partial>
+constexpr pattern partials(const Partial&... each) {
+  return the(op::partials, each...);
+}
+
+constexpr int only_partial(graph& g, int id) { return g.make(op::partials, id); }
+
+constexpr int undo_cast(graph& g, const match& found) {
+  return only_partial(g, g.cast(found[dout], g.element(found[x])));
+}
+
+constexpr int undo_reshape(graph& g, const match& found) {
+  return only_partial(g, reshape_to(g, found[dout], g.shape(found[x])));
+}
+
+/// Narrow floats are summed in float.
+constexpr int sum_of(graph& g, int values, i64 axes) {
+  const dtype element = g.element(values);
+  return g.cast(reduce(g, op::reduce_sum, g.cast(values, widened(element)), axes), element);
+}
+
+constexpr int undo_expand(graph& g, const match& found) {
+  return only_partial(
+      g, sum_of(g, found[dout], differing_axes(g.shape(found[x]), g.shape(found.root))));
+}
+
+constexpr int undo_permute(graph& g, const match& found) {
+  const tuple order = g.attribute(found.root);
+  tuple inverse = order;
+  for (int i = 0; i < order.size; ++i) inverse.at[order.at[i]] = i;
+  return only_partial(g, permute(g, found[dout], inverse));
+}
+
+/// Slicing and padding are each other's transpose.
+constexpr int undo_restride(graph& g, const match& found) {
+  const node root = g[found.root];
+  return only_partial(g, g.derive(root.op == op::slice ? op::pad : op::slice, found[dout],
+                                  g.shape(found[x]), root.value));
+}
+
+/// Each source position sums the gradients of the outputs whose index names it.
+constexpr int undo_gather(graph& g, const match& found) {
+  const i64 axis = g[found.root].value;
+  const tuple source = g.shape(found[x]), picked = g.shape(found.root);
+  if (picked.size == max_rank) fail("ingot::gather: the gradient needs a rank below 8");
+  tuple column{}, pairs{};
+  for (int i = 0; i < picked.size; ++i) {
+    if (i == axis) column.push(1), pairs.push(source.at[i]);
+    column.push(picked.at[i]), pairs.push(picked.at[i]);
+  }
+  const int all = g.tuples.intern(pairs);
+  const int ids = broadcast_to(g, reshape_to(g, found[y], column), all);
+  const int values = broadcast_to(g, reshape_to(g, found[dout], column), all);
+  const int hit = g.make(op::equal, ids, iota(g, g.element(ids), all, axis));
+  const int sums = sum_of(g, g.make(op::where, hit, values, g.number(0, values)), 2 << axis);
+  return only_partial(g, reshape_to(g, sums, source));
+}
+
+constexpr int undo_sum(graph& g, const match& found) {
+  return only_partial(g, broadcast_to(g, found[dout], g.shape_id(found[x])));
+}
+
+/// Elements that tie share the gradient. If the result is NaN, the NaNs do.
+constexpr int undo_extreme(graph& g, const match& found) {
+  const int source = found[x], full = g.shape_id(source);
+  const int is_best = g.make(op::equal, source, broadcast_to(g, found.root, full));
+  const int one_each = g.make(op::where, g.make(op::equal, source, source),
+                              g.cast(is_best, g.element(source)), g.number(1, source));
+  const int share = g.make(op::divide, found[dout], sum_of(g, one_each, g[found.root].value));
+  return only_partial(g, g.make(op::multiply, one_each, broadcast_to(g, share, full)));
+}
+
+/// The product of the other elements, found without dividing by a zero.
+constexpr int undo_product(graph& g, const match& found) {
+  const int source = found[x], full = g.shape_id(source);
+  const i64 axes = g[found.root].value;
+  const auto across = [&](op code, int values) {
+    return broadcast_to(g, reduce(g, code, values, axes), full);
+  };
+  const int nothing = g.number(0, source), unit = g.number(1, source);
+  const int is_zero = g.make(op::equal, source, nothing);
+  const int nonzero = g.make(op::where, is_zero, unit, source);
+  // With one other zero the answer is that zero itself, which keeps second derivatives right.
+  const auto of_others = [&](int values) {
+    return g.make(op::subtract, across(op::reduce_sum, values), values);
+  };
+  const int other_zeros = of_others(g.cast(is_zero, g.element(source)));
+  const int the_zero = of_others(g.make(op::where, is_zero, source, nothing));
+  const int factor = g.make(op::where, g.make(op::equal, other_zeros, nothing), unit,
+                            g.make(op::where, g.make(op::equal, other_zeros, unit), the_zero, nothing));
+  const int rest = g.make(op::divide, across(op::reduce_prod, nonzero), nonzero);
+  return only_partial(g, g.make(op::multiply, broadcast_to(g, found[dout], full),
+                                g.make(op::multiply, rest, factor)));
+}
+
+/// Needs more terms than a pattern holds. The guards keep 0^0 and 0^y from giving NaN.
+constexpr int undo_pow(graph& g, const match& found) {
+  const int base = found[x], power = found[y];
+  const int nothing = g.number(0, base);
+  const int lowered = g.make(op::pow, base, g.make(op::subtract, power, g.number(1, base)));
+  const int by_base = g.make(op::where, g.make(op::equal, power, nothing), nothing,
+                             g.make(op::multiply, power, lowered));
+  const int flat = g.make(op::bit_and, g.make(op::equal, base, nothing),
+                          g.make(op::less_equal, nothing, power));
+  const int by_power =
+      g.make(op::where, flat, nothing, g.make(op::multiply, found.root, g.make(op::log, base)));
+  return g.make(op::partials, g.make(op::multiply, found[dout], by_base),
+                g.make(op::multiply, found[dout], by_power));
+}
+
+/// `winner` gets all of the gradient, and half of it on a tie.
+constexpr int share_for(graph& g, int gradient, int loser, int winner) {
+  const int halved = g.make(op::multiply, gradient, g.number(0.5, gradient));
+  return g.make(op::where, g.make(op::less, winner, loser), g.number(0, gradient),
+                g.make(op::where, g.make(op::equal, winner, loser), halved, gradient));
+}
+
+constexpr int undo_choice(graph& g, const match& found) {
+  const int if_x_greater = share_for(g, found[dout], found[y], found[x]);
+  const int if_y_greater = share_for(g, found[dout], found[x], found[y]);
+  return g[found.root].op == op::maximum ? g.make(op::partials, if_x_greater, if_y_greater)
+                                         : g.make(op::partials, if_y_greater, if_x_greater);
+}
+
+/// An op with no rule, such as `floor` or `detach`, passes no gradient on.
+inline constexpr auto gradient_rules = make_table(
+    "gradient", (out * dout).slots(),
+    rule(-x, partials(-dout)),
+    rule(x + y, partials(dout, dout)),
+    rule(x - y, partials(dout, -dout)),
+    rule(x * y, partials(dout * y, dout * x)),
+    rule(x / y, partials(dout / y, -(dout * (out / y)))),
+    rule(x % y, partials(dout, -(dout * floor_div(x, y)))),
+    rule(where(z, x, y), partials(dout, where(z, dout, zero), where(z, zero, dout))),
+    rule(the(op::abs, x), partials(where(x < zero, -dout, where(zero < x, dout, zero)))),
+    rule(the(op::relu, x), partials(where(out <= zero, zero, dout))),
+    rule(the(op::sqrt, x), partials(dout / (out + out))),
+    rule(the(op::exp, x), partials(dout * out)),
+    rule(the(op::expm1, x), partials(dout * (out + one))),
+    rule(the(op::log, x), partials(dout / x)),
+    rule(the(op::log1p, x), partials(dout / (x + one))),
+    rule(the(op::sin, x), partials(dout * the(op::cos, x))),
+    rule(the(op::cos, x), partials(-(dout * the(op::sin, x)))),
+    rule(the(op::tanh, x), partials(dout * (one - out * out))),
+    rule(the(op::erf, x), partials(dout * (the(op::exp, -(x * x)) * 1.1283791670955126))),
+    rule(the(op::pow, x, y), undo_pow),
+    rule(any({op::maximum, op::minimum}, x, y), undo_choice),
+    rule(any({op::mark, op::contiguous}, x), partials(dout)),
+    rule(the(op::cast, x), undo_cast),
+    rule(the(op::reshape, x), undo_reshape),
+    rule(the(op::expand, x), undo_expand),
+    rule(the(op::permute, x), undo_permute),
+    rule(any({op::slice, op::pad}, x), undo_restride),
+    rule(the(op::gather, x, y), undo_gather),
+    rule(the(op::reduce_sum, x), undo_sum),
+    rule(the(op::reduce_prod, x), undo_product),
+    rule(any({op::reduce_max, op::reduce_min}, x), undo_extreme));
+
+}  // namespace ingot::detail::notation

@@ -1,0 +1,160 @@
+// The rules that turn "this element of that tensor" into scalar arithmetic and loads.
+//
+// They push an `at` node down from the top. Each movement op only changes its indices, so nothing
+// is ever copied.
+#pragma once
+
+#include <ingot/rules/index.hpp>
+
+namespace ingot::detail {
+
+/// `mask`, if not 0, is false wherever the indices may be out of range.
+constexpr int element_at(graph& g, int tensor, const tuple& indices, int mask = 0) {
+  return g.add(
+      {op::at, make_type(g.element(tensor), 0), tensor, mask, 0, g.tuples.intern(indices)});
+}
+
+/// Where an element lies in a buffer. `strides` is a tuple, or 0 for row-major.
+constexpr int position_of(index_graph& g, const tuple& indices, const tuple& shape, int strides) {
+  if (!strides) return g.flatten(indices, shape, 0, shape.size);
+  int position = index_constant(g, 0);
+  for (int i = 0; i < shape.size; ++i) {
+    const i64 stride = g.tuples.items[strides].at[i];
+    position = g.index(op::add, position,
+                       g.index_by(op::multiply, static_cast<int>(indices.at[i]), stride));
+  }
+  return position;
+}
+
+namespace notation {
+
+/// The parts of a matched `at` node.
+struct element_request {
+  int id;  ///< Of the tensor.
+  node tensor;
+  tuple indices;
+  int mask;
+  int type;
+
+  constexpr element_request(const graph& g, const match& found)
+      : id(g[found.root].a),
+        tensor(g[id]),
+        indices(g.attribute(found.root)),
+        mask(g[found.root].b),
+        type(g[found.root].type) {}
+
+  constexpr int index(i64 axis) const { return static_cast<int>(indices.at[axis]); }
+  constexpr int of_source(graph& g) const { return element_at(g, tensor.a, indices, mask); }
+};
+
+constexpr int through_pointwise(index_graph& g, const match& found) {
+  const node root = g[found.root], source = g[root.a];
+  const auto of = [&](int operand) {
+    return g.add({op::at, g.nodes.items.data[operand].type % 16, operand, root.b, 0, root.value});
+  };
+  return g.add({source.op, root.type, of(source.a), source.b ? of(source.b) : 0,
+                source.c ? of(source.c) : 0, 0});
+}
+
+constexpr int scalar_constant(index_graph& g, const match& found) {
+  return g.add({op::constant, g[found.root].type, 0, 0, 0, g[found[m]].value});
+}
+
+constexpr int counted(index_graph& g, const match& found) {
+  const element_request r(g, found);
+  const int index =
+      r.tensor.op == op::iota ? r.index(r.tensor.value) : index_constant(g, r.tensor.value);
+  return g.cast(index, element_of(r.type));
+}
+
+/// A buffer's `value` is the tuple (buffer, strides, first element).
+constexpr int loaded(index_graph& g, const match& found) {
+  const element_request r(g, found);
+  const tuple where = g.attribute(r.id);
+  int position = position_of(g, r.indices, g.shape(r.id), static_cast<int>(where.at[1]));
+  if (where.at[2]) position = g.index_by(op::add, position, where.at[2]);
+  return g.add({op::load, r.type, position, r.mask, 0, where.at[0]});
+}
+
+constexpr int through_reshape(index_graph& g, const match& found) {
+  element_request r(g, found);
+  r.indices = g.reindex(r.indices, g.shape(r.id), g.shape(r.tensor.a));
+  return r.of_source(g);
+}
+
+constexpr int through_expand(index_graph& g, const match& found) {
+  element_request r(g, found);
+  const tuple source = g.shape(r.tensor.a);
+  for (int i = 0; i < source.size; ++i)
+    if (source.at[i] == 1) r.indices.at[i] = index_constant(g, 0);
+  return r.of_source(g);
+}
+
+constexpr int through_permute(index_graph& g, const match& found) {
+  element_request r(g, found);
+  const tuple order = g.attribute(r.id), wanted = r.indices;
+  for (int i = 0; i < order.size; ++i) r.indices.at[order.at[i]] = wanted.at[i];
+  return r.of_source(g);
+}
+
+constexpr int through_slice(index_graph& g, const match& found) {
+  element_request r(g, found);
+  const tuple how = g.attribute(r.id);
+  const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
+  r.indices.at[axis] = g.index_by(op::add, g.index_by(op::multiply, r.index(axis), step), start);
+  return r.of_source(g);
+}
+
+constexpr int through_pad(index_graph& g, const match& found) {
+  element_request r(g, found);
+  const tuple how = g.attribute(r.id);
+  const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
+  const i64 stride = step < 0 ? -step : step;
+  const int distance = g.index_by(op::multiply, g.index_by(op::add, r.index(axis), g.sizes.minus(0, start)),
+                                  step < 0 ? -1 : 1);
+  const int index = g.index_by(op::floor_divide, distance, stride);
+  int inside = g.index(op::bit_and, g.index(op::less, index_constant(g, -1), distance),
+                       g.index_by(op::less, index, g.shape(r.tensor.a).at[axis]));
+  if (stride != 1)
+    inside = g.index(op::bit_and, inside,
+                     g.index_by(op::equal, g.index_by(op::remainder, distance, stride), 0));
+
+  const int nothing = g.number(0, found.root);
+  if (g.is_number(inside, 0)) return nothing;
+  r.indices.at[axis] = index;
+  if (g.is_number(inside, 1)) return r.of_source(g);
+  r.mask = r.mask ? g.index(op::bit_and, r.mask, inside) : inside;
+  // The select stays outside what is padded: an op between the two need not map zero to zero.
+  return g.make(op::where, inside, r.of_source(g), nothing);
+}
+
+constexpr int through_gather(index_graph& g, const match& found) {
+  element_request r(g, found);
+  const int picked = element_at(g, r.tensor.b, r.indices, r.mask);
+  r.indices.at[r.tensor.value] = g.add({op::lookup, index_type, picked, 0, 0, 0});
+  return r.of_source(g);
+}
+
+using element_rule = basic_rule<index_graph>;
+
+constexpr pattern at(const pattern& tensor) { return the(op::at, tensor); }
+
+inline constexpr auto movement_rules = rules(
+    "movement",
+    element_rule(at(any(pointwise_ops)), through_pointwise),
+    element_rule(at(m), scalar_constant),
+    element_rule(at(any(op::buffer)), loaded),
+    element_rule(at(the(op::splat, x)), x),
+    element_rule(at(any(op::reshape)), through_reshape),
+    element_rule(at(any(op::expand)), through_expand),
+    element_rule(at(any(op::permute)), through_permute),
+    element_rule(at(any(op::slice)), through_slice),
+    element_rule(at(any(op::pad)), through_pad),
+    element_rule(at(any(op::gather)), through_gather),
+    element_rule(at(any({op::iota, op::size})), counted),
+    // A masked load is already zero where its mask is false.
+    element_rule(where(z, the(op::load, x, z), zero),
+                 [](index_graph& g, const match& found) { return g[found.root].b; }));
+
+}  // namespace notation
+}  // namespace ingot::detail

@@ -1,0 +1,126 @@
+// The rules that simplify a tensor graph. Each is exact, NaN and infinity included.
+#pragma once
+
+#include <ingot/rules/notation.hpp>
+
+namespace ingot::detail {
+namespace notation {
+
+constexpr int operand_if_same_type(graph& g, const match& found) {
+  return g[found[x]].type == g[found.root].type ? found[x] : 0;
+}
+
+/// Gives the root's shape to `x`, by the root's op.
+constexpr int skip_inner(graph& g, const match& found) {
+  return g.add({g[found.root].op, g[found.root].type, found[x], 0, 0, 0});
+}
+
+/// A movement or cast of a constant is a constant.
+constexpr int fold_constant(graph& g, const match& found) {
+  return conform(g, found[m], g[found.root].type);
+}
+
+constexpr int compose_permutes(graph& g, const match& found) {
+  const tuple inner = g.attribute(g[found.root].a);
+  tuple order = g.attribute(found.root);
+  for (int i = 0; i < order.size; ++i) order.at[i] = inner.at[order.at[i]];
+  return permute(g, found[x], order);
+}
+
+/// Moving only axes of size 1 leaves the elements in order.
+constexpr int permute_as_reshape(graph& g, const match& found) {
+  const tuple order = g.attribute(found.root), shape = g.shape(found.root);
+  for (i64 i = 0, last = -1; i < order.size; ++i) {
+    if (shape.at[i] == 1) continue;
+    if (order.at[i] < last) return 0;
+    last = order.at[i];
+  }
+  return reshape_to(g, found[x], shape);
+}
+
+constexpr int drop_whole_slice(graph& g, const match& found) {
+  const tuple how = g.attribute(found.root);
+  return how.at[1] == 0 && how.at[2] == 1 ? operand_if_same_type(g, found) : 0;
+}
+
+constexpr int drop_contiguous(graph& g, const match& found) {
+  node source = g[found[x]];
+  if (source.op == op::reshape) source = g[source.a];
+  const bool in_memory = source.op == op::contiguous || source.op == op::literal ||
+                         (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
+  return in_memory ? found[x] : 0;
+}
+
+/// Computes on the small tensor and repeats the result, not the other way round.
+constexpr int hoist_above_expand(graph& g, const match& found) {
+  node root = g[found.root];
+  int small = -1;
+  for (const int operand : {root.a, root.b, root.c}) {
+    const node source = g[operand];
+    if (!operand || source.op == op::constant) continue;
+    if (source.op != op::expand || (small >= 0 && small != g.shape_id(source.a))) return 0;
+    small = g.shape_id(source.a);
+  }
+  for (int* operand : {&root.a, &root.b, &root.c})
+    if (*operand) *operand = g[*operand].a ? g[*operand].a : broadcast_to(g, *operand, small);
+  root.type = make_type(element_of(root.type), small);
+  return broadcast_to(g, g.add(root), g.shape_id(found.root));
+}
+
+/// Reduces once along an axis that only repeats the same problem.
+constexpr int reduce_before_expand(graph& g, const match& found) {
+  const node root = g[found.root];
+  const tuple full = g.shape(root.a);
+  const i64 repeated = differing_axes(g.shape(found[x]), full) & ~root.value;
+  if (!repeated) return 0;
+  const int source = broadcast_to(g, found[x], g.tuples.intern(reduced_shape(full, repeated)));
+  return broadcast_to(g, reduce(g, root.op, source, root.value), root.type / 16);
+}
+
+inline constexpr auto simplify_rules = rules(
+    "simplify",
+    rule(any({op::detach, op::mark}, x), x),
+    rule(the(op::contiguous, x), drop_contiguous),
+
+    // Algebra.
+    rule(any({op::add, op::multiply}, m, x), swap_operands),
+    rule(x * one, x),
+    rule(x / one, x),
+    rule(x - zero, x),
+    rule(x + zero, x, is_integer(x)),  // -0.0 + 0.0 is +0.0
+    rule(-(-x), x),
+    rule(x + -y, x - y),
+    rule(x - -y, x + y),
+    rule(where(z, x, x), x),
+    rule(where(one, x, y), x),
+    rule(where(zero, x, y), y),
+    rule(the(op::pow, x, 1.0), x),
+    rule(the(op::pow, x, 2.0), x * x),
+
+    // Movement.
+    rule(any({op::cast, op::reshape, op::expand, op::permute, op::slice}, m), fold_constant),
+    rule(any({op::cast, op::reshape, op::expand}, x), operand_if_same_type),
+    rule(the(op::reshape, the(op::reshape, x)), skip_inner),
+    rule(the(op::expand, the(op::expand, x)), skip_inner),
+    rule(the(op::permute, the(op::permute, x)), compose_permutes),
+    rule(the(op::permute, x), permute_as_reshape),
+    rule(any({op::slice, op::pad}, x), drop_whole_slice),
+    rule(any(pointwise_ops, any(op::expand)), hoist_above_expand),
+    rule(any(pointwise_ops, m, any(op::expand)), hoist_above_expand),
+    rule(any(reductions, the(op::expand, x)), reduce_before_expand));
+
+}  // namespace notation
+
+/// Rewrites the outputs with `table` until no rule applies, and drops what is then unused.
+template <int N>
+constexpr void rewrite_outputs(graph& g, const rule_table<graph, N>& table) {
+  rewriter<graph> rewrite(direction::bottom_up);
+  list<int> outputs;
+  for (const int output : g.outputs) outputs.push(rewrite(g, table, output));
+  g.outputs = std::move(outputs);
+  compact(g);
+}
+
+constexpr void simplify(graph& g) { rewrite_outputs(g, notation::simplify_rules); }
+
+}  // namespace ingot::detail

@@ -1,0 +1,130 @@
+// Decides which nodes are computed once, in one kernel, and which are recomputed by each user.
+//
+// The first kind are anchors. Everything between an anchor and the anchors or inputs below it is
+// its cone, and is inlined into it.
+#pragma once
+
+#include <ingot/graph/build.hpp>
+
+namespace ingot::detail {
+
+struct node_facts {
+  bool live;      ///< Depends on something that changes from call to call.
+  bool frozen;    ///< Depends on a frozen input.
+  bool trails;    ///< Has the elements of a reduction, in order, so it is as cheap to store.
+  bool contracts; ///< A sum of products in which each factor is reused: a matrix product.
+  bool anchor;
+  int cost;       ///< Of recomputing one element.
+  int uses;
+};
+
+/// A bit for each axis along which a node's value can change.
+constexpr i64 varying_axes(const graph& g, int id, int depth = 4) {
+  const node n = g[id];
+  if (id == 0 || n.op == op::constant) return 0;
+  if (depth > 0 && (n.op == op::expand || is_pointwise(n.op)))
+    return varying_axes(g, n.a, depth - 1) | varying_axes(g, n.b, depth - 1) |
+           varying_axes(g, n.c, depth - 1);
+  const tuple shape = g.shape(id);
+  return differing_axes(shape, reduced_shape(shape, -1));
+}
+
+/// The number of elements, guessing at run-time dims; for heuristics only.
+constexpr i64 nominal_count(const graph& g, const tuple& shape) {
+  interval count{1, 1};
+  for (int i = 0; i < shape.size; ++i) {
+    const i64 most = g.sizes.range(shape.at[i]).high;
+    count = count * interval{0, most == unlimited ? 256 : most};
+  }
+  return count.high;
+}
+
+constexpr bool is_contraction(const graph& g, int id) {
+  constexpr i64 worth_blocking = 512;
+  const node sum = g[id], product = g[sum.a];
+  if (sum.op != op::reduce_sum || product.op != op::multiply || !is_float(g.element(id)))
+    return false;
+  const i64 left = varying_axes(g, product.a) & ~sum.value;
+  const i64 right = varying_axes(g, product.b) & ~sum.value;
+  return (left & ~right) && (right & ~left) && nominal_count(g, g.shape(sum.a)) > worth_blocking;
+}
+
+constexpr list<node_facts> gather_facts(const graph& g) {
+  list<node_facts> result(g.size());
+  node_facts* const facts = result.data;
+  for (int id = 1; id < result.size; ++id) {
+    const node& n = g.nodes.items.data[id];
+    node_facts &f = facts[id], &a = facts[n.a], &b = facts[n.b], &c = facts[n.c];
+    ++a.uses, ++b.uses, ++c.uses;
+    f.frozen = a.frozen || b.frozen || c.frozen;
+    f.live = a.live || b.live || c.live || n.op == op::store || n.op == op::size ||
+             (n.op == op::check && !is_static(g.attribute(id).at[0]));
+    if (n.op == op::input) f.frozen = g.ports.data[n.value].frozen, f.live = !f.frozen;
+    if (!f.live) {
+      const tuple& shape = g.tuples.items.data[n.type / 16];
+      for (int i = 0; i < shape.size; ++i) f.live = f.live || shape.at[i] >= first_symbol;
+    }
+
+    if (is_reduction(n.op)) {
+      f.trails = true, f.contracts = is_contraction(g, id);
+    } else if (is_pointwise(n.op) || n.op == op::reshape) {
+      f.trails = a.trails || b.trails || c.trails;
+      f.cost = static_cast<int>(lesser(cost_of(n.op) + a.cost + b.cost + c.cost, 1000));
+    } else if (is_movement(n.op) && n.op != op::expand) {
+      f.cost = a.cost + (n.op == op::pad || n.op == op::gather);
+    }
+  }
+  return result;
+}
+
+/// Walks from the outputs down, so each node is judged knowing all of its users.
+constexpr list<node_facts> choose_anchors(const graph& g) {
+  constexpr int cheap_to_repeat = 2, cheap_to_duplicate = 4, largest_cone = 48;
+  constexpr int several = -1;
+  enum repetition : std::uint8_t { once, amortised, repeated };
+
+  struct demand {
+    int context;  ///< The anchor or movement op above, which fixes the indices; or `several`.
+    int owner;    ///< The anchor above, or `several`.
+    repetition repeats;
+    bool by_live;
+    int cone;  ///< For an anchor, the ops inlined into it so far.
+  };
+
+  list<node_facts> facts = gather_facts(g);
+  list<demand> demands(g.size());
+  for (int id = g.size() - 1; id > 0; --id) {
+    const node& n = g.nodes.items.data[id];
+    node_facts& f = facts.data[id];
+    demand d = demands.data[id];
+
+    if (is_pointwise(n.op)) {
+      // A lone element is hoisted out of its kernel's loops, so repeating it costs nothing.
+      const bool is_repeated = d.repeats == repeated && nominal_count(g, g.shape(id)) > 1;
+      f.anchor = (d.by_live && f.frozen && !f.live) ||
+                 (f.trails && (d.context == several || d.repeats != once)) ||
+                 (d.context == several && f.cost > cheap_to_duplicate) ||
+                 (is_repeated && f.cost > cheap_to_repeat) ||
+                 (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
+    } else {
+      f.anchor = n.op >= op::reduce_sum;
+    }
+    if (!n.a) continue;
+
+    if (f.anchor) d = {id, id, f.contracts ? amortised : once, f.live, 0};
+    else if (is_movement(n.op) && d.context != several) d.context = id;
+    if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
+
+    for (const int operand : {n.a, n.b, n.c}) {
+      if (!operand) break;
+      demand& below = demands.data[operand];
+      below = {below.context && below.context != d.context ? several : d.context,
+               below.owner && below.owner != d.owner ? several : d.owner,
+               below.repeats > d.repeats ? below.repeats : d.repeats,
+               below.by_live || d.by_live || f.live, 0};
+    }
+  }
+  return facts;
+}
+
+}  // namespace ingot::detail

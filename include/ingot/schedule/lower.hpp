@@ -1,0 +1,187 @@
+// Lowers one kernel to loops and scalar arithmetic: the form that a backend generates code from.
+#pragma once
+
+#include <ingot/rules/movement.hpp>
+#include <ingot/schedule/schedule.hpp>
+
+namespace ingot::detail {
+
+inline constexpr int max_loops = 12;
+
+struct kernel_loop {
+  i64 extent;
+  int axis;  ///< Of the kernel's shape; an axis may be split into several loops.
+  bool reduced;
+};
+
+/// The outputs are `store` nodes. A reduction node covers all the reduced loops.
+struct lowered_kernel : graph {
+  kernel_loop loops[max_loops]{};
+  int loop_count = 0;
+};
+
+class lowering {
+  const graph& whole_;
+  const schedule& schedule_;
+  const scheduled_kernel kernel_;
+  index_graph k_;
+  rewriter<index_graph> to_scalars_{direction::top_down};
+  /// For the whole graph's nodes, counting down from the kernel's last, near which most of them lie.
+  list<int> copies_;
+  int last_member_ = 0;
+  tuple space_{}, rows_{}, element_{}, row_{};
+
+  constexpr int type_of(int id) { return make_type(whole_.element(id), k_.tuples.intern(whole_.shape(id))); }
+
+  constexpr int strides_of(i64 buffer) {
+    const int strides = buffer < whole_.inputs ? whole_.ports.data[buffer].strides : 0;
+    return strides ? k_.tuples.intern(whole_.tuples.items[strides]) : 0;
+  }
+
+  constexpr int in_memory(int type, i64 buffer, i64 first = 0) {
+    return k_.add({op::buffer, type, 0, 0, 0, k_.tuples.intern({3, {buffer, strides_of(buffer), first}})});
+  }
+
+  /// A product that nothing else sees may skip its rounding. One with other users may not: in a
+  /// softmax, `x * s - max(x * s)` has to come to exactly zero.
+  constexpr bool fuses_into_sum(int id) const {
+    return whole_[id].op == op::multiply && schedule_.places[id].single_use &&
+           schedule_.places[id].kernel < 0 && is_float(whole_.element(id));
+  }
+
+  constexpr int copy_sum(const node& n) {
+    const bool first = fuses_into_sum(n.a);
+    const node product = whole_[first ? n.a : n.b];
+    int factor = copy(product.a), addend = copy(first ? n.b : n.a);
+    if (int& negated = first ? addend : factor; n.op == op::subtract)
+      negated = k_.make(op::negate, negated);
+    return k_.make(op::multiply_add, factor, copy(product.b), addend);
+  }
+
+  /// A node with its cone, whether or not it is an anchor.
+  constexpr int copy_definition(int id) {
+    const node n = whole_[id];
+    if ((n.op == op::add || n.op == op::subtract) && (fuses_into_sum(n.a) || fuses_into_sum(n.b)))
+      return copy_sum(n);
+    if (is_pointwise(n.op) && n.op != op::cast) return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
+    const int type = type_of(id);
+    if (n.op == op::input) return in_memory(type, n.value);
+    if (n.op == op::literal)
+      return in_memory(type, schedule_.literal_buffer(), n.value / size_of(element_of(type)));
+    const bool has_tuple = n.op >= op::permute && n.op <= op::pad;
+    return k_.add({n.op, type, copy(n.a), copy(n.b), 0,
+                   has_tuple ? k_.tuples.intern(whole_.attribute(id)) : n.value});
+  }
+
+  constexpr int& copy_of(int id) {
+    copies_.grow_to(last_member_ - id + 1);
+    return copies_.data[last_member_ - id];
+  }
+
+  constexpr int copy(int id) {
+    if (!id) return 0;
+    if (const int known = copy_of(id)) return known;
+    const placement& place = schedule_.places.data[id];
+    const int result = whole_[id].op == op::check ? copy(whole_[id].a)
+                       : place.kernel < 0         ? copy_definition(id)
+                                                  : in_memory(type_of(id), place.buffer);
+    return copy_of(id) = result;
+  }
+
+  /// The element of a tensor with this shape that the loops are at.
+  constexpr tuple indices_for(const tuple& shape, position at) {
+    if (!at.per_row) return k_.reindex(element_, space_, shape);
+    if (!at.permute) return k_.reindex(row_, rows_, shape);
+    const tuple before = k_.reindex(row_, rows_, whole_.shape(whole_[at.permute].a));
+    tuple after = whole_.attribute(at.permute);
+    for (int i = 0; i < after.size; ++i) after.at[i] = before.at[after.at[i]];
+    return k_.reindex(after, whole_.shape(at.permute), shape);
+  }
+
+  constexpr int scalar(int tensor, const tuple& indices) {
+    return to_scalars_(k_, notation::movement_rules, element_at(k_, tensor, indices));
+  }
+
+  constexpr void store(int value, int buffer, const tuple& indices, const tuple& shape) {
+    const int position = position_of(k_, indices, shape, strides_of(buffer));
+    k_.outputs.push(k_.add({op::store, k_[value].type, value, position, 0, buffer}));
+  }
+
+  constexpr void lower_member(int id) {
+    const node n = whole_[id];
+    const placement place = schedule_.places[id];
+    const tuple shape = whole_.shape(id), indices = indices_for(shape, place.at);
+    int value = 0;
+    if (is_reduction(n.op))
+      value = k_.make(n.op, scalar(copy(n.a), indices_for(whole_.shape(n.a), {})));
+    else
+      value = scalar(is_pointwise(n.op) ? copy_definition(id) : copy(n.a), indices);
+    if (place.stored) store(value, place.buffer, indices, shape);
+    const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
+    copy_of(id) = as_tensor;
+  }
+
+ public:
+  /// `out` comes with its loops and sizes.
+  constexpr lowering(const graph& g, const schedule& s, int index, lowered_kernel& out)
+      : whole_(g), schedule_(s), kernel_(s.kernels[index]) {
+    k_.sizes = std::move(out.sizes);
+    space_ = g.tuples.items[kernel_.space], rows_ = reduced_shape(space_, kernel_.axes);
+    element_.size = space_.size;
+    for (int i = 0; i < out.loop_count; ++i) {
+      const kernel_loop loop = out.loops[i];
+      const int counter = k_.add({op::loop, index_type, index_constant(k_, loop.extent), 0, 0, i});
+      i64& whole = element_.at[loop.axis];
+      whole = whole ? k_.index(op::add, k_.index_by(op::multiply, static_cast<int>(whole), loop.extent), counter)
+                    : counter;
+    }
+    row_ = element_;
+    for (int i = 0; i < space_.size; ++i) {
+      if (space_.at[i] == 1) element_.at[i] = index_constant(k_, 0);
+      if (rows_.at[i] == 1) row_.at[i] = index_constant(k_, 0);
+    }
+
+    const int first = kernel_.first_member;
+    if (kernel_.kind == kernel_kind::copy) {
+      store(scalar(in_memory(type_of(first), s.places[first].buffer), element_),
+            static_cast<int>(g[first].value), element_, space_);
+    } else {
+      for (int id = first; id; id = s.places[id].next_member) last_member_ = id;
+      for (int id = first; id; id = s.places[id].next_member) lower_member(id);
+    }
+    compact(k_);
+    static_cast<graph&>(out) = std::move(k_);
+  }
+};
+
+/// Splits a loop whose counter is divided by a factor of its extent, which makes the division go
+/// away. Returns whether there was one.
+constexpr bool split_a_loop(lowered_kernel& k) {
+  for (int id = 1; id < k.size() && k.loop_count < max_loops; ++id) {
+    const node& n = k.nodes.items.data[id];
+    if ((n.op != op::floor_divide && n.op != op::remainder) || k[n.a].op != op::loop) continue;
+    const auto which = static_cast<int>(k[n.a].value);
+    const i64 inner = k[n.b].value, extent = k.loops[which].extent;
+    if (inner == extent || extent == 0 || !k.sizes.divides(inner, extent)) continue;
+    const i64 outer = k.sizes.over(extent, inner);
+    for (int i = k.loop_count++; i > which; --i) k.loops[i] = k.loops[i - 1];
+    k.loops[which].extent = outer, k.loops[which + 1].extent = inner;
+    return true;
+  }
+  return false;
+}
+
+constexpr lowered_kernel lower(const graph& g, const schedule& s, int index) {
+  lowered_kernel k;
+  k.sizes.terms = s.sizes.borrow();
+  const tuple space = g.tuples.items[s.kernels[index].space];
+  for (int i = 0; i < space.size; ++i)
+    if (space.at[i] != 1) k.loops[k.loop_count++] = {space.at[i], i, (s.kernels[index].axes >> i & 1) != 0};
+
+  do {
+    const lowering pass(g, s, index, k);
+  } while (split_a_loop(k));
+  return k;
+}
+
+}  // namespace ingot::detail

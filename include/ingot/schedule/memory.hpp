@@ -1,0 +1,100 @@
+// Gives each value that outlives its kernel a slot of the workspace, and completes the schedule.
+#pragma once
+
+#include <ingot/schedule/order.hpp>
+
+namespace ingot::detail {
+
+/// Hands out slots, and takes each back after the last kernel that reads it. A slot is as large as
+/// its largest value, so the plan holds for every size of the run-time dims.
+class slot_pool {
+  struct state {
+    i64 nominal_bytes;
+    int busy_until;
+  };
+  list<state> states_;
+
+ public:
+  list<slot> slots;
+
+  constexpr int take(graph& g, int id, bool early, int now, int last_read) {
+    const i64 each = size_of(g.element(id));
+    const i64 nominal = interval::clamp(lesser(nominal_count(g, g.shape(id)), unlimited / 8) * each);
+    // The tightest free slot that fits; failing that, the one that has to grow the least.
+    int best = -1;
+    for (int i = 0; i < states_.size && !early; ++i) {
+      if (states_.data[i].busy_until >= now) continue;
+      const i64 room = states_[i].nominal_bytes, rival = best < 0 ? 0 : states_[best].nominal_bytes;
+      if (best < 0 || (rival < nominal ? room > rival : room >= nominal && room < rival)) best = i;
+    }
+    if (best < 0) best = add(early);
+    slots[best].bytes = g.sizes.most(slots[best].bytes, g.sizes.times(g.count(g.shape(id)), each));
+    states_[best].nominal_bytes = greater(states_[best].nominal_bytes, nominal);
+    if (!early) states_[best].busy_until = last_read;
+    return best;
+  }
+
+  constexpr int add(bool early) {
+    states_.push({0, std::numeric_limits<int>::max()});
+    return slots.push({0, early});
+  }
+};
+
+/// Fuses, orders and places a simplified graph. Adds terms to its sizes.
+constexpr schedule make_schedule(graph& g) {
+  fusion fused(g);
+  const ordering order(g, fused);
+  const int count = order.groups.size;
+  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, {}, 0};
+  for (int id = 0; id < g.size(); ++id)
+    s.places.data[id] = {-1, order.next_member.data[id], -1, false, fused.facts.data[id].uses == 1,
+                         fused.positions.data[id]};
+  for (port_use& use : s.uses) use = {-1, -1, -1};
+
+  list<int> last_read(g.size());
+  for (int k = 0; k < count; ++k)
+    for (int i = order.first_reading[order.groups[k]]; i; i = order.next_reading[i]) {
+      const reading r = order.readings[i];
+      last_read[r.source] = k;
+      if (g[r.source].op != op::input) continue;
+      port_use& use = s.uses.data[g[r.source].value];
+      use.order = use.last_read != k || use.order == order.order_of(r) ? order.order_of(r) : -1;
+      use.last_read = k;
+    }
+
+  slot_pool pool;
+  list<int> staged;
+  for (int k = 0; k < count; ++k) {
+    const group& own = fused.groups[order.groups[k]];
+    const int first = order.first_member[order.groups[k]];
+    const bool may_pack = own.kind == kernel_kind::contraction && !own.early && fused.facts[first].frozen;
+    s.kernels.push({own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
+    s.early_kernels += own.early;
+
+    for (int id = first; id; id = order.next_member[id]) {
+      placement& place = s.places[id];
+      place.kernel = k;
+      if (g[id].op != op::store) continue;
+      const auto target = static_cast<int>(g[id].value);
+      place.stored = true;
+      place.buffer = order.staged[id] ? s.first_slot() + pool.take(g, id, false, k, count) : target;
+      s.uses[target].written = order.staged[id] ? count + staged.push(id) : k;
+      if (target >= g.inputs) s.uses[target].order = place.at.permute;
+      // Other kernels can read the value from where it is delivered.
+      placement& source = s.places[underlying(g, g[id].a)];
+      if (source.kernel == k && !g.ports[target].strides) source.buffer = place.buffer;
+    }
+    for (int id = first; id; id = order.next_member[id])
+      if (placement& place = s.places[id];
+          place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check)
+        place.stored = true, place.buffer = s.first_slot() + pool.take(g, id, own.early, k, last_read[id]);
+  }
+  for (const int id : staged) s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1});
+
+  s.slots = std::move(pool.slots);
+  s.arithmetic = std::move(fused.arithmetic);
+  for (const size_term& term : g.sizes.terms) s.sizes.push(term);
+  return s;
+}
+
+}  // namespace ingot::detail

@@ -1,0 +1,83 @@
+// The schedule of a graph: its kernels in order, and the buffer that holds each value.
+#pragma once
+
+#include <ingot/schedule/fuse.hpp>
+
+namespace ingot::detail {
+
+struct scheduled_kernel {
+  kernel_kind kind;
+  int space;
+  i64 axes;
+  int first_member;  ///< An anchor; the rest follow through `placement::next_member`.
+  int packed;        ///< A buffer in which a backend may keep a frozen operand, or -1.
+};
+
+struct placement {
+  int kernel;  ///< -1 for a node that is not an anchor.
+  int next_member;
+  int buffer;  ///< Where other kernels find the value, or -1.
+  bool stored; ///< Whether this anchor is the one that writes the buffer.
+  bool single_use;
+  position at;
+};
+
+/// A piece of the workspace, or of the memory for folded constants. Values take turns in it.
+struct slot {
+  i64 bytes;
+  bool early;
+};
+
+/// When a port is touched, for telling whether a result may share memory with an input.
+struct port_use {
+  int last_read;  ///< A kernel, or -1.
+  int written;    ///< A kernel, or -1.
+  /// The order in which that kernel reads (an input) or writes (a result) it; -1 if there are
+  /// several. An element that is read and written in the same order is read first.
+  int order;
+};
+
+/// Buffers are numbered: the ports, the literals, the scratch area, the slots.
+template <template <class> class List>
+struct basic_schedule {
+  List<scheduled_kernel> kernels;  ///< The early ones come first.
+  List<placement> places;          ///< For each node.
+  List<slot> slots;
+  List<port_use> uses;             ///< For each port.
+  List<work> arithmetic;
+  List<size_term> sizes;           ///< The graph's, and more.
+  int early_kernels;
+
+  constexpr int literal_buffer() const { return uses.size; }
+  constexpr int scratch_buffer() const { return uses.size + 1; }
+  constexpr int first_slot() const { return uses.size + 2; }
+};
+
+using schedule = basic_schedule<list>;
+
+template <class T>
+using kept_part = kept_list<T, std::same_as<T, placement> ? 32768 : 4096>;
+
+/// A schedule between two constant evaluations.
+struct kept_schedule : basic_schedule<kept_part> {
+  static constexpr kept_schedule of(const schedule& s) {
+    kept_schedule kept{};
+    kept.kernels.keep(s.kernels), kept.places.keep(s.places), kept.slots.keep(s.slots);
+    kept.uses.keep(s.uses), kept.arithmetic.keep(s.arithmetic), kept.sizes.keep(s.sizes);
+    kept.early_kernels = s.early_kernels;
+    return kept;
+  }
+
+  constexpr schedule borrow() const {
+    return {kernels.borrow(),    places.borrow(), slots.borrow(), uses.borrow(),
+            arithmetic.borrow(), sizes.borrow(),  early_kernels};
+  }
+};
+
+/// The input, literal or anchor whose memory holds a value that needs no computing.
+constexpr int underlying(const graph& g, int id) {
+  while (g[id].op == op::reshape || g[id].op == op::check) id = g[id].a;
+  return id;
+}
+
+}  // namespace ingot::detail

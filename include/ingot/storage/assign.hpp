@@ -1,0 +1,54 @@
+// Assignment to a tensor or view at run time. Plain copies and fills need no compiler.
+#pragma once
+
+#include <ingot/storage/storage.hpp>
+#include <ingot/storage/trace.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// Compiles and runs an assignment; <ingot/ingot.hpp> defines it.
+template <class Target, class Value>
+struct evaluation;
+
+template <class Target, class Value>
+void assign(Target& target, Value&& value) {
+  using T = dtype_of<Target>;
+  auto& to = access::storage(target);
+  constexpr bool dense = !storage_of<Target>::strided;
+  constexpr bool plain_copy = [] {
+    if constexpr (is_stored<Value>)
+      return dense && !storage_of<Value>::strided && std::same_as<T, dtype_of<Value>>;
+    else return false;
+  }();
+
+  if constexpr (is_traced<Value>) {
+    fail("ingot: a value from inside a function body was used outside it");
+  } else if constexpr (number<Value>) {
+    const T fill = convert<T>(value);
+    const sizes<shape_of<Target>> shape = to.shape;
+    shared_memory fresh;
+    T* out = to.reserve(shape.values, fresh);
+    for (i64 i = 0, count = shape.count(); i < count; ++i) {
+      i64 offset = i;
+      if constexpr (!dense) {
+        offset = 0;
+        for (i64 axis = shape.rank - 1, rest = i; axis >= 0; rest /= shape.values[axis--])
+          offset += rest % shape.values[axis] * to.strides()[axis];
+      }
+      out[offset] = fill;
+    }
+    to.commit(shape.values, fresh);
+  } else if constexpr (plain_copy) {
+    const auto& from = access::storage(value);
+    const T* in = from.data();
+    shared_memory fresh;
+    T* out = to.reserve(from.shape.values, fresh);
+    if (const i64 count = from.shape.count())
+      std::memmove(out, in, static_cast<std::size_t>(count) * sizeof(T));
+    to.commit(from.shape.values, fresh);
+  } else {
+    evaluation<Target, bare<Value>>::run(target, std::forward<Value>(value));
+  }
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,182 @@
+// The record that a body leaves behind when it runs in constant evaluation.
+//
+// There a tensor holds no elements, only a pointer to the node that would compute them. Nodes
+// point to their operands, so no op needs to know which function is being captured.
+#pragma once
+
+#include <ingot/core/concepts.hpp>
+#include <ingot/core/scalar.hpp>
+
+namespace ingot::detail {
+
+enum class origin : std::uint8_t {
+  input,    ///< `value` is its position among the inputs.
+  number,   ///< `value` holds an integer, or the bits of a double.
+  element,  ///< One element of a literal: `a` is the number, `b` the element before it.
+  literal,  ///< `a` is the last element.
+  assign,   ///< `a`, converted to the variable's type.
+  apply     ///< The primitive op `code`.
+};
+
+/// All that the types say about a node. One static object serves every node like it.
+struct operation {
+  origin kind;
+  int code;
+  dtype type;
+  const extents* shape;
+  i64 attribute[max_rank];
+};
+
+template <origin Kind, class T, class Shape, int Code = 0, i64... Attribute>
+inline constexpr operation operation_of{Kind, Code, dtype_v<T>, &extents_of<Shape>, {Attribute...}};
+
+struct trace_arena;
+
+struct trace_node {
+  const operation* what;
+  trace_arena* arena;
+  trace_node *a, *b, *c;
+  i64 value;
+  trace_node* previous;  ///< For an assignment, what the variable held before.
+  trace_node* next;      ///< The arena's list.
+  trace_node* caller;    ///< Replaces the call stack in walks, which may be thousands deep.
+  int id;                ///< The node's place in the graph, once it has one.
+  const trace_node* read_by;
+  bool differentiated;   ///< Some `grad` is taken with respect to it.
+};
+
+/// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
+/// constant starts an arena of its own, and an op joins the arenas of its operands.
+struct trace_arena {
+  trace_arena* parent = nullptr;
+  trace_arena* next = nullptr;  ///< Chains the members of a set, starting at its root.
+  trace_arena* last = this;
+  trace_node* nodes = nullptr;
+  int holders = 0;
+  /// Freed by the capture, not by counting: g++ 12 runs some destructors twice.
+  bool pinned = false;
+
+  constexpr trace_arena* root() {
+    trace_arena* top = this;
+    while (top->parent) top = top->parent;
+    if (parent) parent = top;
+    return top;
+  }
+
+  /// Returns the root of the joined set.
+  static constexpr trace_arena* join(trace_arena* a, trace_arena* b) {
+    if (a->parent) a = a->root();
+    if (b->parent) b = b->root();
+    if (a == b) return a;
+    if (b->pinned) return join(b, a);
+    b->parent = a, a->holders += b->holders;
+    a->last->next = b, a->last = b->last;
+    return a;
+  }
+
+  static constexpr void destroy(trace_arena* arena) {
+    while (arena) {
+      while (trace_node* first = arena->nodes) arena->nodes = first->next, delete first;
+      delete std::exchange(arena, arena->next);
+    }
+  }
+
+  constexpr trace_node* add(const operation& what, trace_node* a = nullptr, trace_node* b = nullptr,
+                            trace_node* c = nullptr, i64 value = 0) {
+    return nodes = new trace_node{&what, this,    a, b,       c,    value,
+                                  nullptr, nodes, nullptr, 0, nullptr, false};
+  }
+};
+
+/// A new node whose operands all come from one arena or from joined ones.
+constexpr trace_node* record(const operation& what, trace_node* a, trace_node* b = nullptr,
+                             trace_node* c = nullptr) {
+  trace_arena* arena = b ? trace_arena::join(a->arena, b->arena) : a->arena;
+  return (c ? trace_arena::join(arena, c->arena) : arena)->add(what, a, b, c);
+}
+
+/// Keeps a node alive. Null at run time.
+///
+/// The compiler first tries to initialise a global tensor as a constant. That attempt ends with a
+/// live allocation here, so it fails, and the global is initialised at run time as it should be.
+class trace_handle {
+ public:
+  trace_node* node = nullptr;
+
+  INGOT_DETAIL_TAGGED constexpr trace_handle() {}
+  constexpr explicit trace_handle(trace_node* held) { reset(held); }
+  INGOT_DETAIL_TAGGED constexpr trace_handle(const trace_handle& other) {
+    if (INGOT_DETAIL_CAPTURING) reset(other.node);
+  }
+  trace_handle& operator=(const trace_handle&) = delete;
+  INGOT_DETAIL_TAGGED constexpr ~trace_handle() {
+    if (INGOT_DETAIL_CAPTURING && node && !node->arena->pinned) reset(nullptr);
+  }
+
+  constexpr void reset(trace_node* held) {
+    if (held) ++held->arena->root()->holders;
+    if (trace_arena* old = node ? node->arena->root() : nullptr)
+      if (!old->pinned && --old->holders == 0) trace_arena::destroy(old);
+    node = held;
+  }
+};
+
+/// The library's way in to the private parts of tensors, views and expressions.
+struct access {
+  template <class X>
+  static constexpr trace_node* node(const X& x) {
+    return x.trace_.node;
+  }
+  template <class X>
+  INGOT_DETAIL_TAGGED static constexpr X stand_in(trace_node* value) {
+    return X(access{}, value);
+  }
+  template <class X>
+  INGOT_DETAIL_TAGGED static constexpr auto& storage(X& x) {
+    return x.storage_;
+  }
+};
+
+/// A value inside a body, whose type never grows beyond an element type and a shape.
+template <class X>
+concept is_traced = requires { bare<X>::ingot_traced; };
+
+/// The node of an operand. A number gets a new one, which the caller must hold or use at once.
+template <class X>
+constexpr trace_node* node_of(const X& x) {
+  if constexpr (number<X>) {
+    using wide = std::conditional_t<is_float(dtype_v<X>), double, i64>;
+    return (new trace_arena)
+        ->add(operation_of<origin::number, X, shape<>>, nullptr, nullptr, nullptr,
+              std::bit_cast<i64>(convert<wide>(x)));
+  } else {
+    return access::node(x);
+  }
+}
+
+/// The node of a `Variable` that held `previous` and is now given `value`.
+template <class Variable>
+constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
+  trace_node* result =
+      record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>, value);
+  if (previous) trace_arena::join(previous->arena, result->arena);
+  result->previous = previous;
+  return result;
+}
+
+template <class Target, class Value>
+constexpr bool assigned_shapes() {
+  constexpr bool same = matches(extents_of<Target>, extents_of<Value>);
+  static_assert(same, "ingot: the shape of the value differs from the shape of its target");
+  return same;
+}
+
+/// Whether `X` can be assigned to something of this shape. If it cannot, the user has been told.
+template <class Shape, class X>
+constexpr bool assignable() {
+  if constexpr (number<X>) return true;
+  else if constexpr (is_mistake<X>) return false;
+  else return assigned_shapes<Shape, shape_of<X>>();
+}
+
+}  // namespace ingot::detail

@@ -1,0 +1,5 @@
+// Tensors and views alone: cheap enough for an application's own headers.
+#pragma once
+
+#include <ingot/storage/tensor.hpp>
+#include <ingot/storage/view.hpp>
