@@ -79,7 +79,8 @@ constexpr list<binding> describe_bindings(const graph& g) {
       const tuple values = g.tuples.items[is_stride ? g.ports[p].strides : g.ports[p].type / 16];
       for (int i = 0; i < values.size; ++i)
         if (!is_static(values.at[i]))
-          result.push({p, i, term_of(values.at[i]), is_stride, !std::exchange(bound[term_of(values.at[i])], true)});
+          result.push({p, i, term_of(values.at[i]), is_stride,
+                       !std::exchange(bound[term_of(values.at[i])], true)});
     }
   return result;
 }
@@ -109,7 +110,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
   if (r.is == kind::same_size && a != b)
     fail("ingot: sizes that depend on dim \"%s\" must agree, but are %lld and %lld", name, a, b);
   if (r.is == kind::same_count && a != b)
-    fail("ingot::reshape: at this size of dim \"%s\", %lld elements do not fit a shape of %lld", name, a, b);
+    fail("ingot::reshape: at this size of dim \"%s\", %lld elements do not fit a shape of %lld",
+         name, a, b);
   if (r.is == kind::not_empty && a == 0)
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
   if (r.is == kind::index_in_range && (b < -a || b >= a))
@@ -117,15 +119,18 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
 }
 
 /// Works out every size from the arguments' own, and throws if they make no sense.
-[[gnu::cold]] inline void resolve_sizes(const call_interface& c, const argument* arguments, i64* values) {
+[[gnu::cold]] inline void resolve_sizes(const call_interface& c, const argument* arguments,
+                                        i64* values) {
   for (const binding& b : c.bindings) {
     const i64 given = value_from(b, arguments, c.ports.data);
     const size_term& dim = c.terms.data[b.term];
     if (b.is_first) values[b.term] = given;
     if (values[b.term] != given)
-      fail("ingot: dim \"%s\" is %lld in one operand and %lld in another", dim.name, 0LL + values[b.term], 0LL + given);
+      fail("ingot: dim \"%s\" is %lld in one operand and %lld in another", dim.name,
+           0LL + values[b.term], 0LL + given);
     if (given > dim.range.high)
-      fail("ingot: dim \"%s\" is %lld, over its bound of %lld", dim.name, 0LL + given, 0LL + dim.range.high);
+      fail("ingot: dim \"%s\" is %lld, over its bound of %lld", dim.name, 0LL + given,
+           0LL + dim.range.high);
   }
   evaluate_sizes(c.terms.data, c.terms.size, 0, values);
   for (const requirement& r : c.requirements) check(r, c.terms.data, values);

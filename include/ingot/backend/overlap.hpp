@@ -25,14 +25,16 @@ inline footprint footprint_of(const port_info& port, const argument& given, i64 
   footprint f{address, address + port.element_size};
   for (i64 i = port.rank - 1, dense = 1; i >= 0; dense *= given.sizes[i--]) {
     const i64 stride = (given.strides ? given.strides[i] : dense) * port.element_size;
-    if (period == 0 || stride % period != 0) (stride < 0 ? f.first : f.end) += stride * (given.sizes[i] - 1);
+    if (period == 0 || stride % period != 0)
+      (stride < 0 ? f.first : f.end) += stride * (given.sizes[i] - 1);
   }
   return f;
 }
 
 /// Sees that interleaved channels, or two crops of one image, are apart. Otherwise it errs on the
 /// side of overlap.
-[[gnu::cold]] inline bool strided_overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
+[[gnu::cold]] inline bool strided_overlap(const port_info& p, const argument& a, const port_info& q,
+                                          const argument& b) {
   const footprint x = footprint_of(p, a), y = footprint_of(q, b);
   if (x.end <= y.first || y.end <= x.first) return false;
   const i64* strides = a.strides ? a.strides : b.strides;
@@ -51,20 +53,23 @@ inline bool overlap(const port_info& p, const argument& a, const port_info& q, c
   const i64 a_bytes = dense_bytes(p, a), b_bytes = dense_bytes(q, b);
   if (a_bytes == 0 || b_bytes == 0) return false;
   if (a.strides || b.strides) return strided_overlap(p, a, q, b);
-  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) - reinterpret_cast<std::uintptr_t>(a.data));
+  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) -
+                                         reinterpret_cast<std::uintptr_t>(a.data));
   return distance < a_bytes && -distance < b_bytes;
 }
 
 /// Whether a result can go straight to memory that an input also occupies.
-inline bool may_share(const port_info& result, const argument& to, const port_info& input, const argument& from) {
+inline bool may_share(const port_info& result, const argument& to, const port_info& input,
+                      const argument& from) {
   if (input.use.written >= 0) return false;
   if (input.use.last_read != result.use.written) return input.use.last_read < result.use.written;
   return input.use.order == result.use.order && to.data == from.data && !from.strides &&
-         input.element_size == result.element_size && dense_bytes(input, from) == dense_bytes(result, to);
+         input.element_size == result.element_size &&
+         dense_bytes(input, from) == dense_bytes(result, to);
 }
 
-/// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether there
-/// is one; throws where the call has no meaning.
+/// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether
+/// there is one; throws where the call has no meaning.
 inline bool find_staged_results(const call_interface& c, const argument* arguments, bool* staged) {
   bool any = false;
   for (int w = 0; w < c.ports.size; ++w) {
@@ -75,8 +80,12 @@ inline bool find_staged_results(const call_interface& c, const argument* argumen
       const port_info& other = c.ports.data[i];
       if (other.frozen || i == w || !overlap(written, arguments[w], other, arguments[i])) continue;
       if (w < c.inputs)
-        fail("ingot: the body writes to a tensor that overlaps another argument (tensors %d and %d of the call)", w + 1, i + 1);
-      if (i >= c.inputs) fail("ingot: outputs %d and %d of into() overlap", i - c.inputs + 1, w - c.inputs + 1);
+        fail(
+            "ingot: the body writes to a tensor that overlaps another argument (tensors %d and %d "
+            "of the call)",
+            w + 1, i + 1);
+      if (i >= c.inputs)
+        fail("ingot: outputs %d and %d of into() overlap", i - c.inputs + 1, w - c.inputs + 1);
       staged[w] = staged[w] || !may_share(written, arguments[w], other, arguments[i]);
     }
     any = any || staged[w];
@@ -89,7 +98,8 @@ inline void deliver(const port_info& port, const argument& to, const char* from)
   const i64 bytes = dense_bytes(port, to);
   if (bytes == 0) return;
   const bool dense_rows = !to.strides || to.strides[port.rank - 1] == 1;
-  const i64 run = !to.strides ? bytes : port.element_size * (dense_rows ? to.sizes[port.rank - 1] : 1);
+  const i64 run =
+      !to.strides ? bytes : port.element_size * (dense_rows ? to.sizes[port.rank - 1] : 1);
   const int axes = to.strides ? port.rank - dense_rows : 0;
   i64 index[max_rank] = {}, offset = 0;
   for (const char* end = from + bytes; from != end; from += run) {

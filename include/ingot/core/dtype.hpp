@@ -13,7 +13,19 @@ using i64 = std::int64_t;
 using u64 = std::uint64_t;
 
 /// `index` is the type of positions inside a kernel: 64 bits wide, and known not to overflow.
-enum class dtype : std::uint8_t { boolean, uint8, int8, int16, int32, int64, float16, bfloat, float32, float64, index };
+enum class dtype : std::uint8_t {
+  boolean,
+  uint8,
+  int8,
+  int16,
+  int32,
+  int64,
+  float16,
+  bfloat,
+  float32,
+  float64,
+  index
+};
 
 constexpr bool is_float(dtype t) { return t >= dtype::float16 && t <= dtype::float64; }
 

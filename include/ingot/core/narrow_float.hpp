@@ -50,7 +50,8 @@ class narrow_float {
     const std::uint32_t shifted = magnitude << (23 - Fraction);
     if (bias == 127) return std::bit_cast<float>(sign | shifted);
     if (magnitude >= infinity) return std::bit_cast<float>(sign | shifted | 0x7f800000U);
-    if (magnitude >> Fraction) return std::bit_cast<float>(sign | (shifted + ((127U - bias) << 23)));
+    if (magnitude >> Fraction)
+      return std::bit_cast<float>(sign | (shifted + ((127U - bias) << 23)));
     const float subnormal = static_cast<float>(magnitude) * 0x1p-24F;
     return sign ? -subnormal : subnormal;
   }

@@ -19,11 +19,14 @@ struct pending_result {
     if constexpr (!fixed)
       for (int i = 0; i < rank_of<Target>; ++i) sizes[i] = instance.size_of_result(port, i);
     const i64* wanted = fixed ? storage.shape.values : sizes;
-    instance.arguments()[port] = {reinterpret_cast<char*>(storage.reserve(wanted, fresh, expiring)), wanted, storage.strides()};
+    instance.arguments()[port] = {reinterpret_cast<char*>(storage.reserve(wanted, fresh, expiring)),
+                                  wanted, storage.strides()};
   }
 
   template <class Target>
-  INGOT_DETAIL_INLINE void commit(Target& target) { access::storage(target).commit(sizes, fresh); }
+  INGOT_DETAIL_INLINE void commit(Target& target) {
+    access::storage(target).commit(sizes, fresh);
+  }
 };
 
 /// A graph in the form that backends take, with what was wrong with its trace.
@@ -39,8 +42,10 @@ struct imported_graph : kept_graph {
 template <const trace_faults& Faults>
 constexpr bool is_sound() {
   static_assert(!Faults.stale_gradient,
-                "ingot::grad: the tensor was assigned to after the result read it; take the gradient before the assignment");
-  static_assert(!Faults.unbound_dim, "ingot: a run-time dim gets no size, since no argument or operand has that dim");
+                "ingot::grad: the tensor was assigned to after the result read it; take the "
+                "gradient before the assignment");
+  static_assert(!Faults.unbound_dim,
+                "ingot: a run-time dim gets no size, since no argument or operand has that dim");
   return !Faults.stale_gradient && !Faults.unbound_dim;
 }
 
@@ -79,8 +84,10 @@ struct evaluation {
   /// A temporary's hold on the target does not make it copy, so `x = x * 2` works in place.
   template <class X>
   static void run(Target& target, X&& value) {
-    if constexpr (is_stored<X>) run_held(target, hold(value), true);
-    else run_held(target, value, std::same_as<X, Value>);
+    if constexpr (is_stored<X>)
+      run_held(target, hold(value), true);
+    else
+      run_held(target, value, std::same_as<X, Value>);
   }
 };
 

@@ -11,7 +11,8 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 template <class Storage>
 INGOT_DETAIL_INLINE argument argument_of(const Storage& storage) {
-  return {const_cast<char*>(reinterpret_cast<const char*>(storage.data())), storage.shape.values, storage.strides()};
+  return {const_cast<char*>(reinterpret_cast<const char*>(storage.data())), storage.shape.values,
+          storage.strides()};
 }
 
 // What an expression keeps of an operand has these members:
@@ -27,11 +28,15 @@ struct held_elements {
   static constexpr int weight = 1, inputs = 1;
   Storage storage;
 
-  static constexpr traced_type replay(tracer& t, int first) { return traced_type(t.input<T, Shape>(first, Storage::strided)); }
+  static constexpr traced_type replay(tracer& t, int first) {
+    return traced_type(t.input<T, Shape>(first, Storage::strided));
+  }
   INGOT_DETAIL_INLINE void bind(argument* out) const { *out = argument_of(storage); }
   INGOT_DETAIL_INLINE int holders_of([[maybe_unused]] const void* data) const {
-    if constexpr (requires { storage.block; }) return storage.block.data() == data;
-    else return 0;
+    if constexpr (requires { storage.block; })
+      return storage.block.data() == data;
+    else
+      return 0;
   }
 };
 
@@ -41,7 +46,9 @@ struct held_number {
   static constexpr int weight = 1, inputs = 1;
   T value;
 
-  static constexpr traced_type replay(tracer& t, int first) { return traced_type(t.input<T, shape<>>(first, false)); }
+  static constexpr traced_type replay(tracer& t, int first) {
+    return traced_type(t.input<T, shape<>>(first, false));
+  }
   INGOT_DETAIL_INLINE void bind(argument* out) const {
     *out = {const_cast<char*>(reinterpret_cast<const char*>(&value)), nullptr, nullptr};
   }
@@ -77,9 +84,15 @@ struct operand_list<std::index_sequence<I...>, Held...> : operand_slot<I, Held>.
   static constexpr int inputs_before = (0 + ... + (I < Position ? Held::inputs : 0));
 
   template <class Op>
-  static constexpr auto replay(tracer& t, int first) { return Op{}(Held::replay(t, first + inputs_before<I>)...); }
-  INGOT_DETAIL_INLINE void bind(argument* out) const { (operand_slot<I, Held>::held.bind(out + inputs_before<I>), ...); }
-  INGOT_DETAIL_INLINE int holders_of(const void* data) const { return (operand_slot<I, Held>::held.holders_of(data) + ...); }
+  static constexpr auto replay(tracer& t, int first) {
+    return Op{}(Held::replay(t, first + inputs_before<I>)...);
+  }
+  INGOT_DETAIL_INLINE void bind(argument* out) const {
+    (operand_slot<I, Held>::held.bind(out + inputs_before<I>), ...);
+  }
+  INGOT_DETAIL_INLINE int holders_of(const void* data) const {
+    return (operand_slot<I, Held>::held.holders_of(data) + ...);
+  }
 };
 
 template <class Op, class... Traced>
@@ -104,13 +117,15 @@ class expr : public statically_sized<dtype_of<result_of<Op, typename Held::trace
 
   constexpr expr(access, trace_node* value) : trace_(value), nothing_() {}
   template <class... X>
-  INGOT_DETAIL_INLINE explicit expr(std::in_place_t, X&&... x) : operands_{{hold(std::forward<X>(x))}...} {}
+  INGOT_DETAIL_INLINE explicit expr(std::in_place_t, X&&... x)
+      : operands_{{hold(std::forward<X>(x))}...} {}
 
   constexpr expr(const expr& other) : expr::statically_sized(), trace_(other.trace_), nothing_() {
     if (!INGOT_DETAIL_CAPTURING) ::new (static_cast<void*>(&operands_)) operands(other.operands_);
   }
   constexpr expr(expr&& other) noexcept : trace_(other.trace_), nothing_() {
-    if (!INGOT_DETAIL_CAPTURING) ::new (static_cast<void*>(&operands_)) operands(std::move(other.operands_));
+    if (!INGOT_DETAIL_CAPTURING)
+      ::new (static_cast<void*>(&operands_)) operands(std::move(other.operands_));
   }
   constexpr ~expr() {
     if (!INGOT_DETAIL_CAPTURING) operands_.~operands();
@@ -118,11 +133,14 @@ class expr : public statically_sized<dtype_of<result_of<Op, typename Held::trace
 
   template <class X>
   constexpr auto& operator=(const X&) {
-    static_assert(sizeof(X) == 0, "ingot: an expression cannot be assigned to; make a variable with let(...)");
+    static_assert(sizeof(X) == 0,
+                  "ingot: an expression cannot be assigned to; make a variable with let(...)");
     return *this;
   }
 
-  static constexpr traced_type replay(tracer& t, int first) { return operands::template replay<Op>(t, first); }
+  static constexpr traced_type replay(tracer& t, int first) {
+    return operands::template replay<Op>(t, first);
+  }
   INGOT_DETAIL_INLINE void bind(argument* out) const { operands_.bind(out); }
   INGOT_DETAIL_INLINE int holders_of(const void* data) const { return operands_.holders_of(data); }
 };

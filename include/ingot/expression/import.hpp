@@ -19,7 +19,8 @@ class importer {
 
   constexpr explicit importer(const tracer& t) {
     for (const tracer::input_record& input : t.inputs)
-      input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided, input.frozen);
+      input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
+                                 input.frozen);
     for (trace_node* result : t.results) collect(result);
     for (const tracer::input_record& input : t.inputs) collect(input.final_value);
 
@@ -42,11 +43,15 @@ class importer {
     if (!root || root->id) return;
     root->caller = nullptr;
     for (trace_node* n = root; n;) {
-      if (trace_node* next = n->a && !n->a->id ? n->a : n->b && !n->b->id ? n->b : n->c && !n->c->id ? n->c : nullptr) {
+      if (trace_node* next = n->a && !n->a->id   ? n->a
+                             : n->b && !n->b->id ? n->b
+                             : n->c && !n->c->id ? n->c
+                                                 : nullptr) {
         next->caller = n, n = next;
         continue;
       }
-      if (n->what->kind == origin::apply && n->what->code == static_cast<int>(form::grad)) note_gradient(n->a, n->b);
+      if (n->what->kind == origin::apply && n->what->code == static_cast<int>(form::grad))
+        note_gradient(n->a, n->b);
       n->id = -1, order_.push(n), n = n->caller;
     }
   }
@@ -58,7 +63,8 @@ class importer {
       list<trace_node*> pending;
       for (pending.push(y); pending.size > 0;) {
         trace_node* n = pending.data[--pending.size];
-        if (n && std::exchange(n->read_by, y) != y) pending.push(n->a), pending.push(n->b), pending.push(n->c);
+        if (n && std::exchange(n->read_by, y) != y)
+          pending.push(n->a), pending.push(n->b), pending.push(n->c);
       }
     }
     for (const trace_node* old = x->previous; old && x->read_by != y; old = old->previous)
@@ -94,7 +100,8 @@ class importer {
       const u64 bits = element_bits(element->a->value, n.what->type);
       end -= each;
       for (int i = 0; i < each; ++i)
-        g.literals[end + i] = static_cast<unsigned char>(bits >> 8 * (std::endian::native == std::endian::little ? i : each - 1 - i));
+        g.literals[end + i] = static_cast<unsigned char>(
+            bits >> 8 * (std::endian::native == std::endian::little ? i : each - 1 - i));
     }
     const int type = make_type(n.what->type, shape);
     if (!n.a->b) return g.add({op::constant, type, 0, 0, 0, n.a->a->value});
@@ -114,10 +121,12 @@ class importer {
     const auto code = static_cast<op>(what.attribute[0]);
     auto operands = static_cast<dtype>(what.attribute[1]);
     // As in PyTorch, a number keeps its precision beside a narrow float.
-    if (is_float(operands) && code != op::where && !is_comparison(code)) operands = widened(operands);
+    if (is_float(operands) && code != op::where && !is_comparison(code))
+      operands = widened(operands);
     const int shape = common_shape(g, common_shape(g, g.shape_id(a), g.shape_id(b)), g.shape_id(c));
     const int type = make_type(operands, shape);
-    if (g[a].type != type || code == op::where) a = conform(g, a, code == op::where ? make_type(dtype::boolean, shape) : type);
+    if (g[a].type != type || code == op::where)
+      a = conform(g, a, code == op::where ? make_type(dtype::boolean, shape) : type);
     if (b && g[b].type != type) b = conform(g, b, type);
     if (c && g[c].type != type) c = conform(g, c, type);
     return g.cast(g.make(code, a, b, c), what.type);
@@ -131,9 +140,12 @@ class importer {
     i64 have = 1, placed = 1;
     for (i64 i = front; i < from.size - back; ++i) have = g.sizes.times(have, from.at[i]);
     for (int i = 0; i < to.size; ++i) {
-      if (i < front) to.at[i] = from.at[i];
-      else if (i >= to.size - back) to.at[i] = from.at[i + from.size - to.size];
-      else if (i != inferred) placed = g.sizes.times(placed, to.at[i] = size_for(what.shape->axis[i], 1));
+      if (i < front)
+        to.at[i] = from.at[i];
+      else if (i >= to.size - back)
+        to.at[i] = from.at[i + from.size - to.size];
+      else if (i != inferred)
+        placed = g.sizes.times(placed, to.at[i] = size_for(what.shape->axis[i], 1));
     }
     if (inferred >= 0) placed = g.sizes.times(placed, to.at[inferred] = g.sizes.over(have, placed));
     if (have != placed) g.require(requirement::kind::same_count, have, placed);
@@ -152,20 +164,24 @@ class importer {
     const int front = restride(g, op::pad, a, axis, {0, 1, total});
     const int back = restride(g, op::pad, agree_except(b, a, axis), axis, {first, 1, total});
     const int shape = g.shape_id(front);
-    const int in_front = g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(first, shape));
+    const int in_front =
+        g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(first, shape));
     return g.make(op::where, in_front, front, back);
   }
 
   constexpr int size_node(i64 size, int shape) {
-    return g.add({is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
+    return g.add(
+        {is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
   }
 
   /// Attribute: the axis. Along the others, the indices may be fewer than the elements.
   constexpr int gather(int a, int ids, i64 axis) {
     const tuple picked = g.shape(ids);
     for (int i = 0; i < picked.size; ++i)
-      if (i != axis && is_static(picked.at[i])) a = restride(g, op::slice, a, i, {0, 1, picked.at[i]});
-    return g.derive(op::gather, agree_except(a, ids, axis), picked, axis, g.cast(ids, dtype::int64));
+      if (i != axis && is_static(picked.at[i]))
+        a = restride(g, op::slice, a, i, {0, 1, picked.at[i]});
+    return g.derive(op::gather, agree_except(a, ids, axis), picked, axis,
+                    g.cast(ids, dtype::int64));
   }
 
   /// The product of the sizes of some axes.
@@ -175,10 +191,14 @@ class importer {
     const i64* const at = what.attribute;
     size_table& s = g.sizes;
     switch (static_cast<form>(what.code)) {
-      case form::pointwise: return pointwise(what, a, b, c);
-      case form::cast: return conform(g, a, make_type(what.type, g.shape_id(a)));
-      case form::identity: return g.make(static_cast<op>(at[0]), a);
-      case form::reshape: return reshape(what, a);
+      case form::pointwise:
+        return pointwise(what, a, b, c);
+      case form::cast:
+        return conform(g, a, make_type(what.type, g.shape_id(a)));
+      case form::identity:
+        return g.make(static_cast<op>(at[0]), a);
+      case form::reshape:
+        return reshape(what, a);
       case form::expand:  // To the shape of `b`, if there is one.
         return conform(g, a, make_type(what.type, b ? g.shape_id(b) : shape_for(*what.shape, a)));
       case form::permute: {
@@ -187,16 +207,20 @@ class importer {
         return permute(g, a, order);
       }
       case form::slice:  // axis, start, stop, step
-        return restride(g, op::slice, a, at[0], python_slice(s, g.shape(a).at[at[0]], at[1], at[2], at[3]));
+        return restride(g, op::slice, a, at[0],
+                        python_slice(s, g.shape(a).at[at[0]], at[1], at[2], at[3]));
       case form::select: {  // axis, index
         const i64 size = g.shape(a).at[at[0]];
         if (!is_static(size)) g.require(requirement::kind::index_in_range, size, at[1]);
         return restride(g, op::slice, a, at[0], {at[1] < 0 ? s.plus(size, at[1]) : at[1], 1, 1});
       }
       case form::pad:  // axis, before, after
-        return restride(g, op::pad, a, at[0], {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});
-      case form::concat: return concat(a, b, at[0]);
-      case form::gather: return gather(a, b, at[0]);
+        return restride(g, op::pad, a, at[0],
+                        {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});
+      case form::concat:
+        return concat(a, b, at[0]);
+      case form::gather:
+        return gather(a, b, at[0]);
       case form::check:  // The limit is an axis of `b`, or without `b` the first attribute.
         return g.derive(op::check, g.make(op::contiguous, a), g.shape(a),
                         g.tuples.intern({2, {b ? g.shape(b).at[at[0]] : at[0], at[1]}}));
@@ -210,7 +234,8 @@ class importer {
       }
       case form::count:  // axes, and how many to leave out
         return size_node(s.most(s.plus(count_of(a, at[0]), -at[1]), 0), 0);
-      case form::grad: return g.add({op::grad, g[b].type, a, b, 0, 0});
+      case form::grad:
+        return g.add({op::grad, g[b].type, a, b, 0, 0});
     }
     return 0;
   }
@@ -219,7 +244,8 @@ class importer {
     const operation& what = *n.what;
     const int a = n.a ? n.a->id : 0;
     if (what.kind == origin::apply) return apply(what, a, n.b ? n.b->id : 0, n.c ? n.c->id : 0);
-    if (what.kind == origin::number) return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
+    if (what.kind == origin::number)
+      return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
     if (what.kind == origin::literal) return literal(n);
     if (what.kind == origin::element) return a;
     // A number fills the variable at the sizes that it has.

@@ -8,8 +8,22 @@ namespace ingot::detail {
 
 /// How a traced op becomes nodes of a graph; `import.hpp` says what the attributes are.
 enum class form : std::uint8_t {
-  pointwise, cast, identity, reshape, expand, permute, slice, select, pad, concat, gather, check,
-  reduce, iota, count, grad
+  pointwise,
+  cast,
+  identity,
+  reshape,
+  expand,
+  permute,
+  slice,
+  select,
+  pad,
+  concat,
+  gather,
+  check,
+  reduce,
+  iota,
+  count,
+  grad
 };
 
 /// The sizes that a type alone can tell.
@@ -18,13 +32,16 @@ struct statically_sized : typed_as<T, Shape> {
   using value_type = T;
 
   static constexpr i64 size() {
-    static_assert(shape_facts<Shape>::fixed, "ingot: write size<Axis>(x) for the size of a run-time dim");
+    static_assert(shape_facts<Shape>::fixed,
+                  "ingot: write size<Axis>(x) for the size of a run-time dim");
     return shape_facts<Shape>::capacity;
   }
   INGOT_DETAIL_TAGGED static constexpr i64 size(int axis) {
-    if (axis < -Shape::rank || axis >= Shape::rank) fail("ingot: a tensor of rank %d has no axis %d", Shape::rank, axis);
+    if (axis < -Shape::rank || axis >= Shape::rank)
+      fail("ingot: a tensor of rank %d has no axis %d", Shape::rank, axis);
     const extent& e = extents_of<Shape>.axis[axis < 0 ? axis + Shape::rank : axis];
-    if (!e.is_fixed()) fail("ingot: write size<Axis>(x) for the size of run-time dim \"%s\"", e.name);
+    if (!e.is_fixed())
+      fail("ingot: write size<Axis>(x) for the size of run-time dim \"%s\"", e.name);
     return e.size;
   }
 };
@@ -46,7 +63,8 @@ struct traced : statically_sized<T, Shape> {
   constexpr traced& operator=(const traced& other) { return operator= <traced>(other); }
   template <operand X>
   constexpr auto& operator=(const X& value) {
-    if constexpr (assignable<Shape, X>()) trace_.node = assigned<traced>(trace_.node, node_of(value));
+    if constexpr (assignable<Shape, X>())
+      trace_.node = assigned<traced>(trace_.node, node_of(value));
     return *this;
   }
 
@@ -55,7 +73,9 @@ struct traced : statically_sized<T, Shape> {
     return static_cast<const T*>(nullptr);
   }
   constexpr auto operator()(auto...) const {
-    static_assert(sizeof(T) == 0, "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
+    static_assert(
+        sizeof(T) == 0,
+        "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
     return T{};
   }
   constexpr auto at(auto... index) const { return (*this)(index...); }
@@ -85,7 +105,8 @@ inline constexpr dtype element_type_of = dtype_v<dtype_of<X>>;
 template <form Form, class T, class Shape, i64... Attribute, class... X>
 constexpr traced<T, Shape> primitive(const X&... x) {
   return traced<T, Shape>(
-      record(operation_of<origin::apply, T, Shape, static_cast<int>(Form), Attribute...>, x.trace_.node...));
+      record(operation_of<origin::apply, T, Shape, static_cast<int>(Form), Attribute...>,
+             x.trace_.node...));
 }
 
 }  // namespace ingot::detail

@@ -25,8 +25,9 @@ class tracer {
   template <class T, class Shape>
   constexpr trace_node* input(int position, bool strided, bool frozen = false) {
     inputs.grow_to(position + 1);
-    inputs[position] = {arena_->add(operation_of<origin::input, T, Shape>, nullptr, nullptr, nullptr, position),
-                        nullptr, strided, frozen};
+    inputs[position] = {
+        arena_->add(operation_of<origin::input, T, Shape>, nullptr, nullptr, nullptr, position),
+        nullptr, strided, frozen};
     return inputs[position].node;
   }
 

@@ -12,24 +12,37 @@ inline constexpr int inputs_of = leaf_count<bare<typename Parameter::stand_in>>;
 template <class Parameter, class Argument>
 constexpr bool accepts() {
   using wanted = bare<typename Parameter::stand_in>;
-  if constexpr (!is_traced<wanted>) return std::same_as<wanted, bare<Argument>>;
-  else if constexpr (number<Argument>) return rank_of<wanted> == 0 && category(dtype_v<bare<Argument>>) <= category(element_type_of<wanted>);
-  else if constexpr (!expression<Argument>) return false;
-  else return std::same_as<dtype_of<wanted>, dtype_of<Argument>> && matches(extents_in<wanted>, extents_in<Argument>);
+  if constexpr (!is_traced<wanted>)
+    return std::same_as<wanted, bare<Argument>>;
+  else if constexpr (number<Argument>)
+    return rank_of<wanted> == 0 &&
+           category(dtype_v<bare<Argument>>) <= category(element_type_of<wanted>);
+  else if constexpr (!expression<Argument>)
+    return false;
+  else
+    return std::same_as<dtype_of<wanted>, dtype_of<Argument>> &&
+           matches(extents_in<wanted>, extents_in<Argument>);
 }
 
-/// The argument itself if its elements are in memory that the graph can read; else a tensor of them.
+/// The argument itself if its elements are in memory that the graph can read; else a tensor of
+/// them.
 template <class Parameter, class Argument>
 INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   using wanted = bare<typename Parameter::stand_in>;
-  if constexpr (is_frozen<bare<Argument>>) return *argument.value;
-  else if constexpr (!is_traced<wanted>) return (argument);
-  else if constexpr (!is_stored<Argument>) return tensor_for<wanted>(std::forward<Argument>(argument));
-  else if constexpr (storage_of<Argument>::strided && !Parameter::strided) return tensor_for<wanted>(argument);
-  else return (argument);
+  if constexpr (is_frozen<bare<Argument>>)
+    return *argument.value;
+  else if constexpr (!is_traced<wanted>)
+    return (argument);
+  else if constexpr (!is_stored<Argument>)
+    return tensor_for<wanted>(std::forward<Argument>(argument));
+  else if constexpr (storage_of<Argument>::strided && !Parameter::strided)
+    return tensor_for<wanted>(argument);
+  else
+    return (argument);
 }
 
-/// Describes each leaf of an argument, from input `First` on. Nothing is written through a const one.
+/// Describes each leaf of an argument, from input `First` on. Nothing is written through a const
+/// one.
 template <int First, class X>
 INGOT_DETAIL_INLINE void bind_leaves(argument* arguments, const port_info* ports, X& x) {
   int input = First;
@@ -53,7 +66,8 @@ constexpr bool holds_results() {
       return same_type && assigned_shapes<shape_of<Out>, shape_of<Result>>();
     }
   } else if constexpr (!tuple_like<Out> || leaf_count<bare<Out>> != leaf_count<Result>) {
-    static_assert(sizeof(Result) == 0, "ingot::into: give one output for each result, as in std::tie(a, b)");
+    static_assert(sizeof(Result) == 0,
+                  "ingot::into: give one output for each result, as in std::tie(a, b)");
   } else {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>()))>() && ...);
@@ -68,7 +82,8 @@ INGOT_DETAIL_INLINE void run_into(Instance& instance, Out& out) {
   instance.plan();
   pending_result pending[greater(leaf_count<bare<Out>>, 1)];
   int i = 0;
-  for_each_leaf([&](auto& target) { pending[i].reserve(instance, Instance::inputs + i, target), ++i; }, out);
+  for_each_leaf(
+      [&](auto& target) { pending[i].reserve(instance, Instance::inputs + i, target), ++i; }, out);
   instance.run();
   i = 0;
   for_each_leaf([&](auto& target) { pending[i++].commit(target); }, out);
@@ -77,7 +92,9 @@ INGOT_DETAIL_INLINE void run_into(Instance& instance, Out& out) {
 /// Calls `fill` on a `Result` whose tensors have no elements yet, and returns it.
 template <class Result, class Fill>
 INGOT_DETAIL_INLINE auto fresh_result(Fill fill) {
-  const auto unwritten = []<class X>(std::type_identity<X>) { return access::stand_in<X>(nullptr); };
+  const auto unwritten = []<class X>(std::type_identity<X>) {
+    return access::stand_in<X>(nullptr);
+  };
   Result result = build_nested<Result>(unwritten);
   fill(result);
   if constexpr (!std::same_as<Result, std::tuple<>>) return result;

@@ -8,7 +8,9 @@ namespace ingot::detail {
 /// What the caller gets for what a body returns: the same nesting, of tensors.
 template <class X>
 struct result_type {
-  static_assert(expression<X>, "ingot: a body must return nothing, a tensor, or std::tuple, std::pair or std::array of tensors");
+  static_assert(expression<X>,
+                "ingot: a body must return nothing, a tensor, or std::tuple, std::pair or "
+                "std::array of tensors");
   using type = mistake;
 };
 template <expression X>
@@ -38,8 +40,10 @@ inline constexpr bool holds_mistake<X> = []<std::size_t... I>(std::index_sequenc
 /// A body that returns nothing gives an empty tuple.
 template <class Body, class... X>
 constexpr auto call_body(X&&... x) {
-  if constexpr (std::is_void_v<decltype(Body{}(x...))>) return Body{}(x...), std::tuple<>{};
-  else return Body{}(x...);
+  if constexpr (std::is_void_v<decltype(Body{}(x...))>)
+    return Body{}(x...), std::tuple<>{};
+  else
+    return Body{}(x...);
 }
 
 /// Makes each leaf of a stand-in the next input.
@@ -50,9 +54,11 @@ struct input_maker {
   template <class X>
   constexpr X operator()(std::type_identity<X>) {
     if constexpr (is_traced<X>)
-      return X(t.input<dtype_of<X>, shape_of<X>>(t.inputs.size, Parameter::strided, Parameter::frozen));
+      return X(
+          t.input<dtype_of<X>, shape_of<X>>(t.inputs.size, Parameter::strided, Parameter::frozen));
     else
-      return access::stand_in<X>(t.input<dtype_of<X>, shape_of<X>>(t.inputs.size, storage_of<X>::strided, Parameter::frozen));
+      return access::stand_in<X>(t.input<dtype_of<X>, shape_of<X>>(
+          t.inputs.size, storage_of<X>::strided, Parameter::frozen));
   }
 };
 
@@ -107,7 +113,8 @@ struct body_source {
   static constexpr trace_faults faults = value.faults;
 };
 
-/// Instantiated only after a failure, so that the compiler says where the body left constant evaluation.
+/// Instantiated only after a failure, so that the compiler says where the body left constant
+/// evaluation.
 template <class Capture>
 constexpr auto show_failure() {
   constexpr bool traced_to_the_end = Capture::try_trace();
@@ -122,9 +129,10 @@ constexpr auto can_compile() {
   } else if constexpr (requires { typename std::bool_constant<Capture::try_trace()>; }) {
     return std::bool_constant<is_sound<body_source<Capture>::faults>()>{};
   } else {
-    static_assert(sizeof(Capture) == 0,
-                  "ingot: the body cannot run at compile time: it calls a function that is not constexpr, "
-                  "uses a tensor or variable that is not an argument, reads data, or is too large");
+    static_assert(
+        sizeof(Capture) == 0,
+        "ingot: the body cannot run at compile time: it calls a function that is not constexpr, "
+        "uses a tensor or variable that is not an argument, reads data, or is too large");
     show_failure<Capture>();
     return std::false_type{};
   }

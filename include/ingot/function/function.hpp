@@ -13,15 +13,18 @@ constexpr auto capture_for() {
     return mistake{};
   } else {
     using captured = capture<Body, parameter_t<Argument>...>;
-    if constexpr (decltype(can_compile<captured>())::value) return captured{};
-    else return mistake{};
+    if constexpr (decltype(can_compile<captured>())::value)
+      return captured{};
+    else
+      return mistake{};
   }
 }
 
 /// Calls a body from another one, with the same constness as a call from outside has.
 template <class Body, class... Argument>
 constexpr auto call_inlined(Argument&&... arguments) {
-  return call_body<Body>(static_cast<std::conditional_t<std::is_lvalue_reference_v<Argument>, Argument, const Argument&>>(arguments)...);
+  return call_body<Body>(static_cast<std::conditional_t<std::is_lvalue_reference_v<Argument>,
+                                                        Argument, const Argument&>>(arguments)...);
 }
 
 /// What a body returned, as tensors that stand for the same values.
@@ -30,7 +33,9 @@ constexpr auto as_result(const Returned& returned) {
   list<trace_node*> nodes;
   for_each_leaf([&](const auto& leaf) { nodes.push(access::node(leaf)); }, returned);
   int next = 0;
-  const auto stand_in = [&]<class X>(std::type_identity<X>) { return access::stand_in<X>(nodes[next++]); };
+  const auto stand_in = [&]<class X>(std::type_identity<X>) {
+    return access::stand_in<X>(nodes[next++]);
+  };
   if constexpr (!std::same_as<Result, std::tuple<>>) return build_nested<Result>(stand_in);
 }
 
@@ -38,10 +43,12 @@ constexpr auto as_result(const Returned& returned) {
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// Compiles its body once for each set of argument types. It is immutable, so any thread may call it.
+/// Compiles its body once for each set of argument types. It is immutable, so any thread may call
+/// it.
 template <class Body>
 class function {
-  static_assert(std::is_empty_v<Body>, "ingot: the body of a function cannot capture; pass the values as arguments");
+  static_assert(std::is_empty_v<Body>,
+                "ingot: the body of a function cannot capture; pass the values as arguments");
 
  public:
   constexpr function(Body) {}
@@ -51,8 +58,10 @@ class function {
   constexpr auto operator()(Argument&&... arguments) const {
     if constexpr ((detail::is_traced<Argument> || ...)) {
       const auto returned = detail::call_inlined<Body>(std::forward<Argument>(arguments)...);
-      if constexpr (expression<decltype(returned)>) return let(returned);
-      else if constexpr (!std::same_as<decltype(returned), const std::tuple<>>) return returned;
+      if constexpr (expression<decltype(returned)>)
+        return let(returned);
+      else if constexpr (!std::same_as<decltype(returned), const std::tuple<>>)
+        return returned;
     } else {
       using captured = decltype(detail::capture_for<Body, Argument...>());
       if constexpr (detail::is_mistake<captured>) {
@@ -60,8 +69,10 @@ class function {
       } else {
         using result = typename captured::result;
         if (INGOT_DETAIL_CAPTURING)
-          return detail::as_result<result>(detail::call_inlined<Body>(std::forward<Argument>(arguments)...));
-        return detail::fresh_result<result>([&](result& out) { into(out, std::forward<Argument>(arguments)...); });
+          return detail::as_result<result>(
+              detail::call_inlined<Body>(std::forward<Argument>(arguments)...));
+        return detail::fresh_result<result>(
+            [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
       }
     }
   }
@@ -72,8 +83,9 @@ class function {
     using captured = decltype(detail::capture_for<Body, Argument...>());
     if constexpr (!detail::is_mistake<captured>)
       if constexpr (detail::holds_results<typename captured::result, Out>())
-        detail::call_once(captured{}, std::index_sequence_for<Argument...>{}, out,
-                          detail::in_memory<detail::parameter_t<Argument>>(std::forward<Argument>(arguments))...);
+        detail::call_once(
+            captured{}, std::index_sequence_for<Argument...>{}, out,
+            detail::in_memory<detail::parameter_t<Argument>>(std::forward<Argument>(arguments))...);
   }
 
   /// What a call with arguments of these types costs, as a constant expression.
@@ -84,7 +96,8 @@ class function {
       return statistics{};
     } else {
       using compiled = detail::cpu_compiled<detail::body_source<captured>>;
-      constexpr statistics result = detail::static_statistics<compiled>(std::make_integer_sequence<int, compiled::kernels>{});
+      constexpr statistics result =
+          detail::static_statistics<compiled>(std::make_integer_sequence<int, compiled::kernels>{});
       return result;
     }
   }

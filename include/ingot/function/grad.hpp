@@ -9,16 +9,20 @@ namespace detail {
 template <class Y>
 constexpr bool is_differentiable() {
   constexpr bool scalar = rank_of<Y> == 0, real = is_float(element_type_of<Y>);
-  static_assert(scalar, "ingot::grad: the value to differentiate must have rank 0; take its sum or mean");
+  static_assert(scalar,
+                "ingot::grad: the value to differentiate must have rank 0; take its sum or mean");
   static_assert(real, "ingot::grad: the value to differentiate must have floating-point elements");
   return scalar && real && !is_mistake<Y>;
 }
 
 template <class Y, class X>
 constexpr auto gradient_of(const Y& y, const X& x) {
-  static_assert(is_float(element_type_of<X>), "ingot::grad: only a floating-point tensor has a gradient");
-  if (!INGOT_DETAIL_CAPTURING) fail("ingot::grad: gradients exist only inside the body of a function");
-  return primitive<form::grad, dtype_of<X>, shape_of<X>>(traced_for<Y>(node_of(y)), traced_for<X>(node_of(x)));
+  static_assert(is_float(element_type_of<X>),
+                "ingot::grad: only a floating-point tensor has a gradient");
+  if (!INGOT_DETAIL_CAPTURING)
+    fail("ingot::grad: gradients exist only inside the body of a function");
+  return primitive<form::grad, dtype_of<X>, shape_of<X>>(traced_for<Y>(node_of(y)),
+                                                         traced_for<X>(node_of(x)));
 }
 
 [[noreturn]] inline void no_gradient_was_taken_for_this_tensor() {
@@ -38,7 +42,8 @@ class gradients {
  public:
   template <class Y>
   constexpr gradients(const Y& y, const Model& model) {
-    for_each_parameter([&](const auto& p) { entries_[count_++] = {&p, gradient_of(y, p).trace_.node}; }, model);
+    for_each_parameter(
+        [&](const auto& p) { entries_[count_++] = {&p, gradient_of(y, p).trace_.node}; }, model);
   }
 
   template <expression Parameter>
@@ -57,10 +62,14 @@ inline namespace INGOT_DETAIL_ABI {
 /// model, an object `g` that gives `g[model.layer.weight]`.
 template <expression Y, class X, class... More>
 constexpr auto grad(const Y& y, const X& x, const More&... more) {
-  if constexpr (sizeof...(More) > 0) return std::tuple{grad(y, x), grad(y, more)...};
-  else if constexpr (!detail::is_differentiable<Y>() || !detail::is_valid_argument<X>()) return detail::mistake{};
-  else if constexpr (expression<X>) return detail::gradient_of(y, x);
-  else return detail::gradients<X>(y, x);
+  if constexpr (sizeof...(More) > 0)
+    return std::tuple{grad(y, x), grad(y, more)...};
+  else if constexpr (!detail::is_differentiable<Y>() || !detail::is_valid_argument<X>())
+    return detail::mistake{};
+  else if constexpr (expression<X>)
+    return detail::gradient_of(y, x);
+  else
+    return detail::gradients<X>(y, x);
 }
 
 }  // namespace INGOT_DETAIL_ABI

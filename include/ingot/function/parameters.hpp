@@ -42,13 +42,16 @@ inline constexpr bool is_frozen<frozen_value<X>> = true;
 template <class Argument>
 constexpr auto parameter_for() {
   using X = bare<Argument>;
-  constexpr bool named = std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
+  constexpr bool named =
+      std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
   if constexpr (is_frozen<X>) {
     return frozen_parameter<decltype(parameter_for<decltype(*X{}.value)>())>{};
   } else if constexpr (is_view<X>) {
-    return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>, storage_of<X>::strided>{};
+    return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>,
+                          storage_of<X>::strided>{};
   } else if constexpr (operand<X>) {
-    return leaf_parameter<std::conditional_t<named && is_tensor<X>, traced_for<X>, const traced_for<X>>, false>{};
+    return leaf_parameter<
+        std::conditional_t<named && is_tensor<X>, traced_for<X>, const traced_for<X>>, false>{};
   } else {
     return nested_parameter<std::conditional_t<named && !std::is_empty_v<X>, X, const X>>{};
   }
@@ -84,29 +87,40 @@ constexpr bool is_valid_member();
 
 template <class X, std::size_t... I>
 constexpr bool has_valid_members(std::index_sequence<I...>) {
-  if constexpr (tuple_like<X>) return (is_valid_member<std::tuple_element_t<I, X>>() && ...);
-  else return (is_valid_member<field_t<X, I>>() && ...);
+  if constexpr (tuple_like<X>)
+    return (is_valid_member<std::tuple_element_t<I, X>>() && ...);
+  else
+    return (is_valid_member<field_t<X, I>>() && ...);
 }
 
 /// If `X` cannot be part of an argument, tells the user what to write instead.
 template <class X>
 constexpr bool is_valid_member() {
   if constexpr (std::is_reference_v<X>) {
-    static_assert(!std::is_reference_v<X>, "ingot: an argument cannot hold references; pass the tensors one by one");
+    static_assert(!std::is_reference_v<X>,
+                  "ingot: an argument cannot hold references; pass the tensors one by one");
   } else if constexpr (is_stored<X> || std::is_empty_v<X>) {
     return true;
   } else if constexpr (number<X>) {
-    static_assert(!number<X>, "ingot: an argument has a plain number as a member; make it a tensor<float>, or static constexpr if it never changes");
+    static_assert(!number<X>,
+                  "ingot: an argument has a plain number as a member; make it a tensor<float>, or "
+                  "static constexpr if it never changes");
   } else if constexpr (is_std_array<bare<X>>) {
     return is_valid_member<typename X::value_type>();
   } else if constexpr (tuple_like<X>) {
     return has_valid_members<X>(field_indices<X>());
   } else if constexpr (!is_struct<X>) {
-    static_assert(is_struct<X>, "ingot: an argument may hold only tensors, views, aggregate structs, std::array (in place of std::vector), std::tuple and std::pair");
+    static_assert(is_struct<X>,
+                  "ingot: an argument may hold only tensors, views, aggregate structs, std::array "
+                  "(in place of std::vector), std::tuple and std::pair");
   } else if constexpr (requires { X{any_base_of<bare<X>>{}}; }) {
-    static_assert(!is_struct<X>, "ingot: a struct in an argument cannot have a base class; make the base a member");
+    static_assert(
+        !is_struct<X>,
+        "ingot: a struct in an argument cannot have a base class; make the base a member");
   } else if constexpr (has_c_array<bare<X>>(field_indices<X>())) {
-    static_assert(!is_struct<X>, "ingot: a struct in an argument cannot have a C array as a member; write std::array");
+    static_assert(
+        !is_struct<X>,
+        "ingot: a struct in an argument cannot have a C array as a member; write std::array");
   } else {
     return has_valid_members<X>(field_indices<X>());
   }
@@ -115,9 +129,12 @@ constexpr bool is_valid_member() {
 
 template <class Argument>
 constexpr bool is_valid_argument() {
-  if constexpr (is_mistake<Argument>) return false;
-  else if constexpr (operand<Argument> || is_frozen<bare<Argument>>) return true;
-  else return is_valid_member<bare<Argument>>();
+  if constexpr (is_mistake<Argument>)
+    return false;
+  else if constexpr (operand<Argument> || is_frozen<bare<Argument>>)
+    return true;
+  else
+    return is_valid_member<bare<Argument>>();
 }
 
 }  // namespace ingot::detail

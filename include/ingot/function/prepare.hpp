@@ -39,11 +39,16 @@ class prepared<capture<Body, Parameter...>> {
   template <std::size_t I, class Argument>
   static constexpr bool fits() {
     constexpr bool same = accepts<parameter<I>, Argument>();
-    static_assert(same, "ingot: an argument differs in type or shape from the one that the program was prepared with");
+    static_assert(same,
+                  "ingot: an argument differs in type or shape from the one that the program was "
+                  "prepared with");
     if constexpr (same && is_written<I>) {
       using passed_as = decltype(in_memory<parameter<I>>(std::declval<Argument>()));
-      constexpr bool changeable = std::is_reference_v<passed_as> && !std::is_const_v<typename parameter_t<Argument>::stand_in>;
-      static_assert(changeable, "ingot: the body assigns to an argument, so it cannot be const, a temporary, or strided where the program was prepared for contiguous elements");
+      constexpr bool changeable = std::is_reference_v<passed_as> &&
+                                  !std::is_const_v<typename parameter_t<Argument>::stand_in>;
+      static_assert(changeable,
+                    "ingot: the body assigns to an argument, so it cannot be const, a temporary, "
+                    "or strided where the program was prepared for contiguous elements");
     }
     return same;
   }
@@ -56,7 +61,8 @@ class prepared<capture<Body, Parameter...>> {
   }
 
   template <class Out, std::size_t... I, class... Argument>
-  INGOT_DETAIL_INLINE void check_and_run(Out& out, std::index_sequence<I...> all, Argument&&... arguments) {
+  INGOT_DETAIL_INLINE void check_and_run(Out& out, std::index_sequence<I...> all,
+                                         Argument&&... arguments) {
     if constexpr ((fits<I, Argument>() && ...))
       run(out, all, in_memory<parameter<I>>(std::forward<Argument>(arguments))...);
   }
@@ -69,8 +75,10 @@ class prepared<capture<Body, Parameter...>> {
 
   template <class X>
   static std::shared_ptr<const void> snapshot_of(const X& argument) {
-    if constexpr (is_frozen<X>) return argument.value;
-    else return nullptr;
+    if constexpr (is_frozen<X>)
+      return argument.value;
+    else
+      return nullptr;
   }
 
   instance& current() const {
@@ -87,9 +95,11 @@ class prepared<capture<Body, Parameter...>> {
   template <class... Argument>
   explicit prepared(std::in_place_t, Argument&&... examples)
       : snapshots_{snapshot_of(examples)...}, instance_(new instance) {
-    start(std::index_sequence_for<Parameter...>{}, in_memory<Parameter>(std::forward<Argument>(examples))...);
+    start(std::index_sequence_for<Parameter...>{},
+          in_memory<Parameter>(std::forward<Argument>(examples))...);
   }
-  prepared(const prepared& other) : snapshots_(other.snapshots_), instance_(new instance(other.current())) {}
+  prepared(const prepared& other)
+      : snapshots_(other.snapshots_), instance_(new instance(other.current())) {}
   prepared(prepared&&) noexcept = default;
   prepared& operator=(const prepared& other) { return *this = prepared(other); }
   prepared& operator=(prepared&&) noexcept = default;
@@ -98,15 +108,19 @@ class prepared<capture<Body, Parameter...>> {
   /// Writes the results to existing tensors or views. Makes no allocation, lock or system call.
   template <class Out, class... Argument>
   void into(Out&& out, Argument&&... arguments) {
-    static_assert(sizeof...(Argument) == passed, "ingot: pass a program the arguments that it was prepared with, less the frozen ones");
+    static_assert(
+        sizeof...(Argument) == passed,
+        "ingot: pass a program the arguments that it was prepared with, less the frozen ones");
     if constexpr (sizeof...(Argument) == passed && holds_results<result, Out>())
-      check_and_run(out, std::index_sequence_for<Argument...>{}, std::forward<Argument>(arguments)...);
+      check_and_run(out, std::index_sequence_for<Argument...>{},
+                    std::forward<Argument>(arguments)...);
   }
 
   /// Returns fresh tensors.
   template <class... Argument>
   auto operator()(Argument&&... arguments) {
-    return fresh_result<result>([&](result& out) { into(out, std::forward<Argument>(arguments)...); });
+    return fresh_result<result>(
+        [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
   }
 
   /// What a call costs, at the sizes of the last one.
@@ -114,7 +128,9 @@ class prepared<capture<Body, Parameter...>> {
 };
 
 struct call_model {
-  constexpr auto operator()(const auto& model, auto&... arguments) const { return model(arguments...); }
+  constexpr auto operator()(const auto& model, auto&... arguments) const {
+    return model(arguments...);
+  }
 };
 
 template <class X>
@@ -138,7 +154,8 @@ auto frozen(X&& x) {
     return detail::frozen_value<value>{std::make_shared<const value>(let(std::forward<X>(x)))};
   } else {
     using value = detail::bare<X>;
-    static_assert(!detail::holds_view<value>, "ingot::frozen: a view cannot be part of a snapshot; make it a tensor");
+    static_assert(!detail::holds_view<value>,
+                  "ingot::frozen: a view cannot be part of a snapshot; make it a tensor");
     return detail::frozen_value<value>{std::make_shared<const value>(std::forward<X>(x))};
   }
 }
@@ -147,8 +164,10 @@ auto frozen(X&& x) {
 template <class Body, class... Argument>
 auto prepare(const function<Body>&, Argument&&... examples) {
   using captured = decltype(detail::capture_for<Body, Argument...>());
-  if constexpr (detail::is_mistake<captured>) return detail::mistake{};
-  else return detail::prepared<captured>(std::in_place, std::forward<Argument>(examples)...);
+  if constexpr (detail::is_mistake<captured>)
+    return detail::mistake{};
+  else
+    return detail::prepared<captured>(std::in_place, std::forward<Argument>(examples)...);
 }
 
 template <class Body, class... Argument>
@@ -160,7 +179,8 @@ auto prepare(cpu, const function<Body>& f, Argument&&... examples) {
 template <class Model, class... Argument>
   requires(!std::same_as<Model, cpu>)
 auto freeze(const Model& model, Argument&&... examples) {
-  return prepare(function{detail::call_model{}}, frozen(model), std::forward<Argument>(examples)...);
+  return prepare(function{detail::call_model{}}, frozen(model),
+                 std::forward<Argument>(examples)...);
 }
 
 template <class Model, class... Argument>

@@ -14,16 +14,26 @@ constexpr i64 cast_constant(i64 value, dtype from, dtype to) {
     return is_float(to) ? std::bit_cast<i64>(convert<double>(x)) : convert<i64>(x);
   };
   switch (to) {
-    case dtype::boolean: return as(false);
-    case dtype::uint8: return as(std::uint8_t{});
-    case dtype::int8: return as(std::int8_t{});
-    case dtype::int16: return as(std::int16_t{});
-    case dtype::int32: return as(std::int32_t{});
-    case dtype::float16: return as(half{});
-    case dtype::bfloat: return as(bfloat16{});
-    case dtype::float32: return as(0.F);
-    case dtype::float64: return as(0.0);
-    default: return as(i64{});
+    case dtype::boolean:
+      return as(false);
+    case dtype::uint8:
+      return as(std::uint8_t{});
+    case dtype::int8:
+      return as(std::int8_t{});
+    case dtype::int16:
+      return as(std::int16_t{});
+    case dtype::int32:
+      return as(std::int32_t{});
+    case dtype::float16:
+      return as(half{});
+    case dtype::bfloat:
+      return as(bfloat16{});
+    case dtype::float32:
+      return as(0.F);
+    case dtype::float64:
+      return as(0.0);
+    default:
+      return as(i64{});
   }
 }
 
@@ -59,8 +69,10 @@ constexpr int broadcast_to(graph& g, int a, int shape_id) {
   const tuple from = g.shape(a), to = g.tuples.items[shape_id];
   tuple aligned = to;
   for (int i = 0, j = from.size - to.size; i < to.size; ++i, ++j) {
-    if (j < 0 || from.at[j] == 1) aligned.at[i] = 1;
-    else if (from.at[j] != to.at[i]) g.require(requirement::kind::same_size, to.at[i], from.at[j]);
+    if (j < 0 || from.at[j] == 1)
+      aligned.at[i] = 1;
+    else if (from.at[j] != to.at[i])
+      g.require(requirement::kind::same_size, to.at[i], from.at[j]);
   }
   a = reshape_to(g, a, aligned);
   return aligned == to ? a : g.add({op::expand, type, a, 0, 0, 0});

@@ -100,13 +100,17 @@ constexpr int cost_of(op code) {
 
 constexpr const char* name_of(op code) {
   constexpr const char* names[] = {
-      "none", "input", "literal", "constant", "size", "iota", "cast", "negate", "abs", "relu",
-      "floor", "round", "add", "subtract", "multiply", "multiply_add", "maximum", "minimum",
-      "bit_and", "bit_or", "bit_xor", "less", "less_equal", "equal", "where", "divide", "sqrt",
-      "floor_divide", "remainder", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf",
-      "pow", "reshape", "expand", "permute", "slice", "pad", "gather", "reduce_sum", "reduce_prod",
-      "reduce_max", "reduce_min", "detach", "mark", "contiguous", "check", "store", "grad",
-      "partials", "buffer", "splat", "at", "loop", "lookup", "load"};
+      "none",     "input",    "literal",    "constant",     "size",       "iota",
+      "cast",     "negate",   "abs",        "relu",         "floor",      "round",
+      "add",      "subtract", "multiply",   "multiply_add", "maximum",    "minimum",
+      "bit_and",  "bit_or",   "bit_xor",    "less",         "less_equal", "equal",
+      "where",    "divide",   "sqrt",       "floor_divide", "remainder",  "exp",
+      "expm1",    "log",      "log1p",      "sin",          "cos",        "tanh",
+      "erf",      "pow",      "reshape",    "expand",       "permute",    "slice",
+      "pad",      "gather",   "reduce_sum", "reduce_prod",  "reduce_max", "reduce_min",
+      "detach",   "mark",     "contiguous", "check",        "store",      "grad",
+      "partials", "buffer",   "splat",      "at",           "loop",       "lookup",
+      "load"};
   static_assert(sizeof names / sizeof *names == static_cast<int>(op::load) + 1);
   return names[static_cast<int>(code)];
 }

@@ -8,7 +8,8 @@
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
-/// SplitMix64: the same numbers on every platform, which the standard's distributions do not promise.
+/// SplitMix64: the same numbers on every platform, which the standard's distributions do not
+/// promise.
 class random_stream {
   u64 counter_;
 
@@ -24,7 +25,8 @@ class random_stream {
   /// Uniform in [-bound, bound).
   void fill(float* out, i64 count, float bound) {
     for (i64 i = 0; i < count; ++i) {
-      const auto steps = static_cast<std::int32_t>(mix(counter_ += 0x9e3779b97f4a7c15) >> 40) - (1 << 23);
+      const auto steps =
+          static_cast<std::int32_t>(mix(counter_ += 0x9e3779b97f4a7c15) >> 40) - (1 << 23);
       out[i] = static_cast<float>(steps) * 0x1p-23F * bound;
     }
   }
@@ -46,7 +48,9 @@ void initialise(X& x, random_stream& random) {
   if constexpr (is_std_array<X>) {
     for (auto& element : x) initialise(element, random);
   } else if constexpr (nested<X>) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) { (initialise(field<I>(x), random), ...); }(field_indices<X>());
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (initialise(field<I>(x), random), ...);
+    }(field_indices<X>());
   }
 }
 

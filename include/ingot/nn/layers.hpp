@@ -19,15 +19,18 @@ struct linear_options {
 namespace nn {
 
 /// y = x * transpose(weight) + bias, over the last axis.
-template <std::int64_t In, std::int64_t Out, detail::linear_options Options = detail::linear_options{}>
+template <std::int64_t In, std::int64_t Out,
+          detail::linear_options Options = detail::linear_options{}>
 struct linear {
   tensor<float, Out, In> weight;
   std::conditional_t<Options.bias, tensor<float, Out>, detail::absent> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    if constexpr (Options.bias) return ingot::linear(std::forward<X>(x), weight, bias);
-    else return ingot::linear(std::forward<X>(x), weight);
+    if constexpr (Options.bias)
+      return ingot::linear(std::forward<X>(x), weight, bias);
+    else
+      return ingot::linear(std::forward<X>(x), weight);
   }
 };
 

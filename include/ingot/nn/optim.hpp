@@ -1,4 +1,5 @@
-// Optimisers, with PyTorch's formulas. Their settings are tensors, so they can change between steps.
+// Optimisers, with PyTorch's formulas. Their settings are tensors, so they can change between
+// steps.
 #pragma once
 
 #include <ingot/function/grad.hpp>
@@ -15,13 +16,17 @@ constexpr Model zeroed() {
 
 /// A member of a struct as a traced value, so that arithmetic on it compiles no eager code.
 template <class X>
-constexpr traced_for<X> current(const X& x) { return traced_for<X>(node_of(x)); }
+constexpr traced_for<X> current(const X& x) {
+  return traced_for<X>(node_of(x));
+}
 
 /// `step` takes a loss, or the result of `grad`.
 template <class Model, class X>
 constexpr auto gradients_for(const Model& model, const X& given) {
-  if constexpr (expression<X>) return grad(given, model);
-  else return given;
+  if constexpr (expression<X>)
+    return grad(given, model);
+  else
+    return given;
 }
 
 /// `decay` multiplies each parameter before its update.
@@ -31,7 +36,9 @@ constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const aut
     opt.steps = current(opt.steps) + 1;
     const auto beta1 = current(opt.beta1), beta2 = current(opt.beta2);
     // In float, 1 - 0.999^t would keep few digits over the first steps.
-    const auto correction = [&](const auto& beta) { return cast<float>(1 - pow(cast<double>(beta), current(opt.steps))); };
+    const auto correction = [&](const auto& beta) {
+      return cast<float>(1 - pow(cast<double>(beta), current(opt.steps)));
+    };
     const auto rate = opt.lr / correction(beta1), scale = rsqrt(correction(beta2));
     for_each_parameter(
         [&](auto& p, auto& m, auto& v) {
@@ -57,7 +64,8 @@ struct sgd {
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
   constexpr void step(Model& model, const LossOrGradients& given) {
-    if constexpr (const auto g = detail::gradients_for(model, given); !detail::is_mistake<decltype(g)>)
+    if constexpr (const auto g = detail::gradients_for(model, given);
+                  !detail::is_mistake<decltype(g)>)
       for_each_parameter(
           [&](auto& p, auto& velocity) {
             velocity = detail::current(momentum) * velocity + g[p];
@@ -78,7 +86,9 @@ struct adam {
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
-  constexpr void step(Model& model, const LossOrGradients& given) { detail::adam_step(*this, model, given, 1); }
+  constexpr void step(Model& model, const LossOrGradients& given) {
+    detail::adam_step(*this, model, given, 1);
+  }
 };
 
 /// Adam with decoupled weight decay.

@@ -11,14 +11,17 @@ template <class A, class B>
 constexpr auto contract_last(const A& a, const B& b) {
   const auto products = in_full_precision(a) * in_full_precision(b);
   using P = decltype(products);
-  if constexpr (is_mistake<P>) return mistake{};
-  else return squeeze<-1>(reduce_axes<op::reduce_sum, i64{1} << (rank_of<P> - 1)>(products));
+  if constexpr (is_mistake<P>)
+    return mistake{};
+  else
+    return squeeze<-1>(reduce_axes<op::reduce_sum, i64{1} << (rank_of<P> - 1)>(products));
 }
 
 template <class Left, class Right>
 constexpr bool matmul_shapes() {
   constexpr bool ranks = Left::rank > 0 && Right::rank > 0;
-  constexpr bool inner = !ranks || matches(extents_of<Left>.axis[greater(Left::rank - 1, 0)], extents_of<Right>.axis[greater(Right::rank - 2, 0)]);
+  constexpr bool inner = !ranks || matches(extents_of<Left>.axis[greater(Left::rank - 1, 0)],
+                                           extents_of<Right>.axis[greater(Right::rank - 2, 0)]);
   static_assert(ranks, "ingot::matmul: an operand has rank 0");
   static_assert(inner, "ingot::matmul: the inner dimensions differ");
   return ranks && inner;
@@ -26,9 +29,11 @@ constexpr bool matmul_shapes() {
 
 template <class Input, class Weight>
 constexpr bool linear_shapes() {
-  constexpr bool fits = Input::rank > 0 && Weight::rank == 2 &&
-                        matches(extents_of<Input>.axis[greater(Input::rank - 1, 0)], extents_of<Weight>.axis[1]);
-  static_assert(fits, "ingot::linear: the weight must be [out, in], with in the last extent of the input");
+  constexpr bool fits =
+      Input::rank > 0 && Weight::rank == 2 &&
+      matches(extents_of<Input>.axis[greater(Input::rank - 1, 0)], extents_of<Weight>.axis[1]);
+  static_assert(
+      fits, "ingot::linear: the weight must be [out, in], with in the last extent of the input");
   return fits;
 }
 
@@ -36,10 +41,14 @@ struct matmul_op {
   template <class A, class B>
   constexpr auto operator()(const A& a, const B& b) const {
     using T = element_t<common_dtype<A, B>()>;
-    if constexpr (!matmul_shapes<shape_of<A>, shape_of<B>>()) return mistake{};
-    else if constexpr (rank_of<B> == 1) return cast<T>(contract_last(a, b));
-    else if constexpr (rank_of<A> == 1) return cast<T>(contract_last(a, transpose(b)));
-    else return cast<T>(contract_last(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
+    if constexpr (!matmul_shapes<shape_of<A>, shape_of<B>>())
+      return mistake{};
+    else if constexpr (rank_of<B> == 1)
+      return cast<T>(contract_last(a, b));
+    else if constexpr (rank_of<A> == 1)
+      return cast<T>(contract_last(a, transpose(b)));
+    else
+      return cast<T>(contract_last(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
   }
 };
 
@@ -47,8 +56,10 @@ struct linear_op {
   template <class X, class W, class... Bias>
   constexpr auto operator()(const X& x, const W& weight, const Bias&... bias) const {
     using T = element_t<common_dtype<X, W, Bias...>()>;
-    if constexpr (!linear_shapes<shape_of<X>, shape_of<W>>()) return mistake{};
-    else return cast<T>((contract_last(unsqueeze<-2>(x), weight) + ... + bias));
+    if constexpr (!linear_shapes<shape_of<X>, shape_of<W>>())
+      return mistake{};
+    else
+      return cast<T>((contract_last(unsqueeze<-2>(x), weight) + ... + bias));
   }
 };
 
@@ -66,7 +77,8 @@ constexpr auto matmul(A&& a, B&& b) {
 template <expression X, expression Weight, expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto linear(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::linear_op>(std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
+  return detail::lift<detail::linear_op>(std::forward<X>(x), std::forward<Weight>(weight),
+                                         std::forward<Bias>(bias)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

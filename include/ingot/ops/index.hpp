@@ -22,8 +22,9 @@ constexpr auto checked_against(const Ids& ids, const auto& x) {
 constexpr bool can_gather(const extents& from, const extents& ids, int axis) {
   bool fits = from.rank == ids.rank;
   for (int i = 0; fits && i < from.rank; ++i)
-    fits = i == axis || matches(from.axis[i], ids.axis[i]) ||
-           (from.axis[i].is_fixed() && ids.axis[i].is_fixed() && ids.axis[i].size < from.axis[i].size);
+    fits =
+        i == axis || matches(from.axis[i], ids.axis[i]) ||
+        (from.axis[i].is_fixed() && ids.axis[i].is_fixed() && ids.axis[i].size < from.axis[i].size);
   return fits;
 }
 
@@ -33,9 +34,14 @@ struct gather_op {
   constexpr auto operator()(const X& x, const Ids& ids) const {
     constexpr int axis = axis_in<Axis, X>;
     constexpr bool fits = can_gather(extents_in<X>, extents_in<Ids>, axis);
-    static_assert(fits, "ingot::gather: the indices need the tensor's rank, and may be longer only along the axis");
-    if constexpr (!has_axes<shape_of<X>, Axis>() || !are_indices<Ids>() || !fits) return mistake{};
-    else return primitive<form::gather, dtype_of<X>, shape_of<Ids>, axis>(x, checked_against<axis>(ids, x));
+    static_assert(
+        fits,
+        "ingot::gather: the indices need the tensor's rank, and may be longer only along the axis");
+    if constexpr (!has_axes<shape_of<X>, Axis>() || !are_indices<Ids>() || !fits)
+      return mistake{};
+    else
+      return primitive<form::gather, dtype_of<X>, shape_of<Ids>, axis>(
+          x, checked_against<axis>(ids, x));
   }
 };
 
@@ -48,11 +54,14 @@ struct index_select_op {
       return mistake{};
     } else {
       constexpr int axis = axis_in<Axis, X>;
-      constexpr extents line = with_axis(only_axis(extents_in<X>, -1), axis, product(extents_in<Ids>, 0, rank_of<Ids>));
+      constexpr extents line =
+          with_axis(only_axis(extents_in<X>, -1), axis, product(extents_in<Ids>, 0, rank_of<Ids>));
       const auto column = regroup<0, rank_of<Ids>, line, axis>(checked_against<axis>(ids, x));
-      // Only the shapes matter here: that of `x` with the axis reduced, against that of the indices.
-      const auto others = primitive<form::reduce, dtype_of<X>, shape_from<with_axis(extents_in<X>, axis, 1)>,
-                                    static_cast<i64>(op::reduce_sum), i64{1} << axis, false>(x);
+      // Only the shapes matter here: that of `x` with the axis reduced, against that of the
+      // indices.
+      const auto others =
+          primitive<form::reduce, dtype_of<X>, shape_from<with_axis(extents_in<X>, axis, 1)>,
+                    static_cast<i64>(op::reduce_sum), i64{1} << axis, false>(x);
       const auto spread = expand_as<dtype_of<Ids>>(column, column == others);
       return primitive<form::gather, dtype_of<X>, shape_of<decltype(spread)>, axis>(x, spread);
     }
@@ -66,7 +75,8 @@ struct one_hot_op {
     if constexpr (!are_indices<Ids>()) {
       return mistake{};
     } else {
-      const auto valid = primitive<form::check, dtype_of<Ids>, shape_of<Ids>, Classes, static_cast<i64>(check_kind::index)>(ids);
+      const auto valid = primitive<form::check, dtype_of<Ids>, shape_of<Ids>, Classes,
+                                   static_cast<i64>(check_kind::index)>(ids);
       return cast<i64>(unsqueeze<-1>(valid) == arange<i64, Classes>());
     }
   }

@@ -8,12 +8,16 @@ namespace detail {
 
 template <class T, class Shape>
 struct full_op {
-  constexpr auto operator()(const auto& value) const { return primitive<form::expand, T, Shape>(value); }
+  constexpr auto operator()(const auto& value) const {
+    return primitive<form::expand, T, Shape>(value);
+  }
 };
 
 struct full_like_op {
   template <class X>
-  constexpr auto operator()(const X& x, const auto& value) const { return expand_as<dtype_of<X>>(value, x); }
+  constexpr auto operator()(const X& x, const auto& value) const {
+    return expand_as<dtype_of<X>>(value, x);
+  }
 };
 
 constexpr extents only_axis(extents shape, int axis) {
@@ -22,18 +26,21 @@ constexpr extents only_axis(extents shape, int axis) {
   return shape;
 }
 
-/// 0, 1, 2, ... along an axis of `x`, shaped to broadcast against it. In int32 where that is enough.
+/// 0, 1, 2, ... along an axis of `x`, shaped to broadcast against it. In int32 where that is
+/// enough.
 template <int Axis, class X>
 constexpr auto positions_along(const X& x) {
   constexpr extent e = extents_in<X>.axis[Axis];
-  using T = std::conditional_t<(e.is_fixed() || e.size > 0) && e.size < (i64{1} << 31), std::int32_t, i64>;
+  using T = std::conditional_t < (e.is_fixed() || e.size > 0) &&
+            e.size<(i64{1} << 31), std::int32_t, i64>;
   return primitive<form::iota, T, shape_from<only_axis(extents_in<X>, Axis)>, Axis>(x);
 }
 
 /// The product of the sizes of some axes, less `Fewer` but at least 0. It promotes like a number.
 template <i64 Axes, i64 Fewer = 0>
 constexpr auto count_along(const auto& x) {
-  return traced<i64, shape<>, true>(primitive<form::count, i64, shape<>, Axes, Fewer>(x).trace_.node);
+  return traced<i64, shape<>, true>(
+      primitive<form::count, i64, shape<>, Axes, Fewer>(x).trace_.node);
 }
 
 template <class T, class Shape>
@@ -55,8 +62,10 @@ template <int Axis>
 struct size_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
-    else return cast_op<i64>{}(count_along<i64{1} << axis_in<Axis, X>>(x));
+    if constexpr (!has_axes<shape_of<X>, Axis>())
+      return mistake{};
+    else
+      return cast_op<i64>{}(count_along<i64{1} << axis_in<Axis, X>>(x));
   }
 };
 
@@ -67,38 +76,53 @@ inline namespace INGOT_DETAIL_ABI {
 /// Every element is `value`.
 template <detail::element T, detail::extent... Dims, detail::operand Value>
 constexpr auto full(Value&& value) {
-  static_assert(detail::rank_of<detail::traced_for<Value>> == 0, "ingot::full: the value must be a number or have rank 0");
+  static_assert(detail::rank_of<detail::traced_for<Value>> == 0,
+                "ingot::full: the value must be a number or have rank 0");
   static_assert(((Dims.size >= 0) && ...), "ingot: an extent cannot be negative");
   return detail::lift<detail::full_op<T, shape<Dims...>>>(std::forward<Value>(value));
 }
 
 /// Every element is 0.
 template <detail::element T, detail::extent... Dims>
-constexpr auto zeros() { return full<T, Dims...>(T(0)); }
+constexpr auto zeros() {
+  return full<T, Dims...>(T(0));
+}
 
 /// Every element is 1.
 template <detail::element T, detail::extent... Dims>
-constexpr auto ones() { return full<T, Dims...>(T(1)); }
+constexpr auto ones() {
+  return full<T, Dims...>(T(1));
+}
 
 /// Zeros with the type and the sizes of `x`.
 template <expression X>
-constexpr auto zeros_like(X&& x) { return detail::lift<detail::full_like_op>(std::forward<X>(x), 0); }
+constexpr auto zeros_like(X&& x) {
+  return detail::lift<detail::full_like_op>(std::forward<X>(x), 0);
+}
 
 /// Ones with the type and the sizes of `x`.
 template <expression X>
-constexpr auto ones_like(X&& x) { return detail::lift<detail::full_like_op>(std::forward<X>(x), 1); }
+constexpr auto ones_like(X&& x) {
+  return detail::lift<detail::full_like_op>(std::forward<X>(x), 1);
+}
 
 /// 0, 1, ..., N - 1.
 template <detail::element T, detail::extent N>
-constexpr auto arange() { return detail::lift<detail::arange_op<T, shape<N>>>(0); }
+constexpr auto arange() {
+  return detail::lift<detail::arange_op<T, shape<N>>>(0);
+}
 
 /// The identity matrix.
 template <detail::element T, detail::extent N>
-constexpr auto eye() { return detail::lift<detail::eye_op<T, shape<N, N>>>(0); }
+constexpr auto eye() {
+  return detail::lift<detail::eye_op<T, shape<N, N>>>(0);
+}
 
 /// The size of an axis, as an int64 expression of rank 0.
 template <int Axis, expression X>
-constexpr auto size(X&& x) { return detail::lift<detail::size_op<Axis>>(std::forward<X>(x)); }
+constexpr auto size(X&& x) {
+  return detail::lift<detail::size_op<Axis>>(std::forward<X>(x));
+}
 
 }  // namespace INGOT_DETAIL_ABI
 }  // namespace ingot

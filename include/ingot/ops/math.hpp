@@ -10,9 +10,13 @@ struct where_op {
   constexpr auto operator()(const C& condition, const A& a, const B& b) const {
     // Two numbers have no tensor to take their type from, so they get PyTorch's defaults.
     constexpr dtype common = common_dtype<A, B>();
-    using by_default = element_t<is_float(common) ? dtype::float32 : category(common) ? dtype::int64 : common>;
-    if constexpr (A::weak && B::weak) return map<op::where>(condition, cast_op<by_default>{}(a), b);
-    else return map<op::where>(condition, a, b);
+    using by_default = element_t<is_float(common)   ? dtype::float32
+                                 : category(common) ? dtype::int64
+                                                    : common>;
+    if constexpr (A::weak && B::weak)
+      return map<op::where>(condition, cast_op<by_default>{}(a), b);
+    else
+      return map<op::where>(condition, a, b);
   }
 };
 
@@ -156,13 +160,15 @@ template <expression Condition, detail::operand A, detail::operand B>
 constexpr auto where(Condition&& condition, A&& a, B&& b) {
   static_assert(std::same_as<dtype_of<Condition>, bool> || detail::is_mistake<Condition>,
                 "ingot::where: the condition must have bool elements");
-  return detail::lift<detail::where_op>(std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+  return detail::lift<detail::where_op>(std::forward<Condition>(condition), std::forward<A>(a),
+                                        std::forward<B>(b));
 }
 
 /// `x` limited to [low, high].
 template <expression X, detail::operand Low, detail::operand High>
 constexpr auto clamp(X&& x, Low&& low, High&& high) {
-  return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low), std::forward<High>(high));
+  return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low),
+                                        std::forward<High>(high));
 }
 
 /// True at each NaN.

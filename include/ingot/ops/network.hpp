@@ -7,7 +7,8 @@
 namespace ingot {
 namespace detail {
 
-/// Computes `Formula` in float or double, and returns the type of the first operand if it is a float.
+/// Computes `Formula` in float or double, and returns the type of the first operand if it is a
+/// float.
 template <class Formula>
 struct real_op {
   template <class X, class... Rest>
@@ -30,7 +31,9 @@ struct silu_formula {
 };
 
 struct gelu_formula {
-  constexpr auto operator()(const auto& x) const { return x * 0.5 * (1 + erf(x * 0.7071067811865476)); }
+  constexpr auto operator()(const auto& x) const {
+    return x * 0.5 * (1 + erf(x * 0.7071067811865476));
+  }
 };
 
 /// `x` less its maximum along an axis, which may be empty.
@@ -41,7 +44,8 @@ constexpr auto below_maximum(const X& x) {
   } else {
     constexpr i64 axes = i64{1} << axis_in<Axis, X>;
     using kept = shape_from<reduced(extents_in<X>, axes, true)>;
-    return x - detach(primitive<form::reduce, dtype_of<X>, kept, static_cast<i64>(op::reduce_max), axes, false>(x));
+    return x - detach(primitive<form::reduce, dtype_of<X>, kept, static_cast<i64>(op::reduce_max),
+                                axes, false>(x));
   }
 }
 
@@ -64,7 +68,8 @@ struct log_softmax_formula {
 template <class Input, class... Parameter>
 constexpr bool layer_norm_shapes(int axes) {
   return axes > 0 && axes <= Input::rank &&
-         (matches(spliced(extents_of<Input>, 0, Input::rank - axes, {}), extents_of<Parameter>) && ...);
+         (matches(spliced(extents_of<Input>, 0, Input::rank - axes, {}), extents_of<Parameter>) &&
+          ...);
 }
 
 /// Over the last `Count` axes.
@@ -73,7 +78,9 @@ struct layer_norm_formula {
   template <class X, class... Parameter>
   constexpr auto operator()(const X& x, const auto& eps, const Parameter&... parameter) const {
     constexpr bool fits = layer_norm_shapes<shape_of<X>, shape_of<Parameter>...>(Count);
-    static_assert(fits, "ingot::layer_norm: the weight and the bias must have the shape of the input's last axes");
+    static_assert(
+        fits,
+        "ingot::layer_norm: the weight and the bias must have the shape of the input's last axes");
     if constexpr (!fits) {
       return mistake{};
     } else {
@@ -84,28 +91,38 @@ struct layer_norm_formula {
   }
 
   static constexpr auto scaled(const auto& x) { return x; }
-  static constexpr auto scaled(const auto& x, const auto& weight, const auto&... bias) { return ((x * weight) + ... + bias); }
+  static constexpr auto scaled(const auto& x, const auto& weight, const auto&... bias) {
+    return ((x * weight) + ... + bias);
+  }
 };
 
 struct cross_entropy_formula {
   template <class Logits, class Labels>
   constexpr auto operator()(const Logits& logits, const Labels& labels) const {
     constexpr int classes = rank_of<Logits> > 1;
-    constexpr bool fits = rank_of<Logits> > 0 && matches(reduced(extents_in<Logits>, 1 << classes, false), extents_in<Labels>);
-    static_assert(fits, "ingot::cross_entropy: the labels must have the shape of the logits without their class axis");
+    constexpr bool fits =
+        rank_of<Logits> > 0 &&
+        matches(reduced(extents_in<Logits>, 1 << classes, false), extents_in<Labels>);
+    static_assert(fits,
+                  "ingot::cross_entropy: the labels must have the shape of the logits without "
+                  "their class axis");
     if constexpr (!fits || !are_indices<Labels>()) {
       return mistake{};
     } else {
       const auto each_class = positions_along<classes>(logits);
-      const auto valid = cast<dtype_of<decltype(each_class)>>(checked_against<classes, check_kind::label>(labels, logits));
-      const auto chosen = where(unsqueeze<classes>(valid) == each_class, log_softmax_formula<classes>{}(logits), 0);
+      const auto valid = cast<dtype_of<decltype(each_class)>>(
+          checked_against<classes, check_kind::label>(labels, logits));
+      const auto chosen =
+          where(unsqueeze<classes>(valid) == each_class, log_softmax_formula<classes>{}(logits), 0);
       return -sum(sum<classes>(chosen)) / sum(cast<dtype_of<Logits>>(valid >= 0));
     }
   }
 };
 
 struct mse_formula {
-  constexpr auto operator()(const auto& x, const auto& target) const { return mean((x - target) * (x - target)); }
+  constexpr auto operator()(const auto& x, const auto& target) const {
+    return mean((x - target) * (x - target));
+  }
 };
 
 }  // namespace detail
@@ -114,27 +131,39 @@ inline namespace INGOT_DETAIL_ABI {
 
 /// maximum(x, 0), with no gradient at 0.
 template <expression X>
-constexpr auto relu(X&& x) { return detail::map<detail::op::relu>(std::forward<X>(x)); }
+constexpr auto relu(X&& x) {
+  return detail::map<detail::op::relu>(std::forward<X>(x));
+}
 
 /// 1 / (1 + exp(-x)).
 template <expression X>
-constexpr auto sigmoid(X&& x) { return detail::lift<detail::real_op<detail::sigmoid_formula>>(std::forward<X>(x)); }
+constexpr auto sigmoid(X&& x) {
+  return detail::lift<detail::real_op<detail::sigmoid_formula>>(std::forward<X>(x));
+}
 
 /// x * sigmoid(x).
 template <expression X>
-constexpr auto silu(X&& x) { return detail::lift<detail::real_op<detail::silu_formula>>(std::forward<X>(x)); }
+constexpr auto silu(X&& x) {
+  return detail::lift<detail::real_op<detail::silu_formula>>(std::forward<X>(x));
+}
 
 /// x times the normal distribution's CDF at x.
 template <expression X>
-constexpr auto gelu(X&& x) { return detail::lift<detail::real_op<detail::gelu_formula>>(std::forward<X>(x)); }
+constexpr auto gelu(X&& x) {
+  return detail::lift<detail::real_op<detail::gelu_formula>>(std::forward<X>(x));
+}
 
 /// exp(x) / sum(exp(x)) along an axis, safe for large inputs.
 template <int Axis = -1, expression X>
-constexpr auto softmax(X&& x) { return detail::lift<detail::real_op<detail::softmax_formula<Axis>>>(std::forward<X>(x)); }
+constexpr auto softmax(X&& x) {
+  return detail::lift<detail::real_op<detail::softmax_formula<Axis>>>(std::forward<X>(x));
+}
 
 /// log(softmax(x)), without the underflow.
 template <int Axis = -1, expression X>
-constexpr auto log_softmax(X&& x) { return detail::lift<detail::real_op<detail::log_softmax_formula<Axis>>>(std::forward<X>(x)); }
+constexpr auto log_softmax(X&& x) {
+  return detail::lift<detail::real_op<detail::log_softmax_formula<Axis>>>(std::forward<X>(x));
+}
 
 /// Gives the last axis mean 0 and variance 1.
 template <expression X>
@@ -146,19 +175,22 @@ constexpr auto layer_norm(X&& x, double eps = 1e-5) {
 template <expression X, expression Weight, expression Bias>
 constexpr auto layer_norm(X&& x, Weight&& weight, Bias&& bias, double eps = 1e-5) {
   using formula = detail::layer_norm_formula<detail::rank_of<Weight>>;
-  return detail::lift<detail::real_op<formula>>(std::forward<X>(x), eps, std::forward<Weight>(weight), std::forward<Bias>(bias));
+  return detail::lift<detail::real_op<formula>>(
+      std::forward<X>(x), eps, std::forward<Weight>(weight), std::forward<Bias>(bias));
 }
 
 /// The mean of -log_softmax at each label. Classes lie along axis 1; a label of -100 is skipped.
 template <expression Logits, expression Labels>
 constexpr auto cross_entropy(Logits&& logits, Labels&& labels) {
-  return detail::lift<detail::real_op<detail::cross_entropy_formula>>(std::forward<Logits>(logits), std::forward<Labels>(labels));
+  return detail::lift<detail::real_op<detail::cross_entropy_formula>>(std::forward<Logits>(logits),
+                                                                      std::forward<Labels>(labels));
 }
 
 /// The mean of the squared differences.
 template <expression X, expression Target>
 constexpr auto mse_loss(X&& x, Target&& target) {
-  return detail::lift<detail::real_op<detail::mse_formula>>(std::forward<X>(x), std::forward<Target>(target));
+  return detail::lift<detail::real_op<detail::mse_formula>>(std::forward<X>(x),
+                                                            std::forward<Target>(target));
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -24,15 +24,17 @@ struct pointwise_op {
     using result_shape = decltype(broadcast_shapes<shape_of<X>...>());
     constexpr dtype type = operand_type<X...>();
     constexpr bool bad_bits = Code >= op::bit_and && Code <= op::bit_xor && is_float(type);
-    constexpr bool bad_sign = (Code == op::negate || Code == op::subtract) && type == dtype::boolean;
+    constexpr bool bad_sign =
+        (Code == op::negate || Code == op::subtract) && type == dtype::boolean;
     static_assert(!bad_bits, "ingot: & | and ^ need bool or integer operands");
     static_assert(!bad_sign, "ingot: bools cannot be negated or subtracted; write ! or ^");
     if constexpr (is_mistake<result_shape> || bad_bits || bad_sign) {
       return mistake{};
     } else {
       using T = element_t<is_comparison(Code) ? dtype::boolean : type>;
-      constexpr auto& what = operation_of<origin::apply, T, result_shape, static_cast<int>(form::pointwise),
-                                          static_cast<i64>(Code), static_cast<i64>(type)>;
+      constexpr auto& what =
+          operation_of<origin::apply, T, result_shape, static_cast<int>(form::pointwise),
+                       static_cast<i64>(Code), static_cast<i64>(type)>;
       return traced<T, result_shape, (X::weak && ...)>(record(what, x.trace_.node...));
     }
   }
@@ -42,8 +44,10 @@ template <class T>
 struct cast_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (std::same_as<X, traced<T, shape_of<X>>>) return x;
-    else return primitive<form::cast, T, shape_of<X>>(x);
+    if constexpr (std::same_as<X, traced<T, shape_of<X>>>)
+      return x;
+    else
+      return primitive<form::cast, T, shape_of<X>>(x);
   }
 };
 
@@ -66,15 +70,20 @@ concept variable = is_writable<X> || (is_traced<X> && !std::is_const_v<std::remo
 inline namespace INGOT_DETAIL_ABI {
 
 template <op Code, class... X>
-constexpr auto map(X&&... x) { return lift<pointwise_op<Code>>(std::forward<X>(x)...); }
+constexpr auto map(X&&... x) {
+  return lift<pointwise_op<Code>>(std::forward<X>(x)...);
+}
 
 template <op Code, class Target, class X>
 constexpr auto& update_with(Target& target, X&& x) {
   using result = decltype(map<Code>(target, std::forward<X>(x)));
-  static_assert(is_mistake<result> || category(element_type_of<result>) <= category(element_type_of<Target>),
-                "ingot: the result of the update does not fit the tensor's element type; cast it");
-  if constexpr (is_view<Target> && std::is_const_v<Target>) bare<Target>{target} = map<Code>(target, std::forward<X>(x));
-  else target = map<Code>(target, std::forward<X>(x));
+  static_assert(
+      is_mistake<result> || category(element_type_of<result>) <= category(element_type_of<Target>),
+      "ingot: the result of the update does not fit the tensor's element type; cast it");
+  if constexpr (is_view<Target> && std::is_const_v<Target>)
+    bare<Target>{target} = map<Code>(target, std::forward<X>(x));
+  else
+    target = map<Code>(target, std::forward<X>(x));
   return target;
 }
 

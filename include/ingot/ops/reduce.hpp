@@ -28,16 +28,19 @@ constexpr bool any_empty(const extents& shape, i64 axes) {
 template <op Code, i64 Axes, class X>
 constexpr auto reduce_axes(const X& x) {
   constexpr bool needs_an_element = Code >= op::reduce_max && !std::same_as<dtype_of<X>, bool>;
-  static_assert(!needs_an_element || !any_empty(extents_in<X>, Axes), "ingot: an empty axis has no maximum or minimum");
+  static_assert(!needs_an_element || !any_empty(extents_in<X>, Axes),
+                "ingot: an empty axis has no maximum or minimum");
   return primitive<form::reduce, dtype_of<X>, shape_from<reduced(extents_in<X>, Axes, true)>,
                    static_cast<i64>(Code), Axes, needs_an_element>(x);
 }
 
 template <i64 Axes>
 constexpr auto drop_axes(const auto& x) {
-  constexpr int last = std::bit_width(static_cast<u64>(Axes)) - 1;
-  if constexpr (Axes == 0) return x;
-  else return drop_axes<Axes ^ i64{1} << last>(squeeze_op<last>{}(x));
+  constexpr int last = 63 - std::countl_zero(static_cast<u64>(Axes));
+  if constexpr (Axes == 0)
+    return x;
+  else
+    return drop_axes < Axes ^ i64 { 1 } << last > (squeeze_op<last>{}(x));
 }
 
 /// `Reduce::over<Axes>(x)` does the work, and keeps the axes.
@@ -49,8 +52,9 @@ struct reduction_op {
       return mistake{};
     } else {
       constexpr i64 named = (i64{0} | ... | (i64{1} << axis_in<Axis, X>));
-      static_assert(std::popcount(static_cast<u64>(named)) == sizeof...(Axis), "ingot: an axis is named twice");
-      constexpr i64 axes = named ? named : (i64{1} << rank_of<X>) - 1;
+      static_assert(std::popcount(static_cast<u64>(named)) == sizeof...(Axis),
+                    "ingot: an axis is named twice");
+      constexpr i64 axes = named ? named : (i64{1} << rank_of<X>)-1;
       return drop_axes<Keep ? 0 : axes>(Reduce::template over<axes>(x));
     }
   }
@@ -59,7 +63,9 @@ struct reduction_op {
 /// Narrow floats are worked on as float.
 template <class X>
 constexpr auto in_full_precision(const X& x) {
-  return cast_op<element_t<is_float(element_type_of<X>) ? widened(element_type_of<X>) : element_type_of<X>>>{}(x);
+  return cast_op<
+      element_t<is_float(element_type_of<X>) ? widened(element_type_of<X>) : element_type_of<X>>>{}(
+      x);
 }
 
 /// Integers and bools accumulate in int64.
@@ -76,15 +82,18 @@ template <op Code, class T = void>
 struct extreme {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
-    return reduce_axes<Code, Axes>(cast_op<std::conditional_t<std::is_void_v<T>, dtype_of<X>, T>>{}(x));
+    return reduce_axes<Code, Axes>(
+        cast_op<std::conditional_t<std::is_void_v<T>, dtype_of<X>, T>>{}(x));
   }
 };
 
 struct averaging {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
-    static_assert(is_float(element_type_of<X>), "ingot: mean and var need floating-point elements; cast first");
-    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(in_full_precision(x)) / count_along<Axes>(x));
+    static_assert(is_float(element_type_of<X>),
+                  "ingot: mean and var need floating-point elements; cast first");
+    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(in_full_precision(x)) /
+                                  count_along<Axes>(x));
   }
 };
 
@@ -92,7 +101,8 @@ struct variance {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
     const auto centred = in_full_precision(x) - averaging::over<Axes>(in_full_precision(x));
-    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(centred * centred) / count_along<Axes, 1>(x));
+    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(centred * centred) /
+                                  count_along<Axes, 1>(x));
   }
 };
 
@@ -127,42 +137,48 @@ inline namespace INGOT_DETAIL_ABI {
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto sum(X&& x, Option... option) {
-  return detail::reduce_with<detail::accumulating<detail::op::reduce_sum>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::accumulating<detail::op::reduce_sum>, Axis...>(
+      std::forward<X>(x), option...);
 }
 
 /// The product. Integers and bools give int64.
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto prod(X&& x, Option... option) {
-  return detail::reduce_with<detail::accumulating<detail::op::reduce_prod>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::accumulating<detail::op::reduce_prod>, Axis...>(
+      std::forward<X>(x), option...);
 }
 
 /// The largest element; NaN if there is one.
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto max(X&& x, Option... option) {
-  return detail::reduce_with<detail::extreme<detail::op::reduce_max>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::extreme<detail::op::reduce_max>, Axis...>(std::forward<X>(x),
+                                                                               option...);
 }
 
 /// The smallest element; NaN if there is one.
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto min(X&& x, Option... option) {
-  return detail::reduce_with<detail::extreme<detail::op::reduce_min>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::extreme<detail::op::reduce_min>, Axis...>(std::forward<X>(x),
+                                                                               option...);
 }
 
 /// Whether some element is not zero.
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto any(X&& x, Option... option) {
-  return detail::reduce_with<detail::extreme<detail::op::reduce_max, bool>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::extreme<detail::op::reduce_max, bool>, Axis...>(
+      std::forward<X>(x), option...);
 }
 
 /// Whether no element is zero.
 template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto all(X&& x, Option... option) {
-  return detail::reduce_with<detail::extreme<detail::op::reduce_min, bool>, Axis...>(std::forward<X>(x), option...);
+  return detail::reduce_with<detail::extreme<detail::op::reduce_min, bool>, Axis...>(
+      std::forward<X>(x), option...);
 }
 
 /// The mean.

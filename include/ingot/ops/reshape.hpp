@@ -18,8 +18,9 @@ constexpr extents spliced(const extents& from, int first, int end, const extents
 /// Regroups the axes `First` to `End`. `Inferred`, if not -1, is an axis of the result.
 template <int First, int End, extents Middle, int Inferred = -1, class X>
 constexpr auto regroup(const X& x) {
-  return primitive<form::reshape, dtype_of<X>, shape_from<spliced(extents_in<X>, First, End, Middle)>,
-                   First, rank_of<X> - End, Inferred>(x);
+  return primitive<form::reshape, dtype_of<X>,
+                   shape_from<spliced(extents_in<X>, First, End, Middle)>, First, rank_of<X> - End,
+                   Inferred>(x);
 }
 
 constexpr int inferred_axis(const extents& wanted) {
@@ -40,7 +41,8 @@ constexpr extents reshaped(const extents& from, const extents& wanted) {
   const extent have = product(from, 0, from.rank), placed = product(known, 0, known.rank);
   if (inferred >= 0 && fixed_part == 0) return {-1, {}};
   if (!have.is_fixed() || !placed.is_fixed())
-    return inferred < 0 ? wanted : with_axis(wanted, inferred, extent::unnamed(have.size / fixed_part));
+    return inferred < 0 ? wanted
+                        : with_axis(wanted, inferred, extent::unnamed(have.size / fixed_part));
   if (inferred < 0 ? have.size != placed.size : have.size % placed.size != 0) return {-1, {}};
   return inferred < 0 ? wanted : with_axis(wanted, inferred, have.size / placed.size);
 }
@@ -50,9 +52,13 @@ struct reshape_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
     constexpr extents result = reshaped(extents_in<X>, extents_of<Wanted>);
-    static_assert(result.rank >= 0, "ingot::reshape: the shapes differ in their number of elements, or more than one extent is -1");
-    if constexpr (result.rank < 0) return mistake{};
-    else return regroup<0, rank_of<X>, result, inferred_axis(extents_of<Wanted>)>(x);
+    static_assert(result.rank >= 0,
+                  "ingot::reshape: the shapes differ in their number of elements, or more than one "
+                  "extent is -1");
+    if constexpr (result.rank < 0)
+      return mistake{};
+    else
+      return regroup<0, rank_of<X>, result, inferred_axis(extents_of<Wanted>)>(x);
   }
 };
 
@@ -77,9 +83,12 @@ struct squeeze_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
     constexpr int axis = axis_in<Axis, X>;
-    if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
-    else if constexpr (!extents_in<X>.axis[axis].is(1)) return x;
-    else return regroup<axis, axis + 1, extents{}>(x);
+    if constexpr (!has_axes<shape_of<X>, Axis>())
+      return mistake{};
+    else if constexpr (!extents_in<X>.axis[axis].is(1))
+      return x;
+    else
+      return regroup<axis, axis + 1, extents{}>(x);
   }
 };
 
@@ -91,8 +100,10 @@ struct unsqueeze_op {
     constexpr bool exists = axis >= 0 && axis <= rank_of<X>, room = rank_of<X> < max_rank;
     static_assert(exists, "ingot::unsqueeze: the axis is out of range for this shape");
     static_assert(room, "ingot: a tensor has at most 8 axes");
-    if constexpr (!exists || !room) return mistake{};
-    else return regroup<axis, axis, extents{1, {1}}>(x);
+    if constexpr (!exists || !room)
+      return mistake{};
+    else
+      return regroup<axis, axis, extents{1, {1}}>(x);
   }
 };
 
@@ -103,10 +114,14 @@ struct permute_op {
     if constexpr (!has_axes<shape_of<X>, Axis...>()) {
       return mistake{};
     } else {
-      constexpr bool each_once = sizeof...(Axis) == rank_of<X> && (0 | ... | (1 << axis_in<Axis, X>)) == (1 << rank_of<X>) - 1;
+      constexpr bool each_once = sizeof...(Axis) == rank_of<X> &&
+                                 (0 | ... | (1 << axis_in<Axis, X>)) == (1 << rank_of<X>)-1;
       static_assert(each_once, "ingot::permute: name each axis exactly once");
-      if constexpr (!each_once) return mistake{};
-      else return primitive<form::permute, dtype_of<X>, shape<extents_in<X>.axis[axis_in<Axis, X>]...>, axis_in<Axis, X>...>(x);
+      if constexpr (!each_once)
+        return mistake{};
+      else
+        return primitive<form::permute, dtype_of<X>, shape<extents_in<X>.axis[axis_in<Axis, X>]...>,
+                         axis_in<Axis, X>...>(x);
     }
   }
 };
@@ -114,12 +129,17 @@ struct permute_op {
 template <int A, int B>
 struct transpose_op {
   template <int P, int Q, int... I>
-  static auto swapping(std::integer_sequence<int, I...>) -> permute_op<(I == P ? Q : I == Q ? P : I)...>;
+  static auto swapping(std::integer_sequence<int, I...>) -> permute_op<(I == P   ? Q
+                                                                        : I == Q ? P
+                                                                                 : I)...>;
 
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (!has_axes<shape_of<X>, A, B>()) return mistake{};
-    else return decltype(swapping<axis_in<A, X>, axis_in<B, X>>(std::make_integer_sequence<int, rank_of<X>>{})){}(x);
+    if constexpr (!has_axes<shape_of<X>, A, B>())
+      return mistake{};
+    else
+      return decltype(swapping<axis_in<A, X>, axis_in<B, X>>(
+          std::make_integer_sequence<int, rank_of<X>>{})){}(x);
   }
 };
 
@@ -127,8 +147,10 @@ constexpr extents expanded(const extents& from, extents wanted) {
   if (wanted.rank < from.rank) return {-1, {}};
   for (int i = 0, j = from.rank - wanted.rank; i < wanted.rank; ++i, ++j) {
     extent& e = wanted.axis[i];
-    if (j >= 0 && e.is(-1)) e = from.axis[j];
-    else if (j < 0 || from.axis[j].is(1) ? e.size < 0 || e.is_unnamed() : !matches(e, from.axis[j])) return {-1, {}};
+    if (j >= 0 && e.is(-1))
+      e = from.axis[j];
+    else if (j < 0 || from.axis[j].is(1) ? e.size < 0 || e.is_unnamed() : !matches(e, from.axis[j]))
+      return {-1, {}};
   }
   return wanted;
 }
@@ -139,8 +161,10 @@ struct expand_op {
   constexpr auto operator()(const X& x) const {
     constexpr extents result = expanded(extents_in<X>, extents_of<Wanted>);
     static_assert(result.rank >= 0, "ingot::expand: only an axis of size 1 can be repeated");
-    if constexpr (result.rank < 0) return mistake{};
-    else return primitive<form::expand, dtype_of<X>, shape_from<result>>(x);
+    if constexpr (result.rank < 0)
+      return mistake{};
+    else
+      return primitive<form::expand, dtype_of<X>, shape_from<result>>(x);
   }
 };
 

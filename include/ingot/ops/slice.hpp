@@ -13,7 +13,8 @@ namespace detail {
 /// The extent that `compute` makes of the sizes of one or two axes.
 constexpr extent derived(auto compute, const auto&... e) {
   size_table sizes;
-  const i64 result = compute(sizes, (e.is_fixed() ? e.size : sizes.variable("", {0, e.size ? e.size : unlimited}))...);
+  const i64 result = compute(
+      sizes, (e.is_fixed() ? e.size : sizes.variable("", {0, e.size ? e.size : unlimited}))...);
   if ((e.is_fixed() && ...)) return result;
   const i64 most = sizes.range(result).high;
   return extent::unnamed(most < unlimited ? most : 0);
@@ -21,7 +22,8 @@ constexpr extent derived(auto compute, const auto&... e) {
 
 constexpr extent sliced(const extent& e, i64 start, i64 stop, i64 step) {
   if (stop == open_end && ((start == 0 && step == 1) || (start == -1 && step == -1))) return e;
-  return derived([=](size_table& s, i64 n) { return python_slice(s, n, start, stop, step).length; }, e);
+  return derived([=](size_table& s, i64 n) { return python_slice(s, n, start, stop, step).length; },
+                 e);
 }
 
 constexpr extent joined(const extent& a, const extent& b) {
@@ -37,7 +39,8 @@ struct slice_op {
       return mistake{};
     } else {
       constexpr int axis = axis_in<Axis, X>;
-      constexpr extents result = with_axis(extents_in<X>, axis, sliced(extents_in<X>.axis[axis], Start, Stop, Step));
+      constexpr extents result =
+          with_axis(extents_in<X>, axis, sliced(extents_in<X>.axis[axis], Start, Stop, Step));
       return primitive<form::slice, dtype_of<X>, shape_from<result>, axis, Start, Stop, Step>(x);
     }
   }
@@ -52,7 +55,8 @@ struct select_op {
     } else {
       constexpr int axis = axis_in<Axis, X>;
       constexpr extent e = extents_in<X>.axis[axis];
-      static_assert(!e.is_fixed() || (Index >= -e.size && Index < e.size), "ingot::select: the index is out of range for this axis");
+      static_assert(!e.is_fixed() || (Index >= -e.size && Index < e.size),
+                    "ingot::select: the index is out of range for this axis");
       using one_wide = shape_from<with_axis(extents_in<X>, axis, 1)>;
       return squeeze_op<axis>{}(primitive<form::select, dtype_of<X>, one_wide, axis, Index>(x));
     }
@@ -67,11 +71,14 @@ struct pad_op {
       return mistake{};
     } else if constexpr (Before < 0 || After < 0) {
       constexpr extent e = extents_in<X>.axis[axis_in<Axis, X>];
-      static_assert(!e.is_fixed() || e.size + lesser(Before, 0) + lesser(After, 0) >= 0, "ingot::pad: it would remove more than the axis has");
-      return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1>{}(x));
+      static_assert(!e.is_fixed() || e.size + lesser(Before, 0) + lesser(After, 0) >= 0,
+                    "ingot::pad: it would remove more than the axis has");
+      return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(
+          slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1>{}(x));
     } else {
       constexpr int axis = axis_in<Axis, X>;
-      constexpr extents result = with_axis(extents_in<X>, axis, joined(extents_in<X>.axis[axis], Before + After));
+      constexpr extents result =
+          with_axis(extents_in<X>, axis, joined(extents_in<X>.axis[axis], Before + After));
       return primitive<form::pad, dtype_of<X>, shape_from<result>, axis, Before, After>(x);
     }
   }
@@ -100,8 +107,12 @@ struct concat_op {
       constexpr extents result = concatenated(extents_in<A>, extents_in<B>, axis_in<Axis, A>);
       static_assert(result.rank >= 0, "ingot::concat: the shapes differ on another axis");
       using T = element_t<promoted(element_type_of<A>, element_type_of<B>)>;
-      if constexpr (result.rank < 0) return mistake{};
-      else return (*this)(primitive<form::concat, T, shape_from<result>, axis_in<Axis, A>>(cast_op<T>{}(a), cast_op<T>{}(b)), rest...);
+      if constexpr (result.rank < 0)
+        return mistake{};
+      else
+        return (*this)(primitive<form::concat, T, shape_from<result>, axis_in<Axis, A>>(
+                           cast_op<T>{}(a), cast_op<T>{}(b)),
+                       rest...);
     }
   }
   constexpr auto operator()(const auto& whole) const { return whole; }
@@ -113,7 +124,9 @@ struct flip_op {
 };
 template <int First, int... Rest>
 struct flip_op<First, Rest...> {
-  constexpr auto operator()(const auto& x) const { return lift<flip_op<Rest...>>(slice_op<First, -1, open_end, -1>{}(x)); }
+  constexpr auto operator()(const auto& x) const {
+    return lift<flip_op<Rest...>>(slice_op<First, -1, open_end, -1>{}(x));
+  }
 };
 
 }  // namespace detail
@@ -142,13 +155,15 @@ constexpr auto flip(X&& x) {
 template <int Axis, std::int64_t Before, std::int64_t After, expression X, detail::operand... Value>
   requires(sizeof...(Value) <= 1)
 constexpr auto pad(X&& x, Value&&... value) {
-  return detail::lift<detail::pad_op<Axis, Before, After>>(std::forward<X>(x), std::forward<Value>(value)...);
+  return detail::lift<detail::pad_op<Axis, Before, After>>(std::forward<X>(x),
+                                                           std::forward<Value>(value)...);
 }
 
 /// Joins tensors along an axis.
 template <int Axis, expression First, expression... Rest>
 constexpr auto concat(First&& first, Rest&&... rest) {
-  return detail::lift<detail::concat_op<Axis>>(std::forward<First>(first), std::forward<Rest>(rest)...);
+  return detail::lift<detail::concat_op<Axis>>(std::forward<First>(first),
+                                               std::forward<Rest>(rest)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -30,7 +30,8 @@ struct basic_rule {
   builder build = nullptr;
   basic_guard<Context> guard;
 
-  constexpr basic_rule(const pattern& before, const pattern& after, basic_guard<Context> only_if = {})
+  constexpr basic_rule(const pattern& before, const pattern& after,
+                       basic_guard<Context> only_if = {})
       : from(before), to(after), guard(only_if) {}
   constexpr basic_rule(const pattern& before, builder after, basic_guard<Context> only_if = {})
       : from(before), build(after), guard(only_if) {}
@@ -123,7 +124,8 @@ constexpr firing apply_table(Context& context, const rule_table<Context, N>& tab
     const auto* terms = table.rules[i].from.terms;
     if ((terms->arity < 1 || terms[1].ops.has(first_op)) &&
         (terms->arity < 2 || terms[1 + terms[1].span].ops.has(second_op)))
-      if (const int result = apply_rule(context, table.rules[i], start); result && result != start.root)
+      if (const int result = apply_rule(context, table.rules[i], start);
+          result && result != start.root)
         return {result, i};
   }
   return {0, 0};

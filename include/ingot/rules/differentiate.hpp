@@ -25,7 +25,8 @@ class reverse_sweep {
     if (!gradient || !needed_.data[id]) return;
     // Adding contributions at the expanded shape would hide each one's contraction in a sum.
     if (g_[id].op == op::expand) return pass_back(id, gradient);
-    adjoint_.data[id] = adjoint_.data[id] ? g_.make(op::add, adjoint_.data[id], gradient) : gradient;
+    adjoint_.data[id] =
+        adjoint_.data[id] ? g_.make(op::add, adjoint_.data[id], gradient) : gradient;
   }
 
  public:
@@ -36,8 +37,8 @@ class reverse_sweep {
       if (variable && variable <= y) needed[variable] = true;
     for (int id = 1; id <= y; ++id) {
       const node& n = g.nodes.items.data[id];
-      needed[id] = (needed[id] || needed[n.a] || needed[n.b] || needed[n.c]) &&
-                   is_float(element_of(n.type));
+      needed[id] =
+          (needed[id] || needed[n.a] || needed[n.b] || needed[n.c]) && is_float(element_of(n.type));
     }
     contribute(y, g.number(1, y));
     for (int id = y; id > 0; --id)
@@ -73,7 +74,8 @@ constexpr void differentiate(graph& g) {
     reverse_sweep sweep(g, now[n.a], variables);
     // A variable that comes later is not one that `y` depends on; it gets its zeros in its turn.
     for (const int request : requests)
-      if (const node r = g[request]; r.a == n.a && now[r.b]) now[request] = sweep.gradient(now[r.b]);
+      if (const node r = g[request]; r.a == n.a && now[r.b])
+        now[request] = sweep.gradient(now[r.b]);
   }
 
   list<int> outputs;

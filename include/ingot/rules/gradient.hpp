@@ -96,8 +96,9 @@ constexpr int undo_product(graph& g, const match& found) {
   };
   const int other_zeros = of_others(g.cast(is_zero, g.element(source)));
   const int the_zero = of_others(g.make(op::where, is_zero, source, nothing));
-  const int factor = g.make(op::where, g.make(op::equal, other_zeros, nothing), unit,
-                            g.make(op::where, g.make(op::equal, other_zeros, unit), the_zero, nothing));
+  const int factor =
+      g.make(op::where, g.make(op::equal, other_zeros, nothing), unit,
+             g.make(op::where, g.make(op::equal, other_zeros, unit), the_zero, nothing));
   const int rest = g.make(op::divide, across(op::reduce_prod, nonzero), nonzero);
   return only_partial(g, g.make(op::multiply, broadcast_to(g, found[dout], full),
                                 g.make(op::multiply, rest, factor)));
@@ -110,8 +111,8 @@ constexpr int undo_pow(graph& g, const match& found) {
   const int lowered = g.make(op::pow, base, g.make(op::subtract, power, g.number(1, base)));
   const int by_base = g.make(op::where, g.make(op::equal, power, nothing), nothing,
                              g.make(op::multiply, power, lowered));
-  const int flat = g.make(op::bit_and, g.make(op::equal, base, nothing),
-                          g.make(op::less_equal, nothing, power));
+  const int flat =
+      g.make(op::bit_and, g.make(op::equal, base, nothing), g.make(op::less_equal, nothing, power));
   const int by_power =
       g.make(op::where, flat, nothing, g.make(op::multiply, found.root, g.make(op::log, base)));
   return g.make(op::partials, g.make(op::multiply, found[dout], by_base),
@@ -134,35 +135,25 @@ constexpr int undo_choice(graph& g, const match& found) {
 
 /// An op with no rule, such as `floor` or `detach`, passes no gradient on.
 inline constexpr auto gradient_rules = make_table(
-    "gradient", (out * dout).slots(),
-    rule(-x, partials(-dout)),
-    rule(x + y, partials(dout, dout)),
-    rule(x - y, partials(dout, -dout)),
-    rule(x * y, partials(dout * y, dout * x)),
-    rule(x / y, partials(dout / y, -(dout * (out / y)))),
-    rule(x % y, partials(dout, -(dout * floor_div(x, y)))),
+    "gradient", (out * dout).slots(), rule(-x, partials(-dout)), rule(x + y, partials(dout, dout)),
+    rule(x - y, partials(dout, -dout)), rule(x* y, partials(dout* y, dout* x)),
+    rule(x / y, partials(dout / y, -(dout*(out / y)))),
+    rule(x % y, partials(dout, -(dout* floor_div(x, y)))),
     rule(where(z, x, y), partials(dout, where(z, dout, zero), where(z, zero, dout))),
     rule(the(op::abs, x), partials(where(x < zero, -dout, where(zero < x, dout, zero)))),
     rule(the(op::relu, x), partials(where(out <= zero, zero, dout))),
     rule(the(op::sqrt, x), partials(dout / (out + out))),
-    rule(the(op::exp, x), partials(dout * out)),
-    rule(the(op::expm1, x), partials(dout * (out + one))),
-    rule(the(op::log, x), partials(dout / x)),
-    rule(the(op::log1p, x), partials(dout / (x + one))),
-    rule(the(op::sin, x), partials(dout * the(op::cos, x))),
-    rule(the(op::cos, x), partials(-(dout * the(op::sin, x)))),
-    rule(the(op::tanh, x), partials(dout * (one - out * out))),
-    rule(the(op::erf, x), partials(dout * (the(op::exp, -(x * x)) * 1.1283791670955126))),
-    rule(the(op::pow, x, y), undo_pow),
-    rule(any({op::maximum, op::minimum}, x, y), undo_choice),
-    rule(any({op::mark, op::contiguous}, x), partials(dout)),
-    rule(the(op::cast, x), undo_cast),
-    rule(the(op::reshape, x), undo_reshape),
-    rule(the(op::expand, x), undo_expand),
-    rule(the(op::permute, x), undo_permute),
-    rule(any({op::slice, op::pad}, x), undo_restride),
-    rule(the(op::gather, x, y), undo_gather),
-    rule(the(op::reduce_sum, x), undo_sum),
+    rule(the(op::exp, x), partials(dout* out)), rule(the(op::expm1, x), partials(dout*(out + one))),
+    rule(the(op::log, x), partials(dout / x)), rule(the(op::log1p, x), partials(dout / (x + one))),
+    rule(the(op::sin, x), partials(dout* the(op::cos, x))),
+    rule(the(op::cos, x), partials(-(dout* the(op::sin, x)))),
+    rule(the(op::tanh, x), partials(dout*(one - out * out))),
+    rule(the(op::erf, x), partials(dout*(the(op::exp, -(x* x)) * 1.1283791670955126))),
+    rule(the(op::pow, x, y), undo_pow), rule(any({op::maximum, op::minimum}, x, y), undo_choice),
+    rule(any({op::mark, op::contiguous}, x), partials(dout)), rule(the(op::cast, x), undo_cast),
+    rule(the(op::reshape, x), undo_reshape), rule(the(op::expand, x), undo_expand),
+    rule(the(op::permute, x), undo_permute), rule(any({op::slice, op::pad}, x), undo_restride),
+    rule(the(op::gather, x, y), undo_gather), rule(the(op::reduce_sum, x), undo_sum),
     rule(the(op::reduce_prod, x), undo_product),
     rule(any({op::reduce_max, op::reduce_min}, x), undo_extreme));
 

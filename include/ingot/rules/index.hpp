@@ -15,17 +15,22 @@ constexpr int index_constant(graph& g, i64 size) {
 constexpr interval range_of(const graph& g, int id) {
   const node n = g[id];
   switch (n.op) {
-    case op::constant: return g.sizes.range(n.value);
-    case op::add: return range_of(g, n.a) + range_of(g, n.b);
-    case op::multiply: return range_of(g, n.a) * range_of(g, n.b);
-    case op::floor_divide: return range_of(g, n.a) / range_of(g, n.b);
+    case op::constant:
+      return g.sizes.range(n.value);
+    case op::add:
+      return range_of(g, n.a) + range_of(g, n.b);
+    case op::multiply:
+      return range_of(g, n.a) * range_of(g, n.b);
+    case op::floor_divide:
+      return range_of(g, n.a) / range_of(g, n.b);
     case op::loop:
     case op::remainder: {
       const interval limit = range_of(g, n.op == op::loop ? n.a : n.b);
       if (n.op == op::remainder && limit.low < 0) return interval::all();
       return {0, greater((limit + interval{-1, -1}).high, 0)};
     }
-    default: return interval::all();
+    default:
+      return interval::all();
   }
 }
 
@@ -57,10 +62,14 @@ constexpr int fold_sizes(graph& g, const match& found) {
   const i64 a = g[found[m]].value, b = g[found[n]].value;
   size_table& s = g.sizes;
   switch (g[found.root].op) {
-    case op::add: return index_constant(g, s.plus(a, b));
-    case op::multiply: return index_constant(g, s.times(a, b));
-    case op::floor_divide: return index_constant(g, s.over(a, b));
-    default: return index_constant(g, b == 0 ? 0 : s.minus(a, s.times(s.over(a, b), b)));
+    case op::add:
+      return index_constant(g, s.plus(a, b));
+    case op::multiply:
+      return index_constant(g, s.times(a, b));
+    case op::floor_divide:
+      return index_constant(g, s.over(a, b));
+    default:
+      return index_constant(g, b == 0 ? 0 : s.minus(a, s.times(s.over(a, b), b)));
   }
 }
 
@@ -74,39 +83,25 @@ constexpr int decide_less(graph& g, const match& found) {
 
 /// A divisor is a size, so it is never negative, and zero only in a kernel that has no elements.
 inline constexpr auto index_rules = rules(
-    "index",
-    rule(any({op::add, op::multiply, op::floor_divide, op::remainder}, m, n), fold_sizes),
-    rule(any({op::add, op::multiply}, m, x), swap_operands),
-    rule(x + zero, x),
-    rule(x * zero, zero),
-    rule(x * one, x),
-    rule(x * m * n, x * (m * n)),
-    rule(x + m + n, x + (m + n)),
+    "index", rule(any({op::add, op::multiply, op::floor_divide, op::remainder}, m, n), fold_sizes),
+    rule(any({op::add, op::multiply}, m, x), swap_operands), rule(x + zero, x), rule(x* zero, zero),
+    rule(x* one, x), rule(x* m* n, x*(m* n)), rule(x + m + n, x + (m + n)),
 
     // Flattening undoes unflattening.
-    rule(floor_div(x, n) * n + x % n, x),
-    rule((y + floor_div(x, n)) * n + x % n, y * n + x),
+    rule(floor_div(x, n) * n + x % n, x), rule((y + floor_div(x, n)) * n + x % n, y* n + x),
 
     // Unflattening undoes flattening.
-    rule(floor_div(x, one), x),
-    rule(x % one, zero),
-    rule(floor_div(x, n), zero, within(x, n)),
-    rule(x % n, x, within(x, n)),
-    rule(floor_div(x * m, n), x * floor_div(m, n), divides(n, m)),
-    rule(x * m % n, zero, divides(n, m)),
-    rule(floor_div(x * m + y, n), x * floor_div(m, n) + floor_div(y, n), divides(n, m)),
+    rule(floor_div(x, one), x), rule(x % one, zero), rule(floor_div(x, n), zero, within(x, n)),
+    rule(x % n, x, within(x, n)), rule(floor_div(x* m, n), x* floor_div(m, n), divides(n, m)),
+    rule(x* m % n, zero, divides(n, m)),
+    rule(floor_div(x* m + y, n), x* floor_div(m, n) + floor_div(y, n), divides(n, m)),
     rule((x * m + y) % n, y % n, divides(n, m)),
-    rule(floor_div(x * m + y, n), floor_div(x + floor_div(y, m), floor_div(n, m)), divides(m, n)),
+    rule(floor_div(x* m + y, n), floor_div(x + floor_div(y, m), floor_div(n, m)), divides(m, n)),
     rule((x * m + y) % n, (x + floor_div(y, m)) % floor_div(n, m) * m + y % m, divides(m, n)),
 
     // Masks.
-    rule(x < y, decide_less),
-    rule(equal(x, x), one),
-    rule(x & one, x),
-    rule(one & x, x),
-    rule(x & zero, zero),
-    rule(zero & x, zero),
-    rule(x & x, x));
+    rule(x < y, decide_less), rule(equal(x, x), one), rule(x& one, x), rule(one& x, x),
+    rule(x& zero, zero), rule(zero& x, zero), rule(x& x, x));
 
 }  // namespace notation
 
@@ -143,13 +138,20 @@ class index_graph : public graph {
     // Axes that the two shapes share at either end keep their index.
     int from_first = 0, to_first = 0, from_end = from.size, to_end = to.size;
     while (from_first < from_end && to_first < to_end) {
-      if (from.at[from_first] == 1) ++from_first;
-      else if (to.at[to_first] == 1) ++to_first;
-      else if (from.at[from_end - 1] == 1) --from_end;
-      else if (to.at[to_end - 1] == 1) --to_end;
-      else if (from.at[from_first] == to.at[to_first]) result.at[to_first++] = indices.at[from_first++];
-      else if (from.at[from_end - 1] == to.at[to_end - 1]) result.at[--to_end] = indices.at[--from_end];
-      else break;
+      if (from.at[from_first] == 1)
+        ++from_first;
+      else if (to.at[to_first] == 1)
+        ++to_first;
+      else if (from.at[from_end - 1] == 1)
+        --from_end;
+      else if (to.at[to_end - 1] == 1)
+        --to_end;
+      else if (from.at[from_first] == to.at[to_first])
+        result.at[to_first++] = indices.at[from_first++];
+      else if (from.at[from_end - 1] == to.at[to_end - 1])
+        result.at[--to_end] = indices.at[--from_end];
+      else
+        break;
     }
     if (to_first == to_end) return result;
 

@@ -110,8 +110,8 @@ constexpr int through_pad(index_graph& g, const match& found) {
   const tuple how = g.attribute(r.id);
   const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
   const i64 stride = step < 0 ? -step : step;
-  const int distance = g.index_by(op::multiply, g.index_by(op::add, r.index(axis), g.sizes.minus(0, start)),
-                                  step < 0 ? -1 : 1);
+  const int distance = g.index_by(
+      op::multiply, g.index_by(op::add, r.index(axis), g.sizes.minus(0, start)), step < 0 ? -1 : 1);
   const int index = g.index_by(op::floor_divide, distance, stride);
   int inside = g.index(op::bit_and, g.index(op::less, index_constant(g, -1), distance),
                        g.index_by(op::less, index, g.shape(r.tensor.a).at[axis]));
@@ -140,16 +140,12 @@ using element_rule = basic_rule<index_graph>;
 constexpr pattern at(const pattern& tensor) { return the(op::at, tensor); }
 
 inline constexpr auto movement_rules = rules(
-    "movement",
-    element_rule(at(any(pointwise_ops)), through_pointwise),
-    element_rule(at(m), scalar_constant),
-    element_rule(at(any(op::buffer)), loaded),
-    element_rule(at(the(op::splat, x)), x),
-    element_rule(at(any(op::reshape)), through_reshape),
+    "movement", element_rule(at(any(pointwise_ops)), through_pointwise),
+    element_rule(at(m), scalar_constant), element_rule(at(any(op::buffer)), loaded),
+    element_rule(at(the(op::splat, x)), x), element_rule(at(any(op::reshape)), through_reshape),
     element_rule(at(any(op::expand)), through_expand),
     element_rule(at(any(op::permute)), through_permute),
-    element_rule(at(any(op::slice)), through_slice),
-    element_rule(at(any(op::pad)), through_pad),
+    element_rule(at(any(op::slice)), through_slice), element_rule(at(any(op::pad)), through_pad),
     element_rule(at(any(op::gather)), through_gather),
     element_rule(at(any({op::iota, op::size})), counted),
     // A masked load is already zero where its mask is false.

@@ -46,8 +46,9 @@ constexpr int drop_whole_slice(graph& g, const match& found) {
 constexpr int drop_contiguous(graph& g, const match& found) {
   node source = g[found[x]];
   if (source.op == op::reshape) source = g[source.a];
-  const bool in_memory = source.op == op::contiguous || source.op == op::literal ||
-                         (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
+  const bool in_memory =
+      source.op == op::contiguous || source.op == op::literal ||
+      (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
   return in_memory ? found[x] : 0;
 }
 
@@ -78,24 +79,15 @@ constexpr int reduce_before_expand(graph& g, const match& found) {
 }
 
 inline constexpr auto simplify_rules = rules(
-    "simplify",
-    rule(any({op::detach, op::mark}, x), x),
+    "simplify", rule(any({op::detach, op::mark}, x), x),
     rule(the(op::contiguous, x), drop_contiguous),
 
     // Algebra.
-    rule(any({op::add, op::multiply}, m, x), swap_operands),
-    rule(x * one, x),
-    rule(x / one, x),
-    rule(x - zero, x),
-    rule(x + zero, x, is_integer(x)),  // -0.0 + 0.0 is +0.0
-    rule(-(-x), x),
-    rule(x + -y, x - y),
-    rule(x - -y, x + y),
-    rule(where(z, x, x), x),
-    rule(where(one, x, y), x),
-    rule(where(zero, x, y), y),
-    rule(the(op::pow, x, 1.0), x),
-    rule(the(op::pow, x, 2.0), x * x),
+    rule(any({op::add, op::multiply}, m, x), swap_operands), rule(x* one, x), rule(x / one, x),
+    rule(x - zero, x), rule(x + zero, x, is_integer(x)),  // -0.0 + 0.0 is +0.0
+    rule(-(-x), x), rule(x + -y, x - y), rule(x - -y, x + y), rule(where(z, x, x), x),
+    rule(where(one, x, y), x), rule(where(zero, x, y), y), rule(the(op::pow, x, 1.0), x),
+    rule(the(op::pow, x, 2.0), x* x),
 
     // Movement.
     rule(any({op::cast, op::reshape, op::expand, op::permute, op::slice}, m), fold_constant),

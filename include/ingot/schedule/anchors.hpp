@@ -9,12 +9,12 @@
 namespace ingot::detail {
 
 struct node_facts {
-  bool live;      ///< Depends on something that changes from call to call.
-  bool frozen;    ///< Depends on a frozen input.
-  bool trails;    ///< Has the elements of a reduction, in order, so it is as cheap to store.
-  bool contracts; ///< A sum of products in which each factor is reused: a matrix product.
+  bool live;       ///< Depends on something that changes from call to call.
+  bool frozen;     ///< Depends on a frozen input.
+  bool trails;     ///< Has the elements of a reduction, in order, so it is as cheap to store.
+  bool contracts;  ///< A sum of products in which each factor is reused: a matrix product.
   bool anchor;
-  int cost;       ///< Of recomputing one element.
+  int cost;  ///< Of recomputing one element.
   int uses;
 };
 
@@ -111,8 +111,10 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
     }
     if (!n.a) continue;
 
-    if (f.anchor) d = {id, id, f.contracts ? amortised : once, f.live, 0};
-    else if (is_movement(n.op) && d.context != several) d.context = id;
+    if (f.anchor)
+      d = {id, id, f.contracts ? amortised : once, f.live, 0};
+    else if (is_movement(n.op) && d.context != several)
+      d.context = id;
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
     for (const int operand : {n.a, n.b, n.c}) {

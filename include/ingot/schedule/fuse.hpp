@@ -1,9 +1,9 @@
 // Groups anchors into kernels.
 //
 // A kernel iterates over one shape, of which some axes may be reduced. An anchor joins a kernel if
-// it reads that kernel's values only where they are at hand: at its own position, or, for the result
-// of a reduction, anywhere along the reduced axes. That one rule gives fused chains, epilogues of
-// matrix products, softmax and layer norm.
+// it reads that kernel's values only where they are at hand: at its own position, or, for the
+// result of a reduction, anywhere along the reduced axes. That one rule gives fused chains,
+// epilogues of matrix products, softmax and layer norm.
 #pragma once
 
 #include <ingot/schedule/anchors.hpp>
@@ -60,7 +60,11 @@ class fusion {
   list<work> arithmetic;
 
   constexpr explicit fusion(const graph& g)
-      : facts(choose_anchors(g)), groups(1), positions(g.size()), g_(g), group_(g.size()),
+      : facts(choose_anchors(g)),
+        groups(1),
+        positions(g.size()),
+        g_(g),
+        group_(g.size()),
         seen_(g.size()) {
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
@@ -127,7 +131,8 @@ class fusion {
     if (g_[r.source].op == op::contiguous && g_[r.reader].op != op::store) return {};
     if (r.path == reading::in_order) return {true, from};
     if (r.path == reading::scattered || !from.per_row || from.permute) return {};
-    if (g_[r.path].op == op::permute) return {host.kind == kernel_kind::contraction, {true, r.path}};
+    if (g_[r.path].op == op::permute)
+      return {host.kind == kernel_kind::contraction, {true, r.path}};
     const i64 spread = differing_axes(g_.shape(r.path), g_.shape(g_[r.path].a));
     return {host.kind == kernel_kind::row && iterates_like(host, g_.shape_id(r.path), spread), {}};
   }
@@ -207,15 +212,18 @@ class fusion {
     int host = 0;
     position at{};
     for (const int source : sources) {
-      if (host && (groups[host].kind != kernel_kind::map || groups[source].kind == kernel_kind::map))
+      if (host &&
+          (groups[host].kind != kernel_kind::map || groups[source].kind == kernel_kind::map))
         continue;
       if (const fit there = fit_in(source, own); there.ok && can_follow(source, sources))
         host = source, at = there.at;
     }
 
     const bool is_new = host == 0;
-    if (is_new) host = groups.push(own);
-    else groups[host].ops += own.ops;
+    if (is_new)
+      host = groups.push(own);
+    else
+      groups[host].ops += own.ops;
     if (group& joined = groups[host]; reduces && joined.kind == kernel_kind::map)
       joined.kind = own.kind, joined.space = own.space, joined.axes = own.axes;
     for (const int other : sources) {

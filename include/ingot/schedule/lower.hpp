@@ -26,12 +26,15 @@ class lowering {
   const scheduled_kernel kernel_;
   index_graph k_;
   rewriter<index_graph> to_scalars_{direction::top_down};
-  /// For the whole graph's nodes, counting down from the kernel's last, near which most of them lie.
+  /// For the whole graph's nodes, counting down from the kernel's last, near which most of them
+  /// lie.
   list<int> copies_;
   int last_member_ = 0;
   tuple space_{}, rows_{}, element_{}, row_{};
 
-  constexpr int type_of(int id) { return make_type(whole_.element(id), k_.tuples.intern(whole_.shape(id))); }
+  constexpr int type_of(int id) {
+    return make_type(whole_.element(id), k_.tuples.intern(whole_.shape(id)));
+  }
 
   constexpr int strides_of(i64 buffer) {
     const int strides = buffer < whole_.inputs ? whole_.ports.data[buffer].strides : 0;
@@ -39,7 +42,8 @@ class lowering {
   }
 
   constexpr int in_memory(int type, i64 buffer, i64 first = 0) {
-    return k_.add({op::buffer, type, 0, 0, 0, k_.tuples.intern({3, {buffer, strides_of(buffer), first}})});
+    return k_.add(
+        {op::buffer, type, 0, 0, 0, k_.tuples.intern({3, {buffer, strides_of(buffer), first}})});
   }
 
   /// A product that nothing else sees may skip its rounding. One with other users may not: in a
@@ -63,7 +67,8 @@ class lowering {
     const node n = whole_[id];
     if ((n.op == op::add || n.op == op::subtract) && (fuses_into_sum(n.a) || fuses_into_sum(n.b)))
       return copy_sum(n);
-    if (is_pointwise(n.op) && n.op != op::cast) return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
+    if (is_pointwise(n.op) && n.op != op::cast)
+      return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
     const int type = type_of(id);
     if (n.op == op::input) return in_memory(type, n.value);
     if (n.op == op::literal)
@@ -132,8 +137,10 @@ class lowering {
       const kernel_loop loop = out.loops[i];
       const int counter = k_.add({op::loop, index_type, index_constant(k_, loop.extent), 0, 0, i});
       i64& whole = element_.at[loop.axis];
-      whole = whole ? k_.index(op::add, k_.index_by(op::multiply, static_cast<int>(whole), loop.extent), counter)
-                    : counter;
+      whole =
+          whole ? k_.index(op::add, k_.index_by(op::multiply, static_cast<int>(whole), loop.extent),
+                           counter)
+                : counter;
     }
     row_ = element_;
     for (int i = 0; i < space_.size; ++i) {
@@ -176,7 +183,8 @@ constexpr lowered_kernel lower(const graph& g, const schedule& s, int index) {
   k.sizes.terms = s.sizes.borrow();
   const tuple space = g.tuples.items[s.kernels[index].space];
   for (int i = 0; i < space.size; ++i)
-    if (space.at[i] != 1) k.loops[k.loop_count++] = {space.at[i], i, (s.kernels[index].axes >> i & 1) != 0};
+    if (space.at[i] != 1)
+      k.loops[k.loop_count++] = {space.at[i], i, (s.kernels[index].axes >> i & 1) != 0};
 
   do {
     const lowering pass(g, s, index, k);

@@ -19,7 +19,8 @@ class slot_pool {
 
   constexpr int take(graph& g, int id, bool early, int now, int last_read) {
     const i64 each = size_of(g.element(id));
-    const i64 nominal = interval::clamp(lesser(nominal_count(g, g.shape(id)), unlimited / 8) * each);
+    const i64 nominal =
+        interval::clamp(lesser(nominal_count(g, g.shape(id)), unlimited / 8) * each);
     // The tightest free slot that fits; failing that, the one that has to grow the least.
     int best = -1;
     for (int i = 0; i < states_.size && !early; ++i) {
@@ -47,8 +48,8 @@ constexpr schedule make_schedule(graph& g) {
   const int count = order.groups.size;
   schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, {}, 0};
   for (int id = 0; id < g.size(); ++id)
-    s.places.data[id] = {-1, order.next_member.data[id], -1, false, fused.facts.data[id].uses == 1,
-                         fused.positions.data[id]};
+    s.places.data[id] = {-1,    order.next_member.data[id],     -1,
+                         false, fused.facts.data[id].uses == 1, fused.positions.data[id]};
   for (port_use& use : s.uses) use = {-1, -1, -1};
 
   list<int> last_read(g.size());
@@ -67,8 +68,10 @@ constexpr schedule make_schedule(graph& g) {
   for (int k = 0; k < count; ++k) {
     const group& own = fused.groups[order.groups[k]];
     const int first = order.first_member[order.groups[k]];
-    const bool may_pack = own.kind == kernel_kind::contraction && !own.early && fused.facts[first].frozen;
-    s.kernels.push({own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
+    const bool may_pack =
+        own.kind == kernel_kind::contraction && !own.early && fused.facts[first].frozen;
+    s.kernels.push(
+        {own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
     s.early_kernels += own.early;
 
     for (int id = first; id; id = order.next_member[id]) {
@@ -87,7 +90,8 @@ constexpr schedule make_schedule(graph& g) {
     for (int id = first; id; id = order.next_member[id])
       if (placement& place = s.places[id];
           place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check)
-        place.stored = true, place.buffer = s.first_slot() + pool.take(g, id, own.early, k, last_read[id]);
+        place.stored = true,
+        place.buffer = s.first_slot() + pool.take(g, id, own.early, k, last_read[id]);
   }
   for (const int id : staged) s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1});
 

@@ -1,7 +1,8 @@
 // Puts kernels in order, so that the caller's tensors are written only when that is safe.
 //
 // A kernel that writes to the caller waits for every check, and for every other reader of what it
-// overwrites. Where no order allows that, it writes to the workspace, and a copy follows at the end.
+// overwrites. Where no order allows that, it writes to the workspace, and a copy follows at the
+// end.
 #pragma once
 
 #include <ingot/schedule/schedule.hpp>
@@ -18,9 +19,16 @@ class ordering {
   list<reading> readings;
 
   constexpr ordering(const graph& g, const fusion& fused)
-      : staged(g.size()), first_member(fused.groups.size), next_member(g.size()),
-        first_reading(fused.groups.size), next_reading(1), readings(1), g_(g), fused_(fused),
-        done_(fused.groups.size), readers_(g.ports.size) {
+      : staged(g.size()),
+        first_member(fused.groups.size),
+        next_member(g.size()),
+        first_reading(fused.groups.size),
+        next_reading(1),
+        readings(1),
+        g_(g),
+        fused_(fused),
+        done_(fused.groups.size),
+        readers_(g.ports.size) {
     for (int id = g.size() - 1; id > 0; --id)
       if (fused.facts.data[id].anchor)
         next_member[id] = std::exchange(first_member[fused.group_of(id)], id);

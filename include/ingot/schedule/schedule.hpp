@@ -16,8 +16,8 @@ struct scheduled_kernel {
 struct placement {
   int kernel;  ///< -1 for a node that is not an anchor.
   int next_member;
-  int buffer;  ///< Where other kernels find the value, or -1.
-  bool stored; ///< Whether this anchor is the one that writes the buffer.
+  int buffer;   ///< Where other kernels find the value, or -1.
+  bool stored;  ///< Whether this anchor is the one that writes the buffer.
   bool single_use;
   position at;
 };
@@ -43,9 +43,9 @@ struct basic_schedule {
   List<scheduled_kernel> kernels;  ///< The early ones come first.
   List<placement> places;          ///< For each node.
   List<slot> slots;
-  List<port_use> uses;             ///< For each port.
+  List<port_use> uses;  ///< For each port.
   List<work> arithmetic;
-  List<size_term> sizes;           ///< The graph's, and more.
+  List<size_term> sizes;  ///< The graph's, and more.
   int early_kernels;
 
   constexpr int literal_buffer() const { return uses.size; }

@@ -29,7 +29,8 @@ inline i64 checked_count(const extents& shape, const i64* sizes) {
 constexpr bool sizes_every_dim(const extents& shape, const extents& given) {
   int used = 0;
   for (int i = 0; i < shape.rank; ++i)
-    if (!shape.axis[i].is_fixed() && (used == given.rank || !matches(shape.axis[i], given.axis[used++])))
+    if (!shape.axis[i].is_fixed() &&
+        (used == given.rank || !matches(shape.axis[i], given.axis[used++])))
       return false;
   return used == given.rank;
 }

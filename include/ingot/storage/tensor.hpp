@@ -181,7 +181,8 @@ class tensor : public detail::typed<T, Dims...> {
     if (!INGOT_DETAIL_CAPTURING) detail::assign(*this, 0), out = data();
     (append(parts, out), ...);
     if (INGOT_DETAIL_CAPTURING)
-      trace_.reset(record(detail::operation_of<detail::origin::literal, T, shape_type>, trace_.node));
+      trace_.reset(
+          record(detail::operation_of<detail::origin::literal, T, shape_type>, trace_.node));
   }
 };
 

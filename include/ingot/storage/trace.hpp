@@ -42,7 +42,7 @@ struct trace_node {
   trace_node* caller;    ///< Replaces the call stack in walks, which may be thousands deep.
   int id;                ///< The node's place in the graph, once it has one.
   const trace_node* read_by;
-  bool differentiated;   ///< Some `grad` is taken with respect to it.
+  bool differentiated;  ///< Some `grad` is taken with respect to it.
 };
 
 /// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
@@ -83,7 +83,7 @@ struct trace_arena {
 
   constexpr trace_node* add(const operation& what, trace_node* a = nullptr, trace_node* b = nullptr,
                             trace_node* c = nullptr, i64 value = 0) {
-    return nodes = new trace_node{&what, this,    a, b,       c,    value,
+    return nodes = new trace_node{&what,   this,  a,       b, c,       value,
                                   nullptr, nodes, nullptr, 0, nullptr, false};
   }
 };
@@ -174,9 +174,12 @@ constexpr bool assigned_shapes() {
 /// Whether `X` can be assigned to something of this shape. If it cannot, the user has been told.
 template <class Shape, class X>
 constexpr bool assignable() {
-  if constexpr (number<X>) return true;
-  else if constexpr (is_mistake<X>) return false;
-  else return assigned_shapes<Shape, shape_of<X>>();
+  if constexpr (number<X>)
+    return true;
+  else if constexpr (is_mistake<X>)
+    return false;
+  else
+    return assigned_shapes<Shape, shape_of<X>>();
 }
 
 }  // namespace ingot::detail

@@ -46,7 +46,8 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
   ingot_storage storage_;
 
   INGOT_DETAIL_TAGGED view_base(T* first, sizes<Shape> shape) : storage_{first, shape, {}} {
-    if (!first && size() > 0) fail("ingot: a view of %lld elements got a null pointer", 0LL + size());
+    if (!first && size() > 0)
+      fail("ingot: a view of %lld elements got a null pointer", 0LL + size());
   }
   constexpr view_base(access, trace_node* value)
       : trace_(value), storage_{nullptr, sizes<Shape>::least(), {}} {}
@@ -66,8 +67,10 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
   template <class X>
   INGOT_DETAIL_TAGGED constexpr void copy_from(X&& value) {
     if constexpr (assignable<Shape, X>()) {
-      if (INGOT_DETAIL_CAPTURING) trace_.reset(assigned<view_base>(trace_.node, node_of(value)));
-      else assign(*this, std::forward<X>(value));
+      if (INGOT_DETAIL_CAPTURING)
+        trace_.reset(assigned<view_base>(trace_.node, node_of(value)));
+      else
+        assign(*this, std::forward<X>(value));
     }
   }
 };
@@ -163,8 +166,10 @@ inline namespace INGOT_DETAIL_ABI {
 template <expression To, expression From>
 constexpr void copy(To&& to, From&& from) {
   if constexpr (detail::is_view<To> && detail::is_writable<To>) {
-    if (INGOT_DETAIL_CAPTURING) const_cast<detail::bare<To>&>(to).copy_from(from);
-    else detail::bare<To>(to).copy_from(std::forward<From>(from));
+    if (INGOT_DETAIL_CAPTURING)
+      const_cast<detail::bare<To>&>(to).copy_from(from);
+    else
+      detail::bare<To>(to).copy_from(std::forward<From>(from));
   } else {
     to = std::forward<From>(from);
   }

@@ -22,7 +22,9 @@ struct value_ref {
   static constexpr int slots = 512;
   int bits;
 
-  static constexpr value_ref at(level where, int slot) { return {static_cast<int>(where) * slots + slot}; }
+  static constexpr value_ref at(level where, int slot) {
+    return {static_cast<int>(where) * slots + slot};
+  }
   constexpr level where() const { return static_cast<level>(bits / slots); }
   constexpr int slot() const { return bits % slots; }
 };
@@ -45,13 +47,14 @@ struct instruction {
   constexpr u64 packed() const {
     return static_cast<u64>(static_cast<int>(code) | static_cast<int>(type) << 7 | detail << 11 |
                             static_cast<int>(layout) << 15) |
-           static_cast<u64>(to.bits | a.bits << 11) << 17 | static_cast<u64>(b.bits | c.bits << 11) << 39;
+           static_cast<u64>(to.bits | a.bits << 11) << 17 |
+           static_cast<u64>(b.bits | c.bits << 11) << 39;
   }
   static constexpr instruction from(u64 w) {
-    return {static_cast<op>(w & 127), static_cast<dtype>(w >> 7 & 15), static_cast<int>(w >> 11 & 15),
-            static_cast<lanes>(w >> 15 & 3), {static_cast<int>(w >> 17 & 2047)},
-            {static_cast<int>(w >> 28 & 2047)}, {static_cast<int>(w >> 39 & 2047)},
-            {static_cast<int>(w >> 50 & 2047)}};
+    return {static_cast<op>(w & 127),           static_cast<dtype>(w >> 7 & 15),
+            static_cast<int>(w >> 11 & 15),     static_cast<lanes>(w >> 15 & 3),
+            {static_cast<int>(w >> 17 & 2047)}, {static_cast<int>(w >> 28 & 2047)},
+            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)}};
   }
 };
 
@@ -59,12 +62,12 @@ struct instruction {
 struct nest_form {
   int outer, inner;
   int operands;
-  int slots[3];       ///< At each level.
-  int accumulators;   ///< Slots.
-  bool across;        ///< The lanes run along the last outer loop, not the last inner one.
-  int stretch;        ///< The lanes that the main loop may take at once; 0 for no main loop.
-  bool tail;          ///< The extent may be no multiple of `stretch`.
-  bool long_sums;     ///< Sums are long enough to need a wider second stage.
+  int slots[3];      ///< At each level.
+  int accumulators;  ///< Slots.
+  bool across;       ///< The lanes run along the last outer loop, not the last inner one.
+  int stretch;       ///< The lanes that the main loop may take at once; 0 for no main loop.
+  bool tail;         ///< The extent may be no multiple of `stretch`.
+  bool long_sums;    ///< Sums are long enough to need a wider second stage.
 };
 
 template <u64... Instruction>
@@ -93,12 +96,12 @@ struct product_word {
   enum : std::uint8_t {
     batch_loops,
     reduced_loops,
-    scratch,       ///< The buffer. The left tile is at its start; the other tiles follow.
-    right_tile,    ///< Offsets in elements.
+    scratch,     ///< The buffer. The left tile is at its start; the other tiles follow.
+    right_tile,  ///< Offsets in elements.
     panel,
     sums,
-    prepacked,     ///< The buffer that holds the whole right operand, packed; or -1.
-    left,          ///< Where each part starts.
+    prepacked,  ///< The buffer that holds the whole right operand, packed; or -1.
+    left,       ///< Where each part starts.
     right,
     result,
     extents

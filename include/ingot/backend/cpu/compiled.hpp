@@ -64,13 +64,16 @@ struct code_spelling {
   static auto words(std::index_sequence<I...>) -> block<listing.instructions.data[Start + I]...>;
   template <int B>
   using block_t = decltype(words<listing.block_start(B)>(
-      std::make_index_sequence<static_cast<std::size_t>(listing.block_end[B] - listing.block_start(B))>{}));
+      std::make_index_sequence<static_cast<std::size_t>(listing.block_end[B] -
+                                                        listing.block_start(B))>{}));
   template <int... P>
-  static auto phases(std::integer_sequence<int, P...>)
-      -> nest_code<listing.form, block_t<0>,
-                   phase<block_t<3 * P + 1>, block_t<3 * P + 2>, block_t<3 * P + 3>, listing.unroll[P]>...>;
+  static auto phases(std::integer_sequence<int, P...>) -> nest_code<
+      listing.form, block_t<0>,
+      phase<block_t<3 * P + 1>, block_t<3 * P + 2>, block_t<3 * P + 3>, listing.unroll[P]>...>;
 
-  using type = std::conditional_t<listing.phases == 0, void, decltype(phases(std::make_integer_sequence<int, listing.phases>{}))>;
+  using type =
+      std::conditional_t<listing.phases == 0, void,
+                         decltype(phases(std::make_integer_sequence<int, listing.phases>{}))>;
 };
 
 template <class Set, class Code>
@@ -97,7 +100,8 @@ void run_check(const i64* words, void* const* buffers) {
   for (i64 i = 0; i < words[2]; ++i) {
     const auto value = convert<i64>(values[i]);
     if (value >= 0 && value < limit) continue;
-    if (!labels) fail("ingot: index %lld is out of range for an axis of size %lld", 0LL + value, limit);
+    if (!labels)
+      fail("ingot: index %lld is out of range for an axis of size %lld", 0LL + value, limit);
     if (value != ignored_label)
       fail("ingot::cross_entropy: label %lld is out of range for %lld classes", 0LL + value, limit);
   }
@@ -124,8 +128,10 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (kernel.kind == kernel_kind::check) return &run_check<element_type>;
-    else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
+    if constexpr (kernel.kind == kernel_kind::check)
+      return &run_check<element_type>;
+    else if constexpr (kernel.kind != kernel_kind::contraction)
+      return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, code, typename code_spelling<Passes, K, 1>::type,
                           typename code_spelling<Passes, K, 2>::type>;
@@ -133,14 +139,21 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry prepack() {
-    if constexpr (kernel.packed_bytes > 0) return &prepack_product<Set, element_type>;
-    else return nullptr;
+    if constexpr (kernel.packed_bytes > 0)
+      return &prepack_product<Set, element_type>;
+    else
+      return nullptr;
   }
 
   template <class... Set>
   static constexpr launch describe(set_list<Set...>) {
-    return {{entry<Set>()...}, {prepack<Set>()...}, own_words, own_terms,
-            kernel.scratch_bytes, kernel.packed_bytes, Passes::plan.kernels.data[K].packed};
+    return {{entry<Set>()...},
+            {prepack<Set>()...},
+            own_words,
+            own_terms,
+            kernel.scratch_bytes,
+            kernel.packed_bytes,
+            Passes::plan.kernels.data[K].packed};
   }
 };
 
@@ -193,28 +206,41 @@ struct cpu_compiled {
   static constexpr bool is_dynamic = plan.sizes.size > 0;
   static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
 
-  static constexpr exact_array<port_info, ports> port_infos{describe_ports(tensors.borrow(), plan.borrow()).data};
+  static constexpr exact_array<port_info, ports> port_infos{
+      describe_ports(tensors.borrow(), plan.borrow()).data};
   static constexpr exact_array<size_term, plan.sizes.size> terms{plan.sizes.data};
-  static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{describe_bindings(tensors.borrow()).data};
-  static constexpr exact_array<requirement, tensors.requirements.size> requirements{tensors.requirements.data};
+  static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{
+      describe_bindings(tensors.borrow()).data};
+  static constexpr exact_array<requirement, tensors.requirements.size> requirements{
+      tensors.requirements.data};
   static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
-  static constexpr exact_array<unsigned char, tensors.literals.size> literals{tensors.literals.data};
-  static constexpr exact_array<work_info, describe_work(tensors.borrow(), plan.borrow()).size> work{describe_work(tensors.borrow(), plan.borrow()).data};
+  static constexpr exact_array<unsigned char, tensors.literals.size> literals{
+      tensors.literals.data};
+  static constexpr exact_array<work_info, describe_work(tensors.borrow(), plan.borrow()).size> work{
+      describe_work(tensors.borrow(), plan.borrow()).data};
 
   template <int... K, class... Set>
   static constexpr launch as_one_launch(std::integer_sequence<int, K...>, set_list<Set...>) {
     i64 scratch = 0;
     ((scratch = greater(scratch, passes::template kernel<early + K>.scratch_bytes)), ...);
-    return {{&Set::template sequence<compiled_kernel<passes, early + K>...>...}, {}, {}, {}, scratch, 0, -1};
+    return {{&Set::template sequence<compiled_kernel<passes, early + K>...>...},
+            {},
+            {},
+            {},
+            scratch,
+            0,
+            -1};
   }
 
   template <int... K>
   static constexpr auto describe(std::integer_sequence<int, K...>) {
     launch all[sizeof...(K) + 1] = {compiled_kernel<passes, K>::describe(cpu_sets{})...};
-    if constexpr (tiny) all[early] = as_one_launch(std::make_integer_sequence<int, kernels - early>{}, cpu_sets{});
+    if constexpr (tiny)
+      all[early] = as_one_launch(std::make_integer_sequence<int, kernels - early>{}, cpu_sets{});
     return exact_array<launch, sizeof...(K) + tiny>(all);
   }
-  static constexpr auto launches = describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
+  static constexpr auto launches =
+      describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
   static constexpr cpu_executable executable{
       {port_infos, inputs, terms, bindings, requirements}, slots, launches, early, literals.data};

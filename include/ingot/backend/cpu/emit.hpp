@@ -35,9 +35,13 @@ class nest_emitter {
   i64 scratch_bytes = 0;
 
   constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
-      : k_(k), order_(order), scratch_(scratch_buffer), known_(k.g.size()),
+      : k_(k),
+        order_(order),
+        scratch_(scratch_buffer),
+        known_(k.g.size()),
         operand_of_(k.streams.size) {
-    for (int i = 0; i < order.size(); ++i) (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
+    for (int i = 0; i < order.size(); ++i)
+      (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
   }
 
   /// Makes operand 0 a tile of the scratch area. If `sum` is a node, it is read from there.
@@ -46,18 +50,23 @@ class nest_emitter {
     tile.stride[order_.loop[0]] = blocking::pitch, tile.stride[order_.loop[1]] = 1;
     operands.push(tile);
     if (sum)
-      known_[sum] = {put(sum, level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}), any_phase, 0};
+      known_[sum] = {
+          put(sum, level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
+          any_phase, 0};
   }
 
   constexpr void fill_tile(int value) {
-    code_.push({row_block(0), {op::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
+    code_.push({row_block(0),
+                {op::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
   }
 
   /// Every store comes after every load of its iteration, so a kernel can work in place.
   constexpr void emit_outputs() {
     int last = 0;
-    for (const int id : k_.g.outputs) last = inner_ ? static_cast<int>(greater(last, k_.facts[id].depth)) : 0;
-    if (last + 2 > nest_listing::max_phases) fail("ingot: a kernel has too many dependent reductions");
+    for (const int id : k_.g.outputs)
+      last = inner_ ? static_cast<int>(greater(last, k_.facts[id].depth)) : 0;
+    if (last + 2 > nest_listing::max_phases)
+      fail("ingot: a kernel has too many dependent reductions");
     for (int p = 0; p < last; ++p)
       for (int id = 1; id < k_.g.size(); ++id)
         if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
@@ -66,8 +75,9 @@ class nest_emitter {
     for (const int id : k_.g.outputs) {
       const int to = operand(k_.facts[id].stream);
       const bool in_loop = (k_.facts[id].loops & inner_) != 0;
-      stores.push({in_loop ? loop_block(last) : row_block(inner_ ? last + 1 : 0),
-                   {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+      stores.push(
+          {in_loop ? loop_block(last) : row_block(inner_ ? last + 1 : 0),
+           {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
     }
     for (const placed& store : stores) code_.push(store);
   }
@@ -82,7 +92,8 @@ class nest_emitter {
     for (const i64 bits : constants_) words.push(bits & 0xffffffff), words.push(bits >> 32);
 
     nest_listing out{};
-    for (const placed& p : code_) out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
+    for (const placed& p : code_)
+      out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
     int heaviest_loop = 0, total = 0;
     for (int b = 0, cost = 0; b <= 3 * out.phases; ++b) {
       if (b % 3 != 0) cost = 0;
@@ -147,7 +158,9 @@ class nest_emitter {
     return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
   }
 
-  constexpr bool varies_by_lane(int id) const { return k_.facts[id].loops >> order_.lane_loop() & 1; }
+  constexpr bool varies_by_lane(int id) const {
+    return k_.facts[id].loops >> order_.lane_loop() & 1;
+  }
 
   constexpr value_ref new_slot(level where, dtype type) {
     int& used = slots_[static_cast<int>(where)];
@@ -173,11 +186,13 @@ class nest_emitter {
     instruction what{n.op, type_of(id), 0, lanes::adjacent, {}, {}, {}, {}};
     if (f.affine || (n.op == op::cast && k_.facts.data[n.a].affine)) {
       what.code = op::iota;
-      what.c.bits = operand(k_.facts[f.affine ? id : n.a].stream), what.layout = layout_of(what.c.bits);
+      what.c.bits = operand(k_.facts[f.affine ? id : n.a].stream),
+      what.layout = layout_of(what.c.bits);
     } else if (n.op == op::constant) {
       const bool as_float = widened(what.type) == dtype::float32;
       what.c.bits = constants_.push(
-          as_float ? std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(n.value))) : n.value);
+          as_float ? std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(n.value)))
+                   : n.value);
     } else if (n.op == op::load) {
       if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
@@ -201,11 +216,14 @@ class nest_emitter {
       stream row{scratch_, sizes.over(scratch_bytes, size_of(type_of(id))), {}};
       i64 count = 1;
       for (int i = order_.size() - 1; i >= order_.outer; --i)
-        row.stride[order_.loop[i]] = count, count = sizes.times(count, k_.loops[order_.loop[i]].extent);
-      scratch_bytes = sizes.plus(scratch_bytes, sizes.rounded_up(sizes.times(count, size_of(type_of(id))), 64));
+        row.stride[order_.loop[i]] = count,
+        count = sizes.times(count, k_.loops[order_.loop[i]].extent);
+      scratch_bytes =
+          sizes.plus(scratch_bytes, sizes.rounded_up(sizes.times(count, size_of(type_of(id))), 64));
       value.spilled = 1 + operands.push(row);
-      code_.push({loop_block(value.valid_in - 1),
-                  {op::store, type_of(id), 0, lanes::adjacent, {}, value.at, {}, {value.spilled - 1}}});
+      code_.push(
+          {loop_block(value.valid_in - 1),
+           {op::store, type_of(id), 0, lanes::adjacent, {}, value.at, {}, {value.spilled - 1}}});
     }
     return {op::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {value.spilled - 1}};
   }
@@ -214,10 +232,14 @@ class nest_emitter {
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
     const scalar_facts f = k_.facts.data[id];
-    const level where = f.loops & inner_ ? level::inner : (f.loops & outer_) || f.depth ? level::row : level::uniform;
+    const level where = f.loops & inner_                ? level::inner
+                        : (f.loops & outer_) || f.depth ? level::row
+                                                        : level::uniform;
     const bool worth_keeping = before.valid_in && !order_.across && f.cost >= cost_of(op::exp);
-    const value_ref at = put(id, where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
-    known_.data[id].at = at, known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
+    const value_ref at =
+        put(id, where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
+    known_.data[id].at = at,
+    known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
     return at;
   }
 
@@ -226,7 +248,8 @@ class nest_emitter {
     const bool float_sum = n.op == op::reduce_sum && is_float(type_of(id));
     instruction what{n.op, type_of(id), 0, lanes::adjacent, {}, {}, {}, {accumulators_}};
     if (float_sum && source.op == op::multiply)
-      what.a = emit(source.a, phase), what.b = emit(source.b, phase), what.detail = instruction::of_product;
+      what.a = emit(source.a, phase), what.b = emit(source.b, phase),
+      what.detail = instruction::of_product;
     else
       what.a = emit(n.a, phase);
     what.to = new_slot(level::row, what.type);

@@ -13,7 +13,8 @@ struct cpu {};
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
-inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words, void* const* buffers) {
+inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
+                         void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
     if (i >= first) l.run[set](words ? words : l.words.data, buffers);
@@ -22,7 +23,8 @@ inline void run_launches(const cpu_executable& e, int set, int first, int end, c
 }
 
 /// Computes and packs all that depends only on frozen inputs.
-[[gnu::cold]] inline shared_memory fold_constants(const cpu_executable& e, int set, const i64* words, void** buffers) {
+[[gnu::cold]] inline shared_memory fold_constants(const cpu_executable& e, int set,
+                                                  const i64* words, void** buffers) {
   const i64 folded = place_slots(e, true, nullptr, nullptr, nullptr);
   i64 bytes = folded;
   for (const launch& l : e.launches) bytes += round_up(l.packed_bytes, alignment);
@@ -41,8 +43,8 @@ inline void run_launches(const cpu_executable& e, int set, int first, int end, c
   return block;
 }
 
-/// What a backend offers the front end. A call fills in the inputs' `arguments`, calls `plan`, reads
-/// the results' sizes with `size_of_result`, fills in their `arguments`, and calls `run`.
+/// What a backend offers the front end. A call fills in the inputs' `arguments`, calls `plan`,
+/// reads the results' sizes with `size_of_result`, fills in their `arguments`, and calls `run`.
 template <class Source, class Workspace>
 class cpu_instance {
   using compiled = cpu_compiled<Source>;
@@ -97,7 +99,8 @@ class cpu_instance {
     char* next = place(staging_bytes(e.interface, s_.values));
     for (int p = inputs; p < compiled::ports; ++p)
       if (staged[p])
-        s_.buffers[p] = std::exchange(next, next + round_up(dense_bytes(ports[p], s_.arguments[p]), alignment));
+        s_.buffers[p] =
+            std::exchange(next, next + round_up(dense_bytes(ports[p], s_.arguments[p]), alignment));
     run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
     for (int p = inputs; p < compiled::ports; ++p)
       if (staged[p]) deliver(ports[p], s_.arguments[p], static_cast<char*>(s_.buffers[p]));
@@ -121,8 +124,12 @@ class cpu_instance {
   ~cpu_instance() = default;
 
   argument* arguments() { return s_.arguments; }
-  bool is_planned_for(const argument* given) const { return s_.planned && has_sizes(e.interface, given, s_.values); }
-  i64 size_of_result(int port, int axis) const { return value_of(ports[port].sizes[axis], s_.values); }
+  bool is_planned_for(const argument* given) const {
+    return s_.planned && has_sizes(e.interface, given, s_.values);
+  }
+  i64 size_of_result(int port, int axis) const {
+    return value_of(ports[port].sizes[axis], s_.values);
+  }
 
   void plan() {
     if (!dynamic || is_planned_for(s_.arguments)) return;
@@ -138,8 +145,8 @@ class cpu_instance {
     i64 most[value_count] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) most[i] = s_.values[i];
     raise_to_bounds(e.interface.terms, most);
-    s_.reserved_bytes = place_slots(e, false, most, nullptr, nullptr) + staging_bytes(e.interface, most) +
-                        resolve_launches(e, most, nullptr, true);
+    s_.reserved_bytes = place_slots(e, false, most, nullptr, nullptr) +
+                        staging_bytes(e.interface, most) + resolve_launches(e, most, nullptr, true);
     touch(workspace_.reserve(s_.reserved_bytes));
     place(0);
     for (int p = 0; p < inputs; ++p) s_.buffers[p] = s_.arguments[p].data;
@@ -164,7 +171,8 @@ class cpu_instance {
  private:
   /// Takes the page faults now, not in the first call.
   void touch(char* start) const {
-    if (start) std::memset(start, 0, static_cast<std::size_t>(lesser(s_.reserved_bytes, i64{64} << 20)));
+    if (start)
+      std::memset(start, 0, static_cast<std::size_t>(lesser(s_.reserved_bytes, i64{64} << 20)));
   }
 };
 

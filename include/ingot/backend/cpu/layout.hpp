@@ -33,7 +33,8 @@ constexpr int transpose_frozen(graph& g, const match& found) {
   return 0;
 }
 
-inline constexpr auto cpu_layout_rules = rules("cpu layout", rule(the(op::reduce_sum, x * y), transpose_frozen));
+inline constexpr auto cpu_layout_rules =
+    rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen));
 
 }  // namespace notation
 

@@ -15,7 +15,8 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 }
 
 /// Fills in every kernel's words, if `words` is not null. Returns the size of the scratch area.
-[[gnu::cold]] inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words, bool at_bounds = false) {
+[[gnu::cold]] inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
+                                          bool at_bounds = false) {
   i64 scratch = 0;
   for (const launch& l : e.launches) {
     evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, values);
@@ -29,7 +30,8 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 
 /// Lays the early slots, or the others, end to end from `start`. Returns their size. With a null
 /// `buffers` it only measures.
-inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, char* start, void** buffers) {
+inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, char* start,
+                       void** buffers) {
   i64 end = 0;
   for (int i = 0; i < e.slots.size; ++i) {
     if (e.slots.data[i].early != early) continue;
@@ -45,7 +47,8 @@ inline i64 staging_bytes(const call_interface& c, const i64* values) {
   i64 total = 0;
   for (int p = c.inputs; p < c.ports.size; ++p) {
     interval bytes{0, c.ports.data[p].element_size};
-    for (int i = 0; i < c.ports.data[p].rank; ++i) bytes = bytes * interval{0, value_of(c.ports.data[p].sizes[i], values)};
+    for (int i = 0; i < c.ports.data[p].rank; ++i)
+      bytes = bytes * interval{0, value_of(c.ports.data[p].sizes[i], values)};
     total = interval::clamp(total + round_up(bytes.high, alignment));
   }
   return total;
@@ -71,12 +74,14 @@ constexpr statistics static_statistics(std::integer_sequence<int, K...>) {
   evaluate_sizes(plan.sizes.data, plan.sizes.size, 0, values.data);
 
   i64 bytes = 0;
-  for (const cpu_kernel* kernel : std::initializer_list<const cpu_kernel*>{&Compiled::passes::template kernel<K>...}) {
+  for (const cpu_kernel* kernel :
+       std::initializer_list<const cpu_kernel*>{&Compiled::passes::template kernel<K>...}) {
     evaluate_sizes(kernel->sizes.data, kernel->sizes.size, plan.sizes.size, values.data);
     bytes = greater(bytes, round_up(value_of(kernel->scratch_bytes, values.data), alignment));
   }
   for (int i = 0; i < plan.slots.size; ++i)
-    if (!plan.slots.data[i].early) bytes += round_up(value_of(plan.slots.data[i].bytes, values.data), alignment);
+    if (!plan.slots.data[i].early)
+      bytes += round_up(value_of(plan.slots.data[i].bytes, values.data), alignment);
   return {Compiled::kernels - Compiled::early, count_flops(Compiled::work, values.data), bytes, 0};
 }
 

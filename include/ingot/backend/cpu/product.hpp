@@ -53,9 +53,13 @@ class blocked_product {
   int columns() const { return outer_ + 1; }
   int depth() const { return outer_ + 2; }
   const i64* part(int which) const { return words_ + words_[product_word::left + which]; }
-  const i64* origin(int which, i64 operand) const { return part(which) + part_word::origins + operand * (outer_ + 5); }
+  const i64* origin(int which, i64 operand) const {
+    return part(which) + part_word::origins + operand * (outer_ + 5);
+  }
   bool is_direct(int which) const { return part(which)[part_word::nest_words] == 0; }
-  T* scratch(i64 offset) const { return static_cast<T*>(buffers_[words_[product_word::scratch]]) + offset; }
+  T* scratch(i64 offset) const {
+    return static_cast<T*>(buffers_[words_[product_word::scratch]]) + offset;
+  }
 
   i64 position(const i64* own) const {
     i64 sum = own[1];
@@ -73,16 +77,19 @@ class blocked_product {
   [[gnu::noinline]] void run_nest(int which, i64 tile, i64 pitch, i64 slow, i64 fast) const {
     const i64 operands = part(which)[part_word::operands];
     i64 words[part_word::longest_nest];
-    std::memcpy(words, origin(which, operands), static_cast<std::size_t>(part(which)[part_word::nest_words]) * sizeof(i64));
+    std::memcpy(words, origin(which, operands),
+                static_cast<std::size_t>(part(which)[part_word::nest_words]) * sizeof(i64));
     words[0] = slow, words[1] = fast, words[3] = tile, words[4] = pitch;
     for (i64 o = 1; o < operands; ++o) words[3 + 4 * o] = position(origin(which, o));
     nests_[which](words, buffers_);
   }
 
   /// The block of a factor at the current position: where it lies, or computed into a tile.
-  [[gnu::noinline]] matrix_ref<T> factor(int which, i64 tile, int down, int along, i64 height, i64 length) const {
+  [[gnu::noinline]] matrix_ref<T> factor(int which, i64 tile, int down, int along, i64 height,
+                                         i64 length) const {
     if (const i64* own = origin(which, 0); is_direct(which))
-      return {static_cast<const T*>(buffers_[own[0]]) + position(own), own[2 + down], own[2 + along]};
+      return {static_cast<const T*>(buffers_[own[0]]) + position(own), own[2 + down],
+              own[2 + along]};
     if (!part(which)[part_word::transposed]) {
       run_nest(which, tile, blocking::pitch, height, length);
       return {scratch(tile), blocking::pitch, 1};
@@ -93,12 +100,16 @@ class blocked_product {
   }
 
   T* packed_panel() const {
-    const i64 padded = lesser(round_up(extent_[columns()], blocking::widest) - at_[columns()], blocking::columns);
-    return static_cast<T*>(buffers_[words_[product_word::prepacked]]) + at_[columns()] * extent_[depth()] + at_[depth()] * padded;
+    const i64 padded =
+        lesser(round_up(extent_[columns()], blocking::widest) - at_[columns()], blocking::columns);
+    return static_cast<T*>(buffers_[words_[product_word::prepacked]]) +
+           at_[columns()] * extent_[depth()] + at_[depth()] * padded;
   }
 
   void pack_right(T* panel, i64 deep, i64 wide) const {
-    simd_.pack(panel, factor(right, words_[product_word::right_tile], depth(), columns(), deep, wide), deep, wide, simd_.strip);
+    simd_.pack(panel,
+               factor(right, words_[product_word::right_tile], depth(), columns(), deep, wide),
+               deep, wide, simd_.strip);
   }
 
   /// One panel of the right operand against the rows from `first_row` to `end_row`.
@@ -107,18 +118,23 @@ class blocked_product {
       job.rows = lesser(blocking::rows, end_row - at_[rows()]);
       if (job.depth > 0) job.left = factor(left, 0, rows(), depth(), job.rows, job.depth);
       // Rows that lie side by side, far from their next element, would thrash the cache.
-      if (job.left.row_stride == 1 && job.left.column_stride > blocking::pitch && job.columns > simd_.strip) {
-        simd_.pack(scratch(0), {job.left.first, job.left.column_stride, 1}, job.depth, job.rows, blocking::rows);
+      if (job.left.row_stride == 1 && job.left.column_stride > blocking::pitch &&
+          job.columns > simd_.strip) {
+        simd_.pack(scratch(0), {job.left.first, job.left.column_stride, 1}, job.depth, job.rows,
+                   blocking::rows);
         job.left = {scratch(0), 1, blocking::rows};
       }
 
       const bool only_pass = last && !job.accumulate;
-      const i64 tile = words_[product_word::sums] + (only_pass ? 0 : at_[rows()] - first_row) * blocking::pitch;
+      const i64 tile =
+          words_[product_word::sums] + (only_pass ? 0 : at_[rows()] - first_row) * blocking::pitch;
       const i64* own = origin(result, 0);
-      job.sums = is_direct(result) ? static_cast<T*>(buffers_[own[0]]) + position(own) : scratch(tile);
+      job.sums =
+          is_direct(result) ? static_cast<T*>(buffers_[own[0]]) + position(own) : scratch(tile);
       job.pitch = is_direct(result) ? own[2 + rows()] : blocking::pitch;
       simd_.multiply(job);
-      if (last && !is_direct(result)) run_nest(result, tile, blocking::pitch, job.rows, job.columns);
+      if (last && !is_direct(result))
+        run_nest(result, tile, blocking::pitch, job.rows, job.columns);
     }
   }
 
@@ -145,8 +161,12 @@ class blocked_product {
   }
 
  public:
-  blocked_product(const product_kernels<T>& simd, const i64* words, void* const* buffers, const kernel_entry* nests)
-      : simd_(simd), words_(words), buffers_(buffers), nests_(nests),
+  blocked_product(const product_kernels<T>& simd, const i64* words, void* const* buffers,
+                  const kernel_entry* nests)
+      : simd_(simd),
+        words_(words),
+        buffers_(buffers),
+        nests_(nests),
         batch_(static_cast<int>(words[product_word::batch_loops])),
         outer_(batch_ + static_cast<int>(words[product_word::reduced_loops])),
         extent_(words + product_word::extents) {}
@@ -156,14 +176,16 @@ class blocked_product {
       if (extent_[d] == 0) return;
     do {
       for (i64 row = 0; row < extent_[rows()]; row += blocking::span)
-        for (at_[columns()] = 0; at_[columns()] < extent_[columns()]; at_[columns()] += blocking::columns)
+        for (at_[columns()] = 0; at_[columns()] < extent_[columns()];
+             at_[columns()] += blocking::columns)
           sum_block(row, lesser(row + blocking::span, extent_[rows()]));
     } while (advance(0, batch_));
   }
 
   /// Packs all of a frozen right operand.
   [[gnu::noinline]] void prepack() {
-    for (at_[columns()] = 0; at_[columns()] < extent_[columns()]; at_[columns()] += blocking::columns)
+    for (at_[columns()] = 0; at_[columns()] < extent_[columns()];
+         at_[columns()] += blocking::columns)
       for (at_[depth()] = 0; at_[depth()] < extent_[depth()]; at_[depth()] += blocking::depth)
         pack_right(packed_panel(), lesser(blocking::depth, extent_[depth()] - at_[depth()]),
                    lesser(blocking::columns, extent_[columns()] - at_[columns()]));

@@ -33,14 +33,16 @@ class strided_kernel {
 
   constexpr explicit strided_kernel(lowered_kernel&& k)
       : g(std::move(k)), facts(1), streams(1), loop_count(k.loop_count) {
-    for (int i = 0; i < loop_count; ++i) loops[i] = k.loops[i], reduced |= (loops[i].reduced ? 1U : 0U) << i;
+    for (int i = 0; i < loop_count; ++i)
+      loops[i] = k.loops[i], reduced |= (loops[i].reduced ? 1U : 0U) << i;
     for (int id = 1; id < g.size(); ++id) learn(id);
     for (int id = 1; id < g.size(); ++id) {
       // An affine index needs a stream of its own only where something else computes with it.
       const node n = g[id];
       if (facts[id].affine || n.op == op::store) continue;
       for (const int operand : {n.op == op::load ? facts[id].offset : n.a, n.b, n.c})
-        if (facts.data[operand].affine && !facts.data[operand].stream) add_stream(operand, operand, -1);
+        if (facts.data[operand].affine && !facts.data[operand].stream)
+          add_stream(operand, operand, -1);
     }
     merge_loops();
   }
@@ -51,7 +53,9 @@ class strided_kernel {
     return loop_count++;
   }
 
-  constexpr i64 nominal_extent(int loop) const { return nominal_count(g, {1, {loops[loop].extent}}); }
+  constexpr i64 nominal_extent(int loop) const {
+    return nominal_count(g, {1, {loops[loop].extent}});
+  }
 
  private:
   constexpr void learn(int id) {
@@ -60,15 +64,19 @@ class strided_kernel {
     scalar_facts f{a.loops | b.loops | c.loops,
                    static_cast<int>(greater(a.depth, greater(b.depth, c.depth))),
                    static_cast<int>(lesser(cost_of(n.op) + a.cost + b.cost + c.cost, 1000)),
-                   false, 0, 0};
+                   false,
+                   0,
+                   0};
     if (n.op == op::loop) f.loops = 1U << n.value;
     if (is_reduction(n.op)) f.loops = ~reduced, ++f.depth, f.cost = 0;
-    f.affine = n.type == index_type &&
-               (n.op == op::loop || n.op == op::constant || (n.op == op::add && a.affine && b.affine) ||
-                (n.op == op::multiply && a.affine && g[n.b].op == op::constant));
+    f.affine =
+        n.type == index_type &&
+        (n.op == op::loop || n.op == op::constant || (n.op == op::add && a.affine && b.affine) ||
+         (n.op == op::multiply && a.affine && g[n.b].op == op::constant));
     if (f.affine) f.cost = 0;
     facts.push(f);
-    if (n.op == op::load || n.op == op::store) add_stream(id, n.op == op::load ? n.a : n.b, static_cast<int>(n.value));
+    if (n.op == op::load || n.op == op::store)
+      add_stream(id, n.op == op::load ? n.a : n.b, static_cast<int>(n.value));
   }
 
   constexpr void add_stream(int owner, int index, int buffer) {
@@ -86,18 +94,22 @@ class strided_kernel {
       const int a = split(n.a, scale, found), b = split(n.b, scale, found);
       return a && b ? g.make(op::add, a, b) : a + b;
     }
-    if (n.op == op::constant) found.first = g.sizes.plus(found.first, g.sizes.times(scale, n.value));
-    else if (n.op == op::loop) found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
-    else return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
+    if (n.op == op::constant)
+      found.first = g.sizes.plus(found.first, g.sizes.times(scale, n.value));
+    else if (n.op == op::loop)
+      found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
+    else
+      return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
     return 0;
   }
 
   constexpr bool continues(int outer, int inner) {
-    if (outer == inner || loops[outer].reduced != loops[inner].reduced || loops[outer].extent == 1 ||
-        loops[inner].extent == 1)
+    if (outer == inner || loops[outer].reduced != loops[inner].reduced ||
+        loops[outer].extent == 1 || loops[inner].extent == 1)
       return false;
     for (int i = 1; i < streams.size; ++i)
-      if (streams.data[i].stride[outer] != g.sizes.times(streams.data[i].stride[inner], loops[inner].extent))
+      if (streams.data[i].stride[outer] !=
+          g.sizes.times(streams.data[i].stride[inner], loops[inner].extent))
         return false;
     return true;
   }

@@ -14,8 +14,8 @@ struct cpu_kernel {
   i64 scratch_bytes, packed_bytes;
 };
 
-/// What it costs, in sixteenths of an instruction, to run the lanes along a loop. Only accesses that
-/// depend on one of the loops `hot` count.
+/// What it costs, in sixteenths of an instruction, to run the lanes along a loop. Only accesses
+/// that depend on one of the loops `hot` count.
 constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
   i64 cost = 16;
   for (int id = 1; id < k.facts.size; ++id) {
@@ -62,7 +62,9 @@ class product_translation {
   int loop_count_ = 0;
 
   constexpr bool varies(int id, int loop) const { return k_.facts[id].loops >> loop & 1; }
-  constexpr bool is_free(int loop) const { return k_.loops[loop].extent != 1 && !k_.loops[loop].reduced; }
+  constexpr bool is_free(int loop) const {
+    return k_.loops[loop].extent != 1 && !k_.loops[loop].reduced;
+  }
 
   /// The longest loop for which `suits` holds, or -1.
   constexpr int longest(auto suits) const {
@@ -73,12 +75,16 @@ class product_translation {
   }
 
   constexpr void choose_loops() {
-    const auto one_sided = [&](int i) { return is_free(i) && !(varies(left_, i) && varies(right_, i)); };
+    const auto one_sided = [&](int i) {
+      return is_free(i) && !(varies(left_, i) && varies(right_, i));
+    };
     const stream result = k_.streams[k_.facts[k_.g.outputs[0]].stream];
     columns_ = longest([&](int i) { return one_sided(i) && result.stride[i] == 1; });
     if (columns_ < 0) columns_ = longest(one_sided);
-    if (columns_ < 0) columns_ = k_.add_unit_loop(false);
-    else if (varies(left_, columns_)) std::swap(left_, right_);
+    if (columns_ < 0)
+      columns_ = k_.add_unit_loop(false);
+    else if (varies(left_, columns_))
+      std::swap(left_, right_);
     rows_ = longest([&](int i) { return is_free(i) && i != columns_ && !varies(right_, i); });
     if (rows_ < 0) rows_ = k_.add_unit_loop(false);
     depth_ = longest([&](int i) { return k_.loops[i].reduced && k_.loops[i].extent != 1; });
@@ -86,9 +92,11 @@ class product_translation {
     for (const bool reduced : {false, true}) {
       const int before = loop_count_;
       for (int i = 0; i < k_.loop_count; ++i)
-        if (k_.loops[i].extent != 1 && k_.loops[i].reduced == reduced && i != rows_ && i != columns_ && i != depth_)
+        if (k_.loops[i].extent != 1 && k_.loops[i].reduced == reduced && i != rows_ &&
+            i != columns_ && i != depth_)
           loops_[loop_count_++] = i;
-      words_[reduced ? product_word::reduced_loops : product_word::batch_loops] = loop_count_ - before;
+      words_[reduced ? product_word::reduced_loops : product_word::batch_loops] =
+          loop_count_ - before;
     }
     for (const int loop : {rows_, columns_, depth_}) loops_[loop_count_++] = loop;
     for (int i = 0; i < loop_count_; ++i) words_.push(k_.loops[loops_[i]].extent);
@@ -107,10 +115,13 @@ class product_translation {
 
   /// Computes `factor` into a tile, or with 0 the outputs from a tile of sums.
   constexpr void add_nest_part(int which, int factor, int slow, int fast, bool transposed) {
-    nest_emitter emitter(k_, {{transposed ? fast : slow, transposed ? slow : fast}, 2, 0, true}, scratch_);
+    nest_emitter emitter(k_, {{transposed ? fast : slow, transposed ? slow : fast}, 2, 0, true},
+                         scratch_);
     emitter.use_tile(factor ? 0 : sum_);
-    if (factor) emitter.fill_tile(factor);
-    else emitter.emit_outputs();
+    if (factor)
+      emitter.fill_tile(factor);
+    else
+      emitter.emit_outputs();
 
     const int start = words_.size;
     words_[product_word::left + which] = start;
@@ -119,7 +130,8 @@ class product_translation {
     const int nest_start = words_.size;
     out_.nests[which] = emitter.finish(words_);
     words_[start + part_word::nest_words] = words_.size - nest_start;
-    if (words_.size - nest_start > part_word::longest_nest) fail("ingot: a kernel has too many operands");
+    if (words_.size - nest_start > part_word::longest_nest)
+      fail("ingot: a kernel has too many operands");
   }
 
   constexpr bool is_plain_load(int id) const {
@@ -142,16 +154,20 @@ class product_translation {
   }
 
   constexpr void add_factor(int which, int id, int slow, int fast) {
-    if (is_plain_load(id)) add_direct_part(which, id);
-    else add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
+    if (is_plain_load(id))
+      add_direct_part(which, id);
+    else
+      add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
 
   /// Whether the right operand is one frozen matrix, which can then be packed once.
   constexpr bool can_prepack(const graph& whole, const schedule& s) const {
-    if (!is_plain_load(right_) || !is_static(k_.loops[columns_].extent) || !is_static(k_.loops[depth_].extent))
+    if (!is_plain_load(right_) || !is_static(k_.loops[columns_].extent) ||
+        !is_static(k_.loops[depth_].extent))
       return false;
     const stream from = k_.streams[k_.facts[right_].stream];
-    bool fixed = is_static(from.first) && is_static(from.stride[columns_]) && is_static(from.stride[depth_]);
+    bool fixed =
+        is_static(from.first) && is_static(from.stride[columns_]) && is_static(from.stride[depth_]);
     for (int i = 0; i < loop_count_ - 3; ++i) fixed = fixed && from.stride[loops_[i]] == 0;
     if (from.buffer >= s.first_slot()) return fixed && s.slots[from.buffer - s.first_slot()].early;
     return fixed && from.buffer < whole.inputs && whole.ports[from.buffer].frozen;
@@ -161,13 +177,16 @@ class product_translation {
     size_table& s = k_.g.sizes;
     const i64 depth = s.least(k_.loops[depth_].extent, blocking::depth);
     const i64 columns = s.least(k_.loops[columns_].extent, blocking::columns);
-    const bool one_pass = depth == k_.loops[depth_].extent && words_[product_word::reduced_loops] == 0;
+    const bool one_pass =
+        depth == k_.loops[depth_].extent && words_[product_word::reduced_loops] == 0;
     const i64 right_rows = is_plain_load(right_) ? 0 : s.most(depth, columns);
-    const i64 sum_rows = s.least(k_.loops[rows_].extent, one_pass ? blocking::rows : blocking::span);
+    const i64 sum_rows =
+        s.least(k_.loops[rows_].extent, one_pass ? blocking::rows : blocking::span);
     const i64 row_stride = k_.streams[k_.facts[left_].stream].stride[rows_];
     const bool left_in_place = is_plain_load(left_) && row_stride != 1 && is_static(row_stride);
 
-    i64 end = words_[product_word::right_tile] = left_in_place ? 0 : blocking::rows * blocking::pitch;
+    i64 end = words_[product_word::right_tile] =
+        left_in_place ? 0 : blocking::rows * blocking::pitch;
     end = words_[product_word::panel] = s.plus(end, s.times(right_rows, blocking::pitch));
     if (!prepacked) end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
     words_[product_word::sums] = end;
@@ -190,15 +209,17 @@ class product_translation {
     const int store = k.g.outputs[0];
     const bool direct_result = k.g.outputs.size == 1 && k.g[store].a == sum_ &&
                                k.streams[k.facts[store].stream].stride[columns_] == 1;
-    if (direct_result) add_direct_part(2, store);
-    else add_nest_part(2, 0, rows_, columns_, false);
+    if (direct_result)
+      add_direct_part(2, store);
+    else
+      add_nest_part(2, 0, rows_, columns_, false);
 
     const bool prepacked = s.kernels[index].packed >= 0 && can_prepack(whole, s);
     words[product_word::scratch] = scratch_;
     words[product_word::prepacked] = prepacked ? s.kernels[index].packed : -1;
     if (prepacked)
-      out.packed_bytes = round_up(k.loops[columns_].extent, blocking::widest) * k.loops[depth_].extent *
-                         size_of(out.element);
+      out.packed_bytes = round_up(k.loops[columns_].extent, blocking::widest) *
+                         k.loops[depth_].extent * size_of(out.element);
     place_tiles(prepacked, direct_result);
   }
 };
@@ -209,7 +230,9 @@ constexpr void translate_check(const graph& g, const schedule& s, int id, size_t
   const int source = underlying(g, id);
   out.element = g.element(id);
   const bool is_literal = g[source].op == op::literal;
-  words.push(is_literal ? s.literal_buffer() : g[source].op == op::input ? g[source].value : s.places[source].buffer);
+  words.push(is_literal                  ? s.literal_buffer()
+             : g[source].op == op::input ? g[source].value
+                                         : s.places[source].buffer);
   words.push(is_literal ? g[source].value / size_of(out.element) : 0);
   i64 count = 1;
   for (int i = 0; i < g.shape(id).size; ++i) count = sizes.times(count, g.shape(id).at[i]);
@@ -236,7 +259,8 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
     sizes = std::move(k.g.sizes);
   }
   out.words.keep(words);
-  for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.data[out.sizes.size++] = sizes.terms[i];
+  for (int i = s.sizes.size; i < sizes.terms.size; ++i)
+    out.sizes.data[out.sizes.size++] = sizes.terms[i];
   return out;
 }
 

@@ -52,7 +52,9 @@ class borrowed_workspace {
     if (block_.data()) give_back();
   }
 
-  char* reserve(i64 bytes) { return bytes <= static_cast<i64>(sizeof stack_) ? stack_ : borrow(bytes); }
+  char* reserve(i64 bytes) {
+    return bytes <= static_cast<i64>(sizeof stack_) ? stack_ : borrow(bytes);
+  }
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -31,7 +31,9 @@ inline int supported_rank() {
     if (highest == 0) fail("ingot: INGOT_ISA is \"%s\"; it can be sse2, avx2 or avx512", cap);
   }
   int chosen = 0;
-  while (chosen + 1 < cpu_sets::size && cpu_sets::ranks[chosen + 1] <= lesser(highest, supported_rank())) ++chosen;
+  while (chosen + 1 < cpu_sets::size &&
+         cpu_sets::ranks[chosen + 1] <= lesser(highest, supported_rank()))
+    ++chosen;
   return chosen;
 }
 

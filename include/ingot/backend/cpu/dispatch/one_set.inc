@@ -1,8 +1,8 @@
 // Compiles xsimd and the kernels for instruction set INGOT_DETAIL_SET, whatever the build's flags.
 //
 // xsimd picks its architecture from the compiler's macros and puts no target attribute on its
-// functions. So the macros are faked, the target is set by pragma, and xsimd gets a namespace of its
-// own. No vector may be passed by value to a function that is defined outside this region.
+// functions. So the macros are faked, the target is set by pragma, and xsimd gets a namespace of
+// its own. No vector may be passed by value to a function that is defined outside this region.
 // clang-format off
 
 #include <ingot/backend/cpu/dispatch/push_macros.inc>

@@ -57,7 +57,16 @@ struct set_list {
 #endif
 
 #if defined(__x86_64__) && INGOT_DETAIL_KNOWN_XSIMD(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR)
+#if defined(__clang__) && defined(__GLIBC__)
+// clang's header redeclares this without `noexcept`, an error in a program that has defined its own.
+extern "C" int ingot_posix_memalign(void**, std::size_t, std::size_t) __asm__("posix_memalign");
+#pragma push_macro("posix_memalign")
+#define posix_memalign ingot_posix_memalign
 #include <immintrin.h>
+#pragma pop_macro("posix_memalign")
+#else
+#include <immintrin.h>
+#endif
 
 // The sets below the build's baseline could never be chosen.
 #if defined(__AVX512CD__) && defined(__AVX512DQ__) && defined(__AVX512BW__) && defined(__AVX512VL__)

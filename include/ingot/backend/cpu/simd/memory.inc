@@ -50,12 +50,14 @@ template <dtype T>
 }
 
 template <dtype T>
-[[gnu::noinline]] void scatter(const lane_t<T>* in, char* base, i64 position, i64 stride, int count) {
+[[gnu::noinline]] void scatter(const lane_t<T>* in, char* base, i64 position, i64 stride,
+                               int count) {
   for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, in[i]);
 }
 
 template <dtype T, lanes Layout, bool Partial>
-INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64 stride, int count) {
+INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64 stride,
+                                    int count) {
   using Lane = lane_t<T>;
   if constexpr (Layout == lanes::same) {
     broadcast(to, read<T>(base, position));
@@ -71,7 +73,8 @@ INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
     Lane each[width];
-    if constexpr (Partial) gather<T>(each, base, position, stride, count, nullptr, nullptr);
+    if constexpr (Partial)
+      gather<T>(each, base, position, stride, count, nullptr, nullptr);
     else
       for (int i = 0; i < width; ++i) each[i] = read<T>(base, position + i * stride);
     from_array(to, each);
@@ -93,7 +96,8 @@ INGOT_DETAIL_INLINE void load(vec* to, const vec* offset, const vec* mask, const
     if constexpr (has_mask)
       regular = regular && xsimd::none(as<std::int32_t>(*mask) == simd<std::int32_t>(0));
     if (regular)
-      return load_plain<T, Layout, Partial>(to, o.base, position + (has_offset ? offsets[0] : 0), stride, at.count);
+      return load_plain<T, Layout, Partial>(to, o.base, position + (has_offset ? offsets[0] : 0),
+                                            stride, at.count);
 
     std::int32_t wanted[width];
     if constexpr (has_mask) to_array(wanted, mask);
@@ -112,15 +116,18 @@ INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor&
     char* first = o.base + position * size_of(T);
     if constexpr (Partial) {
       store_first(first, value[0], at.count * parts<Lane>);
-      if constexpr (parts<Lane> == 2) store_first(first + sizeof(vec), value[1], 2 * at.count - width);
+      if constexpr (parts<Lane> == 2)
+        store_first(first + sizeof(vec), value[1], 2 * at.count - width);
     } else {
       to_array(reinterpret_cast<Lane*>(first), value);
     }
   } else {
     Lane each[width];
     to_array(each, value);
-    if constexpr (Layout == lanes::same) write<T>(o.base, position, each[0]);
-    else if constexpr (Partial) scatter<T>(each, o.base, position, stride, at.count);
+    if constexpr (Layout == lanes::same)
+      write<T>(o.base, position, each[0]);
+    else if constexpr (Partial)
+      scatter<T>(each, o.base, position, stride, at.count);
     else
       for (int i = 0; i < width; ++i) write<T>(o.base, position + i * stride, each[i]);
   }

@@ -3,7 +3,8 @@
 // Along a row, the lanes share one reduction and are summed up at its end. Across rows, each lane
 // has a row of its own; a map is that case with no inner loops.
 
-/// Moves to the next iteration of loops `First` to `End`. After the last one it is back at the start.
+/// Moves to the next iteration of loops `First` to `End`. After the last one it is back at the
+/// start.
 template <int First, int End, int Rank, int Operands>
 INGOT_DETAIL_INLINE bool advance([[maybe_unused]] i64* index, [[maybe_unused]] operand* operands,
                                  [[maybe_unused]] const i64* words) {
@@ -14,7 +15,8 @@ INGOT_DETAIL_INLINE bool advance([[maybe_unused]] i64* index, [[maybe_unused]] o
     const bool more = ++index[loop] < words[loop];
     const i64 moved = more ? 1 : 1 - words[loop];
 #pragma GCC unroll 64
-    for (int o = 0; o < Operands; ++o) operands[o].position += moved * words[Rank + o * (Rank + 2) + 2 + loop];
+    for (int o = 0; o < Operands; ++o)
+      operands[o].position += moved * words[Rank + o * (Rank + 2) + 2 + loop];
     if (more) return true;
     index[loop] = 0;
     return advance<First, loop, Rank, Operands>(index, operands, words);
@@ -45,12 +47,13 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
     vec inner[Form.slots[2] + 1];
     const registers r{uniform, row, inner};
     run_block<Partial>(block<Loop...>{}, r, at);
-    (accumulator<Sum>::template add<Partial && !Form.across>(totals, r, at.count), ...);
+    (accumulator<Sum>::template add < Partial && !Form.across > (totals, r, at.count), ...);
   }
 
   /// Part of the last inner loop, with `N` sets of accumulators.
   template <int N, bool Partial>
-  INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from, i64 to) {
+  INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from,
+                                        i64 to) {
     if constexpr (Form.across) {
       const i64 first_lane = at.lane;
       for (at.steps = from; at.steps < to; ++at.steps)
@@ -79,7 +82,8 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
   INGOT_DETAIL_INLINE static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
     vec totals[N * total_slots];
 #pragma GCC unroll 8
-    for (int u = 0; u < N; ++u) (accumulator<Sum>::math::start(totals + u * total_slots + accumulator<Sum>::own), ...);
+    for (int u = 0; u < N; ++u)
+      (accumulator<Sum>::math::start(totals + u * total_slots + accumulator<Sum>::own), ...);
 
     bool any = true;
     for (int d = Form.outer; d < rank - 1; ++d) any = any && s.words[d] > 0;
@@ -88,7 +92,8 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
       constexpr i64 chunk = Form.across ? run_length : run_length * N * width;
       double carried[N * total_slots][width];
       bool first = true;
-      for (i64 pending = 0; any; any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
+      for (i64 pending = 0; any;
+           any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
         for (i64 from = 0; from < extent; from += chunk) {
           const i64 to = lesser(from + chunk, extent);
           sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
@@ -97,27 +102,32 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
 #pragma GCC unroll 8
           for (int u = 0; u < N; ++u)
             (accumulator<Sum>::math::carry(totals + u * total_slots + accumulator<Sum>::own,
-                                           carried[u * total_slots + accumulator<Sum>::own], first), ...);
+                                           carried[u * total_slots + accumulator<Sum>::own], first),
+             ...);
           first = false, pending = 0;
         }
       if (!first)
 #pragma GCC unroll 8
         for (int u = 0; u < N; ++u)
           (accumulator<Sum>::math::restore(totals + u * total_slots + accumulator<Sum>::own,
-                                           carried[u * total_slots + accumulator<Sum>::own]), ...);
+                                           carried[u * total_slots + accumulator<Sum>::own]),
+           ...);
     } else {
-      for (; any; any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
+      for (; any;
+           any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
         sweep<N, Partial>(s.uniform, rows, totals, at, 0, extent);
     }
 
     if constexpr (Form.across) {
 #pragma GCC unroll 8
-      for (int u = 0; u < N; ++u) (accumulator<Sum>::deliver(totals + u * total_slots, rows + u * row_slots), ...);
+      for (int u = 0; u < N; ++u)
+        (accumulator<Sum>::deliver(totals + u * total_slots, rows + u * row_slots), ...);
     } else {
 #pragma GCC unroll 8
       for (int u = N - 1; u > 0; --u)
         (accumulator<Sum>::math::merge(totals + (u - 1) / 2 * total_slots + accumulator<Sum>::own,
-                                       totals + u * total_slots + accumulator<Sum>::own), ...);
+                                       totals + u * total_slots + accumulator<Sum>::own),
+         ...);
       (accumulator<Sum>::math::across_lanes(totals + accumulator<Sum>::own), ...);
       (accumulator<Sum>::deliver(totals, rows), ...);
     }
@@ -159,7 +169,8 @@ struct nest<nest_code<Form, Uniform, Phase...>> {
 #pragma GCC unroll 64
     for (int o = 0; o < Form.operands; ++o) {
       const i64* own = words + rank + o * (rank + 2);
-      operands[o] = {own[0] < 0 ? nullptr : static_cast<char*>(buffers[own[0]]), own[1], own[1 + rank], own[2 + lane_loop]};
+      operands[o] = {own[0] < 0 ? nullptr : static_cast<char*>(buffers[own[0]]), own[1],
+                     own[1 + rank], own[2 + lane_loop]};
     }
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
@@ -173,7 +184,8 @@ struct nest<nest_code<Form, Uniform, Phase...>> {
         constexpr int vectors = Form.inner ? static_cast<int>(lesser(Form.stretch / width, 8)) : 1;
         at.lane = 0, at.count = width;
         if constexpr (Form.stretch > 0)
-          for (; at.lane + vectors * width <= extent; at.lane += vectors * width) rows<vectors, false>(s, at);
+          for (; at.lane + vectors * width <= extent; at.lane += vectors * width)
+            rows<vectors, false>(s, at);
         if constexpr (Form.tail)
           for (; at.lane < extent; at.lane += width) {
             at.count = static_cast<int>(lesser(width, extent - at.lane));

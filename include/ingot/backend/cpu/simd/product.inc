@@ -24,8 +24,8 @@ template <class T>
 
 /// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
 template <class T, int Rows, int Vectors>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const T* right, T* sums,
-                                   i64 rows, i64 columns) {
+[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const T* right,
+                                   T* sums, i64 rows, i64 columns) {
   constexpr int size = static_cast<int>(simd<T>::size);
   simd<T> total[Rows][Vectors];
   const T* row[Rows];
@@ -60,7 +60,8 @@ template <class T, int Rows, int Vectors>
   if (whole && job.accumulate) {
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i)
-      total[i / Vectors][i % Vectors] += simd<T>::load_unaligned(out + i / Vectors * pitch + i % Vectors * size);
+      total[i / Vectors][i % Vectors] +=
+          simd<T>::load_unaligned(out + i / Vectors * pitch + i % Vectors * size);
   }
 #pragma GCC unroll 24
   for (int i = 0; i < Rows * Vectors; ++i)
@@ -81,9 +82,12 @@ void multiply_panel(const product_block<T>& job) {
       const i64 columns = job.columns - n;
       if (taken == 6 && columns <= panel_vectors / 2 * size)
         microkernel<T, 6, panel_vectors / 2>(job, left, right, sums, rows, columns);
-      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
-      else if (taken == 4) microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
-      else microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 6)
+        microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 4)
+        microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
+      else
+        microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
     }
     m += taken;
   }
@@ -100,16 +104,19 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
         const T* from = in.first + r * in.row_stride + n;
         T* to = out + n * rows + r * strip;
         if (n + strip <= columns)
-          for (i64 j = 0; j < strip; j += size) simd<T>::load_unaligned(from + j).store_aligned(to + j);
+          for (i64 j = 0; j < strip; j += size)
+            simd<T>::load_unaligned(from + j).store_aligned(to + j);
         else
-          for (i64 j = 0; j < strip; j += size) load_up_to(from + j, columns - n - j).store_aligned(to + j);
+          for (i64 j = 0; j < strip; j += size)
+            load_up_to(from + j, columns - n - j).store_aligned(to + j);
       }
     return;
   }
 
   // xsimd transposes up to 256 bits in registers.
   constexpr i64 side = INGOT_DETAIL_SET == 3 ? size / 2 : size;
-  using line = std::conditional_t<INGOT_DETAIL_SET == 3, xsimd::make_sized_batch_t<T, side>, simd<T>>;
+  using line =
+      std::conditional_t<INGOT_DETAIL_SET == 3, xsimd::make_sized_batch_t<T, side>, simd<T>>;
   for (i64 n = 0, end = round_up(columns, strip); n < end; n += side) {
     T* to = out + n / strip * strip * rows + n % strip;
     i64 r = 0;
@@ -117,7 +124,8 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
       for (; r + side <= rows; r += side) {
         line square[side];
 #pragma GCC unroll 8
-        for (i64 j = 0; j < side; ++j) square[j] = line::load_unaligned(in.first + (n + j) * in.column_stride + r);
+        for (i64 j = 0; j < side; ++j)
+          square[j] = line::load_unaligned(in.first + (n + j) * in.column_stride + r);
         xsimd::transpose(square, square + side);
 #pragma GCC unroll 8
         for (i64 j = 0; j < side; ++j) square[j].store_aligned(to + (r + j) * strip);

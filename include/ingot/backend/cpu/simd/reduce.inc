@@ -4,7 +4,8 @@
 /// is 2^24 times its terms.
 template <class Lane>
 [[gnu::noinline]] void carry_out(double* carried, const Lane* sums, bool first) {
-  for (int i = 0; i < width; ++i) carried[i] = (first ? 0 : carried[i]) + static_cast<double>(sums[i]);
+  for (int i = 0; i < width; ++i)
+    carried[i] = (first ? 0 : carried[i]) + static_cast<double>(sums[i]);
 }
 
 template <op Code, dtype T>
@@ -20,13 +21,15 @@ struct reduction {
   static constexpr Lane neutral = Code == op::reduce_sum    ? 0
                                   : Code == op::reduce_prod ? 1
                                   : T == dtype::boolean     ? Code == op::reduce_min
-                                  : Code == op::reduce_max  ? (real ? -limits::infinity() : limits::min())
-                                                            : (real ? limits::infinity() : limits::max());
+                                  : Code == op::reduce_max
+                                      ? (real ? -limits::infinity() : limits::min())
+                                      : (real ? limits::infinity() : limits::max());
 
   INGOT_DETAIL_INLINE static void start(vec* total) { broadcast(total, neutral); }
 
   INGOT_DETAIL_INLINE static void merge(vec* total, const vec* other) {
-    for (int p = 0; p < count; ++p) total[p] = as<float>(binary<pairwise>(as<Lane>(other[p]), as<Lane>(total[p])));
+    for (int p = 0; p < count; ++p)
+      total[p] = as<float>(binary<pairwise>(as<Lane>(other[p]), as<Lane>(total[p])));
   }
 
   /// With `Masked`, only the first `valid` lanes take part.
@@ -36,10 +39,14 @@ struct reduction {
     for (int p = 0; p < count; ++p) {
       const simd<Lane> before = as<Lane>(total[p]);
       simd<Lane> after;
-      if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
-      else after = binary<pairwise>(before, as<Lane>(a[p]));
+      if constexpr (OfProduct)
+        after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
+      else
+        after = binary<pairwise>(before, as<Lane>(a[p]));
       if constexpr (Masked)
-        after = xsimd::select(lane_numbers<Lane>(p * width / 2) < simd<Lane>(static_cast<Lane>(valid)), after, before);
+        after =
+            xsimd::select(lane_numbers<Lane>(p * width / 2) < simd<Lane>(static_cast<Lane>(valid)),
+                          after, before);
       total[p] = as<float>(after);
     }
   }
@@ -66,8 +73,10 @@ struct reduction {
   INGOT_DETAIL_INLINE static void across_lanes(vec* total) {
     simd<Lane> x = as<Lane>(total[0]);
     if constexpr (count == 2) x = binary<pairwise>(x, as<Lane>(total[1]));
-    if constexpr (real && Code == op::reduce_sum) broadcast(total, xsimd::reduce_add(x));
-    else broadcast(total, fold_lanes(x));
+    if constexpr (real && Code == op::reduce_sum)
+      broadcast(total, xsimd::reduce_add(x));
+    else
+      broadcast(total, fold_lanes(x));
   }
 
   [[gnu::noinline]] static Lane fold_lanes(simd<Lane> x) {
@@ -84,8 +93,9 @@ struct reduction {
         using exact = std::conditional_t<real, Lane, u64>;
         each[i] = Code == op::reduce_max   ? (a > b ? a : b)
                   : Code == op::reduce_min ? (a < b ? a : b)
-                  : Code == op::reduce_sum ? static_cast<Lane>(static_cast<exact>(a) + static_cast<exact>(b))
-                                           : static_cast<Lane>(static_cast<exact>(a) * static_cast<exact>(b));
+                  : Code == op::reduce_sum
+                      ? static_cast<Lane>(static_cast<exact>(a) + static_cast<exact>(b))
+                      : static_cast<Lane>(static_cast<exact>(a) * static_cast<exact>(b));
       }
     return each[0];
   }

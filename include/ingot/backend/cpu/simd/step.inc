@@ -24,8 +24,10 @@ INGOT_DETAIL_INLINE void step(const registers& r, [[maybe_unused]] const cursor&
     count_lanes<i.type, i.layout>(slot_of<i.to.bits>(r), at.operands[i.c.bits], at);
   } else if constexpr (i.code == op::constant) {
     const i64* halves = at.constants + 2 * i.c.bits;
-    if constexpr (size_of(i.type) == 8) broadcast(slot_of<i.to.bits>(r), halves[0] | halves[1] << 32);
-    else broadcast(slot_of<i.to.bits>(r), static_cast<std::int32_t>(halves[0]));
+    if constexpr (size_of(i.type) == 8)
+      broadcast(slot_of<i.to.bits>(r), halves[0] | halves[1] << 32);
+    else
+      broadcast(slot_of<i.to.bits>(r), static_cast<std::int32_t>(halves[0]));
   } else {
     pointwise<i.code, i.type, static_cast<dtype>(i.detail), i.layout == lanes::same>(
         slot_of<i.to.bits>(r), slot_of<i.a.bits>(r), slot_of<i.b.bits>(r), slot_of<i.c.bits>(r));
@@ -35,7 +37,7 @@ INGOT_DETAIL_INLINE void step(const registers& r, [[maybe_unused]] const cursor&
 template <bool Partial, u64... Word>
 INGOT_DETAIL_INLINE void run_block(block<Word...>, [[maybe_unused]] const registers& r,
                                    [[maybe_unused]] const cursor& at) {
-  (step<Word, Partial && instruction::from(Word).code >= op::store>(r, at), ...);
+  (step < Word, Partial && instruction::from(Word).code >= op::store > (r, at), ...);
 }
 
 /// One reduction instruction, on an array of accumulators.
@@ -47,8 +49,8 @@ struct accumulator {
 
   template <bool Masked>
   INGOT_DETAIL_INLINE static void add(vec* totals, const registers& r, int valid) {
-    math::template add<i.detail == instruction::of_product, Masked>(totals + own, slot_of<i.a.bits>(r),
-                                                                    slot_of<i.b.bits>(r), valid);
+    math::template add<i.detail == instruction::of_product, Masked>(
+        totals + own, slot_of<i.a.bits>(r), slot_of<i.b.bits>(r), valid);
   }
 
   INGOT_DETAIL_INLINE static void deliver(const vec* totals, vec* row) {

@@ -17,8 +17,10 @@ inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
 
 template <class To, class From>
 INGOT_DETAIL_INLINE simd<To> as(simd<From> x) {
-  if constexpr (std::same_as<To, From>) return x;
-  else return xsimd::bitwise_cast<To>(x);
+  if constexpr (std::same_as<To, From>)
+    return x;
+  else
+    return xsimd::bitwise_cast<To>(x);
 }
 
 template <class Lane>
@@ -42,11 +44,13 @@ INGOT_DETAIL_INLINE void broadcast(vec* value, Lane x) {
 /// 0, 1, 2 and so on, from `first`.
 template <class Lane>
 INGOT_DETAIL_INLINE simd<Lane> lane_numbers(int first = 0) {
-  alignas(64) static constexpr Lane numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  alignas(64) static constexpr Lane numbers[] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                 8, 9, 10, 11, 12, 13, 14, 15};
   return simd<Lane>::load_unaligned(numbers + first);
 }
 
-/// Stops the compiler from fusing a product into a later sum: the scheduler decides where that is safe.
+/// Stops the compiler from fusing a product into a later sum: the scheduler decides where that is
+/// safe.
 template <class Lane>
 INGOT_DETAIL_INLINE simd<Lane> rounded(simd<Lane> x) {
 #if !defined(__clang__) && defined(__x86_64__)
@@ -88,8 +92,10 @@ INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
   auto* out = static_cast<float*>(to);
   if (count >= 8) return _mm256_storeu_ps(out, x);
   __m128 rest = _mm256_castps256_ps128(x);
-  if (count >= 4) _mm_storeu_ps(out, rest), rest = _mm256_extractf128_ps(x, 1), out += 4, count -= 4;
-  if (count >= 2) __builtin_memcpy(out, &rest, 8), rest = _mm_movehl_ps(rest, rest), out += 2, count -= 2;
+  if (count >= 4)
+    _mm_storeu_ps(out, rest), rest = _mm256_extractf128_ps(x, 1), out += 4, count -= 4;
+  if (count >= 2)
+    __builtin_memcpy(out, &rest, 8), rest = _mm_movehl_ps(rest, rest), out += 2, count -= 2;
   if (count >= 1) __builtin_memcpy(out, &rest, 4);
 }
 
@@ -112,11 +118,14 @@ INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
     if (i < count) __builtin_memcpy(static_cast<float*>(to) + i, words + i, 4);
 }
 INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
-  return count >= width ? vec::load_unaligned(static_cast<const float*>(from)) : load_few(from, count);
+  return count >= width ? vec::load_unaligned(static_cast<const float*>(from))
+                        : load_few(from, count);
 }
 INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
-  if (count >= width) x.store_unaligned(static_cast<float*>(to));
-  else store_few(to, x, count);
+  if (count >= width)
+    x.store_unaligned(static_cast<float*>(to));
+  else
+    store_few(to, x, count);
 }
 
 #endif
