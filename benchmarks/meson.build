@@ -10,5 +10,5 @@ peers = static_library(
   ],
 )
 
-sources = ['buffers.cpp', 'compare.cpp', 'workloads.cpp']
-executable('compare', sources, link_with: peers, dependencies: ingot_dep)
+sources = ['buffers.cpp', 'ratios.cpp', 'workloads.cpp']
+executable('ratios', sources, link_with: peers, dependencies: ingot_dep)

@@ -49,7 +49,7 @@ inline footprint footprint_of(const port_info& port, const argument& given, i64 
   return true;
 }
 
-inline bool overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
+INGOT_DETAIL_INLINE bool overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
   const i64 a_bytes = dense_bytes(p, a), b_bytes = dense_bytes(q, b);
   if (a_bytes == 0 || b_bytes == 0) return false;
   if (a.strides || b.strides) return strided_overlap(p, a, q, b);
@@ -70,15 +70,16 @@ inline bool may_share(const port_info& result, const argument& to, const port_in
 
 /// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether
 /// there is one; throws where the call has no meaning.
-inline bool find_staged_results(const call_interface& c, const argument* arguments, bool* staged) {
+INGOT_DETAIL_INLINE bool find_staged_results(const call_interface& c, const argument* arguments, bool* staged) {
   bool any = false;
-  for (int w = 0; w < c.ports.size; ++w) {
+    for (const int w : c.passed) {
     const port_info& written = c.ports.data[w];
     if (written.use.written < 0) continue;
     staged[w] = w >= c.inputs && arguments[w].strides;
-    for (int i = 0; i < (w < c.inputs ? c.inputs : w); ++i) {
+    for (const int i : c.passed) {
+      if (i >= greater(c.inputs, w)) break;
       const port_info& other = c.ports.data[i];
-      if (other.frozen || i == w || !overlap(written, arguments[w], other, arguments[i])) continue;
+      if (i == w || !overlap(written, arguments[w], other, arguments[i])) continue;
       if (w < c.inputs)
         fail(
             "ingot: the body writes to a tensor that overlaps another argument (tensors %d and %d "

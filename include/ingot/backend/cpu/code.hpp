@@ -35,6 +35,7 @@ enum class lanes : std::uint8_t { same, adjacent, strided };
 /// `load`: `c` is the operand, and `a` and `b` a further offset and a mask, if flagged.
 /// `store`: `a` goes to operand `c`.    `iota`: the position of operand `c`, which has no memory.
 /// `constant`: number `c`.              A reduction: `a`, or `a * b`, joins accumulator `c`.
+/// `none`: prefetches operand `c`.
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, of_product = 8;
 
@@ -71,7 +72,9 @@ struct nest_form {
 };
 
 template <u64... Instruction>
-struct block {};
+struct block {
+  static constexpr int size = sizeof...(Instruction);
+};
 
 /// Row values, then one pass over the inner loops with `Unroll` independent accumulators.
 template <class Row, class Loop, class Reductions, int Unroll>

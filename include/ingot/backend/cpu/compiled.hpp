@@ -208,6 +208,7 @@ struct cpu_compiled {
 
   static constexpr exact_array<port_info, ports> port_infos{
       describe_ports(tensors.borrow(), plan.borrow()).data};
+  static constexpr exact_array<int, passed_ports(tensors.borrow()).size> passed{passed_ports(tensors.borrow()).data};
   static constexpr exact_array<size_term, plan.sizes.size> terms{plan.sizes.data};
   static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{
       describe_bindings(tensors.borrow()).data};
@@ -243,7 +244,7 @@ struct cpu_compiled {
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
   static constexpr cpu_executable executable{
-      {port_infos, inputs, terms, bindings, requirements}, slots, launches, early, literals.data};
+      {port_infos, inputs, passed, terms, bindings, requirements}, slots, launches, early, literals.data};
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -51,7 +51,7 @@ class nest_emitter {
     operands.push(tile);
     if (sum)
       known_[sum] = {
-          put(sum, level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
+          put(level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
           any_phase, 0};
   }
 
@@ -71,15 +71,18 @@ class nest_emitter {
       for (int id = 1; id < k_.g.size(); ++id)
         if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
 
+    bool ends_in_loop = false;
+    for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);
     list<placed> stores;
     for (const int id : k_.g.outputs) {
       const int to = operand(k_.facts[id].stream);
       const bool in_loop = (k_.facts[id].loops & inner_) != 0;
       stores.push(
-          {in_loop ? loop_block(last) : row_block(inner_ ? last + 1 : 0),
+          {in_loop ? loop_block(last) : row_block(last + ends_in_loop),
            {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
     }
     for (const placed& store : stores) code_.push(store);
+    if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last);
   }
 
   /// Appends the nest's words, and returns its code.
@@ -101,13 +104,14 @@ class nest_emitter {
         if (code_.data[i].block != b) continue;
         if (out.instructions.size == 2048) fail("ingot: a kernel is too long");
         out.instructions.data[out.instructions.size++] = code_.data[i].what.packed();
-        cost += 1 + cost_of(code_.data[i].what.code) / 2, total += b != 0;
+        const op code = code_.data[i].what.code;
+        cost += (code != op::none) + cost_of(code) / 2, total += b != 0;
       }
       out.block_end[b] = out.instructions.size;
       if (b == 0 || b % 3 != 0) continue;
       // Short loops are bound by the latency of their accumulators, so they get several.
       const bool reduces = out.block_end[b] > out.block_end[b - 1];
-      out.unroll[b / 3 - 1] = reduces && cost <= 6 ? 4 : 1;
+      out.unroll[b / 3 - 1] = cost > 8 ? 1 : reduces && cost <= 4 ? 8 : reduces ? 4 : 2;
       heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
     }
     out.form = form(heaviest_loop, total);
@@ -170,11 +174,10 @@ class nest_emitter {
     return result;
   }
 
-  /// `phase` matters for an inner value; a row value goes as early as its reductions allow.
-  constexpr value_ref put(int id, level where, int phase, instruction what) {
+  constexpr value_ref put(level where, int phase, instruction what) {
     what.to = new_slot(where, what.type);
     code_.push({where == level::uniform ? 0
-                : where == level::row   ? row_block(inner_ ? k_.facts.data[id].depth : 0)
+                : where == level::row   ? row_block(phase)
                                         : loop_block(phase),
                 what});
     return what.to;
@@ -237,7 +240,7 @@ class nest_emitter {
                                                         : level::uniform;
     const bool worth_keeping = before.valid_in && !order_.across && f.cost >= cost_of(op::exp);
     const value_ref at =
-        put(id, where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
+        put(where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
     known_.data[id].at = at,
     known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
     return at;
@@ -257,6 +260,24 @@ class nest_emitter {
     sums_floats_ = sums_floats_ || float_sum;
     code_.push({reduction_block(phase), what});
     known_[id] = {what.to, any_phase, 0};
+  }
+
+  /// A long row is read in the first phase and written in the last, and in between memory would
+  /// idle. So the phase before the last fetches the output, and the last the next row's input.
+  constexpr void add_prefetches(int last) {
+    const int next_row = order_.loop[order_.outer - 1];
+    if (k_.nominal_extent(order_.lane_loop()) < 128) return;
+    for (int i = 0, end = code_.size; i < end; ++i) {
+      const placed p = code_[i];
+      const bool first_read = p.what.code == op::load && p.block == loop_block(0) && !p.what.detail;
+      const bool output = p.what.code == op::store && p.block == loop_block(last);
+      if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
+      stream ahead = operands[p.what.c.bits];
+      if (ahead.stride[next_row] == 0) continue;
+      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
+      code_.push({loop_block(last - output),
+                  {op::none, p.what.type, 0, lanes::adjacent, {}, {}, {}, {operands.push(ahead)}}});
+    }
   }
 
   /// Sizes enter the code only as these few classes, which leave out loops that could never run.

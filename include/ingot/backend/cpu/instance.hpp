@@ -13,7 +13,7 @@ struct cpu {};
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
-inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
+INGOT_DETAIL_INLINE void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
                          void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
@@ -156,7 +156,7 @@ class cpu_instance {
   void run() {
     bool staged[compiled::ports + 1];
     const bool any_staged = find_staged_results(e.interface, s_.arguments, staged);
-    for (int p = 0; p < compiled::ports; ++p) s_.buffers[p] = s_.arguments[p].data;
+    for (const int p : e.interface.passed) s_.buffers[p] = s_.arguments[p].data;
     if (any_staged) return run_staged(staged);
     if (placed_bytes_ < 0) place(0);
     run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);

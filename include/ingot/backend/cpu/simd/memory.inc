@@ -13,6 +13,7 @@ struct cursor {
   const i64* constants;
   i64 steps, lane;
   int count;
+  bool starts_line = true;  ///< False where it is known that the last vector had the same cache line.
 };
 
 template <lanes Layout>
@@ -131,6 +132,14 @@ INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor&
     else
       for (int i = 0; i < width; ++i) write<T>(o.base, position + i * stride, each[i]);
   }
+}
+
+/// The address may lie beyond the tensor, so it is computed as an integer.
+template <int ElementSize>
+INGOT_DETAIL_INLINE void prefetch(const operand& o, const cursor& at) {
+  if (!at.starts_line) return;
+  const auto offset = static_cast<std::uintptr_t>(position_of<lanes::adjacent>(o, at) * ElementSize);
+  __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(o.base) + offset));
 }
 
 /// An operand's position as a number in each lane. `T` is int32 or int64.

@@ -67,7 +67,7 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
         for (; from + N * width <= to; from += N * width)
 #pragma GCC unroll 8
           for (int u = 0; u < N; ++u) {
-            at.lane = from + u * width;
+            at.lane = from + u * width, at.starts_line = u * width % 16 == 0;
             iteration<false>(uniform, rows, totals + u * total_slots, at);
           }
       if constexpr (Form.tail)
@@ -136,8 +136,13 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
   /// `Vectors` vectors of rows across, or one row along.
   template <int Vectors, bool Partial>
   INGOT_DETAIL_INLINE static void run(const nest_state& s, vec* rows, const cursor& at) {
-    if constexpr (!std::same_as<Row, block<>>) {
-      cursor each = at;
+    cursor each = at;
+    // Unrolling keeps the sums in registers, and is worth its code only for a short block.
+    if constexpr (Row::size > 6) {
+      for (int u = 0; u < Vectors; ++u, each.lane += width)
+        run_block<Partial>(Row{}, {s.uniform, rows + u * row_slots, nullptr}, each);
+    } else if constexpr (Row::size > 0) {
+#pragma GCC unroll 8
       for (int u = 0; u < Vectors; ++u, each.lane += width)
         run_block<Partial>(Row{}, {s.uniform, rows + u * row_slots, nullptr}, each);
     }

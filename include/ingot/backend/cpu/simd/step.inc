@@ -20,6 +20,8 @@ INGOT_DETAIL_INLINE void step(const registers& r, [[maybe_unused]] const cursor&
                                               slot_of<i.b.bits>(r), at.operands[i.c.bits], at);
   } else if constexpr (i.code == op::store) {
     store<i.type, i.layout, Partial>(slot_of<i.a.bits>(r), at.operands[i.c.bits], at);
+  } else if constexpr (i.code == op::none) {
+    prefetch<size_of(i.type)>(at.operands[i.c.bits], at);
   } else if constexpr (i.code == op::iota) {
     count_lanes<i.type, i.layout>(slot_of<i.to.bits>(r), at.operands[i.c.bits], at);
   } else if constexpr (i.code == op::constant) {
