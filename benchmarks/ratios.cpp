@@ -123,6 +123,6 @@ int main(int argc, char** argv) try {
               "quartiles", "goal", "fastest peer");
   for (const workload& work : chosen) compare(work);
 } catch (const std::exception& failure) {
-  std::fprintf(stderr, "compare: %s\n", failure.what());
+  std::fprintf(stderr, "ratios: %s\n", failure.what());
   return 1;
 }

@@ -27,6 +27,7 @@ struct port_info {
   int rank;
   i64 sizes[max_rank];
   i64 bytes;  ///< -1 if that depends on run-time dims.
+  bool frozen;
   port_use use;
 };
 
@@ -61,7 +62,7 @@ constexpr list<port_info> describe_ports(const graph& g, const schedule& s) {
   for (const port& p : g.ports) {
     const tuple shape = g.tuples.items[p.type / 16];
     const int each = size_of(element_of(p.type));
-    port_info info{each, shape.size, {}, each, s.uses[result.size]};
+    port_info info{each, shape.size, {}, each, p.frozen, s.uses[result.size]};
     for (int i = 0; i < shape.size; ++i) {
       info.sizes[i] = shape.at[i];
       info.bytes = info.bytes >= 0 && is_static(shape.at[i]) ? info.bytes * shape.at[i] : -1;

@@ -243,8 +243,8 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
-  static constexpr cpu_executable executable{
-      {port_infos, inputs, passed, terms, bindings, requirements}, slots, launches, early, literals.data};
+static constexpr call_interface interface{port_infos, inputs, passed, terms, bindings, requirements};
+  static constexpr cpu_executable executable{interface, slots, launches, early, literals.data};
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

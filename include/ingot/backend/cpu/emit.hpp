@@ -285,6 +285,8 @@ class nest_emitter {
     const i64 extent = k_.loops[order_.lane_loop()].extent;
     const i64 most = k_.g.sizes.range(extent).high;
     int stretch = inner_ && (!order_.across || heaviest_loop <= 6) ? 64 : 16;
+    // Each accumulator costs a step at the end of the row, so it should get several terms.
+    while (!order_.across && stretch > 16 && stretch * 4 > most) stretch /= 2;
     while (stretch > most) stretch = stretch > 16 ? stretch / 2 : 0;
     const bool tail = stretch == 0 || !k_.g.sizes.divides(stretch, extent);
     // A long body hardly notices a test for the tail, and is slow to compile twice.

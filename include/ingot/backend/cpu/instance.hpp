@@ -4,6 +4,7 @@
 #include <ingot/backend/cpu/plan.hpp>
 #include <ingot/backend/cpu/workspace.hpp>
 #include <ingot/backend/overlap.hpp>
+#include <ingot/storage/storage.hpp>
 
 namespace ingot {
 
@@ -13,7 +14,7 @@ struct cpu {};
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
-INGOT_DETAIL_INLINE void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
+inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
                          void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
@@ -22,12 +23,19 @@ INGOT_DETAIL_INLINE void run_launches(const cpu_executable& e, int set, int firs
   }
 }
 
+/// A small frozen tensor lies inside its model, where its vectors would straddle cache lines.
+inline i64 realigned_bytes(const port_info& port) {
+  const bool small = port.bytes > 0 && port.bytes <= static_cast<i64>(inline_bytes);
+  return port.frozen && small ? round_up(port.bytes, alignment) : 0;
+}
+
 /// Computes and packs all that depends only on frozen inputs.
 [[gnu::cold]] inline shared_memory fold_constants(const cpu_executable& e, int set,
                                                   const i64* words, void** buffers) {
   const i64 folded = place_slots(e, true, nullptr, nullptr, nullptr);
   i64 bytes = folded;
   for (const launch& l : e.launches) bytes += round_up(l.packed_bytes, alignment);
+  for (int p = 0; p < e.interface.inputs; ++p) bytes += realigned_bytes(e.interface.ports.data[p]);
   shared_memory block(bytes);
   place_slots(e, true, nullptr, block.data(), buffers);
   run_launches(e, set, 0, e.early_launches, words, buffers);
@@ -40,6 +48,9 @@ INGOT_DETAIL_INLINE void run_launches(const cpu_executable& e, int set, int firs
     }
     if (words) words += l.words.size;
   }
+  for (int p = 0; p < e.interface.inputs; ++p)
+    if (const port_info& port = e.interface.ports.data[p]; realigned_bytes(port))
+      buffers[p] = std::memcpy(std::exchange(next, next + realigned_bytes(port)), buffers[p], static_cast<std::size_t>(port.bytes));
   return block;
 }
 
@@ -67,6 +78,8 @@ class cpu_instance {
     return round_up(most, alignment);
   }();
 
+  static constexpr bool needs_workspace = dynamic || static_scratch > 0 || e.slots.size > 0;
+
   /// Copied with the instance.
   struct state {
     argument arguments[compiled::ports + 1];
@@ -78,30 +91,44 @@ class cpu_instance {
     int set;
     bool planned;
   } s_;
-  i64 placed_bytes_ = -1;  ///< The scratch area and the slots, once they are laid out.
+  bool placed_ = false;
   shared_memory folded_;
   Workspace workspace_;
 
   const i64* words() const { return dynamic ? s_.words : nullptr; }
 
   /// Returns the memory after the slots, which has room for `extra` bytes.
-  char* place(i64 extra) {
-    placed_bytes_ = -1;
+  [[gnu::noinline]] char* place(i64 extra) {
+    placed_ = false;
     const i64 bytes = s_.scratch_bytes + place_slots(e, false, s_.values, nullptr, nullptr);
     char* start = workspace_.reserve(greater(bytes + extra, s_.reserved_bytes));
     s_.buffers[compiled::ports + 1] = start;
     place_slots(e, false, s_.values, start + s_.scratch_bytes, s_.buffers);
-    placed_bytes_ = bytes;
+    placed_ = true;
     return start + bytes;
   }
 
-  [[gnu::noinline]] void run_staged(const bool* staged) {
+  INGOT_DETAIL_INLINE bool is_plain_call() const {
+    constexpr int count = e.interface.passed.size;
+    if constexpr (count > 4) return false;
+    else return plainly_apart<compiled::interface>(s_.arguments, std::make_integer_sequence<int, count * count>{});
+  }
+
+  INGOT_DETAIL_INLINE void launch_all() {
+    if (needs_workspace && !placed_) place(0);
+    if constexpr (compiled::tiny) e.launches.data[e.early_launches].run[s_.set](nullptr, s_.buffers);
+    else run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
+  }
+
+  [[gnu::noinline]] void run_with_care() {
+    bool staged[compiled::ports + 1];
+    if (!find_staged_results(e.interface, s_.arguments, staged)) return launch_all();
     char* next = place(staging_bytes(e.interface, s_.values));
     for (int p = inputs; p < compiled::ports; ++p)
       if (staged[p])
         s_.buffers[p] =
             std::exchange(next, next + round_up(dense_bytes(ports[p], s_.arguments[p]), alignment));
-    run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
+    launch_all();
     for (int p = inputs; p < compiled::ports; ++p)
       if (staged[p]) deliver(ports[p], s_.arguments[p], static_cast<char*>(s_.buffers[p]));
   }
@@ -133,7 +160,7 @@ class cpu_instance {
 
   void plan() {
     if (!dynamic || is_planned_for(s_.arguments)) return;
-    s_.planned = false, placed_bytes_ = -1;
+    s_.planned = false, placed_ = false;
     resolve_sizes(e.interface, s_.arguments, s_.values);
     s_.scratch_bytes = resolve_launches(e, s_.values, s_.words);
     s_.planned = true;
@@ -153,13 +180,11 @@ class cpu_instance {
     folded_ = fold_constants(e, s_.set, words(), s_.buffers);
   }
 
-  void run() {
-    bool staged[compiled::ports + 1];
-    const bool any_staged = find_staged_results(e.interface, s_.arguments, staged);
+  INGOT_DETAIL_INLINE void run() {
+#pragma GCC unroll 4
     for (const int p : e.interface.passed) s_.buffers[p] = s_.arguments[p].data;
-    if (any_staged) return run_staged(staged);
-    if (placed_bytes_ < 0) place(0);
-    run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
+    if (is_plain_call()) launch_all();
+    else run_with_care();
   }
 
   statistics stats() const {
