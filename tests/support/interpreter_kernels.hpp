@@ -1,0 +1,142 @@
+// Runs the scalar graph of a lowered kernel on memory that notices every stray access.
+#pragma once
+
+#include <ingot/schedule/lower.hpp>
+
+#include <algorithm>
+#include <memory>
+
+#include "support/interpreter.hpp"
+
+namespace support {
+
+struct memory {
+  std::vector<unsigned char> bytes, written;
+
+  explicit memory(i64 size) : bytes(size), written(size) {}
+};
+
+/// Buffers that share memory start at the same byte of it.
+struct checked_buffer {
+  std::shared_ptr<memory> block;  ///< Null while the buffer may not be touched.
+  i64 size = 0;                   ///< In bytes.
+  i64 origin = 0;                 ///< The element at position 0; strides may be negative.
+  bool writable = true;
+
+  static checked_buffer of(i64 bytes) { return {std::make_shared<memory>(bytes), bytes}; }
+
+  i64 byte_at(dtype type, i64 position) const {
+    const i64 byte = (origin + position) * size_of(type);
+    if (!block) complain("touches a buffer that is not there");
+    if (byte < 0 || byte + size_of(type) > size) complain("goes out of bounds");
+    return byte;
+  }
+
+  double load(dtype type, i64 position) const {
+    const i64 byte = byte_at(type, position);
+    if (!block->written[byte]) complain("reads what nothing wrote");
+    return read_element(type, &block->bytes[byte]);
+  }
+
+  void store(dtype type, i64 position, double x) const {
+    const i64 byte = byte_at(type, position);
+    if (!writable) complain("writes to a buffer that it may only read");
+    write_element(type, x, &block->bytes[byte]);
+    std::fill_n(&block->written[byte], size_of(type), 1);
+  }
+};
+
+/// Promises only what a backend does: an iteration loads before it stores, and a row finishes its
+/// reductions first. Both sides of a `where` are computed, and each store lands at once.
+class kernel_run {
+ public:
+  kernel_run(const lowered_kernel& k, const std::vector<i64>& variables,
+             const std::vector<checked_buffer>& buffers)
+      : k_(k),
+        size_(k.sizes.terms, variables),
+        buffers_(buffers),
+        value_(k.size()),
+        inner_(k.size()) {
+    for (int id = 1; id < k.size(); ++id) {
+      const node n = k[id];
+      inner_[id] = n.op == op::loop
+                       ? k.loops[n.value].reduced
+                       : !is_reduction(n.op) && (inner_[n.a] || inner_[n.b] || inner_[n.c]);
+      if (k.shape_id(id) != 0) complain("has a node that is no scalar");
+    }
+  }
+
+  /// Reductions always go forward, so that their rounding is the reference's.
+  void operator()(bool backward) {
+    const std::vector<int> outputs(k_.outputs.begin(), k_.outputs.end());
+    const std::vector<int> last_pass = inner_nodes_under(outputs);
+    std::vector<std::vector<int>> pass(k_.size());
+    for (int id = 1; id < k_.size(); ++id)
+      if (is_reduction(k_[id].op)) pass[id] = inner_nodes_under({k_[id].a});
+
+    iterate(false, backward, [&] {
+      for (int id = 1; id < k_.size(); ++id)
+        if (!inner_[id]) value_[id] = is_reduction(k_[id].op) ? reduced(id, pass[id]) : compute(id);
+      iterate(true, backward, [&] {
+        for (const int id : last_pass) value_[id] = compute(id);
+        store_outputs(true);
+      });
+      store_outputs(false);
+    });
+  }
+
+ private:
+  const lowered_kernel& k_;
+  size_values size_;
+  const std::vector<checked_buffer>& buffers_;
+  std::vector<double> value_;
+  std::vector<char> inner_;  ///< Whether a node changes along the reduced loops.
+  i64 counter_[max_loops]{};
+
+  std::vector<int> inner_nodes_under(const std::vector<int>& roots) const {
+    std::vector<char> under(k_.size());
+    for (const int id : roots) under[id] = 1;
+    std::vector<int> found;
+    for (int id = k_.size() - 1; id > 0; --id)
+      if (under[id] && inner_[id])
+        found.push_back(id), under[k_[id].a] = under[k_[id].b] = under[k_[id].c] = 1;
+    return {found.rbegin(), found.rend()};
+  }
+
+  void iterate(bool over_reduced, bool backward, const auto& body, int loop = 0) {
+    while (loop < k_.loop_count && k_.loops[loop].reduced != over_reduced) ++loop;
+    if (loop == k_.loop_count) return body();
+    for (i64 i = 0, extent = size_(k_.loops[loop].extent); i < extent; ++i) {
+      counter_[loop] = backward ? extent - 1 - i : i;
+      iterate(over_reduced, backward, body, loop + 1);
+    }
+  }
+
+  double reduced(int id, const std::vector<int>& pass) {
+    double total = empty_reduction(k_[id].op, k_.element(id));
+    iterate(true, false, [&] {
+      for (const int step : pass) value_[step] = compute(step);
+      total = accumulate(k_[id].op, k_.element(id), total, value_[k_[id].a]);
+    });
+    return total;
+  }
+
+  double compute(int id) const {
+    const node n = k_[id];
+    const dtype type = k_.element(id);
+    const double a = value_[n.a], b = value_[n.b];
+    if (n.op == op::constant) return decode(type, type == dtype::index ? size_(n.value) : n.value);
+    if (n.op == op::loop) return static_cast<double>(counter_[n.value]);
+    if (n.op == op::lookup || n.op == op::store) return a;
+    if (n.op != op::load) return pointwise(n.op, type, a, b, value_[n.c]);
+    return n.b && b == 0 ? 0 : buffers_.at(n.value).load(type, static_cast<i64>(a));
+  }
+
+  void store_outputs(bool inner) const {
+    for (const int id : k_.outputs)
+      if (const node n = k_[id]; (inner_[id] != 0) == inner)
+        buffers_.at(n.value).store(k_.element(id), static_cast<i64>(value_[n.b]), value_[id]);
+  }
+};
+
+}  // namespace support
