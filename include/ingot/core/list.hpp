@@ -1,4 +1,4 @@
-// A growable array that is cheap in constant evaluation, and a fixed one that can outlive it.
+// A growable array that is cheap in constant evaluation.
 #pragma once
 
 #include <ingot/core/error.hpp>
@@ -62,20 +62,6 @@ class list {
     if (capacity_) delete[] data;
     data = fresh, capacity_ = capacity;
   }
-};
-
-/// The contents of a list, in a form that one constant evaluation can hand to the next. Compilers
-/// do not store the unused tail, so a generous capacity is free.
-template <class T, int Capacity>
-struct kept_list {
-  T data[Capacity];
-  int size;
-
-  constexpr void keep(const list<T>& source) {
-    if (source.size > Capacity) fail("ingot: the graph is too large; split the function");
-    for (size = 0; size < source.size; ++size) data[size] = source.data[size];
-  }
-  constexpr list<T> borrow() const { return {data, size}; }
 };
 
 }  // namespace ingot::detail

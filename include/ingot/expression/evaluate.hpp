@@ -29,45 +29,41 @@ struct pending_result {
   }
 };
 
-/// A graph in the form that backends take, with what was wrong with its trace.
-struct imported_graph : kept_graph {
-  trace_faults faults;
-
-  static constexpr imported_graph of(const tracer& t) {
-    const importer imported(t);
-    return {kept_graph::of(imported.g), imported.faults};
-  }
-};
-
-template <const trace_faults& Faults>
+/// Whether a graph can be compiled. If not, the user has been told why.
+template <class Source>
 constexpr bool is_sound() {
-  static_assert(!Faults.stale_gradient,
+  constexpr graph_faults faults = Source::value.faults;
+  static_assert(!faults.stale_gradient,
                 "ingot::grad: the tensor was assigned to after the result read it; take the "
                 "gradient before the assignment");
-  static_assert(!Faults.unbound_dim,
+  static_assert(!faults.unbound_dim,
                 "ingot: a run-time dim gets no size, since no argument or operand has that dim");
-  return !Faults.stale_gradient && !Faults.unbound_dim;
+  return !faults.stale_gradient && !faults.unbound_dim;
 }
 
 /// The graph that computes an expression as elements of type `T`.
 template <class T, class Held>
-struct expression_source {
-  static constexpr imported_graph replayed() {
+struct replay {
+  static constexpr graph run() {
     tracer t;
     const auto result = Held::replay(t, 0);
     t.add_result(primitive<form::cast, T, shape_of<decltype(result)>>(result).trace_.node);
-    return imported_graph::of(t);
+    return importer(t).g;
   }
-  static constexpr imported_graph value = replayed();
-  static constexpr trace_faults faults = value.faults;
+};
+
+/// The graph that `Capture::run()` makes, as backends take it.
+template <class Capture>
+struct source_of {
+  static constexpr auto value = keep<kept_graph, Capture>();
 };
 
 template <class Target, class Value>
 struct evaluation {
   template <class Held>
   static void run_held(Target& target, const Held& held, [[maybe_unused]] bool expires) {
-    using source = expression_source<dtype_of<Target>, Held>;
-    if constexpr (is_sound<source::faults>()) {
+    using source = source_of<replay<dtype_of<Target>, Held>>;
+    if constexpr (is_sound<source>()) {
       cpu_instance<source, borrowed_workspace> instance;
       held.bind(instance.arguments());
       instance.plan();

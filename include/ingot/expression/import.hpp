@@ -6,16 +6,9 @@
 
 namespace ingot::detail {
 
-/// Mistakes that the types could not show.
-struct trace_faults {
-  bool stale_gradient;  ///< Of a variable that was assigned to after the result read it.
-  bool unbound_dim;     ///< A dim that no input has.
-};
-
 class importer {
  public:
   graph g;
-  trace_faults faults{};
 
   constexpr explicit importer(const tracer& t) {
     for (const tracer::input_record& input : t.inputs)
@@ -64,11 +57,11 @@ class importer {
       for (pending.push(y); pending.size > 0;) {
         trace_node* n = pending.data[--pending.size];
         if (n && std::exchange(n->read_by, y) != y)
-          pending.push(n->a), pending.push(n->b), pending.push(n->c);
+          pending.push(n->a), pending.push(n->what->kind == origin::assign ? nullptr : n->b), pending.push(n->c);
       }
     }
     for (const trace_node* old = x->previous; old && x->read_by != y; old = old->previous)
-      faults.stale_gradient = faults.stale_gradient || old->read_by == y;
+      g.faults.stale_gradient = g.faults.stale_gradient || old->read_by == y;
   }
 
   /// The size that a type gives an axis; `otherwise` for an unnamed one.
@@ -77,7 +70,7 @@ class importer {
     if (e.is_unnamed()) return otherwise;
     const int known = g.sizes.terms.size;
     const i64 size = g.sizes.variable(e);
-    faults.unbound_dim = faults.unbound_dim || g.sizes.terms.size > known;
+    g.faults.unbound_dim = g.faults.unbound_dim || g.sizes.terms.size > known;
     return size;
   }
 
@@ -85,8 +78,10 @@ class importer {
   constexpr int shape_for(const extents& declared, int like) {
     const tuple source = g.shape(like);
     tuple shape{};
-    for (int i = 0, j = source.size - declared.rank; i < declared.rank; ++i, ++j)
+    for (int i = 0, j = source.size - declared.rank; i < declared.rank; ++i, ++j) {
+      g.faults.unbound_dim = g.faults.unbound_dim || (j < 0 && declared.axis[i].is_unnamed());
       shape.push(size_for(declared.axis[i], j < 0 ? 1 : source.at[j]));
+    }
     return g.tuples.intern(shape);
   }
 
@@ -248,9 +243,7 @@ class importer {
       return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
     if (what.kind == origin::literal) return literal(n);
     if (what.kind == origin::element) return a;
-    // A number fills the variable at the sizes that it has.
-    const int like = n.previous && n.previous->id > 0 && g.shape_id(a) == 0 ? n.previous->id : a;
-    return conform(g, a, make_type(what.type, shape_for(*what.shape, like)));
+    return conform(g, a, make_type(what.type, shape_for(*what.shape, n.b ? n.b->id : a)));
   }
 };
 

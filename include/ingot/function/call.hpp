@@ -112,7 +112,7 @@ inline constexpr int first_input = [] {
 /// A call that was not prepared.
 template <class Body, class... Parameter, std::size_t... I, class Out, class... X>
 void call_once(capture<Body, Parameter...>, std::index_sequence<I...>, Out& out, X&&... x) {
-  cpu_instance<body_source<capture<Body, Parameter...>>, borrowed_workspace> instance;
+  cpu_instance<source_of<capture<Body, Parameter...>>, borrowed_workspace> instance;
   (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
   run_into(instance, out);
 }

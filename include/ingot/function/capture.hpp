@@ -100,17 +100,11 @@ struct capture {
     return true;
   }
 
-  static constexpr imported_graph imported() {
+  static constexpr graph run() {
     tracer t;
     trace(t);
-    return imported_graph::of(t);
+    return importer(t).g;
   }
-};
-
-template <class Capture>
-struct body_source {
-  static constexpr imported_graph value = Capture::imported();
-  static constexpr trace_faults faults = value.faults;
 };
 
 /// Instantiated only after a failure, so that the compiler says where the body left constant
@@ -127,7 +121,7 @@ constexpr auto can_compile() {
   if constexpr (holds_mistake<typename Capture::result>) {
     return std::false_type{};
   } else if constexpr (requires { typename std::bool_constant<Capture::try_trace()>; }) {
-    return std::bool_constant<is_sound<body_source<Capture>::faults>()>{};
+    return std::bool_constant<is_sound<source_of<Capture>>()>{};
   } else {
     static_assert(
         sizeof(Capture) == 0,

@@ -13,7 +13,7 @@ class prepared;
 template <class Body, class... Parameter>
 class prepared<capture<Body, Parameter...>> {
   using captured = capture<Body, Parameter...>;
-  using instance = cpu_instance<body_source<captured>, owned_workspace>;
+  using instance = cpu_instance<source_of<captured>, owned_workspace>;
 
   static constexpr std::size_t passed = (std::size_t{0} + ... + !Parameter::frozen);
 

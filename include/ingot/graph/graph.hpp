@@ -1,6 +1,7 @@
 // The graph of a function: its nodes, their shapes, and what it takes and returns.
 #pragma once
 
+#include <ingot/core/kept.hpp>
 #include <ingot/graph/op.hpp>
 #include <ingot/graph/size_table.hpp>
 #include <ingot/rewrite/dag.hpp>
@@ -47,6 +48,12 @@ struct requirement {
   i64 a, b;
 };
 
+/// Mistakes in a body that its types could not show.
+struct graph_faults {
+  bool stale_gradient;  ///< Of a variable that was assigned to after the result read it.
+  bool unbound_dim;     ///< A dim that no input has.
+};
+
 struct graph : dag<op> {
   interner<tuple> tuples;
   size_table sizes;
@@ -55,6 +62,7 @@ struct graph : dag<op> {
   list<port> ports;
   int inputs = 0;
   list<int> outputs;  ///< `store` nodes. One whose port is an input updates that input.
+  graph_faults faults{};
 
   constexpr graph() { tuples.items.push({}); }
 
@@ -132,22 +140,28 @@ constexpr void compact(graph& g) {
 }
 
 /// A graph between two constant evaluations.
+template <int Room>
 struct kept_graph {
-  kept_list<node, 32768> nodes;
-  kept_list<tuple, 2048> tuples;
-  kept_list<size_term, 1024> sizes;
-  kept_list<requirement, 256> requirements;
-  kept_list<unsigned char, 65536> literals;
-  kept_list<port, 4096> ports;
-  kept_list<int, 4096> outputs;
+  kept_list<node, Room, 8> nodes;
+  kept_list<tuple, Room> tuples;
+  kept_list<size_term, Room> sizes;
+  kept_list<requirement, Room> requirements;
+  kept_list<unsigned char, Room, 16> literals;
+  kept_list<port, Room> ports;
+  kept_list<int, Room> outputs;
   int inputs;
+  graph_faults faults;
+
+  constexpr int room() const {
+    return room_for({nodes.room(), tuples.room(), sizes.room(), requirements.room(), literals.room(), ports.room()});
+  }
 
   static constexpr kept_graph of(const graph& g) {
     kept_graph kept{};
     kept.nodes.keep(g.nodes.items), kept.tuples.keep(g.tuples.items);
     kept.sizes.keep(g.sizes.terms), kept.requirements.keep(g.requirements);
     kept.literals.keep(g.literals), kept.ports.keep(g.ports), kept.outputs.keep(g.outputs);
-    kept.inputs = g.inputs;
+    kept.inputs = g.inputs, kept.faults = g.faults;
     return kept;
   }
 
@@ -156,7 +170,7 @@ struct kept_graph {
     g.nodes.items = nodes.borrow(), g.tuples.items = tuples.borrow();
     g.sizes.terms = sizes.borrow(), g.requirements = requirements.borrow();
     g.literals = literals.borrow(), g.ports = ports.borrow(), g.outputs = outputs.borrow();
-    g.inputs = inputs;
+    g.inputs = inputs, g.faults = faults;
     return g;
   }
 };

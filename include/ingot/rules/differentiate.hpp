@@ -81,6 +81,7 @@ constexpr void differentiate(graph& g) {
   list<int> outputs;
   for (const int output : g.outputs) outputs.push(now[output]);
   g.outputs = std::move(outputs);
+  compact(g);
 }
 
 }  // namespace ingot::detail

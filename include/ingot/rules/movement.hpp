@@ -70,6 +70,7 @@ constexpr int counted(index_graph& g, const match& found) {
 /// A buffer's `value` is the tuple (buffer, strides, first element).
 constexpr int loaded(index_graph& g, const match& found) {
   const element_request r(g, found);
+  if (g.count(g.shape(r.id)) == 0) return g.number(0, found.root);
   const tuple where = g.attribute(r.id);
   int position = position_of(g, r.indices, g.shape(r.id), static_cast<int>(where.at[1]));
   if (where.at[2]) position = g.index_by(op::add, position, where.at[2]);

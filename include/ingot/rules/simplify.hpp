@@ -20,6 +20,26 @@ constexpr int fold_constant(graph& g, const match& found) {
   return conform(g, found[m], g[found.root].type);
 }
 
+/// Only for floats of ordinary size: constant evaluation refuses to overflow or to make a NaN. The
+/// result of a double operation on narrower floats rounds to the same value as their own would.
+constexpr int fold_arithmetic(graph& g, const match& found) {
+  const node root = g[found.root];
+  if (!is_float(g.element(root.a))) return 0;
+  const auto a = std::bit_cast<double>(g[found[m]].value), b = std::bit_cast<double>(g[found[n]].value);
+  const auto ordinary = [](double v) {
+    const i64 exponent = std::bit_cast<i64>(v) >> 52 & 0x7ff;
+    return (exponent > 1023 - 256 && exponent < 1023 + 256) || std::bit_cast<i64>(v) == 0;
+  };
+  if (!ordinary(a) || !ordinary(b) || (root.op == op::divide && b == 0)) return 0;
+  const double result = root.op == op::add        ? a + b
+                        : root.op == op::subtract ? a - b
+                        : root.op == op::multiply ? a * b
+                        : root.op == op::divide   ? a / b
+                                                  : a == b;
+  const i64 value = cast_constant(std::bit_cast<i64>(result), dtype::float64, element_of(root.type));
+  return g.add({op::constant, root.type, 0, 0, 0, value});
+}
+
 constexpr int compose_permutes(graph& g, const match& found) {
   const tuple inner = g.attribute(g[found.root].a);
   tuple order = g.attribute(found.root);
@@ -83,6 +103,7 @@ inline constexpr auto simplify_rules = rules(
     rule(the(op::contiguous, x), drop_contiguous),
 
     // Algebra.
+    rule(any({op::add, op::subtract, op::multiply, op::divide, op::equal}, m, n), fold_arithmetic),
     rule(any({op::add, op::multiply}, m, x), swap_operands), rule(x* one, x), rule(x / one, x),
     rule(x - zero, x), rule(x + zero, x, is_integer(x)),  // -0.0 + 0.0 is +0.0
     rule(-(-x), x), rule(x + -y, x - y), rule(x - -y, x + y), rule(where(z, x, x), x),

@@ -38,14 +38,13 @@ struct port_use {
 };
 
 /// Buffers are numbered: the ports, the literals, the scratch area, the slots.
-template <template <class> class List>
-struct basic_schedule {
-  List<scheduled_kernel> kernels;  ///< The early ones come first.
-  List<placement> places;          ///< For each node.
-  List<slot> slots;
-  List<port_use> uses;  ///< For each port.
-  List<work> arithmetic;
-  List<size_term> sizes;  ///< The graph's, and more.
+struct schedule {
+  list<scheduled_kernel> kernels;  ///< The early ones come first.
+  list<placement> places;          ///< For each node.
+  list<slot> slots;
+  list<port_use> uses;  ///< For each port.
+  list<work> arithmetic;
+  list<size_term> sizes;  ///< The graph's, and more.
   int early_kernels;
 
   constexpr int literal_buffer() const { return uses.size; }
@@ -53,13 +52,21 @@ struct basic_schedule {
   constexpr int first_slot() const { return uses.size + 2; }
 };
 
-using schedule = basic_schedule<list>;
-
-template <class T>
-using kept_part = kept_list<T, std::same_as<T, placement> ? 32768 : 4096>;
-
 /// A schedule between two constant evaluations.
-struct kept_schedule : basic_schedule<kept_part> {
+template <int Room>
+struct kept_schedule {
+  kept_list<scheduled_kernel, Room> kernels;
+  kept_list<placement, Room, 8> places;
+  kept_list<slot, Room> slots;
+  kept_list<port_use, Room> uses;
+  kept_list<work, Room, 2> arithmetic;
+  kept_list<size_term, Room> sizes;
+  int early_kernels;
+
+  constexpr int room() const {
+    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), arithmetic.room(), sizes.room()});
+  }
+
   static constexpr kept_schedule of(const schedule& s) {
     kept_schedule kept{};
     kept.kernels.keep(s.kernels), kept.places.keep(s.places), kept.slots.keep(s.slots);

@@ -44,7 +44,7 @@ void assign(Target& target, Value&& value) {
     const T* in = from.data();
     shared_memory fresh;
     T* out = to.reserve(from.shape.values, fresh);
-    if (const i64 count = from.shape.count())
+    if (const i64 count = from.shape.count(); count > 0)
       std::memmove(out, in, static_cast<std::size_t>(count) * sizeof(T));
     to.commit(from.shape.values, fresh);
   } else {

@@ -14,7 +14,7 @@ enum class origin : std::uint8_t {
   number,   ///< `value` holds an integer, or the bits of a double.
   element,  ///< One element of a literal: `a` is the number, `b` the element before it.
   literal,  ///< `a` is the last element.
-  assign,   ///< `a`, converted to the variable's type.
+  assign,   ///< `a`, converted to the variable's type. A number takes its sizes from `b`.
   apply     ///< The primitive op `code`.
 };
 
@@ -157,8 +157,8 @@ constexpr trace_node* node_of(const X& x) {
 /// The node of a `Variable` that held `previous` and is now given `value`.
 template <class Variable>
 constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
-  trace_node* result =
-      record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>, value);
+const bool fills = value->what->shape->rank < rank_of<Variable>;
+  trace_node* result = record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>, value, fills ? previous : nullptr);
   if (previous) trace_arena::join(previous->arena, result->arena);
   result->previous = previous;
   return result;

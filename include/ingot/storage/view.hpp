@@ -114,6 +114,7 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
 
   /// Writes the value through to the caller's memory.
   template <detail::operand X>
+    requires(!std::same_as<detail::bare<X>, view>)
   INGOT_DETAIL_TAGGED constexpr auto& operator=(X&& value) {
     return this->write(std::forward<X>(value)), *this;
   }
@@ -151,6 +152,7 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
 
   /// Writes the value through to the caller's memory.
   template <detail::operand X>
+    requires(!std::same_as<detail::bare<X>, strided_view>)
   INGOT_DETAIL_TAGGED constexpr auto& operator=(X&& value) {
     return this->write(std::forward<X>(value)), *this;
   }

@@ -1,7 +1,7 @@
 // Compiles a captured graph for the CPU: runs the passes, and instantiates the kernels.
 //
 // Each pass, and each kernel's translation, is a constant evaluation of its own, since compilers
-// limit the steps in one. `Source` has the captured graph as `static constexpr kept_graph value`.
+// limit the steps in one. `Source` has the captured graph in `value`.
 #pragma once
 
 #include <ingot/backend/cpu/dispatch/choose.hpp>
@@ -12,28 +12,6 @@
 #include <ingot/schedule/memory.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
-
-constexpr kept_graph differentiated(const kept_graph& captured) {
-  graph g = captured.borrow();
-  differentiate(g);
-  return kept_graph::of(g);
-}
-
-constexpr kept_graph simplified_for_cpu(const kept_graph& source) {
-  graph g = source.borrow();
-  simplify(g);
-  choose_cpu_layouts(g);
-  return kept_graph::of(g);
-}
-
-constexpr kept_schedule scheduled(const kept_graph& source) {
-  graph g = source.borrow();
-  return kept_schedule::of(make_schedule(g));
-}
-
-constexpr cpu_kernel translated(const kept_graph& g, const kept_schedule& s, int index) {
-  return translate(g.borrow(), s.borrow(), index);
-}
 
 /// An array of just the right size, which is all that reaches the binary.
 template <class T, int N>
@@ -47,12 +25,45 @@ struct exact_array {
 };
 
 template <class Source>
+struct differentiation_pass {
+  static constexpr graph run() {
+    graph g = Source::value.borrow();
+    differentiate(g);
+    return g;
+  }
+};
+
+template <class Source>
+struct simplification_pass {
+  static constexpr auto input = keep<kept_graph, differentiation_pass<Source>>();
+  static constexpr graph run() {
+    graph g = input.borrow();
+    simplify(g);
+    choose_cpu_layouts(g);
+    return g;
+  }
+};
+
+template <class Source>
+struct scheduling_pass {
+  static constexpr auto input = keep<kept_graph, simplification_pass<Source>>();
+  static constexpr schedule run() {
+    graph g = input.borrow();
+    return make_schedule(g);
+  }
+};
+
+template <class Source>
 struct cpu_passes {
-  static constexpr kept_graph with_gradients = differentiated(Source::value);
-  static constexpr kept_graph tensors = simplified_for_cpu(with_gradients);
-  static constexpr kept_schedule plan = scheduled(tensors);
+  static constexpr const auto& tensors = scheduling_pass<Source>::input;
+  static constexpr auto plan = keep<kept_schedule, scheduling_pass<Source>>();
+
   template <int K>
-  static constexpr cpu_kernel kernel = translated(tensors, plan, K);
+  struct translation_pass {
+    static constexpr cpu_kernel run() { return translate(tensors.borrow(), plan.borrow(), K); }
+  };
+  template <int K>
+  static constexpr auto kernel = keep<kept_kernel, translation_pass<K>>();
 };
 
 /// A nest's listing as a type. Equal code gives the same type, whichever graph it came from.
@@ -61,11 +72,10 @@ struct code_spelling {
   static constexpr const nest_listing& listing = Passes::template kernel<K>.nests[Nest];
 
   template <int Start, std::size_t... I>
-  static auto words(std::index_sequence<I...>) -> block<listing.instructions.data[Start + I]...>;
+  static auto words(std::index_sequence<I...>) -> block<Passes::template kernel<K>.instructions.data[Start + I]...>;
   template <int B>
-  using block_t = decltype(words<listing.block_start(B)>(
-      std::make_index_sequence<static_cast<std::size_t>(listing.block_end[B] -
-                                                        listing.block_start(B))>{}));
+  using block_t = decltype(words<listing.block_start[B]>(
+      std::make_index_sequence<static_cast<std::size_t>(listing.block_start[B + 1] - listing.block_start[B])>{}));
   template <int... P>
   static auto phases(std::integer_sequence<int, P...>) -> nest_code<
       listing.form, block_t<0>,
@@ -119,7 +129,7 @@ struct launch {
 
 template <class Passes, int K>
 struct compiled_kernel {
-  static constexpr const cpu_kernel& kernel = Passes::template kernel<K>;
+  static constexpr const auto& kernel = Passes::template kernel<K>;
   static constexpr exact_array<i64, kernel.words.size> own_words{kernel.words.data};
   static constexpr exact_array<size_term, kernel.sizes.size> own_terms{kernel.sizes.data};
   static constexpr const i64* words = own_words.data;
@@ -197,12 +207,12 @@ struct cpu_executable {
 template <class Source>
 struct cpu_compiled {
   using passes = cpu_passes<Source>;
-  static constexpr const kept_graph& tensors = passes::tensors;
-  static constexpr const kept_schedule& plan = passes::plan;
+  static constexpr const auto& tensors = passes::tensors;
+  static constexpr const auto& plan = passes::plan;
 
   static constexpr int inputs = tensors.inputs, ports = tensors.ports.size;
   static constexpr int early = plan.early_kernels, kernels = plan.kernels.size;
-  static constexpr int buffers = plan.first_slot() + plan.slots.size;
+  static constexpr int buffers = plan.borrow().first_slot() + plan.slots.size;
   static constexpr bool is_dynamic = plan.sizes.size > 0;
   static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
 

@@ -23,10 +23,7 @@ struct nest_listing {
   nest_form form;
   int phases;  ///< 0 if there is no nest.
   int unroll[max_phases];
-  int block_end[1 + 3 * max_phases];
-  kept_list<u64, 2048> instructions;
-
-  constexpr int block_start(int i) const { return i ? block_end[i - 1] : 0; }
+int block_start[2 + 3 * max_phases];  ///< Among the kernel's instructions.
 };
 
 class nest_emitter {
@@ -85,8 +82,8 @@ class nest_emitter {
     if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last);
   }
 
-  /// Appends the nest's words, and returns its code.
-  constexpr nest_listing finish(list<i64>& words) const {
+  /// Appends the nest's words and instructions.
+  constexpr nest_listing finish(list<i64>& words, list<u64>& instructions) const {
     for (int i = 0; i < order_.size(); ++i) words.push(k_.loops[order_.loop[i]].extent);
     for (const stream& s : operands) {
       words.push(s.buffer), words.push(s.first);
@@ -95,6 +92,7 @@ class nest_emitter {
     for (const i64 bits : constants_) words.push(bits & 0xffffffff), words.push(bits >> 32);
 
     nest_listing out{};
+    out.block_start[0] = instructions.size;
     for (const placed& p : code_)
       out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
     int heaviest_loop = 0, total = 0;
@@ -102,15 +100,14 @@ class nest_emitter {
       if (b % 3 != 0) cost = 0;
       for (int i = 0; i < code_.size; ++i) {
         if (code_.data[i].block != b) continue;
-        if (out.instructions.size == 2048) fail("ingot: a kernel is too long");
-        out.instructions.data[out.instructions.size++] = code_.data[i].what.packed();
+        instructions.push(code_.data[i].what.packed());
         const op code = code_.data[i].what.code;
         cost += (code != op::none) + cost_of(code) / 2, total += b != 0;
       }
-      out.block_end[b] = out.instructions.size;
+      out.block_start[b + 1] = instructions.size;
       if (b == 0 || b % 3 != 0) continue;
       // Short loops are bound by the latency of their accumulators, so they get several.
-      const bool reduces = out.block_end[b] > out.block_end[b - 1];
+      const bool reduces = instructions.size > out.block_start[b];
       out.unroll[b / 3 - 1] = cost > 8 ? 1 : reduces && cost <= 4 ? 8 : reduces ? 4 : 2;
       heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
     }

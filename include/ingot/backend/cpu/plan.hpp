@@ -67,18 +67,19 @@ constexpr i64 count_flops(constants<work_info> work, const i64* values) {
 /// The statistics at compile time: each run-time dim counts as its bound, or as 1 if it has none.
 template <class Compiled, int... K>
 constexpr statistics static_statistics(std::integer_sequence<int, K...>) {
-  const kept_schedule& plan = Compiled::plan;
-  list<i64> values(plan.sizes.size + 4096 * Compiled::is_dynamic);
+  const schedule plan = Compiled::plan.borrow();
+  list<i64> values(plan.sizes.size);
   for (int i = 0; i < plan.sizes.size; ++i)
     values[i] = plan.sizes.data[i].range.high < unlimited ? plan.sizes.data[i].range.high : 1;
   evaluate_sizes(plan.sizes.data, plan.sizes.size, 0, values.data);
 
   i64 bytes = 0;
-  for (const cpu_kernel* kernel :
-       std::initializer_list<const cpu_kernel*>{&Compiled::passes::template kernel<K>...}) {
-    evaluate_sizes(kernel->sizes.data, kernel->sizes.size, plan.sizes.size, values.data);
-    bytes = greater(bytes, round_up(value_of(kernel->scratch_bytes, values.data), alignment));
-  }
+  [[maybe_unused]] const auto add_scratch = [&](const cpu_kernel& kernel) {
+    values.grow_to(plan.sizes.size + kernel.sizes.size);
+    evaluate_sizes(kernel.sizes.data, kernel.sizes.size, plan.sizes.size, values.data);
+    bytes = greater(bytes, round_up(value_of(kernel.scratch_bytes, values.data), alignment));
+  };
+  (add_scratch(Compiled::passes::template kernel<K>.borrow()), ...);
   for (int i = 0; i < plan.slots.size; ++i)
     if (!plan.slots.data[i].early)
       bytes += round_up(value_of(plan.slots.data[i].bytes, values.data), alignment);

@@ -8,9 +8,9 @@ INGOT_DETAIL_INLINE vec exp_of(simd<Lane> x) {
   x = larger(vec(-104.F), smaller(vec(89.F), x));
   // x = n log 2 + r. Adding this constant rounds n, and leaves n + 254 in the low bits.
   const vec shift(0x1.8p23F + 254);
-  const vec shifted = xsimd::fma(x, vec(1.44269504F), shift);
-  const vec n = shifted - shift;
-  const vec r = xsimd::fma(n, vec(-1.42860682e-6F), xsimd::fma(n, vec(-0.693145752F), x));
+  const vec shifted = rounded(xsimd::fma(x, vec(1.44269504F), shift));
+  const vec n = rounded(shifted - shift);
+  const vec r = xsimd::fma(n, vec(-1.42860682e-6F), rounded(xsimd::fma(n, vec(-0.693145752F), x)));
 
   // A minimax fit of the relative error for |r| <= log(2) / 2.
   vec p = xsimd::fma(r, vec(0.00138144672F), vec(0.00836878084F));
@@ -22,7 +22,7 @@ INGOT_DETAIL_INLINE vec exp_of(simd<Lane> x) {
 
   // 2^n in two factors, since it may not be a float itself.
   const bits both = as<std::uint32_t>(shifted), half_of = both >> 1;
-  return rounded(p * as<float>(half_of << 23) * as<float>((both - half_of) << 23));
+  return rounded(rounded(p * as<float>(half_of << 23)) * as<float>((both - half_of) << 23));
 }
 
 /// Not inlined: these are long, and one copy serves every kernel.
@@ -46,15 +46,6 @@ template <op Code, class Lane>
     return xsimd::erf(x);
 }
 
-/// The ops that have no vector form. With `count` 1, every lane gets the first one's result.
-template <op Code, class Lane>
-[[gnu::noinline]] simd<Lane> lane_by_lane(simd<Lane> a, simd<Lane> b, std::size_t count) {
-  Lane x[simd<Lane>::size], y[simd<Lane>::size];
-  a.store_unaligned(x), b.store_unaligned(y);
-  for (std::size_t i = 0; i < count; ++i) x[i] = scalar_op<Code>(x[i], y[i]);
-  return count == 1 ? simd<Lane>(x[0]) : simd<Lane>::load_unaligned(x);
-}
-
 /// Integers go through unsigned lanes, where overflow wraps.
 template <op Code, class Lane>
 INGOT_DETAIL_INLINE simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
@@ -70,6 +61,17 @@ INGOT_DETAIL_INLINE simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
   } else {
     return rounded(a * b);
   }
+}
+
+/// The ops that have no vector form. With `count` 1, every lane gets the first one's result.
+template <op Code, class Lane>
+[[gnu::noinline]] simd<Lane> lane_by_lane(simd<Lane> a, simd<Lane> b, std::size_t count) {
+  if constexpr (Code == op::pow)
+    if (xsimd::all(b == simd<Lane>(Lane{2}))) return ring_op<op::multiply>(a, a);
+  Lane x[simd<Lane>::size], y[simd<Lane>::size];
+  a.store_unaligned(x), b.store_unaligned(y);
+  for (std::size_t i = 0; i < count; ++i) x[i] = scalar_op<Code>(x[i], y[i]);
+  return count == 1 ? simd<Lane>(x[0]) : simd<Lane>::load_unaligned(x);
 }
 
 template <op Code, class Lane>

@@ -49,13 +49,15 @@ INGOT_DETAIL_INLINE simd<Lane> lane_numbers(int first = 0) {
   return simd<Lane>::load_unaligned(numbers + first);
 }
 
-/// Stops the compiler from fusing a product into a later sum: the scheduler decides where that is
-/// safe.
+/// Stops the compiler from fusing a value into a later sum, or regrouping it: the scheduler decides
+/// where that is safe.
 template <class Lane>
 INGOT_DETAIL_INLINE simd<Lane> rounded(simd<Lane> x) {
-#if !defined(__clang__) && defined(__x86_64__)
+#if defined(__clang__) && !defined(__FAST_MATH__)
+  // clang does neither unless it is asked to.
+#elif defined(__x86_64__)
   __asm__("" : "+v"(x.data));
-#elif !defined(__clang__) && defined(__aarch64__)
+#elif defined(__aarch64__)
   __asm__("" : "+w"(x.data));
 #endif
   return x;
