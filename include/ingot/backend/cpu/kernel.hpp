@@ -1,0 +1,37 @@
+// A kernel as the CPU runs it: code to instantiate, and words to pass at run time.
+#pragma once
+
+#include <ingot/backend/cpu/emit.hpp>
+
+namespace ingot::detail {
+
+struct kernel_summary {
+  kernel_kind kind;
+  dtype element;          ///< Of a matrix product, or of what a check reads.
+  nest_listing nests[3];  ///< A product's left operand, right operand and result; otherwise one.
+  i64 scratch_bytes, packed_bytes;
+};
+
+struct cpu_kernel : kernel_summary {
+  list<u64> instructions;
+  list<i64> words;
+  list<size_term> sizes;  ///< Those that follow the schedule's.
+};
+
+template <int Room>
+struct kept_kernel : kernel_summary {
+  kept_list<u64, Room, 2> instructions;
+  kept_list<i64, Room, 4> words;
+  kept_list<size_term, Room> sizes;
+
+  constexpr int room() const { return room_for({instructions.room(), words.room(), sizes.room()}); }
+
+  static constexpr kept_kernel of(const cpu_kernel& k) {
+    kept_kernel kept{k, {}, {}, {}};
+    kept.instructions.keep(k.instructions), kept.words.keep(k.words), kept.sizes.keep(k.sizes);
+    return kept;
+  }
+  constexpr cpu_kernel borrow() const { return {*this, instructions.borrow(), words.borrow(), sizes.borrow()}; }
+};
+
+}  // namespace ingot::detail
