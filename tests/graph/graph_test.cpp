@@ -2,7 +2,6 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "graph/builder.hpp"
 #include "support/interpreter.hpp"
@@ -36,12 +35,12 @@ TEST_CASE("a kept graph comes back whole, and is not changed by what borrows it"
   const i64 n = g.sizes.variable("n", {0, 9}), m = g.sizes.variable("m", {0, 9});
   const value x = input(g, {n});
   result(x + input(g, {m}));
-  const auto kept = std::make_unique<kept_graph>(kept_graph::of(g));
-  graph changed = kept->borrow();
+  const auto kept = kept_graph<64>::of(g);
+  graph changed = kept.borrow();
   result(pad({&changed, x.id}, 0, 1, 1));
   compact(changed);
 
-  const graph again = kept->borrow();
+  const graph again = kept.borrow();
   CHECK(graph_text(again) == graph_text(g));
   CHECK(again.requirements.size == 1);
   CHECK(interpret(again, {{2, 2}, {{1, 2}, {10, 20}}})[2] == elements{11, 22});

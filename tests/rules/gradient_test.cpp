@@ -20,7 +20,6 @@ elements evaluate(const formula& f, const elements& at, const tuple& shape) {
   graph g;
   result(f(input(g, shape)));
   differentiate(g);
-  compact(g);
   validate(g);
   return interpret(g, {{}, {at}})[1];
 }

@@ -20,7 +20,6 @@ struct fixture {
   /// Returns the kinds of the kernels in order, such as "early-map row copy".
   std::string plan() {
     differentiate(g);
-    compact(g);
     dice roll(1);
     const call given = random_call(g, roll, index_limits);
     const auto wanted = interpret(g, given);

@@ -63,8 +63,8 @@ TEST_CASE("softmax and layer norm are one kernel over any axes, of any size") {
       }
 }
 
-TEST_CASE_FIXTURE(fixture, "an activation and its layer norm are one kernel with two results") {
-  const value y = apply(op::tanh, input(g, {4, 8}));
+TEST_CASE_FIXTURE(fixture, "a residual sum and its layer norm are one kernel with two results") {
+  const value x = input(g, {4, 8}), y = x + input(g, {4, 8});
   result(y), result(layer_norm(y, 0b10, 0.125));
   CHECK(plan() == "row");
 }
@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(fixture, "a matrix times a vector is a row kernel") {
   CHECK(plan() == "row");
 }
 
-TEST_CASE_FIXTURE(fixture, "a sum of products that are stored for another user still works") {
+TEST_CASE_FIXTURE(fixture, "a contraction never sums products that are read from memory") {
   const value a = input(g, {9, 1, 9}), shift = input(g, {1, 1, 9}), b = input(g, {1, 9, 9});
   const value products = apply(op::exp, expand(a, tuple_of({9, 9, 9})) - shift) * b;
   result(sum(products, 0b100)), result(reduce(op::reduce_max, products, 0b001));

@@ -60,7 +60,6 @@ void try_seed(int seed, census& seen, std::string& report) {
   report = graph_text(g);
   validate(g);
   differentiate(g);
-  compact(g);
   validate(g);
 
   call given = random_call(g, roll, source.index_limits);
@@ -108,7 +107,7 @@ TEST_CASE("the kernels of a random graph compute, bit for bit, what the graph sa
       try_seed(seed, seen, report);
     } catch (const std::exception& e) {
       std::string fault = e.what();
-      report = "seed " + std::to_string(seed) + ": " + fault + "\n" + report;
+      report.insert(0, "seed " + std::to_string(seed) + ": " + e.what() + "\n");
       fault = fault.substr(0, fault.find("element"));
       std::erase_if(fault, [](char c) { return c >= '0' && c <= '9'; });
       ++seen[fault];

@@ -51,10 +51,9 @@ TEST_CASE_FIXTURE(fixture, "a slice of nothing but padding loads nothing") {
 }
 
 TEST_CASE_FIXTURE(fixture, "a sum over an empty axis reads no memory") {
-  const value rows = reshape(input(g, {9, 0, 4}), tuple_of({4, 0}));
-  const value turned = reshape(transpose(input(g, {9, 0, 4})), tuple_of({4, 0}));
-  result(linear(rows, turned));
-  CHECK_NOTHROW(plan());
+  result(sum(reshape(transpose(input(g, {3, 0})), tuple_of({3, 0})), 0b10));
+  plan();
+  CHECK(count(0, op::load) == 0);
 }
 
 TEST_CASE_FIXTURE(fixture, "a product fuses into the sum that is its only user") {
