@@ -15,6 +15,23 @@ struct statistics {
 
 namespace detail {
 
+/// A backend is a struct of options, and a specialisation of this with the member template
+/// `instance<Source>`: a compiled graph with the memory that it runs in. `Source::value` is the
+/// graph as it was captured. An instance is made from the options, can be copied, and has these
+/// members:
+///   inputs, ports          the number of inputs, and a `port_info` for each port
+///   arguments()            an `argument` for each port, which the front end fills in
+///   prepare()              allocates, and folds the frozen inputs, given example inputs
+///   plan()                 checks the inputs' sizes and works out the rest
+///   size_of_result(p, i)   then tells the front end how much room a result needs
+///   run()                  computes; if it throws, it has written nothing
+///   stats()
+template <class Options>
+struct backend_traits;
+
+template <class Options>
+concept backend = requires { sizeof(backend_traits<Options>); };
+
 /// The caller's memory for one port.
 struct argument {
   char* data;

@@ -49,15 +49,18 @@ inline footprint footprint_of(const port_info& port, const argument& given, i64 
   return true;
 }
 
-INGOT_DETAIL_INLINE bool dense_overlap(const argument& a, i64 a_bytes, const argument& b, i64 b_bytes) {
-  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) - reinterpret_cast<std::uintptr_t>(a.data));
+INGOT_DETAIL_INLINE bool dense_overlap(const argument& a, i64 a_bytes, const argument& b,
+                                       i64 b_bytes) {
+  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) -
+                                         reinterpret_cast<std::uintptr_t>(a.data));
   return distance < a_bytes && distance > -b_bytes;
 }
 
 inline bool overlap(const port_info& p, const argument& a, const port_info& q, const argument& b) {
   const i64 a_bytes = dense_bytes(p, a), b_bytes = dense_bytes(q, b);
   if (a_bytes == 0 || b_bytes == 0) return false;
-  return a.strides || b.strides ? strided_overlap(p, a, q, b) : dense_overlap(a, a_bytes, b, b_bytes);
+  return a.strides || b.strides ? strided_overlap(p, a, q, b)
+                                : dense_overlap(a, a_bytes, b, b_bytes);
 }
 
 /// Whether a result can go straight to memory that an input also occupies.
@@ -72,9 +75,10 @@ inline bool may_share(const port_info& result, const argument& to, const port_in
 
 /// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether
 /// there is one; throws where the call has no meaning.
-[[gnu::noinline]] inline bool find_staged_results(const call_interface& c, const argument* arguments, bool* staged) {
+[[gnu::noinline]] inline bool find_staged_results(const call_interface& c,
+                                                  const argument* arguments, bool* staged) {
   bool any = false;
-    for (const int w : c.passed) {
+  for (const int w : c.passed) {
     const port_info& written = c.ports.data[w];
     if (written.use.written < 0) continue;
     staged[w] = w >= c.inputs && arguments[w].strides;
@@ -101,15 +105,21 @@ INGOT_DETAIL_INLINE bool plainly_apart([[maybe_unused]] const argument* argument
   constexpr const port_info &a = Interface.ports.data[A], &b = Interface.ports.data[B];
   if constexpr (A == B) return !arguments[A].strides;
   else if constexpr (A > B || (a.use.written < 0 && b.use.written < 0)) return true;
-  else return !dense_overlap(arguments[A], dense_bytes(a, arguments[A]), arguments[B], dense_bytes(b, arguments[B]));
+  else
+    return !dense_overlap(arguments[A], dense_bytes(a, arguments[A]), arguments[B],
+                          dense_bytes(b, arguments[B]));
 }
 
 /// The usual case, in a few instructions for a small call: all is contiguous, and nothing that is
 /// written meets anything else.
 template <const call_interface& Interface, int... I>
-INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments, std::integer_sequence<int, I...>) {
+INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments,
+                                       std::integer_sequence<int, I...>) {
   constexpr int count = Interface.passed.size;
-  return (plainly_apart<Interface, Interface.passed.data[I / count], Interface.passed.data[I % count]>(arguments) && ...);
+  return (
+      plainly_apart<Interface, Interface.passed.data[I / count], Interface.passed.data[I % count]>(
+          arguments) &&
+      ...);
 }
 
 /// Copies a staged result to the caller.

@@ -30,9 +30,9 @@ constexpr int room_for(std::initializer_list<int> each) {
   return static_cast<int>(std::bit_ceil(room > most_room ? most_room : room));
 }
 
-/// The result of `Pass::run()`, in a form that a constexpr variable can hold. Compilers do not store
-/// the unused tail of an array, so room is free, except that an unoptimised g++ writes such variables
-/// into the binary. There the result is copied into the least room that it needs.
+/// The result of `Pass::run()`, in a form that a constexpr variable can hold. Compilers do not
+/// store the unused tail of an array, so room is free, except that an unoptimised g++ writes such
+/// variables into the binary. There the result is copied into the least room that it needs.
 template <template <int> class Kept, class Pass>
 constexpr auto keep() {
 #if defined(__clang__) || defined(__OPTIMIZE__)

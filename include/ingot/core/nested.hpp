@@ -27,10 +27,8 @@ concept nested = tuple_like<X> || is_struct<X>;
 
 template <std::size_t I, class X>
 constexpr auto& field(X& x) {
-  if constexpr (tuple_like<X>)
-    return std::get<I>(x);
-  else
-    return boost::pfr::get<I>(x);
+  if constexpr (tuple_like<X>) return std::get<I>(x);
+  else return boost::pfr::get<I>(x);
 }
 
 template <class X, std::size_t I>
@@ -38,10 +36,8 @@ using field_t = bare<decltype(field<I>(std::declval<X&>()))>;
 
 template <class X>
 constexpr auto field_indices() {
-  if constexpr (tuple_like<X>)
-    return std::make_index_sequence<std::tuple_size_v<bare<X>>>{};
-  else
-    return std::make_index_sequence<boost::pfr::tuple_size_v<bare<X>>>{};
+  if constexpr (tuple_like<X>) return std::make_index_sequence<std::tuple_size_v<bare<X>>>{};
+  else return std::make_index_sequence<boost::pfr::tuple_size_v<bare<X>>>{};
 }
 
 template <class Fn, class X, class... Others>

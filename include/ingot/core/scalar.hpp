@@ -3,6 +3,7 @@
 
 #include <ingot/core/dtype.hpp>
 
+#include <bit>
 #include <limits>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -27,7 +28,7 @@ INGOT_DETAIL_INLINE constexpr To convert(From x) {
     if constexpr (std::same_as<To, float> && std::same_as<From, double>) {
       // The hardware overflows to infinity; constant evaluation refuses to.
       if (INGOT_DETAIL_CAPTURING && (x >= 0x1.ffffffp127 || x <= -0x1.ffffffp127))
-        return x > 0 ? std::numeric_limits<To>::infinity() : -std::numeric_limits<To>::infinity();
+        return std::bit_cast<float>(x > 0 ? 0x7f800000U : 0xff800000U);
     }
     return static_cast<To>(x);
   }

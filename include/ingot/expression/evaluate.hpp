@@ -80,10 +80,8 @@ struct evaluation {
   /// A temporary's hold on the target does not make it copy, so `x = x * 2` works in place.
   template <class X>
   static void run(Target& target, X&& value) {
-    if constexpr (is_stored<X>)
-      run_held(target, hold(value), true);
-    else
-      run_held(target, value, std::same_as<X, Value>);
+    if constexpr (is_stored<X>) run_held(target, hold(value), true);
+    else run_held(target, value, std::same_as<X, Value>);
   }
 };
 

@@ -33,10 +33,8 @@ struct held_elements {
   }
   INGOT_DETAIL_INLINE void bind(argument* out) const { *out = argument_of(storage); }
   INGOT_DETAIL_INLINE int holders_of([[maybe_unused]] const void* data) const {
-    if constexpr (requires { storage.block; })
-      return storage.block.data() == data;
-    else
-      return 0;
+    if constexpr (requires { storage.block; }) return storage.block.data() == data;
+    else return 0;
   }
 };
 

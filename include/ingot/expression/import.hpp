@@ -57,7 +57,8 @@ class importer {
       for (pending.push(y); pending.size > 0;) {
         trace_node* n = pending.data[--pending.size];
         if (n && std::exchange(n->read_by, y) != y)
-          pending.push(n->a), pending.push(n->what->kind == origin::assign ? nullptr : n->b), pending.push(n->c);
+          pending.push(n->a), pending.push(n->what->kind == origin::assign ? nullptr : n->b),
+              pending.push(n->c);
       }
     }
     for (const trace_node* old = x->previous; old && x->read_by != y; old = old->previous)
@@ -135,10 +136,8 @@ class importer {
     i64 have = 1, placed = 1;
     for (i64 i = front; i < from.size - back; ++i) have = g.sizes.times(have, from.at[i]);
     for (int i = 0; i < to.size; ++i) {
-      if (i < front)
-        to.at[i] = from.at[i];
-      else if (i >= to.size - back)
-        to.at[i] = from.at[i + from.size - to.size];
+      if (i < front) to.at[i] = from.at[i];
+      else if (i >= to.size - back) to.at[i] = from.at[i + from.size - to.size];
       else if (i != inferred)
         placed = g.sizes.times(placed, to.at[i] = size_for(what.shape->axis[i], 1));
     }

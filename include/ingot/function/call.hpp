@@ -12,13 +12,11 @@ inline constexpr int inputs_of = leaf_count<bare<typename Parameter::stand_in>>;
 template <class Parameter, class Argument>
 constexpr bool accepts() {
   using wanted = bare<typename Parameter::stand_in>;
-  if constexpr (!is_traced<wanted>)
-    return std::same_as<wanted, bare<Argument>>;
+  if constexpr (!is_traced<wanted>) return std::same_as<wanted, bare<Argument>>;
   else if constexpr (number<Argument>)
     return rank_of<wanted> == 0 &&
            category(dtype_v<bare<Argument>>) <= category(element_type_of<wanted>);
-  else if constexpr (!expression<Argument>)
-    return false;
+  else if constexpr (!expression<Argument>) return false;
   else
     return std::same_as<dtype_of<wanted>, dtype_of<Argument>> &&
            matches(extents_in<wanted>, extents_in<Argument>);
@@ -29,16 +27,13 @@ constexpr bool accepts() {
 template <class Parameter, class Argument>
 INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   using wanted = bare<typename Parameter::stand_in>;
-  if constexpr (is_frozen<bare<Argument>>)
-    return *argument.value;
-  else if constexpr (!is_traced<wanted>)
-    return (argument);
+  if constexpr (is_frozen<bare<Argument>>) return *argument.value;
+  else if constexpr (!is_traced<wanted>) return (argument);
   else if constexpr (!is_stored<Argument>)
     return tensor_for<wanted>(std::forward<Argument>(argument));
   else if constexpr (storage_of<Argument>::strided && !Parameter::strided)
     return tensor_for<wanted>(argument);
-  else
-    return (argument);
+  else return (argument);
 }
 
 /// Describes each leaf of an argument, from input `First` on. Nothing is written through a const

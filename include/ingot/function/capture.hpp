@@ -40,10 +40,8 @@ inline constexpr bool holds_mistake<X> = []<std::size_t... I>(std::index_sequenc
 /// A body that returns nothing gives an empty tuple.
 template <class Body, class... X>
 constexpr auto call_body(X&&... x) {
-  if constexpr (std::is_void_v<decltype(Body{}(x...))>)
-    return Body{}(x...), std::tuple<>{};
-  else
-    return Body{}(x...);
+  if constexpr (std::is_void_v<decltype(Body{}(x...))>) return Body{}(x...), std::tuple<>{};
+  else return Body{}(x...);
 }
 
 /// Makes each leaf of a stand-in the next input.

@@ -13,10 +13,8 @@ constexpr auto capture_for() {
     return mistake{};
   } else {
     using captured = capture<Body, parameter_t<Argument>...>;
-    if constexpr (decltype(can_compile<captured>())::value)
-      return captured{};
-    else
-      return mistake{};
+    if constexpr (decltype(can_compile<captured>())::value) return captured{};
+    else return mistake{};
   }
 }
 
@@ -43,12 +41,14 @@ class inlined_argument {
   }
 
  public:
-  constexpr explicit inlined_argument(std::remove_reference_t<Argument>& given) : given_(given), converted_(convert()) {}
+  constexpr explicit inlined_argument(std::remove_reference_t<Argument>& given)
+      : given_(given), converted_(convert()) {}
   inlined_argument(const inlined_argument&) = delete;
   inlined_argument& operator=(const inlined_argument&) = delete;
 
   constexpr ~inlined_argument() {
-    if constexpr (is_converted && !std::is_const_v<stand_in> && !std::is_const_v<std::remove_reference_t<Argument>>)
+    if constexpr (is_converted && !std::is_const_v<stand_in> &&
+                  !std::is_const_v<std::remove_reference_t<Argument>>)
       if (converted_.trace_.node != alive_.node) given_ = converted_;
   }
 
@@ -107,11 +107,10 @@ class function {
     if constexpr ((detail::is_frozen<detail::bare<Argument>> || ...)) {
       return (*this)(detail::thawed(std::forward<Argument>(arguments))...);
     } else if constexpr ((detail::is_traced<Argument> || ...)) {
-      const auto returned = detail::call_inlined<Body>(detail::inlined_argument<Argument>(arguments)...);
-      if constexpr (expression<decltype(returned)>)
-        return let(returned);
-      else if constexpr (!std::same_as<decltype(returned), const std::tuple<>>)
-        return returned;
+      const auto returned =
+          detail::call_inlined<Body>(detail::inlined_argument<Argument>(arguments)...);
+      if constexpr (expression<decltype(returned)>) return let(returned);
+      else if constexpr (!std::same_as<decltype(returned), const std::tuple<>>) return returned;
     } else {
       using captured = decltype(detail::capture_for<Body, Argument...>());
       if constexpr (detail::is_mistake<captured>) {

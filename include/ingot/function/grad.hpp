@@ -62,14 +62,11 @@ inline namespace INGOT_DETAIL_ABI {
 /// model, an object `g` that gives `g[model.layer.weight]`.
 template <expression Y, class X, class... More>
 constexpr auto grad(const Y& y, const X& x, const More&... more) {
-  if constexpr (sizeof...(More) > 0)
-    return std::tuple{grad(y, x), grad(y, more)...};
+  if constexpr (sizeof...(More) > 0) return std::tuple{grad(y, x), grad(y, more)...};
   else if constexpr (!detail::is_differentiable<Y>() || !detail::is_valid_argument<X>())
     return detail::mistake{};
-  else if constexpr (expression<X>)
-    return detail::gradient_of(y, x);
-  else
-    return detail::gradients<X>(y, x);
+  else if constexpr (expression<X>) return detail::gradient_of(y, x);
+  else return detail::gradients<X>(y, x);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -87,10 +87,8 @@ constexpr bool is_valid_member();
 
 template <class X, std::size_t... I>
 constexpr bool has_valid_members(std::index_sequence<I...>) {
-  if constexpr (tuple_like<X>)
-    return (is_valid_member<std::tuple_element_t<I, X>>() && ...);
-  else
-    return (is_valid_member<field_t<X, I>>() && ...);
+  if constexpr (tuple_like<X>) return (is_valid_member<std::tuple_element_t<I, X>>() && ...);
+  else return (is_valid_member<field_t<X, I>>() && ...);
 }
 
 /// If `X` cannot be part of an argument, tells the user what to write instead.
@@ -129,12 +127,9 @@ constexpr bool is_valid_member() {
 
 template <class Argument>
 constexpr bool is_valid_argument() {
-  if constexpr (is_mistake<Argument>)
-    return false;
-  else if constexpr (operand<Argument> || is_frozen<bare<Argument>>)
-    return true;
-  else
-    return is_valid_member<bare<Argument>>();
+  if constexpr (is_mistake<Argument>) return false;
+  else if constexpr (operand<Argument> || is_frozen<bare<Argument>>) return true;
+  else return is_valid_member<bare<Argument>>();
 }
 
 }  // namespace ingot::detail

@@ -6,14 +6,14 @@
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
-template <class Capture>
+template <class Backend, class Capture>
 class prepared;
 
 /// One thread uses it at a time. A copy shares the frozen values and has a workspace of its own.
-template <class Body, class... Parameter>
-class prepared<capture<Body, Parameter...>> {
+template <class Backend, class Body, class... Parameter>
+class prepared<Backend, capture<Body, Parameter...>> {
   using captured = capture<Body, Parameter...>;
-  using instance = cpu_instance<source_of<captured>, owned_workspace>;
+  using instance = typename backend_traits<Backend>::template instance<source_of<captured>>;
 
   static constexpr std::size_t passed = (std::size_t{0} + ... + !Parameter::frozen);
 
@@ -75,10 +75,8 @@ class prepared<capture<Body, Parameter...>> {
 
   template <class X>
   static std::shared_ptr<const void> snapshot_of(const X& argument) {
-    if constexpr (is_frozen<X>)
-      return argument.value;
-    else
-      return nullptr;
+    if constexpr (is_frozen<X>) return argument.value;
+    else return nullptr;
   }
 
   instance& current() const {
@@ -89,12 +87,12 @@ class prepared<capture<Body, Parameter...>> {
   std::array<std::shared_ptr<const void>, sizeof...(Parameter)> snapshots_;
   std::unique_ptr<instance> instance_;
 
- public:
   using result = typename captured::result;
 
+ public:
   template <class... Argument>
-  explicit prepared(std::in_place_t, Argument&&... examples)
-      : snapshots_{snapshot_of(examples)...}, instance_(new instance) {
+  explicit prepared(const Backend& options, Argument&&... examples)
+      : snapshots_{snapshot_of(examples)...}, instance_(new instance(options)) {
     start(std::index_sequence_for<Parameter...>{},
           in_memory<Parameter>(std::forward<Argument>(examples))...);
   }
@@ -161,31 +159,29 @@ auto frozen(X&& x) {
 }
 
 /// Compiles a function for arguments like these and allocates all that it needs. Runs nothing.
-template <class Body, class... Argument>
-auto prepare(const function<Body>&, Argument&&... examples) {
+template <detail::backend Backend, class Body, class... Argument>
+auto prepare(const Backend& options, const function<Body>&, Argument&&... examples) {
   using captured = decltype(detail::capture_for<Body, Argument...>());
-  if constexpr (detail::is_mistake<captured>)
-    return detail::mistake{};
-  else
-    return detail::prepared<captured>(std::in_place, std::forward<Argument>(examples)...);
+  if constexpr (detail::is_mistake<captured>) return detail::mistake{};
+  else return detail::prepared<Backend, captured>(options, std::forward<Argument>(examples)...);
 }
 
 template <class Body, class... Argument>
-auto prepare(cpu, const function<Body>& f, Argument&&... examples) {
-  return prepare(f, std::forward<Argument>(examples)...);
+auto prepare(const function<Body>& f, Argument&&... examples) {
+  return prepare(cpu{}, f, std::forward<Argument>(examples)...);
 }
 
 /// Prepares `model(examples...)` with a snapshot of the model.
-template <class Model, class... Argument>
-  requires(!std::same_as<Model, cpu>)
-auto freeze(const Model& model, Argument&&... examples) {
-  return prepare(function{detail::call_model{}}, frozen(model),
+template <detail::backend Backend, class Model, class... Argument>
+auto freeze(const Backend& options, const Model& model, Argument&&... examples) {
+  return prepare(options, function{detail::call_model{}}, frozen(model),
                  std::forward<Argument>(examples)...);
 }
 
 template <class Model, class... Argument>
-auto freeze(cpu, const Model& model, Argument&&... examples) {
-  return freeze(model, std::forward<Argument>(examples)...);
+  requires(!detail::backend<Model>)
+auto freeze(const Model& model, Argument&&... examples) {
+  return freeze(cpu{}, model, std::forward<Argument>(examples)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

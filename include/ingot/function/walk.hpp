@@ -33,10 +33,8 @@ void visit_named(Fn& fn, X& x, std::string& path) {
     for (std::size_t i = 0; i < x.size(); ++i) visit_child(fn, x[i], path, std::to_string(i));
   } else if constexpr (nested<X>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      if constexpr (tuple_like<X>)
-        (visit_child(fn, field<I>(x), path, std::to_string(I)), ...);
-      else
-        (visit_child(fn, field<I>(x), path, boost::pfr::get_name<I, bare<X>>()), ...);
+      if constexpr (tuple_like<X>) (visit_child(fn, field<I>(x), path, std::to_string(I)), ...);
+      else (visit_child(fn, field<I>(x), path, boost::pfr::get_name<I, bare<X>>()), ...);
     }(field_indices<X>());
   }
 }

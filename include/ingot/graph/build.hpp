@@ -69,10 +69,8 @@ constexpr int broadcast_to(graph& g, int a, int shape_id) {
   const tuple from = g.shape(a), to = g.tuples.items[shape_id];
   tuple aligned = to;
   for (int i = 0, j = from.size - to.size; i < to.size; ++i, ++j) {
-    if (j < 0 || from.at[j] == 1)
-      aligned.at[i] = 1;
-    else if (from.at[j] != to.at[i])
-      g.require(requirement::kind::same_size, to.at[i], from.at[j]);
+    if (j < 0 || from.at[j] == 1) aligned.at[i] = 1;
+    else if (from.at[j] != to.at[i]) g.require(requirement::kind::same_size, to.at[i], from.at[j]);
   }
   a = reshape_to(g, a, aligned);
   return aligned == to ? a : g.add({op::expand, type, a, 0, 0, 0});

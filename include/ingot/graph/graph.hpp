@@ -153,7 +153,8 @@ struct kept_graph {
   graph_faults faults;
 
   constexpr int room() const {
-    return room_for({nodes.room(), tuples.room(), sizes.room(), requirements.room(), literals.room(), ports.room()});
+    return room_for({nodes.room(), tuples.room(), sizes.room(), requirements.room(),
+                     literals.room(), ports.room()});
   }
 
   static constexpr kept_graph of(const graph& g) {

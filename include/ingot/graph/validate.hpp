@@ -30,16 +30,12 @@ constexpr const char* fault_in(graph& g, int id) {
   bool fits = from.size == to.size;
   if (n.op == op::reshape)
     fits = !is_static(g.count(from)) || !is_static(g.count(to)) || g.count(from) == g.count(to);
-  else if (n.op == op::expand)
-    fits = fits && reduced_shape(to, differing_axes(from, to)) == from;
-  else if (n.op == op::permute)
-    fits = g[permute(g, n.a, g.attribute(id))].type == n.type;
+  else if (n.op == op::expand) fits = fits && reduced_shape(to, differing_axes(from, to)) == from;
+  else if (n.op == op::permute) fits = g[permute(g, n.a, g.attribute(id))].type == n.type;
   else if (n.op == op::slice || n.op == op::pad)
     fits = fits && (differing_axes(from, to) & ~(i64{1} << g.attribute(id).at[0])) == 0;
-  else if (n.op == op::gather)
-    fits = fits && to == g.shape(n.b);
-  else
-    fits = to == (is_reduction(n.op) ? reduced_shape(from, n.value) : from);
+  else if (n.op == op::gather) fits = fits && to == g.shape(n.b);
+  else fits = to == (is_reduction(n.op) ? reduced_shape(from, n.value) : from);
   return fits ? nullptr : "its shape does not follow from its operand's";
 }
 

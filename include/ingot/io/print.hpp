@@ -24,10 +24,8 @@ class printer {
 
   void element(T value) {
     cell_.str("");
-    if constexpr (std::same_as<T, bool>)
-      cell_ << (value ? "true" : "false");
-    else
-      cell_ << +convert<element_t<widened(dtype_v<T>)>>(value);
+    if constexpr (std::same_as<T, bool>) cell_ << (value ? "true" : "false");
+    else cell_ << +convert<element_t<widened(dtype_v<T>)>>(value);
     const std::string digits = cell_.str();
     width_ = digits.size() > width_ ? digits.size() : width_;
     text_.append(width_ - digits.size(), ' ').append(digits);

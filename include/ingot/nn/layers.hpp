@@ -27,10 +27,8 @@ struct linear {
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    if constexpr (Options.bias)
-      return ingot::linear(std::forward<X>(x), weight, bias);
-    else
-      return ingot::linear(std::forward<X>(x), weight);
+    if constexpr (Options.bias) return ingot::linear(std::forward<X>(x), weight, bias);
+    else return ingot::linear(std::forward<X>(x), weight);
   }
 };
 

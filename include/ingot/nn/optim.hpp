@@ -23,10 +23,8 @@ constexpr traced_for<X> current(const X& x) {
 /// `step` takes a loss, or the result of `grad`.
 template <class Model, class X>
 constexpr auto gradients_for(const Model& model, const X& given) {
-  if constexpr (expression<X>)
-    return grad(given, model);
-  else
-    return given;
+  if constexpr (expression<X>) return grad(given, model);
+  else return given;
 }
 
 /// `decay` multiplies each parameter before its update.

@@ -11,10 +11,8 @@ template <class A, class B>
 constexpr auto contract_last(const A& a, const B& b) {
   const auto products = in_full_precision(a) * in_full_precision(b);
   using P = decltype(products);
-  if constexpr (is_mistake<P>)
-    return mistake{};
-  else
-    return squeeze<-1>(reduce_axes<op::reduce_sum, i64{1} << (rank_of<P> - 1)>(products));
+  if constexpr (is_mistake<P>) return mistake{};
+  else return squeeze<-1>(reduce_axes<op::reduce_sum, i64{1} << (rank_of<P> - 1)>(products));
 }
 
 template <class Left, class Right>
@@ -41,14 +39,10 @@ struct matmul_op {
   template <class A, class B>
   constexpr auto operator()(const A& a, const B& b) const {
     using T = element_t<common_dtype<A, B>()>;
-    if constexpr (!matmul_shapes<shape_of<A>, shape_of<B>>())
-      return mistake{};
-    else if constexpr (rank_of<B> == 1)
-      return cast<T>(contract_last(a, b));
-    else if constexpr (rank_of<A> == 1)
-      return cast<T>(contract_last(a, transpose(b)));
-    else
-      return cast<T>(contract_last(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
+    if constexpr (!matmul_shapes<shape_of<A>, shape_of<B>>()) return mistake{};
+    else if constexpr (rank_of<B> == 1) return cast<T>(contract_last(a, b));
+    else if constexpr (rank_of<A> == 1) return cast<T>(contract_last(a, transpose(b)));
+    else return cast<T>(contract_last(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
   }
 };
 
@@ -56,10 +50,8 @@ struct linear_op {
   template <class X, class W, class... Bias>
   constexpr auto operator()(const X& x, const W& weight, const Bias&... bias) const {
     using T = element_t<common_dtype<X, W, Bias...>()>;
-    if constexpr (!linear_shapes<shape_of<X>, shape_of<W>>())
-      return mistake{};
-    else
-      return cast<T>((contract_last(unsqueeze<-2>(x), weight) + ... + bias));
+    if constexpr (!linear_shapes<shape_of<X>, shape_of<W>>()) return mistake{};
+    else return cast<T>((contract_last(unsqueeze<-2>(x), weight) + ... + bias));
   }
 };
 

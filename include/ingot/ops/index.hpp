@@ -37,8 +37,7 @@ struct gather_op {
     static_assert(
         fits,
         "ingot::gather: the indices need the tensor's rank, and may be longer only along the axis");
-    if constexpr (!has_axes<shape_of<X>, Axis>() || !are_indices<Ids>() || !fits)
-      return mistake{};
+    if constexpr (!has_axes<shape_of<X>, Axis>() || !are_indices<Ids>() || !fits) return mistake{};
     else
       return primitive<form::gather, dtype_of<X>, shape_of<Ids>, axis>(
           x, checked_against<axis>(ids, x));

@@ -62,10 +62,8 @@ template <int Axis>
 struct size_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (!has_axes<shape_of<X>, Axis>())
-      return mistake{};
-    else
-      return cast_op<i64>{}(count_along<i64{1} << axis_in<Axis, X>>(x));
+    if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
+    else return cast_op<i64>{}(count_along<i64{1} << axis_in<Axis, X>>(x));
   }
 };
 

@@ -13,10 +13,8 @@ struct where_op {
     using by_default = element_t<is_float(common)   ? dtype::float32
                                  : category(common) ? dtype::int64
                                                     : common>;
-    if constexpr (A::weak && B::weak)
-      return map<op::where>(condition, cast_op<by_default>{}(a), b);
-    else
-      return map<op::where>(condition, a, b);
+    if constexpr (A::weak && B::weak) return map<op::where>(condition, cast_op<by_default>{}(a), b);
+    else return map<op::where>(condition, a, b);
   }
 };
 

@@ -44,10 +44,8 @@ template <class T>
 struct cast_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (std::same_as<X, traced<T, shape_of<X>>>)
-      return x;
-    else
-      return primitive<form::cast, T, shape_of<X>>(x);
+    if constexpr (std::same_as<X, traced<T, shape_of<X>>>) return x;
+    else return primitive<form::cast, T, shape_of<X>>(x);
   }
 };
 
@@ -65,7 +63,7 @@ concept operands = (operand<X> && ...) && (expression<X> || ...);
 
 /// What `+=` and its kin can change.
 template <class X>
-concept variable = is_writable<X> || (is_traced<X> && !std::is_const_v<std::remove_reference_t<X>>);
+concept variable = (is_stored<X> || is_traced<X>) && !std::is_const_v<std::remove_reference_t<X>>;
 
 inline namespace INGOT_DETAIL_ABI {
 
@@ -80,10 +78,7 @@ constexpr auto& update_with(Target& target, X&& x) {
   static_assert(
       is_mistake<result> || category(element_type_of<result>) <= category(element_type_of<Target>),
       "ingot: the result of the update does not fit the tensor's element type; cast it");
-  if constexpr (is_view<Target> && std::is_const_v<Target>)
-    bare<Target>{target} = map<Code>(target, std::forward<X>(x));
-  else
-    target = map<Code>(target, std::forward<X>(x));
+  target = map<Code>(target, std::forward<X>(x));
   return target;
 }
 

@@ -11,10 +11,8 @@ constexpr auto let(X&& x) {
   using value = detail::traced_for<X>;
   if constexpr (detail::is_traced<X>)
     return detail::traced<dtype_of<X>, shape_of<X>>(detail::node_of(x));
-  else if constexpr (detail::number<X>)
-    return tensor<dtype_of<value>>(x);
-  else
-    return detail::tensor_for<X>(std::forward<X>(x));
+  else if constexpr (detail::number<X>) return tensor<dtype_of<value>>(x);
+  else return detail::tensor_for<X>(std::forward<X>(x));
 }
 
 /// The only element.

@@ -37,10 +37,8 @@ constexpr auto reduce_axes(const X& x) {
 template <i64 Axes>
 constexpr auto drop_axes(const auto& x) {
   constexpr int last = 63 - std::countl_zero(static_cast<u64>(Axes));
-  if constexpr (Axes == 0)
-    return x;
-  else
-    return drop_axes < Axes ^ i64 { 1 } << last > (squeeze_op<last>{}(x));
+  if constexpr (Axes == 0) return x;
+  else return drop_axes < Axes ^ i64 { 1 } << last > (squeeze_op<last>{}(x));
 }
 
 /// `Reduce::over<Axes>(x)` does the work, and keeps the axes.

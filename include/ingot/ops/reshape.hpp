@@ -55,10 +55,8 @@ struct reshape_op {
     static_assert(result.rank >= 0,
                   "ingot::reshape: the shapes differ in their number of elements, or more than one "
                   "extent is -1");
-    if constexpr (result.rank < 0)
-      return mistake{};
-    else
-      return regroup<0, rank_of<X>, result, inferred_axis(extents_of<Wanted>)>(x);
+    if constexpr (result.rank < 0) return mistake{};
+    else return regroup<0, rank_of<X>, result, inferred_axis(extents_of<Wanted>)>(x);
   }
 };
 
@@ -83,12 +81,9 @@ struct squeeze_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
     constexpr int axis = axis_in<Axis, X>;
-    if constexpr (!has_axes<shape_of<X>, Axis>())
-      return mistake{};
-    else if constexpr (!extents_in<X>.axis[axis].is(1))
-      return x;
-    else
-      return regroup<axis, axis + 1, extents{}>(x);
+    if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
+    else if constexpr (!extents_in<X>.axis[axis].is(1)) return x;
+    else return regroup<axis, axis + 1, extents{}>(x);
   }
 };
 
@@ -100,10 +95,8 @@ struct unsqueeze_op {
     constexpr bool exists = axis >= 0 && axis <= rank_of<X>, room = rank_of<X> < max_rank;
     static_assert(exists, "ingot::unsqueeze: the axis is out of range for this shape");
     static_assert(room, "ingot: a tensor has at most 8 axes");
-    if constexpr (!exists || !room)
-      return mistake{};
-    else
-      return regroup<axis, axis, extents{1, {1}}>(x);
+    if constexpr (!exists || !room) return mistake{};
+    else return regroup<axis, axis, extents{1, {1}}>(x);
   }
 };
 
@@ -117,8 +110,7 @@ struct permute_op {
       constexpr bool each_once = sizeof...(Axis) == rank_of<X> &&
                                  (0 | ... | (1 << axis_in<Axis, X>)) == (1 << rank_of<X>)-1;
       static_assert(each_once, "ingot::permute: name each axis exactly once");
-      if constexpr (!each_once)
-        return mistake{};
+      if constexpr (!each_once) return mistake{};
       else
         return primitive<form::permute, dtype_of<X>, shape<extents_in<X>.axis[axis_in<Axis, X>]...>,
                          axis_in<Axis, X>...>(x);
@@ -135,8 +127,7 @@ struct transpose_op {
 
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (!has_axes<shape_of<X>, A, B>())
-      return mistake{};
+    if constexpr (!has_axes<shape_of<X>, A, B>()) return mistake{};
     else
       return decltype(swapping<axis_in<A, X>, axis_in<B, X>>(
           std::make_integer_sequence<int, rank_of<X>>{})){}(x);
@@ -147,8 +138,7 @@ constexpr extents expanded(const extents& from, extents wanted) {
   if (wanted.rank < from.rank) return {-1, {}};
   for (int i = 0, j = from.rank - wanted.rank; i < wanted.rank; ++i, ++j) {
     extent& e = wanted.axis[i];
-    if (j >= 0 && e.is(-1))
-      e = from.axis[j];
+    if (j >= 0 && e.is(-1)) e = from.axis[j];
     else if (j < 0 || from.axis[j].is(1) ? e.size < 0 || e.is_unnamed() : !matches(e, from.axis[j]))
       return {-1, {}};
   }
@@ -161,10 +151,8 @@ struct expand_op {
   constexpr auto operator()(const X& x) const {
     constexpr extents result = expanded(extents_in<X>, extents_of<Wanted>);
     static_assert(result.rank >= 0, "ingot::expand: only an axis of size 1 can be repeated");
-    if constexpr (result.rank < 0)
-      return mistake{};
-    else
-      return primitive<form::expand, dtype_of<X>, shape_from<result>>(x);
+    if constexpr (result.rank < 0) return mistake{};
+    else return primitive<form::expand, dtype_of<X>, shape_from<result>>(x);
   }
 };
 

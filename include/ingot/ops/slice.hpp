@@ -107,8 +107,7 @@ struct concat_op {
       constexpr extents result = concatenated(extents_in<A>, extents_in<B>, axis_in<Axis, A>);
       static_assert(result.rank >= 0, "ingot::concat: the shapes differ on another axis");
       using T = element_t<promoted(element_type_of<A>, element_type_of<B>)>;
-      if constexpr (result.rank < 0)
-        return mistake{};
+      if constexpr (result.rank < 0) return mistake{};
       else
         return (*this)(primitive<form::concat, T, shape_from<result>, axis_in<Axis, A>>(
                            cast_op<T>{}(a), cast_op<T>{}(b)),

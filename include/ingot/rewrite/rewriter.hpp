@@ -75,8 +75,7 @@ class rewriter {
       state.tried = true;
       if (const firing fired = apply_table(context, table, {id, {}}); fired.result)
         next = state.replacement = fired.result, last_rule = fired.rule;
-      else if (!top_down_)
-        state.result = id, --stack_.size;
+      else if (!top_down_) state.result = id, --stack_.size;
     }
     return root ? visits_.data[root].result : 0;
   }

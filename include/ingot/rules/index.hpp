@@ -138,20 +138,15 @@ class index_graph : public graph {
     // Axes that the two shapes share at either end keep their index.
     int from_first = 0, to_first = 0, from_end = from.size, to_end = to.size;
     while (from_first < from_end && to_first < to_end) {
-      if (from.at[from_first] == 1)
-        ++from_first;
-      else if (to.at[to_first] == 1)
-        ++to_first;
-      else if (from.at[from_end - 1] == 1)
-        --from_end;
-      else if (to.at[to_end - 1] == 1)
-        --to_end;
+      if (from.at[from_first] == 1) ++from_first;
+      else if (to.at[to_first] == 1) ++to_first;
+      else if (from.at[from_end - 1] == 1) --from_end;
+      else if (to.at[to_end - 1] == 1) --to_end;
       else if (from.at[from_first] == to.at[to_first])
         result.at[to_first++] = indices.at[from_first++];
       else if (from.at[from_end - 1] == to.at[to_end - 1])
         result.at[--to_end] = indices.at[--from_end];
-      else
-        break;
+      else break;
     }
     if (to_first == to_end) return result;
 

@@ -25,7 +25,8 @@ constexpr int fold_constant(graph& g, const match& found) {
 constexpr int fold_arithmetic(graph& g, const match& found) {
   const node root = g[found.root];
   if (!is_float(g.element(root.a))) return 0;
-  const auto a = std::bit_cast<double>(g[found[m]].value), b = std::bit_cast<double>(g[found[n]].value);
+  const auto a = std::bit_cast<double>(g[found[m]].value),
+             b = std::bit_cast<double>(g[found[n]].value);
   const auto ordinary = [](double v) {
     const i64 exponent = std::bit_cast<i64>(v) >> 52 & 0x7ff;
     return (exponent > 1023 - 256 && exponent < 1023 + 256) || std::bit_cast<i64>(v) == 0;
@@ -36,7 +37,8 @@ constexpr int fold_arithmetic(graph& g, const match& found) {
                         : root.op == op::multiply ? a * b
                         : root.op == op::divide   ? a / b
                                                   : a == b;
-  const i64 value = cast_constant(std::bit_cast<i64>(result), dtype::float64, element_of(root.type));
+  const i64 value =
+      cast_constant(std::bit_cast<i64>(result), dtype::float64, element_of(root.type));
   return g.add({op::constant, root.type, 0, 0, 0, value});
 }
 

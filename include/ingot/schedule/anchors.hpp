@@ -88,7 +88,8 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
     int owner;    ///< The anchor above, or `several`.
     repetition repeats;
     bool by_live;
-    int cone;  ///< For an anchor, the ops inlined into it so far.
+    bool by_store;  ///< It goes to the caller as it is, so other users may as well share it.
+    int cone;       ///< For an anchor, the ops inlined into it so far.
   };
 
   list<node_facts> facts = gather_facts(g);
@@ -103,18 +104,18 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
       const bool is_repeated = d.repeats == repeated && nominal_count(g, g.shape(id)) > 1;
       f.anchor = (d.by_live && f.frozen && !f.live) ||
                  (f.trails && (d.context == several || d.repeats != once)) ||
-                 (d.context == several && f.cost > cheap_to_duplicate) ||
+                 (d.context == several && (d.by_store || f.cost > cheap_to_duplicate)) ||
                  (is_repeated && f.cost > cheap_to_repeat) ||
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
+    } else if (n.op >= op::permute && n.op <= op::gather) {
+      f.anchor = d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone;
     } else {
       f.anchor = n.op >= op::reduce_sum;
     }
     if (!n.a) continue;
 
-    if (f.anchor)
-      d = {id, id, f.contracts ? amortised : once, f.live, 0};
-    else if (is_movement(n.op) && d.context != several)
-      d.context = id;
+    if (f.anchor) d = {id, id, f.contracts ? amortised : once, f.live, false, 0};
+    else if (is_movement(n.op) && d.context != several) d.context = id;
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
     for (const int operand : {n.a, n.b, n.c}) {
@@ -123,9 +124,14 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
       below = {below.context && below.context != d.context ? several : d.context,
                below.owner && below.owner != d.owner ? several : d.owner,
                below.repeats > d.repeats ? below.repeats : d.repeats,
-               below.by_live || d.by_live || f.live, 0};
+               below.by_live || d.by_live || f.live,
+               below.by_store || n.op == op::store,
+               0};
     }
   }
+  // A product that is stored anyway is only summed.
+  for (int id = 1; id < g.size(); ++id)
+    if (facts.data[id].contracts) facts[id].contracts = !facts[g[id].a].anchor;
   return facts;
 }
 

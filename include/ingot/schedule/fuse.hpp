@@ -186,7 +186,8 @@ class fusion {
     const node n = g_[id];
     const bool reduces = is_reduction(n.op);
     anchor_ = id, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
-    walk_operands(n, facts[id].contracts ? reading::scattered : reading::in_order);
+    walk_operands(
+        n, facts[id].contracts || is_movement(n.op) ? reading::scattered : reading::in_order);
 
     const group own{.kind = facts[id].contracts ? kernel_kind::contraction
                             : reduces           ? kernel_kind::row
@@ -195,7 +196,7 @@ class fusion {
                     .early = has_frozen_ && !facts[id].live,
                     .space = g_.shape_id(reduces ? n.a : id),
                     .axes = reduces ? n.value : 0,
-                    .ops = ops_ + 1,
+                    .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,
                     .read = false,
                     .merged = 0};
@@ -220,10 +221,8 @@ class fusion {
     }
 
     const bool is_new = host == 0;
-    if (is_new)
-      host = groups.push(own);
-    else
-      groups[host].ops += own.ops;
+    if (is_new) host = groups.push(own);
+    else groups[host].ops += own.ops;
     if (group& joined = groups[host]; reduces && joined.kind == kernel_kind::map)
       joined.kind = own.kind, joined.space = own.space, joined.axes = own.axes;
     for (const int other : sources) {

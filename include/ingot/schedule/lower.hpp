@@ -119,8 +119,7 @@ class lowering {
     int value = 0;
     if (is_reduction(n.op))
       value = k_.make(n.op, scalar(copy(n.a), indices_for(whole_.shape(n.a), {})));
-    else
-      value = scalar(is_pointwise(n.op) ? copy_definition(id) : copy(n.a), indices);
+    else value = scalar(n.op < op::reduce_sum ? copy_definition(id) : copy(n.a), indices);
     if (place.stored) store(value, place.buffer, indices, shape);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
     copy_of(id) = as_tensor;

@@ -64,7 +64,8 @@ struct kept_schedule {
   int early_kernels;
 
   constexpr int room() const {
-    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), arithmetic.room(), sizes.room()});
+    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), arithmetic.room(),
+                     sizes.room()});
   }
 
   static constexpr kept_schedule of(const schedule& s) {

@@ -18,8 +18,7 @@ void assign(Target& target, Value&& value) {
   constexpr bool plain_copy = [] {
     if constexpr (is_stored<Value>)
       return dense && !storage_of<Value>::strided && std::same_as<T, dtype_of<Value>>;
-    else
-      return false;
+    else return false;
   }();
 
   if constexpr (is_traced<Value>) {

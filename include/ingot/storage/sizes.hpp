@@ -28,10 +28,11 @@ inline i64 checked_count(const extents& shape, const i64* sizes) {
 /// Whether `given` names exactly the run-time dims of `shape`, in order.
 constexpr bool sizes_every_dim(const extents& shape, const extents& given) {
   int used = 0;
-  for (int i = 0; i < shape.rank; ++i)
-    if (!shape.axis[i].is_fixed() &&
-        (used == given.rank || !matches(shape.axis[i], given.axis[used++])))
-      return false;
+  for (int i = 0; i < shape.rank; ++i) {
+    if (shape.axis[i].is_fixed()) continue;
+    if (used == given.rank || !matches(shape.axis[i], given.axis[used])) return false;
+    ++used;
+  }
   return used == given.rank;
 }
 

@@ -86,6 +86,7 @@ class tensor : public detail::typed<T, Dims...> {
     return become(other), *this;
   }
   /// Copies too, so that `data()` stays valid, unless the elements would have to move anyway.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): a copy may be owed to an expression
   INGOT_DETAIL_TAGGED constexpr tensor& operator=(tensor&& other) {
     if constexpr (requires { storage_.block; })
       if (!INGOT_DETAIL_CAPTURING && storage_.block.size() < other.size() * std::int64_t{sizeof(T)})

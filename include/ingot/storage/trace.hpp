@@ -131,6 +131,10 @@ struct access {
   INGOT_DETAIL_TAGGED static constexpr X stand_in(trace_node* value) {
     return X(access{}, value);
   }
+  template <class View, class X>
+  INGOT_DETAIL_TAGGED static constexpr void write_through(View&& target, X&& value) {
+    target.copy_from(std::forward<X>(value));
+  }
   template <class X>
   INGOT_DETAIL_TAGGED static constexpr auto& storage(X& x) {
     return x.storage_;
@@ -157,8 +161,9 @@ constexpr trace_node* node_of(const X& x) {
 /// The node of a `Variable` that held `previous` and is now given `value`.
 template <class Variable>
 constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
-const bool fills = value->what->shape->rank < rank_of<Variable>;
-  trace_node* result = record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>, value, fills ? previous : nullptr);
+  const bool fills = value->what->shape->rank < rank_of<Variable>;
+  trace_node* result = record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>,
+                              value, fills ? previous : nullptr);
   if (previous) trace_arena::join(previous->arena, result->arena);
   result->previous = previous;
   return result;
@@ -174,12 +179,9 @@ constexpr bool assigned_shapes() {
 /// Whether `X` can be assigned to something of this shape. If it cannot, the user has been told.
 template <class Shape, class X>
 constexpr bool assignable() {
-  if constexpr (number<X>)
-    return true;
-  else if constexpr (is_mistake<X>)
-    return false;
-  else
-    return assigned_shapes<Shape, shape_of<X>>();
+  if constexpr (number<X>) return true;
+  else if constexpr (is_mistake<X>) return false;
+  else return assigned_shapes<Shape, shape_of<X>>();
 }
 
 }  // namespace ingot::detail

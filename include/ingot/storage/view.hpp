@@ -8,7 +8,7 @@
 namespace ingot {
 namespace detail {
 
-/// What the two kinds of view share. Like a span, a const view still writes.
+/// What the two kinds of view share.
 template <class T, class Shape, bool Strided>
 class view_base : public typed_as<std::remove_const_t<T>, Shape> {
  public:
@@ -63,14 +63,11 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
     if constexpr (!std::is_const_v<T> && !is_view<X>) copy_from(std::forward<X>(value));
   }
 
- public:
   template <class X>
   INGOT_DETAIL_TAGGED constexpr void copy_from(X&& value) {
     if constexpr (assignable<Shape, X>()) {
-      if (INGOT_DETAIL_CAPTURING)
-        trace_.reset(assigned<view_base>(trace_.node, node_of(value)));
-      else
-        assign(*this, std::forward<X>(value));
+      if (INGOT_DETAIL_CAPTURING) trace_.reset(assigned<view_base>(trace_.node, node_of(value)));
+      else assign(*this, std::forward<X>(value));
     }
   }
 };
@@ -167,13 +164,13 @@ inline namespace INGOT_DETAIL_ABI {
 /// `=`, which could as well mean "point at the same memory".
 template <expression To, expression From>
 constexpr void copy(To&& to, From&& from) {
-  if constexpr (detail::is_view<To> && detail::is_writable<To>) {
-    if (INGOT_DETAIL_CAPTURING)
-      const_cast<detail::bare<To>&>(to).copy_from(from);
-    else
-      detail::bare<To>(to).copy_from(std::forward<From>(from));
-  } else {
+  if constexpr (!detail::is_view<To> || !detail::is_writable<To>) {
     to = std::forward<From>(from);
+  } else if constexpr (std::is_const_v<std::remove_reference_t<To>>) {
+    if (INGOT_DETAIL_CAPTURING) detail::fail("ingot::copy: the view is part of a const argument");
+    detail::access::write_through(detail::bare<To>(to), std::forward<From>(from));
+  } else {
+    detail::access::write_through(to, std::forward<From>(from));
   }
 }
 

@@ -72,10 +72,12 @@ struct code_spelling {
   static constexpr const nest_listing& listing = Passes::template kernel<K>.nests[Nest];
 
   template <int Start, std::size_t... I>
-  static auto words(std::index_sequence<I...>) -> block<Passes::template kernel<K>.instructions.data[Start + I]...>;
+  static auto words(std::index_sequence<I...>)
+      -> block<Passes::template kernel<K>.instructions.data[Start + I]...>;
   template <int B>
   using block_t = decltype(words<listing.block_start[B]>(
-      std::make_index_sequence<static_cast<std::size_t>(listing.block_start[B + 1] - listing.block_start[B])>{}));
+      std::make_index_sequence<static_cast<std::size_t>(listing.block_start[B + 1] -
+                                                        listing.block_start[B])>{}));
   template <int... P>
   static auto phases(std::integer_sequence<int, P...>) -> nest_code<
       listing.form, block_t<0>,
@@ -138,10 +140,8 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (kernel.kind == kernel_kind::check)
-      return &run_check<element_type>;
-    else if constexpr (kernel.kind != kernel_kind::contraction)
-      return nest_entry<Set, code>;
+    if constexpr (kernel.kind == kernel_kind::check) return &run_check<element_type>;
+    else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, code, typename code_spelling<Passes, K, 1>::type,
                           typename code_spelling<Passes, K, 2>::type>;
@@ -149,10 +149,8 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry prepack() {
-    if constexpr (kernel.packed_bytes > 0)
-      return &prepack_product<Set, element_type>;
-    else
-      return nullptr;
+    if constexpr (kernel.packed_bytes > 0) return &prepack_product<Set, element_type>;
+    else return nullptr;
   }
 
   template <class... Set>
@@ -218,7 +216,8 @@ struct cpu_compiled {
 
   static constexpr exact_array<port_info, ports> port_infos{
       describe_ports(tensors.borrow(), plan.borrow()).data};
-  static constexpr exact_array<int, passed_ports(tensors.borrow()).size> passed{passed_ports(tensors.borrow()).data};
+  static constexpr exact_array<int, passed_ports(tensors.borrow()).size> passed{
+      passed_ports(tensors.borrow()).data};
   static constexpr exact_array<size_term, plan.sizes.size> terms{plan.sizes.data};
   static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{
       describe_bindings(tensors.borrow()).data};
@@ -253,7 +252,8 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
-static constexpr call_interface interface{port_infos, inputs, passed, terms, bindings, requirements};
+  static constexpr call_interface interface{port_infos, inputs,   passed,
+                                            terms,      bindings, requirements};
   static constexpr cpu_executable executable{interface, slots, launches, early, literals.data};
 };
 

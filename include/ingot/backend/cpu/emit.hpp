@@ -23,7 +23,7 @@ struct nest_listing {
   nest_form form;
   int phases;  ///< 0 if there is no nest.
   int unroll[max_phases];
-int block_start[2 + 3 * max_phases];  ///< Among the kernel's instructions.
+  int block_start[2 + 3 * max_phases];  ///< Among the kernel's instructions.
 };
 
 class nest_emitter {
@@ -236,8 +236,7 @@ class nest_emitter {
                         : (f.loops & outer_) || f.depth ? level::row
                                                         : level::uniform;
     const bool worth_keeping = before.valid_in && !order_.across && f.cost >= cost_of(op::exp);
-    const value_ref at =
-        put(where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
+    const value_ref at = put(where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
     known_.data[id].at = at,
     known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
     return at;
@@ -250,8 +249,7 @@ class nest_emitter {
     if (float_sum && source.op == op::multiply)
       what.a = emit(source.a, phase), what.b = emit(source.b, phase),
       what.detail = instruction::of_product;
-    else
-      what.a = emit(n.a, phase);
+    else what.a = emit(n.a, phase);
     what.to = new_slot(level::row, what.type);
     accumulators_ += size_of(widened(what.type)) / 4;
     sums_floats_ = sums_floats_ || float_sum;

@@ -50,12 +50,12 @@ inline i64 realigned_bytes(const port_info& port) {
   }
   for (int p = 0; p < e.interface.inputs; ++p)
     if (const port_info& port = e.interface.ports.data[p]; realigned_bytes(port))
-      buffers[p] = std::memcpy(std::exchange(next, next + realigned_bytes(port)), buffers[p], static_cast<std::size_t>(port.bytes));
+      buffers[p] = std::memcpy(std::exchange(next, next + realigned_bytes(port)), buffers[p],
+                               static_cast<std::size_t>(port.bytes));
   return block;
 }
 
-/// What a backend offers the front end. A call fills in the inputs' `arguments`, calls `plan`,
-/// reads the results' sizes with `size_of_result`, fills in their `arguments`, and calls `run`.
+/// See `backend_traits`.
 template <class Source, class Workspace>
 class cpu_instance {
   using compiled = cpu_compiled<Source>;
@@ -111,12 +111,15 @@ class cpu_instance {
   INGOT_DETAIL_INLINE bool is_plain_call() const {
     constexpr int count = e.interface.passed.size;
     if constexpr (count > 4) return false;
-    else return plainly_apart<compiled::interface>(s_.arguments, std::make_integer_sequence<int, count * count>{});
+    else
+      return plainly_apart<compiled::interface>(s_.arguments,
+                                                std::make_integer_sequence<int, count * count>{});
   }
 
   INGOT_DETAIL_INLINE void launch_all() {
     if (needs_workspace && !placed_) place(0);
-    if constexpr (compiled::tiny) e.launches.data[e.early_launches].run[s_.set](nullptr, s_.buffers);
+    if constexpr (compiled::tiny)
+      e.launches.data[e.early_launches].run[s_.set](nullptr, s_.buffers);
     else run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
   }
 
@@ -137,7 +140,7 @@ class cpu_instance {
   static constexpr int inputs = compiled::inputs;
   static constexpr const port_info* ports = e.interface.ports.data;
 
-  cpu_instance() {
+  explicit cpu_instance(cpu = {}) {
     s_.buffers[compiled::ports] = const_cast<unsigned char*>(e.literals);
     s_.scratch_bytes = static_scratch, s_.reserved_bytes = 0;
     s_.set = chosen_set(), s_.planned = !dynamic;
@@ -202,4 +205,11 @@ class cpu_instance {
 };
 
 }  // namespace detail::inline INGOT_DETAIL_ABI
+
+template <>
+struct detail::backend_traits<cpu> {
+  template <class Source>
+  using instance = cpu_instance<Source, owned_workspace>;
+};
+
 }  // namespace ingot

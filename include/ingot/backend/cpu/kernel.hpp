@@ -31,7 +31,9 @@ struct kept_kernel : kernel_summary {
     kept.instructions.keep(k.instructions), kept.words.keep(k.words), kept.sizes.keep(k.sizes);
     return kept;
   }
-  constexpr cpu_kernel borrow() const { return {*this, instructions.borrow(), words.borrow(), sizes.borrow()}; }
+  constexpr cpu_kernel borrow() const {
+    return {*this, instructions.borrow(), words.borrow(), sizes.borrow()};
+  }
 };
 
 }  // namespace ingot::detail

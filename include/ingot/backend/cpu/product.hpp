@@ -153,7 +153,8 @@ class blocked_product {
       job.panel = panel;
       multiply_rows(job, first_row, end_row, passes <= 1);
       job.accumulate = true;
-      if ((at_[depth()] += blocking::depth) >= extent_[depth()] || passes == 0) {
+      at_[depth()] += blocking::depth;
+      if (at_[depth()] >= extent_[depth()] || passes == 0) {
         at_[depth()] = 0;
         if (passes) advance(batch_, outer_);
       }

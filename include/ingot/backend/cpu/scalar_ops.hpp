@@ -33,8 +33,7 @@ T scalar_op(T a, T b) {
     const bool wraps = rest != 0 && (rest < 0) != (b < 0);
     if constexpr (Code == op::remainder) return wraps ? rest + b : rest;
     // floor(a / b) would be one too many where the quotient rounds up to an integer.
-    else
-      return b == 0 ? a / b : std::round((a - rest) / b - static_cast<T>(wraps));
+    else return b == 0 ? a / b : std::round((a - rest) / b - static_cast<T>(wraps));
   }
 }
 

@@ -32,7 +32,7 @@ class strided_kernel {
   unsigned reduced = 0;
 
   constexpr explicit strided_kernel(lowered_kernel&& k)
-      : g(std::move(k)), facts(1), streams(1), loop_count(k.loop_count) {
+      : g(std::move(static_cast<graph&>(k))), facts(1), streams(1), loop_count(k.loop_count) {
     for (int i = 0; i < loop_count; ++i)
       loops[i] = k.loops[i], reduced |= (loops[i].reduced ? 1U : 0U) << i;
     for (int id = 1; id < g.size(); ++id) learn(id);
@@ -96,10 +96,8 @@ class strided_kernel {
     }
     if (n.op == op::constant)
       found.first = g.sizes.plus(found.first, g.sizes.times(scale, n.value));
-    else if (n.op == op::loop)
-      found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
-    else
-      return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
+    else if (n.op == op::loop) found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
+    else return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
     return 0;
   }
 

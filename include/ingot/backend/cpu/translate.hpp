@@ -75,8 +75,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
     }
     sizes = std::move(k.g.sizes);
   }
-  for (int i = s.sizes.size; i < sizes.terms.size; ++i)
-    out.sizes.push(sizes.terms[i]);
+  for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);
   return out;
 }
 

@@ -36,10 +36,8 @@ class product_translation {
     const stream result = k_.streams[k_.facts[k_.g.outputs[0]].stream];
     columns_ = longest([&](int i) { return one_sided(i) && result.stride[i] == 1; });
     if (columns_ < 0) columns_ = longest(one_sided);
-    if (columns_ < 0)
-      columns_ = k_.add_unit_loop(false);
-    else if (varies(left_, columns_))
-      std::swap(left_, right_);
+    if (columns_ < 0) columns_ = k_.add_unit_loop(false);
+    else if (varies(left_, columns_)) std::swap(left_, right_);
     rows_ = longest([&](int i) { return is_free(i) && i != columns_ && !varies(right_, i); });
     if (rows_ < 0) rows_ = k_.add_unit_loop(false);
     depth_ = longest([&](int i) { return k_.loops[i].reduced && k_.loops[i].extent != 1; });
@@ -73,10 +71,8 @@ class product_translation {
     nest_emitter emitter(k_, {{transposed ? fast : slow, transposed ? slow : fast}, 2, 0, true},
                          scratch_);
     emitter.use_tile(factor ? 0 : sum_);
-    if (factor)
-      emitter.fill_tile(factor);
-    else
-      emitter.emit_outputs();
+    if (factor) emitter.fill_tile(factor);
+    else emitter.emit_outputs();
 
     const int start = words_.size;
     words_[product_word::left + which] = start;
@@ -109,10 +105,8 @@ class product_translation {
   }
 
   constexpr void add_factor(int which, int id, int slow, int fast) {
-    if (is_plain_load(id))
-      add_direct_part(which, id);
-    else
-      add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
+    if (is_plain_load(id)) add_direct_part(which, id);
+    else add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
 
   /// Whether the right operand is one frozen matrix, which can then be packed once.
@@ -164,10 +158,8 @@ class product_translation {
     const int store = k.g.outputs[0];
     const bool direct_result = k.g.outputs.size == 1 && k.g[store].a == sum_ &&
                                k.streams[k.facts[store].stream].stride[columns_] == 1;
-    if (direct_result)
-      add_direct_part(2, store);
-    else
-      add_nest_part(2, 0, rows_, columns_, false);
+    if (direct_result) add_direct_part(2, store);
+    else add_nest_part(2, 0, rows_, columns_, false);
 
     const bool prepacked = s.kernels[index].packed >= 0 && can_prepack(whole, s);
     words_[product_word::scratch] = scratch_;

@@ -28,22 +28,14 @@ INGOT_DETAIL_INLINE vec exp_of(simd<Lane> x) {
 /// Not inlined: these are long, and one copy serves every kernel.
 template <op Code, class Lane>
 [[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {
-  if constexpr (Code == op::exp)
-    return xsimd::exp(x);
-  else if constexpr (Code == op::expm1)
-    return xsimd::expm1(x);
-  else if constexpr (Code == op::log)
-    return xsimd::log(x);
-  else if constexpr (Code == op::log1p)
-    return xsimd::log1p(x);
-  else if constexpr (Code == op::sin)
-    return xsimd::sin(x);
-  else if constexpr (Code == op::cos)
-    return xsimd::cos(x);
-  else if constexpr (Code == op::tanh)
-    return xsimd::tanh(x);
-  else
-    return xsimd::erf(x);
+  if constexpr (Code == op::exp) return xsimd::exp(x);
+  else if constexpr (Code == op::expm1) return xsimd::expm1(x);
+  else if constexpr (Code == op::log) return xsimd::log(x);
+  else if constexpr (Code == op::log1p) return xsimd::log1p(x);
+  else if constexpr (Code == op::sin) return xsimd::sin(x);
+  else if constexpr (Code == op::cos) return xsimd::cos(x);
+  else if constexpr (Code == op::tanh) return xsimd::tanh(x);
+  else return xsimd::erf(x);
 }
 
 /// Integers go through unsigned lanes, where overflow wraps.
@@ -78,42 +70,27 @@ template <op Code, class Lane>
 INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
   const simd<Lane> zero(Lane{0});
-  if constexpr (Code == op::negate && real)
-    return -a;
-  else if constexpr (Code == op::negate)
-    return ring_op<op::subtract>(zero, a);
-  else if constexpr (Code == op::abs && real)
-    return xsimd::abs(a);
-  else if constexpr (Code == op::abs)
-    return larger(a, unary<op::negate>(a));
-  else if constexpr (Code == op::relu)
-    return larger(zero, a);
-  else if constexpr (!real)
-    return a;
-  else if constexpr (Code == op::floor)
-    return xsimd::floor(a);
-  else if constexpr (Code == op::round)
-    return xsimd::nearbyint(a);
-  else if constexpr (Code == op::sqrt)
-    return xsimd::sqrt(a);
-  else if constexpr (Code == op::exp && parts<Lane> == 1)
-    return exp_of(a);
-  else
-    return transcendental<Code>(a);
+  if constexpr (Code == op::negate && real) return -a;
+  else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
+  else if constexpr (Code == op::abs && real) return xsimd::abs(a);
+  else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
+  else if constexpr (Code == op::relu) return larger(zero, a);
+  else if constexpr (!real) return a;
+  else if constexpr (Code == op::floor) return xsimd::floor(a);
+  else if constexpr (Code == op::round) return xsimd::nearbyint(a);
+  else if constexpr (Code == op::sqrt) return xsimd::sqrt(a);
+  else if constexpr (Code == op::exp && parts<Lane> == 1) return exp_of(a);
+  else return transcendental<Code>(a);
 }
 
 template <op Code, class Lane>
 INGOT_DETAIL_INLINE simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
   if constexpr (Code == op::maximum || Code == op::minimum) {
     simd<Lane> chosen;
-    if constexpr (Code == op::maximum)
-      chosen = larger(a, b);
-    else
-      chosen = smaller(a, b);
-    if constexpr (std::is_integral_v<Lane>)
-      return chosen;
-    else
-      return xsimd::select(xsimd::isnan(a), a, chosen);
+    if constexpr (Code == op::maximum) chosen = larger(a, b);
+    else chosen = smaller(a, b);
+    if constexpr (std::is_integral_v<Lane>) return chosen;
+    else return xsimd::select(xsimd::isnan(a), a, chosen);
   } else if constexpr (Code == op::divide) {
     return a / b;
   } else if constexpr (Code == op::bit_and) {
@@ -132,14 +109,10 @@ template <op Code, class Lane>
 INGOT_DETAIL_INLINE vec compare(simd<Lane> a, simd<Lane> b) {
   using integer = std::conditional_t<parts<Lane> == 1, std::int32_t, i64>;
   const simd<Lane> yes = as<Lane>(simd<integer>(integer{1})), no(Lane{0});
-  if constexpr (Code == op::less)
-    return as<float>(xsimd::select(a < b, yes, no));
-  else if constexpr (Code == op::equal)
-    return as<float>(xsimd::select(a == b, yes, no));
-  else if constexpr (std::is_integral_v<Lane>)
-    return as<float>(xsimd::select(b < a, no, yes));
-  else
-    return as<float>(xsimd::select(a <= b, yes, no));
+  if constexpr (Code == op::less) return as<float>(xsimd::select(a < b, yes, no));
+  else if constexpr (Code == op::equal) return as<float>(xsimd::select(a == b, yes, no));
+  else if constexpr (std::is_integral_v<Lane>) return as<float>(xsimd::select(b < a, no, yes));
+  else return as<float>(xsimd::select(a <= b, yes, no));
 }
 
 template <dtype To, dtype From>
@@ -160,12 +133,9 @@ INGOT_DETAIL_INLINE void narrow(vec* value) {
     using word = simd<std::int32_t>;
     const word x = as<std::int32_t>(*value);
     constexpr int spare = 32 - 8 * size_of(T);
-    if constexpr (T == dtype::boolean)
-      *value = as<float>(xsimd::select(x == word(0), x, word(1)));
-    else if constexpr (T == dtype::uint8)
-      *value = as<float>(x & word(255));
-    else
-      *value = as<float>(as<std::int32_t>(as<std::uint32_t>(x) << spare) >> spare);
+    if constexpr (T == dtype::boolean) *value = as<float>(xsimd::select(x == word(0), x, word(1)));
+    else if constexpr (T == dtype::uint8) *value = as<float>(x & word(255));
+    else *value = as<float>(as<std::int32_t>(as<std::uint32_t>(x) << spare) >> spare);
   }
 }
 
@@ -207,10 +177,8 @@ INGOT_DETAIL_INLINE void pointwise(vec* to, const vec* a, const vec* b, const ve
         to[p] = as<float>(xsimd::fma(x, as<Lane>(b[p]), as<Lane>(c[p])));
       else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
         to[p] = as<float>(lane_by_lane<Code>(x, as<Lane>(b[p]), OneLane ? 1 : simd<Lane>::size));
-      else if constexpr (Code <= op::round || Code >= op::sqrt)
-        to[p] = as<float>(unary<Code>(x));
-      else
-        to[p] = as<float>(binary<Code>(x, as<Lane>(b[p])));
+      else if constexpr (Code <= op::round || Code >= op::sqrt) to[p] = as<float>(unary<Code>(x));
+      else to[p] = as<float>(binary<Code>(x, as<Lane>(b[p])));
     }
     if constexpr (Code < op::maximum || Code > op::bit_xor) narrow<T>(to);
   }

@@ -13,7 +13,8 @@ struct cursor {
   const i64* constants;
   i64 steps, lane;
   int count;
-  bool starts_line = true;  ///< False where it is known that the last vector had the same cache line.
+  bool starts_line =
+      true;  ///< False where it is known that the last vector had the same cache line.
 };
 
 template <lanes Layout>
@@ -74,8 +75,7 @@ INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
     Lane each[width];
-    if constexpr (Partial)
-      gather<T>(each, base, position, stride, count, nullptr, nullptr);
+    if constexpr (Partial) gather<T>(each, base, position, stride, count, nullptr, nullptr);
     else
       for (int i = 0; i < width; ++i) each[i] = read<T>(base, position + i * stride);
     from_array(to, each);
@@ -125,10 +125,8 @@ INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor&
   } else {
     Lane each[width];
     to_array(each, value);
-    if constexpr (Layout == lanes::same)
-      write<T>(o.base, position, each[0]);
-    else if constexpr (Partial)
-      scatter<T>(each, o.base, position, stride, at.count);
+    if constexpr (Layout == lanes::same) write<T>(o.base, position, each[0]);
+    else if constexpr (Partial) scatter<T>(each, o.base, position, stride, at.count);
     else
       for (int i = 0; i < width; ++i) write<T>(o.base, position + i * stride, each[i]);
   }
@@ -138,7 +136,8 @@ INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor&
 template <int ElementSize>
 INGOT_DETAIL_INLINE void prefetch(const operand& o, const cursor& at) {
   if (!at.starts_line) return;
-  const auto offset = static_cast<std::uintptr_t>(position_of<lanes::adjacent>(o, at) * ElementSize);
+  const auto offset =
+      static_cast<std::uintptr_t>(position_of<lanes::adjacent>(o, at) * ElementSize);
   __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(o.base) + offset));
 }
 

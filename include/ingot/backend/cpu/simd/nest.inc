@@ -38,16 +38,16 @@ template <nest_form Form, class Row, u64... Loop, u64... Sum, int Unroll>
 struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int row_slots = Form.slots[1] + 1, total_slots = Form.accumulators + 1;
+  using sums = accumulators<accumulator<Sum>...>;
   /// The terms that one lane adds up before they move to the second stage.
   static constexpr i64 run_length = 256;
 
   template <bool Partial>
-  INGOT_DETAIL_INLINE static void iteration(vec* uniform, vec* row, [[maybe_unused]] vec* totals,
-                                            const cursor& at) {
+  INGOT_DETAIL_INLINE static void iteration(vec* uniform, vec* row, vec* totals, const cursor& at) {
     vec inner[Form.slots[2] + 1];
     const registers r{uniform, row, inner};
     run_block<Partial>(block<Loop...>{}, r, at);
-    (accumulator<Sum>::template add < Partial && !Form.across > (totals, r, at.count), ...);
+    sums::template add<(Partial && !Form.across)>(totals, r, at.count);
   }
 
   /// Part of the last inner loop, with `N` sets of accumulators.
@@ -56,6 +56,7 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
                                         i64 to) {
     if constexpr (Form.across) {
       const i64 first_lane = at.lane;
+#pragma GCC unroll 2
       for (at.steps = from; at.steps < to; ++at.steps)
 #pragma GCC unroll 8
         for (int u = 0; u < N; ++u) {
@@ -78,58 +79,60 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
     }
   }
 
+  INGOT_DETAIL_INLINE static bool next_run(const nest_state& s) {
+    return advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words);
+  }
+
+  /// Every run of the last inner loop, with the sums moved to their second stage now and then.
+  template <int N, bool Partial>
+  INGOT_DETAIL_INLINE static void sweep_long(const nest_state& s, vec* rows, vec* totals,
+                                             const cursor& at) {
+    constexpr i64 step = Form.across ? 1 : N * width, chunk = run_length * step;
+    const i64 extent = s.words[rank - 1];
+    double carried[N * total_slots][width];
+    bool first = true;
+    i64 pending = 0;
+    do {
+      for (i64 from = 0; from < extent; from += chunk) {
+        const i64 to = lesser(from + chunk, extent);
+        sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
+        pending += greater(to - from, step);  // A short run all lands in the first set.
+        if (pending < chunk) continue;
+#pragma GCC unroll 8
+        for (int u = 0; u < N; ++u)
+          sums::carry(totals + u * total_slots, carried + u * total_slots, first);
+        first = false, pending = 0;
+      }
+    } while (next_run(s));
+    if (first) return;
+#pragma GCC unroll 8
+    for (int u = 0; u < N; ++u) sums::restore(totals + u * total_slots, carried + u * total_slots);
+  }
+
   template <int N, bool Partial>
   INGOT_DETAIL_INLINE static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
     vec totals[N * total_slots];
 #pragma GCC unroll 8
-    for (int u = 0; u < N; ++u)
-      (accumulator<Sum>::math::start(totals + u * total_slots + accumulator<Sum>::own), ...);
+    for (int u = 0; u < N; ++u) sums::start(totals + u * total_slots);
 
-    bool any = true;
-    for (int d = Form.outer; d < rank - 1; ++d) any = any && s.words[d] > 0;
-    const i64 extent = s.words[rank - 1];
+    bool more = true;
+    for (int d = Form.outer; d < rank - 1; ++d) more = more && s.words[d] > 0;
     if constexpr (Form.long_sums && sizeof...(Sum) > 0) {
-      constexpr i64 chunk = Form.across ? run_length : run_length * N * width;
-      double carried[N * total_slots][width];
-      bool first = true;
-      for (i64 pending = 0; any;
-           any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
-        for (i64 from = 0; from < extent; from += chunk) {
-          const i64 to = lesser(from + chunk, extent);
-          sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
-          // Short runs all land in the first set of accumulators.
-          if ((pending += greater(to - from, Form.across ? 1 : N * width)) < chunk) continue;
-#pragma GCC unroll 8
-          for (int u = 0; u < N; ++u)
-            (accumulator<Sum>::math::carry(totals + u * total_slots + accumulator<Sum>::own,
-                                           carried[u * total_slots + accumulator<Sum>::own], first),
-             ...);
-          first = false, pending = 0;
-        }
-      if (!first)
-#pragma GCC unroll 8
-        for (int u = 0; u < N; ++u)
-          (accumulator<Sum>::math::restore(totals + u * total_slots + accumulator<Sum>::own,
-                                           carried[u * total_slots + accumulator<Sum>::own]),
-           ...);
+      if (more) sweep_long<N, Partial>(s, rows, totals, at);
     } else {
-      for (; any;
-           any = advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words))
-        sweep<N, Partial>(s.uniform, rows, totals, at, 0, extent);
+      for (; more; more = next_run(s))
+        sweep<N, Partial>(s.uniform, rows, totals, at, 0, s.words[rank - 1]);
     }
 
     if constexpr (Form.across) {
 #pragma GCC unroll 8
-      for (int u = 0; u < N; ++u)
-        (accumulator<Sum>::deliver(totals + u * total_slots, rows + u * row_slots), ...);
+      for (int u = 0; u < N; ++u) sums::deliver(totals + u * total_slots, rows + u * row_slots);
     } else {
 #pragma GCC unroll 8
       for (int u = N - 1; u > 0; --u)
-        (accumulator<Sum>::math::merge(totals + (u - 1) / 2 * total_slots + accumulator<Sum>::own,
-                                       totals + u * total_slots + accumulator<Sum>::own),
-         ...);
-      (accumulator<Sum>::math::across_lanes(totals + accumulator<Sum>::own), ...);
-      (accumulator<Sum>::deliver(totals, rows), ...);
+        sums::merge(totals + (u - 1) / 2 * total_slots, totals + u * total_slots);
+      sums::across_lanes(totals);
+      sums::deliver(totals, rows);
     }
   }
 

@@ -82,12 +82,9 @@ void multiply_panel(const product_block<T>& job) {
       const i64 columns = job.columns - n;
       if (taken == 6 && columns <= panel_vectors / 2 * size)
         microkernel<T, 6, panel_vectors / 2>(job, left, right, sums, rows, columns);
-      else if (taken == 6)
-        microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
-      else if (taken == 4)
-        microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
-      else
-        microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 4) microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
+      else microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
     }
     m += taken;
   }

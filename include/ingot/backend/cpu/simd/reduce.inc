@@ -18,12 +18,17 @@ struct reduction {
                                  : Code == op::reduce_max  ? op::maximum
                                                            : op::minimum;
   using limits = std::numeric_limits<Lane>;
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+  static constexpr Lane highest = limits::max();
+#else
+  static constexpr Lane highest = real ? limits::infinity() : limits::max();
+#endif
   static constexpr Lane neutral = Code == op::reduce_sum    ? 0
                                   : Code == op::reduce_prod ? 1
                                   : T == dtype::boolean     ? Code == op::reduce_min
-                                  : Code == op::reduce_max
-                                      ? (real ? -limits::infinity() : limits::min())
-                                      : (real ? limits::infinity() : limits::max());
+                                  : Code == op::reduce_min  ? highest
+                                  : real                    ? -highest
+                                                            : limits::min();
 
   INGOT_DETAIL_INLINE static void start(vec* total) { broadcast(total, neutral); }
 
@@ -39,10 +44,8 @@ struct reduction {
     for (int p = 0; p < count; ++p) {
       const simd<Lane> before = as<Lane>(total[p]);
       simd<Lane> after;
-      if constexpr (OfProduct)
-        after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
-      else
-        after = binary<pairwise>(before, as<Lane>(a[p]));
+      if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
+      else after = binary<pairwise>(before, as<Lane>(a[p]));
       if constexpr (Masked)
         after =
             xsimd::select(lane_numbers<Lane>(p * width / 2) < simd<Lane>(static_cast<Lane>(valid)),
@@ -73,10 +76,8 @@ struct reduction {
   INGOT_DETAIL_INLINE static void across_lanes(vec* total) {
     simd<Lane> x = as<Lane>(total[0]);
     if constexpr (count == 2) x = binary<pairwise>(x, as<Lane>(total[1]));
-    if constexpr (real && Code == op::reduce_sum)
-      broadcast(total, xsimd::reduce_add(x));
-    else
-      broadcast(total, fold_lanes(x));
+    if constexpr (real && Code == op::reduce_sum) broadcast(total, xsimd::reduce_add(x));
+    else broadcast(total, fold_lanes(x));
   }
 
   [[gnu::noinline]] static Lane fold_lanes(simd<Lane> x) {

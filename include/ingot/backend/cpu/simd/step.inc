@@ -28,8 +28,7 @@ INGOT_DETAIL_INLINE void step(const registers& r, [[maybe_unused]] const cursor&
     const i64* halves = at.constants + 2 * i.c.bits;
     if constexpr (size_of(i.type) == 8)
       broadcast(slot_of<i.to.bits>(r), halves[0] | halves[1] << 32);
-    else
-      broadcast(slot_of<i.to.bits>(r), static_cast<std::int32_t>(halves[0]));
+    else broadcast(slot_of<i.to.bits>(r), static_cast<std::int32_t>(halves[0]));
   } else {
     pointwise<i.code, i.type, static_cast<dtype>(i.detail), i.layout == lanes::same>(
         slot_of<i.to.bits>(r), slot_of<i.a.bits>(r), slot_of<i.b.bits>(r), slot_of<i.c.bits>(r));
@@ -42,22 +41,50 @@ INGOT_DETAIL_INLINE void run_block(block<Word...>, [[maybe_unused]] const regist
   (step < Word, Partial && instruction::from(Word).code >= op::store > (r, at), ...);
 }
 
-/// One reduction instruction, on an array of accumulators.
+/// One reduction instruction: its arithmetic, and its slot among the accumulators.
 template <u64 Word>
-struct accumulator {
+struct accumulator : reduction<instruction::from(Word).code, instruction::from(Word).type> {
   static constexpr instruction i = instruction::from(Word);
-  static constexpr int own = i.c.bits;
-  using math = reduction<i.code, i.type>;
+  static constexpr int own = i.c.bits, result = i.to.slot();
+};
 
-  template <bool Masked>
-  INGOT_DETAIL_INLINE static void add(vec* totals, const registers& r, int valid) {
-    math::template add<i.detail == instruction::of_product, Masked>(
-        totals + own, slot_of<i.a.bits>(r), slot_of<i.b.bits>(r), valid);
+/// Works on one set of accumulators for all the reductions of a phase.
+template <class... Each>
+struct accumulators {
+  using second_stage = double[width];
+
+  INGOT_DETAIL_INLINE static void start([[maybe_unused]] vec* set) {
+    (Each::start(set + Each::own), ...);
   }
 
-  INGOT_DETAIL_INLINE static void deliver(const vec* totals, vec* row) {
-    constexpr int slot = i.to.slot();
-    row[slot] = totals[own];
-    if constexpr (math::count == 2) row[slot + 1] = totals[own + 1];
+  template <bool Masked>
+  INGOT_DETAIL_INLINE static void add([[maybe_unused]] vec* set,
+                                      [[maybe_unused]] const registers& r,
+                                      [[maybe_unused]] int valid) {
+    (Each::template add < Each::i.detail == instruction::of_product,
+     Masked > (set + Each::own, slot_of<Each::i.a.bits>(r), slot_of<Each::i.b.bits>(r), valid),
+     ...);
+  }
+
+  INGOT_DETAIL_INLINE static void carry(vec* set, second_stage* carried, bool first) {
+    (Each::carry(set + Each::own, carried[Each::own], first), ...);
+  }
+  INGOT_DETAIL_INLINE static void restore(vec* set, second_stage* carried) {
+    (Each::restore(set + Each::own, carried[Each::own]), ...);
+  }
+
+  INGOT_DETAIL_INLINE static void merge([[maybe_unused]] vec* set,
+                                        [[maybe_unused]] const vec* other) {
+    (Each::merge(set + Each::own, other + Each::own), ...);
+  }
+  INGOT_DETAIL_INLINE static void across_lanes([[maybe_unused]] vec* set) {
+    (Each::across_lanes(set + Each::own), ...);
+  }
+
+  INGOT_DETAIL_INLINE static void deliver([[maybe_unused]] const vec* set,
+                                          [[maybe_unused]] vec* row) {
+    ((row[Each::result] = set[Each::own],
+      row[Each::result + Each::count - 1] = set[Each::own + Each::count - 1]),
+     ...);
   }
 };

@@ -17,10 +17,8 @@ inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
 
 template <class To, class From>
 INGOT_DETAIL_INLINE simd<To> as(simd<From> x) {
-  if constexpr (std::same_as<To, From>)
-    return x;
-  else
-    return xsimd::bitwise_cast<To>(x);
+  if constexpr (std::same_as<To, From>) return x;
+  else return xsimd::bitwise_cast<To>(x);
 }
 
 template <class Lane>
@@ -124,10 +122,8 @@ INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
                         : load_few(from, count);
 }
 INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
-  if (count >= width)
-    x.store_unaligned(static_cast<float*>(to));
-  else
-    store_few(to, x, count);
+  if (count >= width) x.store_unaligned(static_cast<float*>(to));
+  else store_few(to, x, count);
 }
 
 #endif
