@@ -139,6 +139,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
          name, a, b);
   if (r.is == kind::not_empty && a == 0)
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
+  if (r.is == kind::enough_to_crop && a < b)
+    fail("ingot::pad: cannot remove %lld elements from dim \"%s\" of size %lld", b, name, a);
   if (r.is == kind::index_in_range && (b < -a || b >= a))
     fail("ingot::select: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
 }

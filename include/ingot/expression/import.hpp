@@ -200,7 +200,9 @@ class importer {
         for (int i = 0; i < what.shape->rank; ++i) order.push(at[i]);
         return permute(g, a, order);
       }
-      case form::slice:  // axis, start, stop, step
+      case form::slice:  // axis, start, stop, step, the least size that the axis must have
+        if (const i64 size = g.shape(a).at[at[0]]; at[4] && !is_static(size))
+          g.require(requirement::kind::enough_to_crop, size, at[4]);
         return restride(g, op::slice, a, at[0],
                         python_slice(s, g.shape(a).at[at[0]], at[1], at[2], at[3]));
       case form::select: {  // axis, index

@@ -43,7 +43,13 @@ struct port {
 
 /// Something about run-time sizes that the types could not settle.
 struct requirement {
-  enum class kind : std::uint8_t { same_size, same_count, not_empty, index_in_range };
+  enum class kind : std::uint8_t {
+    same_size,
+    same_count,
+    not_empty,
+    index_in_range,
+    enough_to_crop
+  };
   kind is;
   i64 a, b;
 };

@@ -30,7 +30,7 @@ constexpr extent joined(const extent& a, const extent& b) {
   return b.is(0) ? a : derived([](size_table& s, i64 m, i64 n) { return s.plus(m, n); }, a, b);
 }
 
-template <int Axis, i64 Start, i64 Stop, i64 Step>
+template <int Axis, i64 Start, i64 Stop, i64 Step, i64 Least = 0>
 struct slice_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
@@ -41,7 +41,8 @@ struct slice_op {
       constexpr int axis = axis_in<Axis, X>;
       constexpr extents result =
           with_axis(extents_in<X>, axis, sliced(extents_in<X>.axis[axis], Start, Stop, Step));
-      return primitive<form::slice, dtype_of<X>, shape_from<result>, axis, Start, Stop, Step>(x);
+      return primitive<form::slice, dtype_of<X>, shape_from<result>, axis, Start, Stop, Step,
+                       Least>(x);
     }
   }
 };
@@ -71,10 +72,11 @@ struct pad_op {
       return mistake{};
     } else if constexpr (Before < 0 || After < 0) {
       constexpr extent e = extents_in<X>.axis[axis_in<Axis, X>];
-      static_assert(!e.is_fixed() || e.size + lesser(Before, 0) + lesser(After, 0) >= 0,
+      constexpr i64 removed = greater(-Before, 0) + greater(-After, 0);
+      static_assert(!e.is_fixed() || e.size >= removed,
                     "ingot::pad: it would remove more than the axis has");
       return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(
-          slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1>{}(x));
+          slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1, removed>{}(x));
     } else {
       constexpr int axis = axis_in<Axis, X>;
       constexpr extents result =

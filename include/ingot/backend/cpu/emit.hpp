@@ -137,6 +137,7 @@ class nest_emitter {
   list<placed> code_;
   list<i64> constants_;
   int slots_[3]{};
+  int inner_slots_[nest_listing::max_phases]{};
   int accumulators_ = 0;
   bool sums_floats_ = false;
 
@@ -163,16 +164,19 @@ class nest_emitter {
     return k_.facts[id].loops >> order_.lane_loop() & 1;
   }
 
-  constexpr value_ref new_slot(level where, dtype type) {
-    int& used = slots_[static_cast<int>(where)];
+  /// An inner value lives for one phase, so each phase counts its slots from 0.
+  constexpr value_ref new_slot(level where, dtype type, int phase) {
+    int& most = slots_[static_cast<int>(where)];
+    int& used = where == level::inner ? inner_slots_[phase] : most;
     const value_ref result = value_ref::at(where, used);
     used += size_of(widened(type)) / 4;
+    most = static_cast<int>(greater(most, used));
     if (used > value_ref::slots) fail("ingot: a kernel has too many values");
     return result;
   }
 
   constexpr value_ref put(level where, int phase, instruction what) {
-    what.to = new_slot(where, what.type);
+    what.to = new_slot(where, what.type, phase);
     code_.push({where == level::uniform ? 0
                 : where == level::row   ? row_block(phase)
                                         : loop_block(phase),
@@ -250,7 +254,7 @@ class nest_emitter {
       what.a = emit(source.a, phase), what.b = emit(source.b, phase),
       what.detail = instruction::of_product;
     else what.a = emit(n.a, phase);
-    what.to = new_slot(level::row, what.type);
+    what.to = new_slot(level::row, what.type, phase);
     accumulators_ += size_of(widened(what.type)) / 4;
     sums_floats_ = sums_floats_ || float_sum;
     code_.push({reduction_block(phase), what});

@@ -25,17 +25,43 @@ INGOT_DETAIL_INLINE vec exp_of(simd<Lane> x) {
   return rounded(rounded(p * as<float>(half_of << 23)) * as<float>((both - half_of) << 23));
 }
 
-/// Not inlined: these are long, and one copy serves every kernel.
+/// xsimd's `fast` result, with the C library's in the lanes that are `extreme`.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast,
+                                      xsimd::batch_bool<Lane> extreme) {
+  if (xsimd::none(extreme)) return fast;
+  Lane each[simd<Lane>::size];
+  x.store_unaligned(each);
+  for (Lane& value : each)
+    value = Code == op::exp     ? std::exp(value)
+            : Code == op::expm1 ? std::expm1(value)
+                                : std::log(value);
+  return xsimd::select(extreme, simd<Lane>::load_unaligned(each), fast);
+}
+
+/// Not inlined: these are long, and one copy serves every kernel. xsimd's own overflow early, and
+/// mistake subnormal numbers, so the ends of their ranges are handled here.
 template <op Code, class Lane>
 [[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {
-  if constexpr (Code == op::exp) return xsimd::exp(x);
-  else if constexpr (Code == op::expm1) return xsimd::expm1(x);
-  else if constexpr (Code == op::log) return xsimd::log(x);
+  using number = simd<Lane>;
+  [[maybe_unused]] const number large(parts<Lane> == 1 ? Lane{87} : Lane{708});
+  if constexpr (Code == op::exp)
+    return mended<Code>(x, xsimd::exp(x), (xsimd::abs(x) > large) & (x > number(Lane{-746})));
+  else if constexpr (Code == op::expm1) return mended<Code>(x, xsimd::expm1(x), x > large);
+  else if constexpr (Code == op::log)
+    return mended<Code>(x, xsimd::log(x), xsimd::abs(x) < number(std::numeric_limits<Lane>::min()));
   else if constexpr (Code == op::log1p) return xsimd::log1p(x);
   else if constexpr (Code == op::sin) return xsimd::sin(x);
   else if constexpr (Code == op::cos) return xsimd::cos(x);
   else if constexpr (Code == op::tanh) return xsimd::tanh(x);
-  else return xsimd::erf(x);
+  else return xsimd::erf(larger(number(Lane{-6}), smaller(number(Lane{6}), x)));
+}
+
+/// SSE2 rounds through an integer, which has no negative zero.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> signed_like(simd<Lane> x, simd<Lane> whole) {
+  if constexpr (INGOT_DETAIL_SET >= 2) return whole;
+  else return whole | (x & simd<Lane>(Lane{-0.0}));
 }
 
 /// Integers go through unsigned lanes, where overflow wraps.
@@ -76,8 +102,8 @@ INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
   else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
   else if constexpr (Code == op::relu) return larger(zero, a);
   else if constexpr (!real) return a;
-  else if constexpr (Code == op::floor) return xsimd::floor(a);
-  else if constexpr (Code == op::round) return xsimd::nearbyint(a);
+  else if constexpr (Code == op::floor) return signed_like(a, xsimd::floor(a));
+  else if constexpr (Code == op::round) return signed_like(a, xsimd::nearbyint(a));
   else if constexpr (Code == op::sqrt) return xsimd::sqrt(a);
   else if constexpr (Code == op::exp && parts<Lane> == 1) return exp_of(a);
   else return transcendental<Code>(a);
