@@ -110,7 +110,7 @@ class trace_handle {
   }
   trace_handle& operator=(const trace_handle&) = delete;
   INGOT_DETAIL_TAGGED constexpr ~trace_handle() {
-    if (INGOT_DETAIL_CAPTURING && node && !node->arena->pinned) reset(nullptr);
+    if (INGOT_DETAIL_CAPTURING && node && !node->arena->root()->pinned) reset(nullptr);
   }
 
   constexpr void reset(trace_node* held) {
