@@ -87,11 +87,14 @@ TEST_CASE_FIXTURE(fixture, "bounds settle a minimum or a maximum") {
 }
 
 TEST_CASE("a named dim is one variable, and each unnamed one is new") {
+  // A table points to the names, so they outlive it.
+  const extent named = ingot::dim<"batch", 32>, namesake = named, other = ingot::dim<"bat">;
+  const extent unnamed = extent::unnamed(0);
   size_table s;
-  const i64 batch = s.variable(ingot::dim<"batch", 32>);
-  CHECK(s.variable(ingot::dim<"batch", 32>) == batch);
-  CHECK(s.variable(ingot::dim<"bat">) != batch);
-  CHECK(s.variable(extent::unnamed(0)) != s.variable(extent::unnamed(0)));
+  const i64 batch = s.variable(named);
+  CHECK(s.variable(namesake) == batch);
+  CHECK(s.variable(other) != batch);
+  CHECK(s.variable(unnamed) != s.variable(unnamed));
   CHECK(s.range(batch).high == 32);
 }
 

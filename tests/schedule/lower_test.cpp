@@ -56,6 +56,13 @@ TEST_CASE_FIXTURE(fixture, "a sum over an empty axis reads no memory") {
   CHECK(count(0, op::load) == 0);
 }
 
+TEST_CASE_FIXTURE(fixture, "a sum over an empty slice of a tensor that has elements reads none") {
+  const value nothing = slice(slice(input(g, {2, 1}), 0, 1, 1), 1, 0, 0);
+  result(sum(reshape(nothing, tuple_of({5, 0})), 0b10));
+  plan();
+  CHECK(count(0, op::load) == 0);
+}
+
 TEST_CASE_FIXTURE(fixture, "a product fuses into the sum that is its only user") {
   const value x = input(g, {4}), y = input(g, {4});
   result(y - x * 3 + (x * y - x));
