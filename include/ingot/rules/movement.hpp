@@ -79,6 +79,8 @@ constexpr int loaded(index_graph& g, const match& found) {
 
 constexpr int through_reshape(index_graph& g, const match& found) {
   element_request r(g, found);
+  // With no elements the indices mean nothing, and would let a load escape its empty loop.
+  if (g.count(g.shape(r.id)) == 0) return g.number(0, found.root);
   r.indices = g.reindex(r.indices, g.shape(r.id), g.shape(r.tensor.a));
   return r.of_source(g);
 }
