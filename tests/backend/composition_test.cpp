@@ -201,6 +201,4 @@ TEST_CASE("random programs of fixed size agree with loops") {
   check_program<4, double, 11>();
 }
 
-TEST_CASE("random programs of run-time size agree with loops") {
-  check_at_run_time_sizes<5>();
-}
+TEST_CASE("random programs of run-time size agree with loops") { check_at_run_time_sizes<5>(); }

@@ -69,7 +69,7 @@ TEST_CASE("a strided view may be the target, the operand or both") {
   copy(transposed, view<const float, 3, 3>(x));
   CHECK(holds(x, {1, 2, 3, 4, 5, 6, 7, 8, 9}));
 
-  const strided_view<float, 3> column(x.data(), {3});
+  strided_view<float, 3> column(x.data(), {3});
   column += strided_view<const float, 3>(&x(0, 2), {-1});
   CHECK(holds(x, {4, 2, 3, 6, 5, 6, 8, 8, 9}));
 }

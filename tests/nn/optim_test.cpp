@@ -118,9 +118,10 @@ TEST_CASE("a network learns XOR without allocating, and a bad label costs it not
   optim::adam<residual_net> opt{.lr = 0.02F};
   auto step = prepare(train, model, opt, points, labels);
   tensor<float> loss;
-  CHECK(allocations_in([&] {
-          for (int i = 0; i < 300; ++i) step.into(loss, model, opt, points, labels);
-        }) == 0);
+  const long allocated = allocations_in([&] {
+    for (int i = 0; i < 300; ++i) step.into(loss, model, opt, points, labels);
+  });
+  CHECK(allocated == 0);
   CHECK(item(loss) < 0.01F);
 
   const ref::array before = read(model.head.weight);

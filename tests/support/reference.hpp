@@ -46,7 +46,8 @@ struct array {
 }
 
 [[gnu::noinline]] inline void advance(ints& position, const ints& sizes) {
-  for (std::size_t i = sizes.size(); i-- > 0 && ++position[i] == sizes[i];) position[i] = 0;
+  for (std::size_t i = sizes.size(); i-- > 0; position[i] = 0)
+    if (++position[i] < sizes[i]) return;
 }
 
 /// The array whose element at each position is `element(position)`.
