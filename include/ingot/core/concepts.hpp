@@ -47,7 +47,10 @@ inline constexpr int rank_of = shape_of<X>::rank;
 
 /// The result of an op that was misused and has said so. It passes through every other op in
 /// silence, so that one mistake gives one error.
-struct mistake : typed<float> {};
+struct mistake : typed<float> {
+  constexpr mistake operator()(const auto&...) const { return {}; }
+  constexpr void into(const auto&...) const {}
+};
 
 template <class X>
 concept is_mistake = std::same_as<bare<X>, mistake>;

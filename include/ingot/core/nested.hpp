@@ -40,6 +40,13 @@ constexpr auto field_indices() {
   else return std::make_index_sequence<boost::pfr::tuple_size_v<bare<X>>>{};
 }
 
+template <class A, class B>
+constexpr bool same_fields() {
+  if constexpr (nested<A> && nested<B>)
+    return field_indices<A>().size() == field_indices<B>().size();
+  else return nested<A> == nested<B>;
+}
+
 template <class Fn, class X, class... Others>
 constexpr void for_each_leaf(Fn&& fn, X& x, Others&... others);
 
@@ -59,6 +66,8 @@ template <class Fn, class X, class... Others>
 constexpr void for_each_leaf(Fn&& fn, X& x, Others&... others) {
   if constexpr (operand<X>) {
     fn(x, others...);
+  } else if constexpr (!(same_fields<X, Others>() && ...)) {
+    static_assert(sizeof(X) == 0, "ingot: the models that are walked together differ in structure");
   } else if constexpr (is_std_array<bare<X>>) {
     for (std::size_t i = 0; i < x.size(); ++i) for_each_leaf(fn, x[i], others[i]...);
   } else if constexpr (nested<X>) {

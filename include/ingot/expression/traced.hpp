@@ -60,11 +60,19 @@ struct traced : statically_sized<T, Shape> {
   constexpr traced(const traced&) = default;
   ~traced() = default;
 
-  constexpr traced& operator=(const traced& other) { return operator= <traced>(other); }
+  constexpr traced& operator=(const traced& other) & { return operator= <traced>(other); }
   template <operand X>
-  constexpr auto& operator=(const X& value) {
+  constexpr auto& operator=(const X& value) & {
     if constexpr (assignable<Shape, X>())
       trace_.node = assigned<traced>(trace_.node, node_of(value));
+    return *this;
+  }
+
+  template <operand X>
+  constexpr auto& operator=(const X&) && {
+    static_assert(sizeof(X) == 0,
+                  "ingot: the result of an op is a new value, not a part of its operand, so "
+                  "assigning to it would change nothing; assign to the whole tensor");
     return *this;
   }
 

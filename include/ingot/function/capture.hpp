@@ -124,7 +124,8 @@ constexpr auto can_compile() {
     static_assert(
         sizeof(Capture) == 0,
         "ingot: the body cannot run at compile time: it calls a function that is not constexpr, "
-        "uses a tensor or variable that is not an argument, reads data, or is too large");
+        "uses a tensor or variable that is not an argument, reads data, has a parameter that is "
+        "not auto, or is too large");
     show_failure<Capture>();
     return std::false_type{};
   }

@@ -36,8 +36,12 @@ class inlined_argument {
   std::conditional_t<is_converted, bare<stand_in>, bool> converted_;
 
   constexpr auto convert() {
-    if constexpr (is_converted) return alive_.reset(node_of(given_)), bare<stand_in>(alive_.node);
-    else return false;
+    if constexpr (is_converted) {
+      alive_.reset(node_of(given_));
+      if constexpr (number<Argument>)
+        return bare<stand_in>(assigned<bare<stand_in>>(nullptr, alive_.node));
+      else return bare<stand_in>(alive_.node);
+    } else return false;
   }
 
  public:
@@ -49,7 +53,11 @@ class inlined_argument {
   constexpr ~inlined_argument() {
     if constexpr (is_converted && !std::is_const_v<stand_in> &&
                   !std::is_const_v<std::remove_reference_t<Argument>>)
-      if (converted_.trace_.node != alive_.node) given_ = converted_;
+      if (converted_.trace_.node != alive_.node) {
+        if (node_of(given_) != alive_.node)
+          fail("ingot: the body writes to a tensor that overlaps another argument");
+        given_ = converted_;
+      }
   }
 
   /// Joins the arenas of a call's operands, so that a result lives as long as any of them.

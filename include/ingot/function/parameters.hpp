@@ -49,6 +49,9 @@ constexpr auto parameter_for() {
   } else if constexpr (is_view<X>) {
     return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>,
                           storage_of<X>::strided>{};
+  } else if constexpr (number<X> && category(dtype_v<X>) == 1) {
+    // So that a program prepared with one integer takes any other.
+    return leaf_parameter<const traced_for<i64>, false>{};
   } else if constexpr (operand<X>) {
     return leaf_parameter<
         std::conditional_t<named && is_tensor<X>, traced_for<X>, const traced_for<X>>, false>{};

@@ -145,6 +145,8 @@ inline namespace INGOT_DETAIL_ABI {
 /// An immutable snapshot of a model or a tensor, which programs can share.
 template <class X>
 auto frozen(X&& x) {
+  static_assert(!detail::number<X>,
+                "ingot::frozen: for a number, write constant<V> or a tensor of rank 0");
   if constexpr (!detail::is_valid_argument<X>()) {
     return detail::mistake{};
   } else if constexpr (detail::operand<X>) {

@@ -61,6 +61,7 @@ namespace nn::inline INGOT_DETAIL_ABI {
 /// Draws the weights of every layer in a model. Tensors outside any layer keep their values.
 template <class Model>
 void init(Model& model, std::uint64_t seed) {
+  static_assert(!std::is_const_v<Model>, "ingot::nn::init: the model is const");
   detail::random_stream random(seed);
   if constexpr (detail::is_valid_argument<Model>()) detail::initialise(model, random);
 }

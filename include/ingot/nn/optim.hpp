@@ -9,6 +9,8 @@ namespace detail::inline INGOT_DETAIL_ABI {
 
 template <class Model>
 constexpr Model zeroed() {
+  static_assert(!expression<Model>,
+                "ingot::optim: the model must be a struct or an array; put a lone tensor in one");
   Model model{};
   for_each_parameter([](auto& p) { p = 0; }, model);
   return model;

@@ -119,9 +119,18 @@ struct cross_entropy_formula {
   }
 };
 
-struct mse_formula {
-  constexpr auto operator()(const auto& x, const auto& target) const {
-    return mean((x - target) * (x - target));
+struct mse_op {
+  template <class X, class Target>
+  constexpr auto operator()(const X& x, const Target& target) const {
+    const auto difference = x - target;
+    // [N, 1] against [N] would compare every prediction with every target.
+    static_assert(
+        is_mistake<decltype(difference)> ||
+            matches(extents_in<decltype(difference)>, extents_in<X>),
+        "ingot::mse_loss: the target must have the shape of the prediction, or broadcast to it");
+    using T = dtype_of<decltype(difference / 1)>;
+    const auto wide = in_full_precision(cast<T>(difference));
+    return cast<T>(mean(wide * wide));
   }
 };
 
@@ -189,8 +198,7 @@ constexpr auto cross_entropy(Logits&& logits, Labels&& labels) {
 /// The mean of the squared differences.
 template <expression X, expression Target>
 constexpr auto mse_loss(X&& x, Target&& target) {
-  return detail::lift<detail::real_op<detail::mse_formula>>(std::forward<X>(x),
-                                                            std::forward<Target>(target));
+  return detail::lift<detail::mse_op>(std::forward<X>(x), std::forward<Target>(target));
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -97,37 +97,39 @@ constexpr auto operator!=(A&& a, B&& b) {
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator+=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::add>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::add>(std::forward<Target>(target), std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator-=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::subtract>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::subtract>(std::forward<Target>(target),
+                                                   std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator*=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::multiply>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::multiply>(std::forward<Target>(target),
+                                                   std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator/=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::divide>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::divide>(std::forward<Target>(target), std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator&=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::bit_and>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::bit_and>(std::forward<Target>(target), std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator|=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::bit_or>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::bit_or>(std::forward<Target>(target), std::forward<X>(x));
 }
 
 template <detail::variable Target, detail::operand X>
 constexpr auto& operator^=(Target&& target, X&& x) {
-  return detail::update_with<detail::op::bit_xor>(target, std::forward<X>(x));
+  return detail::update_with<detail::op::bit_xor>(std::forward<Target>(target), std::forward<X>(x));
 }
 
 }  // namespace ingot::inline INGOT_DETAIL_ABI

@@ -16,7 +16,19 @@ struct pointwise_op {
   static constexpr dtype operand_type() {
     dtype common = common_dtype<First, Rest...>();
     if constexpr (Code == op::where) common = common_dtype<Rest...>();
-    return needs_float(Code) && !is_float(common) ? dtype::float32 : common;
+    // Numbers alone compute as Python's do, in 64 bits.
+    constexpr bool numbers = (First::weak && ... && Rest::weak);
+    if (needs_float(Code) && !is_float(common)) return numbers ? dtype::float64 : dtype::float32;
+    return numbers && category(common) == 1 ? dtype::int64 : common;
+  }
+
+  /// Where size matters, an integer that the tensor's type cannot hold must not wrap first.
+  template <class... X>
+  static constexpr dtype working_type(dtype type) {
+    constexpr bool by_size = is_comparison(Code) || Code == op::maximum || Code == op::minimum ||
+                             Code == op::floor_divide || Code == op::remainder || Code == op::pow;
+    if (by_size && category(type) == 1) ((type = promoted(type, element_type_of<X>)), ...);
+    return type;
   }
 
   template <class... X>
@@ -34,7 +46,7 @@ struct pointwise_op {
       using T = element_t<is_comparison(Code) ? dtype::boolean : type>;
       constexpr auto& what =
           operation_of<origin::apply, T, result_shape, static_cast<int>(form::pointwise),
-                       static_cast<i64>(Code), static_cast<i64>(type)>;
+                       static_cast<i64>(Code), static_cast<i64>(working_type<X...>(type))>;
       return traced<T, result_shape, (X::weak && ...)>(record(what, x.trace_.node...));
     }
   }
@@ -63,7 +75,7 @@ concept operands = (operand<X> && ...) && (expression<X> || ...);
 
 /// What `+=` and its kin can change.
 template <class X>
-concept variable = (is_stored<X> || is_traced<X>) && !std::is_const_v<std::remove_reference_t<X>>;
+concept variable = expression<X> && !std::is_const_v<std::remove_reference_t<X>>;
 
 inline namespace INGOT_DETAIL_ABI {
 
@@ -73,13 +85,12 @@ constexpr auto map(X&&... x) {
 }
 
 template <op Code, class Target, class X>
-constexpr auto& update_with(Target& target, X&& x) {
+constexpr auto& update_with(Target&& target, X&& x) {
   using result = decltype(map<Code>(target, std::forward<X>(x)));
   static_assert(
       is_mistake<result> || category(element_type_of<result>) <= category(element_type_of<Target>),
       "ingot: the result of the update does not fit the tensor's element type; cast it");
-  target = map<Code>(target, std::forward<X>(x));
-  return target;
+  return std::forward<Target>(target) = map<Code>(target, std::forward<X>(x));
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -29,10 +29,20 @@ constexpr int inferred_axis(const extents& wanted) {
   return -1;
 }
 
+/// Replaces each named dim that two shapes share by 1.
+constexpr void cancel_shared_dims(extents& a, extents& b) {
+  for (int i = 0; i < a.rank; ++i)
+    for (int j = 0; j < b.rank; ++j)
+      if (!a.axis[i].is_fixed() && !a.axis[i].is_unnamed() &&
+          same_name(a.axis[i].name, b.axis[j].name))
+        a.axis[i] = b.axis[j] = 1;
+}
+
 /// `wanted` with its -1 filled in; of rank -1 if no size of the run-time dims could make it fit.
-constexpr extents reshaped(const extents& from, const extents& wanted) {
+constexpr extents reshaped(extents from, const extents& wanted) {
   const int inferred = inferred_axis(wanted);
-  const extents known = inferred < 0 ? wanted : with_axis(wanted, inferred, 1);
+  extents known = inferred < 0 ? wanted : with_axis(wanted, inferred, 1);
+  cancel_shared_dims(from, known);
   i64 fixed_part = 1;
   for (int i = 0; i < known.rank; ++i) {
     if (known.axis[i].size < 0 || known.axis[i].is_unnamed()) return {-1, {}};

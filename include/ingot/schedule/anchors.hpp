@@ -18,6 +18,12 @@ struct node_facts {
   int uses;
 };
 
+/// The input, literal or anchor whose memory holds a value that needs no computing.
+constexpr int underlying(const graph& g, int id) {
+  while (g[id].op == op::reshape || g[id].op == op::check) id = g[id].a;
+  return id;
+}
+
 /// A bit for each axis along which a node's value can change.
 constexpr i64 varying_axes(const graph& g, int id, int depth = 4) {
   const node n = g[id];

@@ -128,7 +128,9 @@ class fusion {
 
   constexpr fit fit_of(const reading& r, const group& host) const {
     const position from = positions[r.source];
-    if (g_[r.source].op == op::contiguous && g_[r.reader].op != op::store) return {};
+    const bool only_delivers =
+        g_[r.reader].op == op::store && underlying(g_, g_[r.reader].a) == r.source;
+    if (g_[r.source].op == op::contiguous && !only_delivers) return {};
     if (r.path == reading::in_order) return {true, from};
     if (r.path == reading::scattered || !from.per_row || from.permute) return {};
     if (g_[r.path].op == op::permute)

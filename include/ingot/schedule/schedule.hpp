@@ -82,10 +82,4 @@ struct kept_schedule {
   }
 };
 
-/// The input, literal or anchor whose memory holds a value that needs no computing.
-constexpr int underlying(const graph& g, int id) {
-  while (g[id].op == op::reshape || g[id].op == op::check) id = g[id].a;
-  return id;
-}
-
 }  // namespace ingot::detail

@@ -47,6 +47,9 @@ void assign(Target& target, Value&& value) {
       std::memmove(out, in, static_cast<std::size_t>(count) * sizeof(T));
     to.commit(from.shape.values, fresh);
   } else {
+    static_assert(
+        requires { sizeof(evaluation<Target, bare<Value>>); },
+        "ingot: a copy that changes strides or the element type needs <ingot/ingot.hpp>");
     evaluation<Target, bare<Value>>::run(target, std::forward<Value>(value));
   }
 }

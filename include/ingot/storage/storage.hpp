@@ -103,7 +103,13 @@ struct borrowed_storage {
 
   INGOT_DETAIL_TAGGED const T* data() const { return pointer; }
   INGOT_DETAIL_TAGGED const i64* strides() const { return steps.values; }
-  INGOT_DETAIL_TAGGED T* writable() const { return pointer; }
+  INGOT_DETAIL_TAGGED T* writable() const {
+    if constexpr (Strided)
+      for (int i = 0; i < Shape::rank; ++i)
+        if (steps.values[i] == 0 && shape.values[i] > 1 && shape.count() > 0)
+          fail("ingot: cannot write to a view whose stride along axis %d is 0", i);
+    return pointer;
+  }
 
   INGOT_DETAIL_TAGGED T* reserve(const i64* wanted, shared_memory&, int = 0) const {
     if constexpr (!sizes<Shape>::fixed)
@@ -111,7 +117,7 @@ struct borrowed_storage {
         if (wanted[i] != shape.values[i])
           fail("ingot: dim \"%s\" is %lld in the value but %lld in the view that is to hold it",
                extents_of<Shape>.axis[i].name, 0LL + wanted[i], 0LL + shape.values[i]);
-    return pointer;
+    return writable();
   }
   INGOT_DETAIL_TAGGED void commit(const i64*, shared_memory&) const {}
 };

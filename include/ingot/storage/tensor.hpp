@@ -36,7 +36,9 @@ class tensor : public detail::typed<T, Dims...> {
   template <detail::number... Number>
     requires(sizeof...(Dims) <= 1 && sizeof...(Number) > 0)
   INGOT_DETAIL_TAGGED constexpr tensor(const Number&... elements) {
-    static_assert(sizeof...(Dims) == 0 ? sizeof...(Number) == 1 : is_shape<sizeof...(Number)>,
+    static_assert(sizes::fixed, "ingot: give a run-time dim its size by name, as in batch(32)");
+    static_assert(!sizes::fixed ||
+                      (sizeof...(Dims) == 0 ? sizeof...(Number) == 1 : is_shape<sizeof...(Number)>),
                   "ingot: the count of elements differs from the shape");
     static_assert(!std::is_integral_v<T> || (std::is_integral_v<Number> && ...),
                   "ingot: the elements of an integer tensor must be integers");

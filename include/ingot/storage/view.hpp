@@ -84,9 +84,14 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
 
  public:
   /// With one size for each run-time dim: `view<const float, batch, 784>(pointer, batch(32))`.
-  template <detail::extent... Given>
-  INGOT_DETAIL_TAGGED explicit view(T* first, detail::sized<Given>... given)
-      : base(first, sizes::of_dims(given...)) {}
+  template <std::convertible_to<T*> Pointer, detail::extent... Given>
+  INGOT_DETAIL_TAGGED explicit view(Pointer&& first, detail::sized<Given>... given)
+      : base(first, sizes::of_dims(given...)) {
+    if constexpr (constexpr std::int64_t length = std::extent_v<detail::bare<Pointer>>; length > 0)
+      if (this->size() > length)
+        detail::fail("ingot: the view has %lld elements, but the array has %lld",
+                     0LL + this->size(), 0LL + length);
+  }
 
   /// Throws unless the span has exactly the view's number of elements.
   template <detail::extent... Given>
@@ -104,7 +109,10 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
              (std::is_lvalue_reference_v<X> || detail::is_view<X>) &&
              std::convertible_to<decltype(std::declval<X>().data()), T*>)
   INGOT_DETAIL_TAGGED view(X&& x)
-      : base(x.data(), sizes::of_axes(detail::access::storage(x).shape.values)) {}
+
+      : base(static_cast<std::conditional_t<std::is_const_v<T>, const detail::bare<X>&, X&>>(x)
+                 .data(),
+             sizes::of_axes(detail::access::storage(x).shape.values)) {}
 
   INGOT_DETAIL_TAGGED constexpr view(const view& other) : base(other) {}
   INGOT_DETAIL_TAGGED constexpr ~view() {}

@@ -50,19 +50,30 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
     sums::template add<(Partial && !Form.across)>(totals, r, at.count);
   }
 
-  /// Part of the last inner loop, with `N` sets of accumulators.
+  /// Across rows, too few vectors leave the adder waiting, so odd and even steps sum apart.
+  template <int N, bool Partial>
+  static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
+
+  template <int N, bool Partial>
+  INGOT_DETAIL_INLINE static void step_across(vec* uniform, vec* rows, vec* totals, cursor at,
+                                              i64 steps) {
+    at.steps = steps;
+#pragma GCC unroll 8
+    for (int u = 0; u < N; ++u, at.lane += width)
+      iteration<Partial>(uniform, rows + u * row_slots, totals + u * total_slots, at);
+  }
+
+  /// Part of the last inner loop, `N` vectors at a time.
   template <int N, bool Partial>
   INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from,
                                         i64 to) {
     if constexpr (Form.across) {
-      const i64 first_lane = at.lane;
-#pragma GCC unroll 2
-      for (at.steps = from; at.steps < to; ++at.steps)
-#pragma GCC unroll 8
-        for (int u = 0; u < N; ++u) {
-          at.lane = first_lane + u * width;
-          iteration<Partial>(uniform, rows + u * row_slots, totals + u * total_slots, at);
+      if constexpr (sets<N, Partial> != N)
+        for (; from + 2 <= to; from += 2) {
+          step_across<N, Partial>(uniform, rows, totals, at, from);
+          step_across<N, Partial>(uniform, rows, totals + N * total_slots, at, from + 1);
         }
+      for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
     } else {
       if constexpr (Form.stretch > 0)
         for (; from + N * width <= to; from += N * width)
@@ -89,7 +100,7 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
                                              const cursor& at) {
     constexpr i64 step = Form.across ? 1 : N * width, chunk = run_length * step;
     const i64 extent = s.words[rank - 1];
-    double carried[N * total_slots][width];
+    double carried[sets<N, Partial> * total_slots][width];
     bool first = true;
     i64 pending = 0;
     do {
@@ -99,21 +110,22 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
         pending += greater(to - from, step);  // A short run all lands in the first set.
         if (pending < chunk) continue;
 #pragma GCC unroll 8
-        for (int u = 0; u < N; ++u)
+        for (int u = 0; u < sets<N, Partial>; ++u)
           sums::carry(totals + u * total_slots, carried + u * total_slots, first);
         first = false, pending = 0;
       }
     } while (next_run(s));
     if (first) return;
 #pragma GCC unroll 8
-    for (int u = 0; u < N; ++u) sums::restore(totals + u * total_slots, carried + u * total_slots);
+    for (int u = 0; u < sets<N, Partial>; ++u)
+      sums::restore(totals + u * total_slots, carried + u * total_slots);
   }
 
   template <int N, bool Partial>
   INGOT_DETAIL_INLINE static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
-    vec totals[N * total_slots];
+    vec totals[sets<N, Partial> * total_slots];
 #pragma GCC unroll 8
-    for (int u = 0; u < N; ++u) sums::start(totals + u * total_slots);
+    for (int u = 0; u < sets<N, Partial>; ++u) sums::start(totals + u * total_slots);
 
     bool more = true;
     for (int d = Form.outer; d < rank - 1; ++d) more = more && s.words[d] > 0;
@@ -126,7 +138,11 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
 
     if constexpr (Form.across) {
 #pragma GCC unroll 8
-      for (int u = 0; u < N; ++u) sums::deliver(totals + u * total_slots, rows + u * row_slots);
+      for (int u = 0; u < N; ++u) {
+        if constexpr (sets<N, Partial> != N)
+          sums::merge(totals + u * total_slots, totals + (N + u) * total_slots);
+        sums::deliver(totals + u * total_slots, rows + u * row_slots);
+      }
     } else {
 #pragma GCC unroll 8
       for (int u = N - 1; u > 0; --u)

@@ -1,5 +1,7 @@
 // The register-blocked core of a matrix product, and the packing that feeds it.
 
+// Panels are aligned, but xsimd's aligned loads would assert so in the innermost loop.
+
 /// Six rows of this many vectors fill the registers, leaving room for the operands.
 inline constexpr int panel_vectors = INGOT_DETAIL_SET == 3 ? 4 : 2;
 template <class T>
@@ -43,7 +45,7 @@ template <class T, int Rows, int Vectors>
   for (i64 k = 0; right != end; k += step, right += panel_width<T>) {
     simd<T> b[Vectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_aligned(right + v * size);
+    for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_unaligned(right + v * size);
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
       const simd<T> a(row[r][k]);
@@ -102,10 +104,10 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
         T* to = out + n * rows + r * strip;
         if (n + strip <= columns)
           for (i64 j = 0; j < strip; j += size)
-            simd<T>::load_unaligned(from + j).store_aligned(to + j);
+            simd<T>::load_unaligned(from + j).store_unaligned(to + j);
         else
           for (i64 j = 0; j < strip; j += size)
-            load_up_to(from + j, columns - n - j).store_aligned(to + j);
+            load_up_to(from + j, columns - n - j).store_unaligned(to + j);
       }
     return;
   }
@@ -125,10 +127,10 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
           square[j] = line::load_unaligned(in.first + (n + j) * in.column_stride + r);
         xsimd::transpose(square, square + side);
 #pragma GCC unroll 8
-        for (i64 j = 0; j < side; ++j) square[j].store_aligned(to + (r + j) * strip);
+        for (i64 j = 0; j < side; ++j) square[j].store_unaligned(to + (r + j) * strip);
       }
     for (; r < rows; ++r) {
-      line(T{0}).store_aligned(to + r * strip);
+      line(T{0}).store_unaligned(to + r * strip);
       for (i64 j = 0, have = lesser(side, columns - n); j < have; ++j)
         to[r * strip + j] = in.first[r * in.row_stride + (n + j) * in.column_stride];
     }
