@@ -71,3 +71,12 @@ TEST_CASE("an error in a tree that was cut is still thrown") {
   const points a(batch(2)), b(batch(3));
   CHECK(fails([&] { read(grow(grow(grow(a))) + b); }, {"batch", "2", "3"}));
 }
+
+TEST_CASE("a reshape that keeps a run-time dim infers a fixed extent") {
+  static constexpr auto samples = dim<"samples">;
+  tensor<float, samples, 2, 3> x(samples(4));
+  x(3, 1, 2) = 5;
+  const tensor flat = reshape<samples, -1>(x);
+  static_assert(std::same_as<shape_of<decltype(flat)>, shape<samples, 6>>);
+  CHECK(flat(3, 5) == 5);
+}

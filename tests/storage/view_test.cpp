@@ -89,3 +89,11 @@ TEST_CASE("a strided view indexes and fills only its own elements") {
   v = -1;
   CHECK(holds(memory, {0, -1, 2, -1, 4, -1, 6, -1}));
 }
+
+TEST_CASE("a view refuses an array that is too short, and a write through a stride of 0") {
+  float memory[2] = {1, 2};
+  CHECK_THROWS_WITH_AS((view<float, 3>(memory)), doctest::Contains("array has 2"), error);
+  strided_view<float, 2> repeated(memory, {0});
+  CHECK_THROWS_WITH_AS(repeated = 5, doctest::Contains("stride"), error);
+  CHECK(memory[0] == 1);
+}

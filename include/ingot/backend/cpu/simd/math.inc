@@ -35,6 +35,7 @@ INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast,
   for (Lane& value : each)
     value = Code == op::exp     ? std::exp(value)
             : Code == op::expm1 ? std::expm1(value)
+            : Code == op::erf   ? std::erf(value)
                                 : std::log(value);
   return xsimd::select(extreme, simd<Lane>::load_unaligned(each), fast);
 }
@@ -54,6 +55,8 @@ template <op Code, class Lane>
   else if constexpr (Code == op::sin) return xsimd::sin(x);
   else if constexpr (Code == op::cos) return xsimd::cos(x);
   else if constexpr (Code == op::tanh) return xsimd::tanh(x);
+  else if constexpr (parts<Lane> == 2)  // In double, xsimd's erf is off by up to 68 ULP.
+    return mended<Code>(x, x, !xsimd::isnan(x));
   else return xsimd::erf(larger(number(Lane{-6}), smaller(number(Lane{6}), x)));
 }
 
