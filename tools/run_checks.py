@@ -9,7 +9,14 @@ import tidy
 from checks import Score
 
 # Without --full, g++ -O2 runs every test, and the other configurations those whose names start so.
-SUBSET = ["rewrite/", "storage/", "backend/", "function/"]
+SUBSET = [
+    "rewrite/",
+    "storage/",
+    "expression/alias",
+    "backend/product",
+    "function/state",
+    "nn/optim",
+]
 ALSO_ON_CLANG = ["must_fail/", "portability/"]
 
 

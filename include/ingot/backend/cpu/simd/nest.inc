@@ -31,11 +31,12 @@ struct nest_state {
   vec* uniform;
 };
 
-template <nest_form Form, class Phase>
+/// With `Known`, the words are constants, and short loops can be unrolled away.
+template <nest_form Form, bool Known, class Phase>
 struct phase_runner;
 
-template <nest_form Form, class Row, u64... Loop, u64... Sum, int Unroll>
-struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
+template <nest_form Form, bool Known, class Row, u64... Loop, u64... Sum, int Unroll>
+struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int row_slots = Form.slots[1] + 1, total_slots = Form.accumulators + 1;
   using sums = accumulators<accumulator<Sum>...>;
@@ -63,6 +64,16 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
       iteration<Partial>(uniform, rows + u * row_slots, totals + u * total_slots, at);
   }
 
+  template <int N>
+  INGOT_DETAIL_INLINE static void step_along(vec* uniform, vec* row, vec* totals, cursor at,
+                                             i64 lane) {
+#pragma GCC unroll 8
+    for (int u = 0; u < N; ++u) {
+      at.lane = lane + u * width, at.starts_line = u * width % 16 == 0;
+      iteration<false>(uniform, row, totals + u * total_slots, at);
+    }
+  }
+
   /// Part of the last inner loop, `N` vectors at a time.
   template <int N, bool Partial>
   INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from,
@@ -73,15 +84,19 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
           step_across<N, Partial>(uniform, rows, totals, at, from);
           step_across<N, Partial>(uniform, rows, totals + N * total_slots, at, from + 1);
         }
-      for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
+      if constexpr (Known && !Partial && Unroll > 2 && sets<N, Partial> == N)
+#pragma GCC unroll 4
+        for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
+      else
+        for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
     } else {
-      if constexpr (Form.stretch > 0)
+      if constexpr (Form.stretch > 0 && Known && Unroll > 2)
+#pragma GCC unroll 4
         for (; from + N * width <= to; from += N * width)
-#pragma GCC unroll 8
-          for (int u = 0; u < N; ++u) {
-            at.lane = from + u * width, at.starts_line = u * width % 16 == 0;
-            iteration<false>(uniform, rows, totals + u * total_slots, at);
-          }
+          step_along<N>(uniform, rows, totals, at, from);
+      else if constexpr (Form.stretch > 0)
+        for (; from + N * width <= to; from += N * width)
+          step_along<N>(uniform, rows, totals, at, from);
       if constexpr (Form.tail)
         for (at.lane = from; at.lane < to; at.lane += width) {
           at.count = static_cast<int>(lesser(width, to - at.lane));
@@ -172,18 +187,18 @@ struct phase_runner<Form, phase<Row, block<Loop...>, block<Sum...>, Unroll>> {
   }
 };
 
-template <class Code>
+template <class Code, bool Known>
 struct nest;
 
-template <nest_form Form, class Uniform, class... Phase>
-struct nest<nest_code<Form, Uniform, Phase...>> {
+template <nest_form Form, class Uniform, class... Phase, bool Known>
+struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int lane_loop = Form.across ? Form.outer - 1 : rank - 1;
 
   template <int Vectors, bool Partial>
   INGOT_DETAIL_INLINE static void rows(const nest_state& s, const cursor& at) {
     vec values[Vectors * (Form.slots[1] + 1)];
-    (phase_runner<Form, Phase>::template run<Vectors, Partial>(s, values, at), ...);
+    (phase_runner<Form, Known, Phase>::template run<Vectors, Partial>(s, values, at), ...);
   }
 
   INGOT_DETAIL_INLINE static void run_inline(const i64* words, void* const* buffers) {
@@ -226,13 +241,13 @@ struct nest<nest_code<Form, Uniform, Phase...>> {
 struct entries {
   template <class Code>
   static void loop_nest(const i64* words, void* const* buffers) {
-    nest<Code>::run_inline(words, buffers);
+    nest<Code, false>::run_inline(words, buffers);
   }
 
   /// Several kernels as one piece of straight-line code, with their words known to the compiler.
   template <class... Kernel>
   static void sequence(const i64*, [[maybe_unused]] void* const* buffers) {
-    (nest<typename Kernel::code>::run_inline(Kernel::words, buffers), ...);
+    (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
   template <class T>

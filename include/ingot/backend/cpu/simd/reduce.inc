@@ -76,7 +76,7 @@ struct reduction {
   INGOT_DETAIL_INLINE static void across_lanes(vec* total) {
     simd<Lane> x = as<Lane>(total[0]);
     if constexpr (count == 2) x = binary<pairwise>(x, as<Lane>(total[1]));
-    if constexpr (real && Code == op::reduce_sum) broadcast(total, xsimd::reduce_add(x));
+    if constexpr (real && Code == op::reduce_sum) broadcast(total, sum_of_lanes(x));
     else broadcast(total, fold_lanes(x));
   }
 

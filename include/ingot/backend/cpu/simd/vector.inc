@@ -87,6 +87,12 @@ INGOT_DETAIL_INLINE __m256i first_words(int count) {
 INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
   return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
 }
+/// By shuffles, which are cheaper than the horizontal adds that xsimd uses.
+INGOT_DETAIL_INLINE float sum_of_lanes(vec x) {
+  __m128 sum = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+  sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));
+  return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));
+}
 /// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
 INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
   auto* out = static_cast<float*>(to);
@@ -135,4 +141,8 @@ INGOT_DETAIL_INLINE simd<Lane> larger(simd<Lane> a, simd<Lane> b) {
 template <class Lane>
 INGOT_DETAIL_INLINE simd<Lane> smaller(simd<Lane> a, simd<Lane> b) {
   return xsimd::select(a < b, a, b);
+}
+template <class Lane>
+INGOT_DETAIL_INLINE Lane sum_of_lanes(simd<Lane> x) {
+  return xsimd::reduce_add(x);
 }
