@@ -105,29 +105,29 @@ struct capture {
   }
 };
 
-/// Instantiated only after a failure, so that the compiler says where the body left constant
-/// evaluation.
 template <class Capture>
-constexpr auto show_failure() {
-  constexpr bool traced_to_the_end = Capture::try_trace();
-  return traced_to_the_end;
-}
+concept runs_at_compile_time = requires { typename std::bool_constant<Capture::try_trace()>; };
 
-/// Whether the body has a graph. If not, the user has been told why, and no later pass runs.
-template <class Capture>
-constexpr auto can_compile() {
-  if constexpr (holds_mistake<typename Capture::result>) {
-    return std::false_type{};
-  } else if constexpr (requires { typename std::bool_constant<Capture::try_trace()>; }) {
-    return std::bool_constant<is_sound<source_of<Capture>>()>{};
+/// The capture of `Body` for these arguments, or `mistake` once the user has been told why not. No
+/// later pass runs after a mistake.
+template <class Body, class... Argument>
+constexpr auto capture_for() {
+  if constexpr (!(is_valid_argument<Argument>() && ...) || !std::is_empty_v<Body>) {
+    return mistake{};
   } else {
-    static_assert(
-        sizeof(Capture) == 0,
-        "ingot: the body cannot run at compile time: it calls a function that is not constexpr, "
-        "uses a tensor or variable that is not an argument, reads data, has a parameter that is "
-        "not auto, or is too large");
-    show_failure<Capture>();
-    return std::false_type{};
+    using captured = capture<Body, parameter_t<Argument>...>;
+    if constexpr (holds_mistake<typename captured::result>) {
+      return mistake{};
+    } else if constexpr (constexpr bool traceable = runs_at_compile_time<captured>; traceable) {
+      return std::conditional_t<is_sound<source_of<captured>>(), captured, mistake>{};
+    } else {
+      static_assert(traceable,
+                    "ingot: the body cannot run at compile time: it calls a function that is not "
+                    "constexpr, uses a tensor or variable that is not an argument, reads data, has "
+                    "a parameter that is not auto, or is too large; the next error shows where");
+      [[maybe_unused]] constexpr bool traced_to_the_end = captured::try_trace();
+      return mistake{};
+    }
   }
 }
 

@@ -6,23 +6,12 @@
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
-/// The capture of `Body` for these arguments, or `mistake` once the user has been told why not.
-template <class Body, class... Argument>
-constexpr auto capture_for() {
-  if constexpr (!(is_valid_argument<Argument>() && ...) || !std::is_empty_v<Body>) {
-    return mistake{};
-  } else {
-    using captured = capture<Body, parameter_t<Argument>...>;
-    if constexpr (decltype(can_compile<captured>())::value) return captured{};
-    else return mistake{};
-  }
-}
-
 /// Only a program folds a frozen value; to a direct call it is a const one.
 template <class Argument>
 constexpr decltype(auto) thawed(Argument&& given) {
-  if constexpr (is_frozen<bare<Argument>>) return *given.value;
-  else return std::forward<Argument>(given);
+  if constexpr (!is_frozen<bare<Argument>>) return std::forward<Argument>(given);
+  else if constexpr (number<typename bare<Argument>::passed_as>) return item(*given.value);
+  else return *given.value;
 }
 
 /// An argument of a call from another body, in the form that it would have in a capture.

@@ -28,16 +28,17 @@ struct frozen_parameter : Parameter {
   static constexpr bool frozen = true;
 };
 
-/// What `frozen(x)` returns.
-template <class X>
+/// What `frozen(x)` returns: an `X` that is passed as a const `As` would be.
+template <class X, class As = X>
 struct frozen_value {
+  using passed_as = const As&;
   std::shared_ptr<const X> value;
 };
 
 template <class X>
 inline constexpr bool is_frozen = false;
-template <class X>
-inline constexpr bool is_frozen<frozen_value<X>> = true;
+template <class X, class As>
+inline constexpr bool is_frozen<frozen_value<X, As>> = true;
 
 template <class Argument>
 constexpr auto parameter_for() {
@@ -45,7 +46,7 @@ constexpr auto parameter_for() {
   constexpr bool named =
       std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
   if constexpr (is_frozen<X>) {
-    return frozen_parameter<decltype(parameter_for<decltype(*X{}.value)>())>{};
+    return frozen_parameter<decltype(parameter_for<typename X::passed_as>())>{};
   } else if constexpr (is_view<X>) {
     return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>,
                           storage_of<X>::strided>{};

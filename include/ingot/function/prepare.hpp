@@ -145,11 +145,12 @@ inline namespace INGOT_DETAIL_ABI {
 /// An immutable snapshot of a model or a tensor, which programs can share.
 template <class X>
 auto frozen(X&& x) {
-  static_assert(!detail::number<X>,
-                "ingot::frozen: for a number, write constant<V> or a tensor of rank 0");
   if constexpr (!detail::is_valid_argument<X>()) {
     return detail::mistake{};
-  } else if constexpr (detail::operand<X>) {
+  } else if constexpr (detail::number<X>) {
+    using value = detail::tensor_for<typename detail::parameter_t<X>::stand_in>;
+    return detail::frozen_value<value, detail::bare<X>>{std::make_shared<const value>(x)};
+  } else if constexpr (expression<X>) {
     using value = decltype(let(std::forward<X>(x)));
     return detail::frozen_value<value>{std::make_shared<const value>(let(std::forward<X>(x)))};
   } else {

@@ -34,7 +34,7 @@ class random_stream {
 
 template <i64 In, i64 Out, linear_options Options>
 void initialise(nn::linear<In, Out, Options>& layer, random_stream& random) {
-  const float bound = In > 0 ? 1 / std::sqrt(static_cast<float>(In)) : 0;
+  const auto bound = static_cast<float>(In > 0 ? 1 / std::sqrt(static_cast<double>(In)) : 0);
   for_each_parameter([&](auto& p) { random.fill(p.data(), p.size(), bound); }, layer);
 }
 

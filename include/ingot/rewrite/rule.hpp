@@ -17,7 +17,7 @@ namespace ingot::detail {
 template <class Context>
 struct basic_guard {
   bool (*holds)(Context&, int, int) = nullptr;
-  int first = 0, second = 0;  ///< Slots.
+  int first = -1, second = -1;  ///< Slots; -1 if there is no condition.
 };
 
 template <class Context>
@@ -101,10 +101,11 @@ constexpr int build_term(Context& context, const Term* term, const match& found)
 template <class Context>
 constexpr int apply_rule(Context& context, const basic_rule<Context>& rule, match found) {
   if (!match_term(context, rule.from.terms, found.root, found) ||
-      (rule.guard.holds &&
+      (rule.guard.first >= 0 &&
        !rule.guard.holds(context, found.bound[rule.guard.first], found.bound[rule.guard.second])))
     return 0;
-  return rule.build ? rule.build(context, found) : build_term(context, rule.to.terms, found);
+  // Under UBSan, g++ cannot compare a function's address with null in constant evaluation.
+  return rule.to.size ? build_term(context, rule.to.terms, found) : rule.build(context, found);
 }
 
 struct firing {

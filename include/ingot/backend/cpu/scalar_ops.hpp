@@ -1,4 +1,7 @@
 // The pointwise ops that have no vector form, one element at a time and by PyTorch's rules.
+//
+// They call the C library in double. Its float overloads are inline functions, of which the linker
+// might keep the copy from a unit with another baseline.
 #pragma once
 
 #include <ingot/core/scalar.hpp>
@@ -17,6 +20,15 @@ inline i64 integer_power(i64 base, i64 exponent) {
   return static_cast<i64>(result);
 }
 
+template <op Code, std::floating_point T>
+T scalar_op(T value) {
+  const double x = value;
+  return static_cast<T>(Code == op::exp     ? std::exp(x)
+                        : Code == op::expm1 ? std::expm1(x)
+                        : Code == op::erf   ? std::erf(x)
+                                            : std::log(x));
+}
+
 template <op Code, std::integral T>
 T scalar_op(T a, T b) {
   return static_cast<T>(Code == op::pow         ? integer_power(a, b)
@@ -27,13 +39,15 @@ T scalar_op(T a, T b) {
 template <op Code, std::floating_point T>
 T scalar_op(T a, T b) {
   if constexpr (Code == op::pow) {
-    return std::pow(a, b);
+    return static_cast<T>(std::pow(double{a}, double{b}));
   } else {
-    const T rest = std::fmod(a, b);
+    const auto rest = static_cast<T>(std::fmod(double{a}, double{b}));
     const bool wraps = rest != 0 && (rest < 0) != (b < 0);
     if constexpr (Code == op::remainder) return wraps ? rest + b : rest;
     // floor(a / b) would be one too many where the quotient rounds up to an integer.
-    else return b == 0 ? a / b : std::round((a - rest) / b - static_cast<T>(wraps));
+    else
+      return b == 0 ? a / b
+                    : static_cast<T>(std::round(double{(a - rest) / b - static_cast<T>(wraps)}));
   }
 }
 

@@ -43,6 +43,17 @@
 #endif
 
 #define xsimd INGOT_DETAIL_PASTE(INGOT_DETAIL_PASTE(ingot_xsimd, INGOT_DETAIL_SET), INGOT_DETAIL_ABI)
+// Unoptimised, xsimd would call the standard library's copies of these, which units share.
+namespace xsimd::std {
+using namespace ::std;
+template <class T>
+struct numeric_limits : ::std::numeric_limits<T> {
+  using own = ::std::numeric_limits<T>;
+  static constexpr T infinity() { constexpr T value = own::infinity(); return value; }
+  static constexpr T min() { constexpr T value = own::min(); return value; }
+  static constexpr T max() { constexpr T value = own::max(); return value; }
+};
+}  // namespace xsimd::std
 #include <xsimd/xsimd.hpp>
 namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_PASTE(set, INGOT_DETAIL_SET) {
 #include <ingot/backend/cpu/simd/all.inc>

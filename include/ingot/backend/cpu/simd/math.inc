@@ -32,11 +32,7 @@ INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast,
   if (xsimd::none(extreme)) return fast;
   Lane each[simd<Lane>::size];
   x.store_unaligned(each);
-  for (Lane& value : each)
-    value = Code == op::exp     ? std::exp(value)
-            : Code == op::expm1 ? std::expm1(value)
-            : Code == op::erf   ? std::erf(value)
-                                : std::log(value);
+  for (Lane& value : each) value = scalar_op<Code>(value);
   return xsimd::select(extreme, simd<Lane>::load_unaligned(each), fast);
 }
 
@@ -45,12 +41,13 @@ INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast,
 template <op Code, class Lane>
 [[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {
   using number = simd<Lane>;
+  [[maybe_unused]] constexpr Lane least_normal = std::numeric_limits<Lane>::min();
   [[maybe_unused]] const number large(parts<Lane> == 1 ? Lane{87} : Lane{708});
   if constexpr (Code == op::exp)
     return mended<Code>(x, xsimd::exp(x), (xsimd::abs(x) > large) & (x > number(Lane{-746})));
   else if constexpr (Code == op::expm1) return mended<Code>(x, xsimd::expm1(x), x > large);
   else if constexpr (Code == op::log)
-    return mended<Code>(x, xsimd::log(x), xsimd::abs(x) < number(std::numeric_limits<Lane>::min()));
+    return mended<Code>(x, xsimd::log(x), xsimd::abs(x) < number(least_normal));
   else if constexpr (Code == op::log1p) return xsimd::log1p(x);
   else if constexpr (Code == op::sin) return xsimd::sin(x);
   else if constexpr (Code == op::cos) return xsimd::cos(x);

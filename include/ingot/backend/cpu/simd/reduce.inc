@@ -84,8 +84,9 @@ struct reduction {
     constexpr std::size_t size = simd<Lane>::size;
     Lane each[size];
     x.store_unaligned(each);
-    if constexpr (real && Code != op::reduce_prod)
-      if (xsimd::any(xsimd::isnan(x))) return limits::quiet_NaN();
+    if constexpr (constexpr Lane not_a_number = limits::quiet_NaN();
+                  real && Code != op::reduce_prod)
+      if (xsimd::any(xsimd::isnan(x))) return not_a_number;
 #pragma GCC unroll 4
     for (std::size_t half_size = size / 2; half_size > 0; half_size /= 2)
 #pragma GCC unroll 8
