@@ -50,6 +50,8 @@ struct port_info {
 
 /// Where a variable gets its value, or has it confirmed.
 struct binding {
+  static constexpr int element = -1;  ///< As the axis: the input is a lone integer.
+
   int port, axis;
   int term;
   bool is_stride, is_first;
@@ -107,6 +109,9 @@ constexpr list<binding> describe_bindings(const graph& g) {
           result.push({p, i, term_of(values.at[i]), is_stride,
                        !std::exchange(bound[term_of(values.at[i])], true)});
     }
+  for (int p = 0; p < g.inputs; ++p)
+    if (const i64 size = g.ports[p].as_size)
+      result.push({p, binding::element, term_of(size), false, true});
   return result;
 }
 
@@ -114,6 +119,10 @@ inline namespace INGOT_DETAIL_ABI {
 
 inline i64 value_from(const binding& b, const argument* arguments, const port_info* ports) {
   const argument& given = arguments[b.port];
+  if (b.axis == binding::element)
+    return interval::clamp(ports[b.port].element_size == 8
+                               ? *reinterpret_cast<const i64*>(given.data)
+                               : *reinterpret_cast<const std::int32_t*>(given.data));
   if (!b.is_stride) return given.sizes[b.axis];
   if (given.strides) return given.strides[b.axis];
   i64 stride = 1;
@@ -141,8 +150,23 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
   if (r.is == kind::enough_to_crop && a < b)
     fail("ingot::pad: cannot remove %lld elements from dim \"%s\" of size %lld", b, name, a);
+  if (r.is == kind::holds_window && a < b)
+    fail("ingot: dim \"%s\" leaves %lld elements with their padding, but the kernel spans %lld",
+         name, a, b);
+  if (r.is == kind::not_negative && a < 0)
+    fail("ingot: at this size of dim \"%s\", the result would have %lld elements along an axis",
+         name, a);
   if (r.is == kind::index_in_range && (b < -a || b >= a))
     fail("ingot::select: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
+}
+
+/// Throws for a value that a `check` node finds outside [0, limit), unless its kind allows that.
+[[gnu::cold]] inline void report_out_of_range(check_kind kind, long long value, long long limit) {
+  if (kind == check_kind::index)
+    fail("ingot: index %lld is out of range for an axis of size %lld", value, limit);
+  if (kind == check_kind::probability) fail("ingot::dropout: the probability must lie in [0, 1]");
+  if (value != ignored_label)
+    fail("ingot::cross_entropy: label %lld is out of range for %lld classes", value, limit);
 }
 
 /// Works out every size from the arguments' own, and throws if they make no sense.

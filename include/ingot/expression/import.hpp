@@ -146,17 +146,10 @@ class importer {
     return reshape_to(g, a, to);
   }
 
-  /// `a` with the sizes of `like` on every axis but one.
-  constexpr int agree_except(int a, int like, i64 axis) {
-    tuple shape = g.shape(like);
-    shape.at[axis] = g.shape(a).at[axis];
-    return broadcast_to(g, a, g.tuples.intern(shape));
-  }
-
   constexpr int concat(int a, int b, i64 axis) {
     const i64 first = g.shape(a).at[axis], total = g.sizes.plus(first, g.shape(b).at[axis]);
     const int front = restride(g, op::pad, a, axis, {0, 1, total});
-    const int back = restride(g, op::pad, agree_except(b, a, axis), axis, {first, 1, total});
+    const int back = restride(g, op::pad, agree_except(g, b, a, axis), axis, {first, 1, total});
     const int shape = g.shape_id(front);
     const int in_front =
         g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(first, shape));
@@ -166,16 +159,6 @@ class importer {
   constexpr int size_node(i64 size, int shape) {
     return g.add(
         {is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
-  }
-
-  /// Attribute: the axis. Along the others, the indices may be fewer than the elements.
-  constexpr int gather(int a, int ids, i64 axis) {
-    const tuple picked = g.shape(ids);
-    for (int i = 0; i < picked.size; ++i)
-      if (i != axis && is_static(picked.at[i]))
-        a = restride(g, op::slice, a, i, {0, 1, picked.at[i]});
-    return g.derive(op::gather, agree_except(a, ids, axis), picked, axis,
-                    g.cast(ids, dtype::int64));
   }
 
   /// The product of the sizes of some axes.
@@ -216,7 +199,7 @@ class importer {
       case form::concat:
         return concat(a, b, at[0]);
       case form::gather:
-        return gather(a, b, at[0]);
+        return gather(g, a, b, at[0]);
       case form::check:  // The limit is an axis of `b`, or without `b` the first attribute.
         return g.derive(op::check, g.make(op::contiguous, a), g.shape(a),
                         g.tuples.intern({2, {b ? g.shape(b).at[at[0]] : at[0], at[1]}}));

@@ -133,11 +133,46 @@ struct progression {
   i64 start, step, length;
 };
 
+/// How far a progression moves with each step along another axis.
+struct shear {
+  i64 axis, slope;
+};
+
 /// `code` is `slice` or `pad`; `length` is that of the result.
-constexpr int restride(graph& g, op code, int a, i64 axis, progression along) {
-  tuple shape = g.shape(a);
+constexpr int restride(graph& g, op code, int a, i64 axis, progression along, shear by = {}) {
+  tuple shape = g.shape(a), how{3, {axis, along.start, along.step}};
+  if (by.slope != 0 && shape.at[by.axis] != 1) how.push(by.axis), how.push(by.slope);
   shape.at[axis] = along.length;
-  return g.derive(code, a, shape, g.tuples.intern({3, {axis, along.start, along.step}}));
+  return g.derive(code, a, shape, g.tuples.intern(how));
+}
+
+/// `a` with the sizes of `like` on every axis but one. A longer fixed axis loses its end.
+constexpr int agree_except(graph& g, int a, int like, i64 axis) {
+  tuple shape = g.shape(like);
+  shape.at[axis] = g.shape(a).at[axis];
+  for (int i = 0; i < shape.size; ++i)
+    if (const i64 have = g.shape(a).at[i]; is_static(have) && have > shape.at[i])
+      a = restride(g, op::slice, a, i, {0, 1, shape.at[i]});
+  return broadcast_to(g, a, g.tuples.intern(shape));
+}
+
+constexpr int gather(graph& g, int a, int ids, i64 axis) {
+  return g.derive(op::gather, agree_except(g, a, ids, axis), g.shape(ids), axis,
+                  g.cast(ids, dtype::int64));
+}
+
+/// An op that works on whole buffers. Narrow types are summed in wider ones.
+constexpr int opaque(graph& g, op code, i64 axis, int a, int ids = 0, int values = 0) {
+  const dtype element = g.element(a);
+  const dtype working = code == op::scatter ? element
+                        : is_float(element) ? widened(element)
+                                            : dtype::int64;
+  const auto buffer = [&](int id, dtype type) {
+    return id ? g.make(op::contiguous, g.cast(id, type)) : 0;
+  };
+  const int base = buffer(a, working), positions = buffer(ids, dtype::int64);
+  return g.cast(g.add({code, g[base].type, base, positions, buffer(values, working), axis}),
+                element);
 }
 
 /// Stands for an omitted start or stop.

@@ -37,8 +37,9 @@ constexpr dtype element_of(int type) { return static_cast<dtype>(type % 16); }
 /// A tensor that crosses between the caller and the graph. The inputs come first, then the results.
 struct port {
   int type;
-  int strides;  ///< A tuple of variables, or 0 if the elements are contiguous.
-  bool frozen;  ///< Known when the program is prepared, and the same ever after.
+  int strides;      ///< A tuple of variables, or 0 if the elements are contiguous.
+  bool frozen;      ///< Known when the program is prepared, and the same ever after.
+  i64 as_size = 0;  ///< For a lone integer that some size depends on, the variable that equals it.
 };
 
 /// Something about run-time sizes that the types could not settle.
@@ -48,7 +49,9 @@ struct requirement {
     same_count,
     not_empty,
     index_in_range,
-    enough_to_crop
+    enough_to_crop,
+    holds_window,
+    not_negative
   };
   kind is;
   i64 a, b;

@@ -18,6 +18,7 @@ enum class op : std::uint8_t {
 
   // Pointwise. Operands have the node's shape, and one type.
   cast,
+  bitcast,  ///< Between a float and the signed integer of its size.
   negate,
   abs,
   relu,
@@ -40,23 +41,29 @@ enum class op : std::uint8_t {
   sqrt,
   floor_divide,
   remainder,
+  scramble,  ///< SplitMix64's finaliser, on int64.
   exp,
+  exp2,
   expm1,
   log,
+  log2,
   log1p,
   sin,
   cos,
   tanh,
   erf,
+  atan2,
   pow,
 
   // Movement.
   reshape,
   expand,   ///< Repeats axes of size 1.
   permute,  ///< value: a tuple of the source's axes.
-  slice,    ///< out[i] = a[start + step * i]. value: the tuple (axis, start, step).
-  pad,      ///< out[start + step * i] = a[i], and zero elsewhere. value: as for slice.
-  gather,   ///< Reads `a` at the positions `b` along one axis. value: the axis.
+  /// out[i] = a[start + step * i + slope * j], where j is the index along another axis.
+  /// value: the tuple (axis, start, step), or (axis, start, step, the other axis, slope).
+  slice,
+  pad,     ///< The transpose of `slice`, zero elsewhere. value: as for slice.
+  gather,  ///< Reads `a` at the positions `b` along one axis. value: the axis.
 
   // Reductions keep their axes, at size 1. value: a bit for each axis.
   reduce_sum,
@@ -64,8 +71,16 @@ enum class op : std::uint8_t {
   reduce_max,
   reduce_min,
 
+  // Opaque: they read and write whole buffers, of float32, float64 or int64 where they add.
+  // value: the axis. `b` is int64, has the shape of `c`, and on the other axes is no larger than
+  // `a`.
+  cumsum,
+  scatter,      ///< `a`, with `c` at the positions `b`, which are distinct.
+  scatter_add,  ///< `a`, with `c` added at the positions `b`.
+
   // Each of these has the value of `a`.
   detach,      ///< Stops gradients.
+  graft,       ///< Passes its gradient to `b`, which has the same type.
   mark,        ///< Keeps a variable apart from equal values. value: a serial number.
   contiguous,  ///< Gets a buffer.
   check,       ///< Throws unless all of `a` is in range. value: the tuple (limit, check_kind).
@@ -83,7 +98,7 @@ enum class op : std::uint8_t {
   load     ///< The element at `a`, or zero where `b` is false. value: the buffer.
 };
 
-enum class check_kind : std::uint8_t { index, label };
+enum class check_kind : std::uint8_t { index, label, probability };
 
 /// The label that `cross_entropy` skips, as in PyTorch.
 inline constexpr i64 ignored_label = -100;
@@ -92,6 +107,7 @@ constexpr bool is_pointwise(op code) { return code >= op::cast && code <= op::po
 constexpr bool is_comparison(op code) { return code >= op::less && code <= op::equal; }
 constexpr bool is_movement(op code) { return code >= op::reshape && code <= op::gather; }
 constexpr bool is_reduction(op code) { return code >= op::reduce_sum && code <= op::reduce_min; }
+constexpr bool is_opaque(op code) { return code >= op::cumsum && code <= op::scatter_add; }
 
 /// Roughly the instructions that one element of a pointwise op takes.
 constexpr int cost_of(op code) {
@@ -100,17 +116,18 @@ constexpr int cost_of(op code) {
 
 constexpr const char* name_of(op code) {
   constexpr const char* names[] = {
-      "none",     "input",    "literal",    "constant",     "size",       "iota",
-      "cast",     "negate",   "abs",        "relu",         "floor",      "round",
-      "add",      "subtract", "multiply",   "multiply_add", "maximum",    "minimum",
-      "bit_and",  "bit_or",   "bit_xor",    "less",         "less_equal", "equal",
-      "where",    "divide",   "sqrt",       "floor_divide", "remainder",  "exp",
-      "expm1",    "log",      "log1p",      "sin",          "cos",        "tanh",
-      "erf",      "pow",      "reshape",    "expand",       "permute",    "slice",
-      "pad",      "gather",   "reduce_sum", "reduce_prod",  "reduce_max", "reduce_min",
-      "detach",   "mark",     "contiguous", "check",        "store",      "grad",
-      "partials", "buffer",   "splat",      "at",           "loop",       "lookup",
-      "load"};
+      "none",     "input",       "literal",     "constant",   "size",         "iota",
+      "cast",     "bitcast",     "negate",      "abs",        "relu",         "floor",
+      "round",    "add",         "subtract",    "multiply",   "multiply_add", "maximum",
+      "minimum",  "bit_and",     "bit_or",      "bit_xor",    "less",         "less_equal",
+      "equal",    "where",       "divide",      "sqrt",       "floor_divide", "remainder",
+      "scramble", "exp",         "exp2",        "expm1",      "log",          "log2",
+      "log1p",    "sin",         "cos",         "tanh",       "erf",          "atan2",
+      "pow",      "reshape",     "expand",      "permute",    "slice",        "pad",
+      "gather",   "reduce_sum",  "reduce_prod", "reduce_max", "reduce_min",   "cumsum",
+      "scatter",  "scatter_add", "detach",      "graft",      "mark",         "contiguous",
+      "check",    "store",       "grad",        "partials",   "buffer",       "splat",
+      "at",       "loop",        "lookup",      "load"};
   static_assert(sizeof names / sizeof *names == static_cast<int>(op::load) + 1);
   return names[static_cast<int>(code)];
 }

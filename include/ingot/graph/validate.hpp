@@ -20,11 +20,18 @@ constexpr const char* fault_in(graph& g, int id) {
     if ((n.b && g.element(n.b) != operands) || (n.c && g.element(n.c) != operands))
       return "its operands differ in type";
     if (n.op == op::where && g.element(n.a) != dtype::boolean) return "its condition is no bool";
+    if (n.op == op::bitcast)
+      return size_of(operands) == size_of(g.element(id)) ? nullptr : "it changes the size";
     const dtype wanted = is_comparison(n.op) ? dtype::boolean : operands;
     return n.op == op::cast || g.element(id) == wanted ? nullptr : "it has the wrong type";
   }
   if (n.op == op::grad) return n.type == g[n.b].type ? nullptr : "it differs from its variable";
   if (g.element(id) != g.element(n.a)) return "it changes the element type";
+
+  if (n.op == op::graft && g[n.b].type != n.type) return "its operands differ in type";
+  if (is_opaque(n.op) && n.b &&
+      (g.shape_id(n.b) != g.shape_id(n.c) || g.element(n.c) != g.element(id)))
+    return "its values do not fit its positions";
 
   const tuple from = g.shape(n.a), to = g.shape(id);
   bool fits = from.size == to.size;

@@ -7,7 +7,7 @@ namespace ingot {
 namespace detail {
 
 constexpr bool needs_float(op code) {
-  return code == op::divide || code == op::sqrt || (code >= op::exp && code <= op::erf);
+  return code == op::divide || code == op::sqrt || (code >= op::exp && code <= op::atan2);
 }
 
 template <op Code>

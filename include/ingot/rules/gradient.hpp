@@ -48,22 +48,47 @@ constexpr int undo_restride(graph& g, const match& found) {
                                   g.shape(found[x]), root.value));
 }
 
-/// Each source position sums the gradients of the outputs whose index names it.
 constexpr int undo_gather(graph& g, const match& found) {
-  const i64 axis = g[found.root].value;
-  const tuple source = g.shape(found[x]), picked = g.shape(found.root);
-  if (picked.size == max_rank) fail("ingot::gather: the gradient needs a rank below 8");
-  tuple column{}, pairs{};
-  for (int i = 0; i < picked.size; ++i) {
-    if (i == axis) column.push(1), pairs.push(source.at[i]);
-    column.push(picked.at[i]), pairs.push(picked.at[i]);
-  }
-  const int all = g.tuples.intern(pairs);
-  const int ids = broadcast_to(g, reshape_to(g, found[y], column), all);
-  const int values = broadcast_to(g, reshape_to(g, found[dout], column), all);
-  const int hit = g.make(op::equal, ids, iota(g, g.element(ids), all, axis));
-  const int sums = sum_of(g, g.make(op::where, hit, values, g.number(0, values)), 2 << axis);
-  return only_partial(g, reshape_to(g, sums, source));
+  return only_partial(g, opaque(g, op::scatter_add, g[found.root].value, g.number(0, found[x]),
+                                found[y], found[dout]));
+}
+
+/// What `scatter` overwrites gets no gradient.
+constexpr int undo_scatter(graph& g, const match& found) {
+  const node root = g[found.root];
+  const int by_base = root.op == op::scatter ? opaque(g, op::scatter, root.value, found[dout],
+                                                      root.b, g.number(0, root.c))
+                                             : found[dout];
+  return g.make(op::partials, by_base, 0, gather(g, found[dout], root.b, root.value));
+}
+
+/// A running sum from the other end.
+constexpr int undo_cumsum(graph& g, const match& found) {
+  const i64 axis = g[found.root].value, size = g.shape(found.root).at[axis];
+  const auto reversed = [&](int id) {
+    return restride(g, op::slice, id, axis, {g.sizes.plus(size, -1), -1, size});
+  };
+  return only_partial(g, reversed(opaque(g, op::cumsum, axis, reversed(found[dout]))));
+}
+
+constexpr int undo_graft(graph& g, const match& found) {
+  return g.make(op::partials, 0, found[dout]);
+}
+
+/// Divides by the larger side first, since x * x + y * y overflows and underflows early.
+constexpr int undo_atan2(graph& g, const match& found) {
+  const int nothing = g.number(0, found.root), unit = g.number(1, found.root);
+  const int longer =
+      g.make(op::detach, g.make(op::maximum, g.make(op::abs, found[x]), g.make(op::abs, found[y])));
+  const int at_origin = g.make(op::equal, longer, nothing);
+  const int scale = g.make(op::where, at_origin, unit, longer);
+  const int u = g.make(op::divide, found[x], scale), v = g.make(op::divide, found[y], scale);
+  const int square = g.make(op::add, g.make(op::multiply, u, u), g.make(op::multiply, v, v));
+  const int factor =
+      g.make(op::divide,
+             g.make(op::divide, found[dout], g.make(op::where, at_origin, unit, square)), scale);
+  return g.make(op::partials, g.make(op::multiply, factor, v),
+                g.make(op::multiply, factor, g.make(op::negate, u)));
 }
 
 constexpr int undo_sum(graph& g, const match& found) {
@@ -133,28 +158,47 @@ constexpr int undo_choice(graph& g, const match& found) {
                                          : g.make(op::partials, if_y_greater, if_x_greater);
 }
 
+inline constexpr double ln_2 = 0.6931471805599453, two_over_root_pi = 1.1283791670955126;
+
+// clang-format off
 /// An op with no rule, such as `floor` or `detach`, passes no gradient on.
-inline constexpr auto gradient_rules = make_table(
-    "gradient", (out * dout).slots(), rule(-x, partials(-dout)), rule(x + y, partials(dout, dout)),
-    rule(x - y, partials(dout, -dout)), rule(x* y, partials(dout* y, dout* x)),
-    rule(x / y, partials(dout / y, -(dout*(out / y)))),
-    rule(x % y, partials(dout, -(dout* floor_div(x, y)))),
-    rule(where(z, x, y), partials(dout, where(z, dout, zero), where(z, zero, dout))),
-    rule(the(op::abs, x), partials(where(x < zero, -dout, where(zero < x, dout, zero)))),
-    rule(the(op::relu, x), partials(where(out <= zero, zero, dout))),
-    rule(the(op::sqrt, x), partials(dout / (out + out))),
-    rule(the(op::exp, x), partials(dout* out)), rule(the(op::expm1, x), partials(dout*(out + one))),
-    rule(the(op::log, x), partials(dout / x)), rule(the(op::log1p, x), partials(dout / (x + one))),
-    rule(the(op::sin, x), partials(dout* the(op::cos, x))),
-    rule(the(op::cos, x), partials(-(dout* the(op::sin, x)))),
-    rule(the(op::tanh, x), partials(dout*(one - out * out))),
-    rule(the(op::erf, x), partials(dout*(the(op::exp, -(x* x)) * 1.1283791670955126))),
-    rule(the(op::pow, x, y), undo_pow), rule(any({op::maximum, op::minimum}, x, y), undo_choice),
-    rule(any({op::mark, op::contiguous}, x), partials(dout)), rule(the(op::cast, x), undo_cast),
-    rule(the(op::reshape, x), undo_reshape), rule(the(op::expand, x), undo_expand),
-    rule(the(op::permute, x), undo_permute), rule(any({op::slice, op::pad}, x), undo_restride),
-    rule(the(op::gather, x, y), undo_gather), rule(the(op::reduce_sum, x), undo_sum),
-    rule(the(op::reduce_prod, x), undo_product),
-    rule(any({op::reduce_max, op::reduce_min}, x), undo_extreme));
+inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots(),
+    rule(-x,                 partials(-dout)),
+    rule(x + y,              partials(dout, dout)),
+    rule(x - y,              partials(dout, -dout)),
+    rule(x * y,              partials(dout * y, dout * x)),
+    rule(x / y,              partials(dout / y, -(dout * (out / y)))),
+    rule(x % y,              partials(dout, -(dout * floor_div(x, y)))),
+    rule(where(z, x, y),     partials(dout, where(z, dout, zero), where(z, zero, dout))),
+    rule(the(op::abs, x),    partials(where(x < zero, -dout, where(zero < x, dout, zero)))),
+    rule(the(op::relu, x),   partials(where(out <= zero, zero, dout))),
+    rule(the(op::sqrt, x),   partials(dout / (out + out))),
+    rule(the(op::exp, x),    partials(dout * out)),
+    rule(the(op::exp2, x),   partials(dout * out * ln_2)),
+    rule(the(op::expm1, x),  partials(dout * (out + one))),
+    rule(the(op::log, x),    partials(dout / x)),
+    rule(the(op::log2, x),   partials(dout / (x * ln_2))),
+    rule(the(op::log1p, x),  partials(dout / (x + one))),
+    rule(the(op::sin, x),    partials(dout * the(op::cos, x))),
+    rule(the(op::cos, x),    partials(-(dout * the(op::sin, x)))),
+    rule(the(op::tanh, x),   partials(dout * (one - out * out))),
+    rule(the(op::erf, x),    partials(dout * (the(op::exp, -(x * x)) * two_over_root_pi))),
+    rule(the(op::atan2, x, y),                        undo_atan2),
+    rule(the(op::pow, x, y),                          undo_pow),
+    rule(any({op::maximum, op::minimum}, x, y),       undo_choice),
+    rule(any({op::mark, op::contiguous}, x),          partials(dout)),
+    rule(the(op::graft, x, y),                        undo_graft),
+    rule(the(op::cast, x),                            undo_cast),
+    rule(the(op::reshape, x),                         undo_reshape),
+    rule(the(op::expand, x),                          undo_expand),
+    rule(the(op::permute, x),                         undo_permute),
+    rule(any({op::slice, op::pad}, x),                undo_restride),
+    rule(the(op::gather, x, y),                       undo_gather),
+    rule(any({op::scatter, op::scatter_add}, x, y, z), undo_scatter),
+    rule(the(op::cumsum, x),                          undo_cumsum),
+    rule(the(op::reduce_sum, x),                      undo_sum),
+    rule(the(op::reduce_prod, x),                     undo_product),
+    rule(any({op::reduce_max, op::reduce_min}, x),    undo_extreme));
+// clang-format on
 
 }  // namespace ingot::detail::notation

@@ -81,27 +81,42 @@ constexpr int decide_less(graph& g, const match& found) {
   return a.low >= b.high ? g.number(0, found.root) : 0;
 }
 
+// clang-format off
 /// A divisor is a size, so it is never negative, and zero only in a kernel that has no elements.
-inline constexpr auto index_rules = rules(
-    "index", rule(any({op::add, op::multiply, op::floor_divide, op::remainder}, m, n), fold_sizes),
-    rule(any({op::add, op::multiply}, m, x), swap_operands), rule(x + zero, x), rule(x* zero, zero),
-    rule(x* one, x), rule(x* m* n, x*(m* n)), rule(x + m + n, x + (m + n)),
+inline constexpr auto index_rules = rules("index",
+    rule(any({op::add, op::multiply, op::floor_divide, op::remainder}, m, n), fold_sizes),
+    rule(any({op::add, op::multiply}, m, x), swap_operands),
+    rule(x + zero,   x),
+    rule(x * zero,   zero),
+    rule(x * one,    x),
+    rule(x * m * n,  x * (m * n)),
+    rule(x + m + n,  x + (m + n)),
 
     // Flattening undoes unflattening.
-    rule(floor_div(x, n) * n + x % n, x), rule((y + floor_div(x, n)) * n + x % n, y* n + x),
+    rule(floor_div(x, n) * n + x % n,        x),
+    rule((y + floor_div(x, n)) * n + x % n,  y * n + x),
 
     // Unflattening undoes flattening.
-    rule(floor_div(x, one), x), rule(x % one, zero), rule(floor_div(x, n), zero, within(x, n)),
-    rule(x % n, x, within(x, n)), rule(floor_div(x* m, n), x* floor_div(m, n), divides(n, m)),
-    rule(x* m % n, zero, divides(n, m)),
-    rule(floor_div(x* m + y, n), x* floor_div(m, n) + floor_div(y, n), divides(n, m)),
-    rule((x * m + y) % n, y % n, divides(n, m)),
-    rule(floor_div(x* m + y, n), floor_div(x + floor_div(y, m), floor_div(n, m)), divides(m, n)),
-    rule((x * m + y) % n, (x + floor_div(y, m)) % floor_div(n, m) * m + y % m, divides(m, n)),
+    rule(floor_div(x, one),        x),
+    rule(x % one,                  zero),
+    rule(floor_div(x, n),          zero,                                              within(x, n)),
+    rule(x % n,                    x,                                                 within(x, n)),
+    rule(floor_div(x * m, n),      x * floor_div(m, n),                              divides(n, m)),
+    rule(x * m % n,                zero,                                             divides(n, m)),
+    rule(floor_div(x * m + y, n),  x * floor_div(m, n) + floor_div(y, n),            divides(n, m)),
+    rule((x * m + y) % n,          y % n,                                            divides(n, m)),
+    rule(floor_div(x * m + y, n),  floor_div(x + floor_div(y, m), floor_div(n, m)),  divides(m, n)),
+    rule((x * m + y) % n,  (x + floor_div(y, m)) % floor_div(n, m) * m + y % m,      divides(m, n)),
 
     // Masks.
-    rule(x < y, decide_less), rule(equal(x, x), one), rule(x& one, x), rule(one& x, x),
-    rule(x& zero, zero), rule(zero& x, zero), rule(x& x, x));
+    rule(x < y,        decide_less),
+    rule(equal(x, x),  one),
+    rule(x & one,      x),
+    rule(one & x,      x),
+    rule(x & zero,     zero),
+    rule(zero & x,     zero),
+    rule(x & x,        x));
+// clang-format on
 
 }  // namespace notation
 

@@ -100,11 +100,19 @@ constexpr int through_permute(index_graph& g, const match& found) {
   return r.of_source(g);
 }
 
+/// `index`, plus `sign` times the shear of a slice or pad.
+constexpr int sheared(index_graph& g, const element_request& r, int index, i64 sign) {
+  const tuple how = g.attribute(r.id);
+  if (how.at[4] == 0) return index;
+  return g.index(op::add, index, g.index_by(op::multiply, r.index(how.at[3]), sign * how.at[4]));
+}
+
 constexpr int through_slice(index_graph& g, const match& found) {
   element_request r(g, found);
   const tuple how = g.attribute(r.id);
   const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
-  r.indices.at[axis] = g.index_by(op::add, g.index_by(op::multiply, r.index(axis), step), start);
+  r.indices.at[axis] =
+      g.index_by(op::add, sheared(g, r, g.index_by(op::multiply, r.index(axis), step), 1), start);
   return r.of_source(g);
 }
 
@@ -114,7 +122,8 @@ constexpr int through_pad(index_graph& g, const match& found) {
   const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
   const i64 stride = step < 0 ? -step : step;
   const int distance = g.index_by(
-      op::multiply, g.index_by(op::add, r.index(axis), g.sizes.minus(0, start)), step < 0 ? -1 : 1);
+      op::multiply, g.index_by(op::add, sheared(g, r, r.index(axis), -1), g.sizes.minus(0, start)),
+      step < 0 ? -1 : 1);
   const int index = g.index_by(op::floor_divide, distance, stride);
   int inside = g.index(op::bit_and, g.index(op::less, index_constant(g, -1), distance),
                        g.index_by(op::less, index, g.shape(r.tensor.a).at[axis]));

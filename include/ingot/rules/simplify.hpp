@@ -62,14 +62,15 @@ constexpr int permute_as_reshape(graph& g, const match& found) {
 
 constexpr int drop_whole_slice(graph& g, const match& found) {
   const tuple how = g.attribute(found.root);
-  return how.at[1] == 0 && how.at[2] == 1 ? operand_if_same_type(g, found) : 0;
+  return how.at[1] == 0 && how.at[2] == 1 && how.at[4] == 0 ? operand_if_same_type(g, found) : 0;
 }
 
 constexpr int drop_contiguous(graph& g, const match& found) {
   node source = g[found[x]];
   if (source.op == op::reshape) source = g[source.a];
   const bool in_memory =
-      source.op == op::contiguous || source.op == op::literal ||
+      source.op == op::contiguous || source.op == op::literal || is_opaque(source.op) ||
+      source.op == op::check ||
       (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
   return in_memory ? found[x] : 0;
 }
@@ -100,29 +101,39 @@ constexpr int reduce_before_expand(graph& g, const match& found) {
   return broadcast_to(g, reduce(g, root.op, source, root.value), root.type / 16);
 }
 
-inline constexpr auto simplify_rules = rules(
-    "simplify", rule(any({op::detach, op::mark}, x), x),
-    rule(the(op::contiguous, x), drop_contiguous),
+// clang-format off
+inline constexpr auto simplify_rules = rules("simplify",
+    rule(any({op::detach, op::graft, op::mark}, x), x),
+    rule(the(op::contiguous, x),                    drop_contiguous),
 
     // Algebra.
     rule(any({op::add, op::subtract, op::multiply, op::divide, op::equal}, m, n), fold_arithmetic),
-    rule(any({op::add, op::multiply}, m, x), swap_operands), rule(x* one, x), rule(x / one, x),
-    rule(x - zero, x), rule(x + zero, x, is_integer(x)),  // -0.0 + 0.0 is +0.0
-    rule(-(-x), x), rule(x + -y, x - y), rule(x - -y, x + y), rule(where(z, x, x), x),
-    rule(where(one, x, y), x), rule(where(zero, x, y), y), rule(the(op::pow, x, 1.0), x),
-    rule(the(op::pow, x, 2.0), x* x),
+    rule(any({op::add, op::multiply}, m, x), swap_operands),
+    rule(x * one,                x),
+    rule(x / one,                x),
+    rule(x - zero,               x),
+    rule(x + zero,               x, is_integer(x)),  // -0.0 + 0.0 is +0.0
+    rule(-(-x),                  x),
+    rule(x + -y,                 x - y),
+    rule(x - -y,                 x + y),
+    rule(where(z, x, x),         x),
+    rule(where(one, x, y),       x),
+    rule(where(zero, x, y),      y),
+    rule(the(op::pow, x, 1.0),   x),
+    rule(the(op::pow, x, 2.0),   x * x),
 
     // Movement.
     rule(any({op::cast, op::reshape, op::expand, op::permute, op::slice}, m), fold_constant),
     rule(any({op::cast, op::reshape, op::expand}, x), operand_if_same_type),
-    rule(the(op::reshape, the(op::reshape, x)), skip_inner),
-    rule(the(op::expand, the(op::expand, x)), skip_inner),
-    rule(the(op::permute, the(op::permute, x)), compose_permutes),
-    rule(the(op::permute, x), permute_as_reshape),
-    rule(any({op::slice, op::pad}, x), drop_whole_slice),
-    rule(any(pointwise_ops, any(op::expand)), hoist_above_expand),
-    rule(any(pointwise_ops, m, any(op::expand)), hoist_above_expand),
-    rule(any(reductions, the(op::expand, x)), reduce_before_expand));
+    rule(the(op::reshape, the(op::reshape, x)),       skip_inner),
+    rule(the(op::expand, the(op::expand, x)),         skip_inner),
+    rule(the(op::permute, the(op::permute, x)),       compose_permutes),
+    rule(the(op::permute, x),                         permute_as_reshape),
+    rule(any({op::slice, op::pad}, x),                drop_whole_slice),
+    rule(any(pointwise_ops, any(op::expand)),         hoist_above_expand),
+    rule(any(pointwise_ops, m, any(op::expand)),      hoist_above_expand),
+    rule(any(reductions, the(op::expand, x)),         reduce_before_expand));
+// clang-format on
 
 }  // namespace notation
 

@@ -14,7 +14,8 @@ enum class kernel_kind : std::uint8_t {
   map,          ///< No reduction.
   row,          ///< Reductions over the same axes, and maps before, between and after them.
   contraction,  ///< One matrix product and the maps after it.
-  check,        ///< Opaque: reads a buffer and may throw.
+  check,        ///< Reads a buffer and may throw.
+  opaque,       ///< One op on whole buffers, which may deliver its result.
   copy          ///< Delivers an output that had to be staged.
 };
 
@@ -130,6 +131,8 @@ class fusion {
     const position from = positions[r.source];
     const bool only_delivers =
         g_[r.reader].op == op::store && underlying(g_, g_[r.reader].a) == r.source;
+    if (host.kind == kernel_kind::opaque)
+      return {only_delivers && !g_.ports.data[g_[r.reader].value].strides && host.ops == 1, from};
     if (g_[r.source].op == op::contiguous && !only_delivers) return {};
     if (r.path == reading::in_order) return {true, from};
     if (r.path == reading::scattered || !from.per_row || from.permute) return {};
@@ -188,12 +191,16 @@ class fusion {
     const node n = g_[id];
     const bool reduces = is_reduction(n.op);
     anchor_ = id, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
-    walk_operands(
-        n, facts[id].contracts || is_movement(n.op) ? reading::scattered : reading::in_order);
+    if (is_opaque(n.op) && n.b)
+      walk(n.a, reading::in_order), walk(n.b, reading::scattered), walk(n.c, reading::scattered);
+    else
+      walk_operands(
+          n, facts[id].contracts || is_movement(n.op) ? reading::scattered : reading::in_order);
 
     const group own{.kind = facts[id].contracts ? kernel_kind::contraction
                             : reduces           ? kernel_kind::row
                             : n.op == op::check ? kernel_kind::check
+                            : is_opaque(n.op)   ? kernel_kind::opaque
                                                 : kernel_kind::map,
                     .early = has_frozen_ && !facts[id].live,
                     .space = g_.shape_id(reduces ? n.a : id),

@@ -67,7 +67,7 @@ class lowering {
     const node n = whole_[id];
     if ((n.op == op::add || n.op == op::subtract) && (fuses_into_sum(n.a) || fuses_into_sum(n.b)))
       return copy_sum(n);
-    if (is_pointwise(n.op) && n.op != op::cast)
+    if (is_pointwise(n.op) && n.op > op::bitcast)
       return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
     const int type = type_of(id);
     if (n.op == op::input) return in_memory(type, n.value);

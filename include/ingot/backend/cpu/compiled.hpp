@@ -104,21 +104,6 @@ void prepack_product(const i64* words, void* const* buffers) {
   blocked_product<T>(Set::template product<T>, words, buffers, nullptr).prepack();
 }
 
-template <class T>
-void run_check(const i64* words, void* const* buffers) {
-  const T* values = static_cast<const T*>(buffers[words[0]]) + words[1];
-  const long long limit = words[3];
-  const bool labels = words[4] == static_cast<i64>(check_kind::label);
-  for (i64 i = 0; i < words[2]; ++i) {
-    const auto value = convert<i64>(values[i]);
-    if (value >= 0 && value < limit) continue;
-    if (!labels)
-      fail("ingot: index %lld is out of range for an axis of size %lld", 0LL + value, limit);
-    if (value != ignored_label)
-      fail("ingot::cross_entropy: label %lld is out of range for %lld classes", 0LL + value, limit);
-  }
-}
-
 /// One kernel, for each instruction set.
 struct launch {
   kernel_entry run[cpu_sets::size];
@@ -140,7 +125,8 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (kernel.kind == kernel_kind::check) return &run_check<element_type>;
+    constexpr op first = Passes::tensors.nodes.data[Passes::plan.kernels.data[K].first_member].op;
+    if constexpr (first == op::check || is_opaque(first)) return &run_opaque<first, element_type>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, code, typename code_spelling<Passes, K, 1>::type,
@@ -187,7 +173,7 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
   i64 elements = 0;
   for (int k = s.early_kernels; k < s.kernels.size; ++k) {
     const kernel_kind kind = s.kernels[k].kind;
-    if (kind == kernel_kind::contraction || kind == kernel_kind::check) return false;
+    if (kind >= kernel_kind::contraction && kind <= kernel_kind::opaque) return false;
     elements += lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), 1 << 20);
   }
   return s.sizes.size == 0 && s.kernels.size - s.early_kernels <= 8 && elements <= 16384;

@@ -1,6 +1,7 @@
 // Chooses how the CPU runs a scheduled kernel: the order of its loops, and its code and words.
 #pragma once
 
+#include <ingot/backend/cpu/opaque.hpp>
 #include <ingot/backend/cpu/translate_product.hpp>
 
 namespace ingot::detail {
@@ -41,28 +42,30 @@ constexpr loop_order order_loops(strided_kernel& k) {
   return order;
 }
 
-/// A check's words: the buffer, the first element, the count, the limit and the `check_kind`.
-constexpr void translate_check(const graph& g, const schedule& s, int id, size_table& sizes,
-                               cpu_kernel& out) {
-  list<i64>& words = out.words;
-  const int source = underlying(g, id);
+constexpr void translate_opaque(const graph& g, const schedule& s, int id, cpu_kernel& out) {
+  const node n = g[id];
   out.element = g.element(id);
-  const bool is_literal = g[source].op == op::literal;
-  words.push(is_literal                  ? s.literal_buffer()
-             : g[source].op == op::input ? g[source].value
-                                         : s.places[source].buffer);
-  words.push(is_literal ? g[source].value / size_of(out.element) : 0);
-  i64 count = 1;
-  for (int i = 0; i < g.shape(id).size; ++i) count = sizes.times(count, g.shape(id).at[i]);
-  for (const i64 word : {count, g.attribute(id).at[0], g.attribute(id).at[1]}) words.push(word);
+  for (const int operand : {n.a, n.b, n.c, id}) {
+    const int source = underlying(g, operand);
+    const bool is_literal = g[source].op == op::literal;
+    out.words.push(is_literal                  ? s.literal_buffer()
+                   : g[source].op == op::input ? g[source].value
+                                               : s.places[source].buffer);
+    out.words.push(is_literal ? g[source].value / size_of(g.element(source)) : 0);
+  }
+  const tuple attribute = n.op == op::check ? g.attribute(id) : tuple{1, {n.value}};
+  for (const i64 word : {attribute.at[0], attribute.at[1], i64{g.shape(id).size}})
+    out.words.push(word);
+  for (const tuple& shape : {g.shape(n.a), g.shape(n.b)})
+    for (int i = 0; i < shape.size; ++i) out.words.push(shape.at[i]);
 }
 
 constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
   cpu_kernel out{};
   out.kind = s.kernels[index].kind;
   size_table sizes{s.sizes.borrow()};
-  if (out.kind == kernel_kind::check) {
-    translate_check(g, s, s.kernels[index].first_member, sizes, out);
+  if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
+    translate_opaque(g, s, s.kernels[index].first_member, out);
   } else {
     strided_kernel k(lower(g, s, index));
     if (out.kind == kernel_kind::contraction) {
