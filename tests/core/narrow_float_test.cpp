@@ -37,7 +37,8 @@ TEST_CASE_TEMPLATE("every bit pattern has its value as a float, and converts bac
     const float got = std::bit_cast<T>(static_cast<std::uint16_t>(pattern));
     if (magnitude > infinity_bits<T>) {
       REQUIRE(std::isnan(got));
-      REQUIRE(std::isnan(static_cast<float>(T(got))));
+      REQUIRE(std::isnan(static_cast<float>(T(double{got}))));
+      REQUIRE(std::bit_cast<std::uint16_t>(T(got)) == pattern);
     } else {
       REQUIRE(std::abs(got) == (magnitude == infinity_bits<T> ? inf : decoded<T>(magnitude)));
       REQUIRE(std::signbit(got) == (pattern >= 0x8000));

@@ -35,6 +35,14 @@ class narrow_float {
     return static_cast<std::uint16_t>((wide >> 48 & 0x8000) | magnitude);
   }
 
+  /// A NaN keeps the leading bits of its payload, so that widening and narrowing changes no bit.
+  INGOT_DETAIL_TAGGED static constexpr std::uint16_t nearest(float value) {
+    const auto wide = std::bit_cast<std::uint32_t>(value);
+    const std::uint32_t payload = (wide & 0x7fffffU) >> (23 - Fraction);
+    if ((wide & 0x7f800000U) != 0x7f800000U || payload == 0) return nearest(double{value});
+    return static_cast<std::uint16_t>((wide >> 16 & 0x8000) | infinity | payload);
+  }
+
  public:
   narrow_float() = default;
 
@@ -42,7 +50,9 @@ class narrow_float {
   template <class Number>
     requires std::is_arithmetic_v<Number>
   INGOT_DETAIL_TAGGED constexpr narrow_float(Number value)
-      : bits_(nearest(static_cast<double>(value))) {}
+      : bits_(nearest(
+            static_cast<std::conditional_t<std::is_same_v<Number, float>, float, double>>(value))) {
+  }
 
   INGOT_DETAIL_TAGGED constexpr operator float() const {
     const std::uint32_t sign = (bits_ & 0x8000U) << 16;

@@ -23,10 +23,9 @@ inline i64 integer_power(i64 base, i64 exponent) {
 template <op Code, std::floating_point T>
 T scalar_op(T value) {
   const double x = value;
-  return static_cast<T>(Code == op::exp     ? std::exp(x)
-                        : Code == op::expm1 ? std::expm1(x)
-                        : Code == op::erf   ? std::erf(x)
-                                            : std::log(x));
+  return static_cast<T>(Code == op::sin   ? std::sin(x)
+                        : Code == op::cos ? std::cos(x)
+                                          : std::erf(x));
 }
 
 template <op Code, std::integral T>

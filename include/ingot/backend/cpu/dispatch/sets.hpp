@@ -4,6 +4,7 @@
 #include <ingot/backend/cpu/code.hpp>
 #include <ingot/backend/cpu/product.hpp>
 #include <ingot/backend/cpu/scalar_ops.hpp>
+#include <ingot/backend/cpu/series.hpp>
 
 // All that xsimd includes. It has to come first, so that none of it is compiled for one set.
 #include <algorithm>

@@ -1,6 +1,7 @@
 // The kernels of one instruction set. The includer supplies xsimd and the namespace.
 // clang-format off
 #include <ingot/backend/cpu/simd/vector.inc>
+#include <ingot/backend/cpu/simd/elementary.inc>
 #include <ingot/backend/cpu/simd/math.inc>
 #include <ingot/backend/cpu/simd/memory.inc>
 #include <ingot/backend/cpu/simd/reduce.inc>

@@ -1,69 +1,5 @@
 // The pointwise ops on vectors.
 
-/// Within 2 ULP over the whole range, subnormal results and overflow included. xsimd's is slower,
-/// and overflows early.
-template <std::same_as<float> Lane>
-INGOT_DETAIL_INLINE vec exp_of(simd<Lane> x) {
-  using bits = simd<std::uint32_t>;
-  x = larger(vec(-104.F), smaller(vec(89.F), x));
-  // x = n log 2 + r. Adding this constant rounds n, and leaves n + 254 in the low bits.
-  const vec shift(0x1.8p23F + 254);
-  const vec shifted = rounded(xsimd::fma(x, vec(1.44269504F), shift));
-  const vec n = rounded(shifted - shift);
-  const vec r = xsimd::fma(n, vec(-1.42860682e-6F), rounded(xsimd::fma(n, vec(-0.693145752F), x)));
-
-  // A minimax fit of the relative error for |r| <= log(2) / 2.
-  vec p = xsimd::fma(r, vec(0.00138144672F), vec(0.00836878084F));
-  p = xsimd::fma(p, r, vec(0.0416683927F));
-  p = xsimd::fma(p, r, vec(0.166665196F));
-  p = xsimd::fma(p, r, vec(0.49999994F));
-  p = xsimd::fma(p, r, vec(1.F));
-  p = xsimd::fma(p, r, vec(1.F));
-
-  // 2^n in two factors, since it may not be a float itself.
-  const bits both = as<std::uint32_t>(shifted), half_of = both >> 1;
-  return rounded(rounded(p * as<float>(half_of << 23)) * as<float>((both - half_of) << 23));
-}
-
-/// xsimd's `fast` result, with the C library's in the lanes that are `extreme`.
-template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast,
-                                      xsimd::batch_bool<Lane> extreme) {
-  if (xsimd::none(extreme)) return fast;
-  Lane each[simd<Lane>::size];
-  x.store_unaligned(each);
-  for (Lane& value : each) value = scalar_op<Code>(value);
-  return xsimd::select(extreme, simd<Lane>::load_unaligned(each), fast);
-}
-
-/// Not inlined: these are long, and one copy serves every kernel. xsimd's own overflow early, and
-/// mistake subnormal numbers, so the ends of their ranges are handled here.
-template <op Code, class Lane>
-[[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {
-  using number = simd<Lane>;
-  [[maybe_unused]] constexpr Lane least_normal = std::numeric_limits<Lane>::min();
-  [[maybe_unused]] const number large(parts<Lane> == 1 ? Lane{87} : Lane{708});
-  if constexpr (Code == op::exp)
-    return mended<Code>(x, xsimd::exp(x), (xsimd::abs(x) > large) & (x > number(Lane{-746})));
-  else if constexpr (Code == op::expm1) return mended<Code>(x, xsimd::expm1(x), x > large);
-  else if constexpr (Code == op::log)
-    return mended<Code>(x, xsimd::log(x), xsimd::abs(x) < number(least_normal));
-  else if constexpr (Code == op::log1p) return xsimd::log1p(x);
-  else if constexpr (Code == op::sin) return xsimd::sin(x);
-  else if constexpr (Code == op::cos) return xsimd::cos(x);
-  else if constexpr (Code == op::tanh) return xsimd::tanh(x);
-  else if constexpr (parts<Lane> == 2)  // In double, xsimd's erf is off by up to 68 ULP.
-    return mended<Code>(x, x, !xsimd::isnan(x));
-  else return xsimd::erf(larger(number(Lane{-6}), smaller(number(Lane{6}), x)));
-}
-
-/// SSE2 rounds through an integer, which has no negative zero.
-template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> signed_like(simd<Lane> x, simd<Lane> whole) {
-  if constexpr (INGOT_DETAIL_SET >= 2) return whole;
-  else return whole | (x & simd<Lane>(Lane{-0.0}));
-}
-
 /// Integers go through unsigned lanes, where overflow wraps.
 template <op Code, class Lane>
 INGOT_DETAIL_INLINE simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
@@ -92,6 +28,23 @@ template <op Code, class Lane>
   return count == 1 ? simd<Lane>(x[0]) : simd<Lane>::load_unaligned(x);
 }
 
+/// SSE2 rounds through an integer, which has no negative zero.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> whole(simd<Lane> x) {
+  simd<Lane> result;
+  if constexpr (Code == op::floor) result = xsimd::floor(x);
+  else result = xsimd::nearbyint(x);
+  if constexpr (INGOT_DETAIL_SET >= 2) return result;
+  else return signed_like(x, result);
+}
+
+template <std::same_as<u64> Lane>
+INGOT_DETAIL_INLINE simd<Lane> scrambled(simd<Lane> x) {
+  x = (x ^ x >> 30) * simd<Lane>(0xbf58476d1ce4e5b9U);
+  x = (x ^ x >> 27) * simd<Lane>(0x94d049bb133111ebU);
+  return x ^ x >> 31;
+}
+
 template <op Code, class Lane>
 INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
@@ -101,11 +54,11 @@ INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
   else if constexpr (Code == op::abs && real) return xsimd::abs(a);
   else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
   else if constexpr (Code == op::relu) return larger(zero, a);
+  else if constexpr (Code == op::scramble) return as<Lane>(scrambled(as<u64>(a)));
   else if constexpr (!real) return a;
-  else if constexpr (Code == op::floor) return signed_like(a, xsimd::floor(a));
-  else if constexpr (Code == op::round) return signed_like(a, xsimd::nearbyint(a));
+  else if constexpr (Code == op::floor || Code == op::round) return whole<Code>(a);
   else if constexpr (Code == op::sqrt) return xsimd::sqrt(a);
-  else if constexpr (Code == op::exp && parts<Lane> == 1) return exp_of(a);
+  else if constexpr (Code == op::exp && parts<Lane> == 1) return exponential<Code>(a);
   else return transcendental<Code>(a);
 }
 
@@ -116,9 +69,12 @@ INGOT_DETAIL_INLINE simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
     if constexpr (Code == op::maximum) chosen = larger(a, b);
     else chosen = smaller(a, b);
     if constexpr (std::is_integral_v<Lane>) return chosen;
-    else return xsimd::select(xsimd::isnan(a), a, chosen);
+    else if constexpr (INGOT_DETAIL_SET == 3) return xsimd::select(a == a, chosen, a);
+    else return chosen | xsimd::bitwise_cast(a != a);
   } else if constexpr (Code == op::divide) {
     return a / b;
+  } else if constexpr (Code == op::atan2) {
+    return angle_of(a, b);
   } else if constexpr (Code == op::bit_and) {
     return a & b;
   } else if constexpr (Code == op::bit_or) {
@@ -177,6 +133,21 @@ INGOT_DETAIL_INLINE void cast_lanes(vec* to, const vec* from) {
   }
 }
 
+/// A lane holds a 16-bit type widened; any other has its bits already.
+template <dtype To, dtype From>
+INGOT_DETAIL_INLINE void bitcast_lanes(vec* to, const vec* from) {
+  if constexpr (size_of(To) >= 4) {
+    for (int p = 0; p < parts<lane_t<To>>; ++p) to[p] = from[p];
+  } else {
+    lane_t<From> in[width];
+    lane_t<To> out[width];
+    to_array(in, from);
+    for (int i = 0; i < width; ++i)
+      out[i] = convert<lane_t<To>>(std::bit_cast<element_t<To>>(convert<element_t<From>>(in[i])));
+    from_array(to, out);
+  }
+}
+
 /// One pointwise instruction. `Source` is the type of the first operand.
 template <op Code, dtype T, dtype Source, bool OneLane>
 INGOT_DETAIL_INLINE void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
@@ -184,6 +155,8 @@ INGOT_DETAIL_INLINE void pointwise(vec* to, const vec* a, const vec* b, const ve
   constexpr int count = parts<Lane>;
   if constexpr (Code == op::cast) {
     cast_lanes<T, Source>(to, a);
+  } else if constexpr (Code == op::bitcast) {
+    bitcast_lanes<T, Source>(to, a);
   } else if constexpr (is_comparison(Code)) {
     vec wide[count];
     for (int p = 0; p < count; ++p) wide[p] = compare<Code>(as<Lane>(a[p]), as<Lane>(b[p]));
@@ -203,7 +176,8 @@ INGOT_DETAIL_INLINE void pointwise(vec* to, const vec* a, const vec* b, const ve
         to[p] = as<float>(xsimd::fma(x, as<Lane>(b[p]), as<Lane>(c[p])));
       else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
         to[p] = as<float>(lane_by_lane<Code>(x, as<Lane>(b[p]), OneLane ? 1 : simd<Lane>::size));
-      else if constexpr (Code <= op::round || Code >= op::sqrt) to[p] = as<float>(unary<Code>(x));
+      else if constexpr (Code <= op::round || (Code >= op::sqrt && Code < op::atan2))
+        to[p] = as<float>(unary<Code>(x));
       else to[p] = as<float>(binary<Code>(x, as<Lane>(b[p])));
     }
     if constexpr (Code < op::maximum || Code > op::bit_xor) narrow<T>(to);

@@ -45,7 +45,7 @@ struct reduction {
       const simd<Lane> before = as<Lane>(total[p]);
       simd<Lane> after;
       if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
-      else after = binary<pairwise>(before, as<Lane>(a[p]));
+      else after = binary<pairwise>(as<Lane>(a[p]), before);
       if constexpr (Masked)
         after =
             xsimd::select(lane_numbers<Lane>(p * width / 2) < simd<Lane>(static_cast<Lane>(valid)),

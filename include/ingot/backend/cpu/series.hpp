@@ -1,0 +1,65 @@
+// The constants from which the vector math functions are built, for float and for double.
+#pragma once
+
+#include <cstdint>
+
+namespace ingot::detail {
+
+/// 1 / k!, for the Taylor series of exp, sin and cos.
+inline constexpr double inverse_factorials[] = {1,
+                                                1,
+                                                1. / 2,
+                                                1. / 6,
+                                                1. / 24,
+                                                1. / 120,
+                                                1. / 720,
+                                                1. / 5040,
+                                                1. / 40320,
+                                                1. / 362880,
+                                                1. / 3628800,
+                                                1. / 39916800,
+                                                1. / 479001600,
+                                                1. / 6227020800,
+                                                1. / 87178291200,
+                                                1. / 1307674368000,
+                                                1. / 20922789888000,
+                                                1. / 355687428096000};
+
+/// log((1 + s) / (1 - s)) is 2s + s^3 times this series in s^2.
+inline constexpr double log_series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
+                                        2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+
+inline constexpr double log_of_2 = 0.6931471805599453094, log2_of_e = 1.4426950408889634074;
+inline constexpr double half_pi = 1.5707963267948966192, root_of_half = 0.7071067811865475244;
+
+/// A constant that is split into parts has short ones first, whose multiples are exact.
+template <class T>
+struct float_format;
+
+template <>
+struct float_format<float> {
+  using bits = std::uint32_t;
+  static constexpr int fraction = 23, bias = 127;
+  static constexpr float unit = 0x1p23F;  ///< From here up, every number is an integer.
+  /// Beyond these, exp is zero or infinite.
+  static constexpr float least_exponent = -104, most_exponent = 89;
+  static constexpr float log_of_2[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
+  static constexpr float half_pi[] = {0x1.92p0F, 0x1p-11F, -0x1.28p-18F, -0x1.777a5cp-25F};
+  static constexpr float largest_angle = 1e5F;  ///< For which those multiples are exact.
+  static constexpr int log_terms = 4, sine_terms = 4, cosine_terms = 5;
+};
+
+template <>
+struct float_format<double> {
+  using bits = std::uint64_t;
+  static constexpr int fraction = 52, bias = 1023;
+  static constexpr double unit = 0x1p52;
+  static constexpr double least_exponent = -746, most_exponent = 710;
+  static constexpr double log_of_2[] = {0x1.62e42fefa4p-1, -0x1.8432a1b0e2634p-43};
+  static constexpr double half_pi[] = {0x1.921f8p0, 0x1.aa22p-19, 0x1.68c4p-39,
+                                       -0x1.cb3b399d747f2p-55};
+  static constexpr double largest_angle = 1e10;
+  static constexpr int log_terms = 10, sine_terms = 8, cosine_terms = 8;
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,183 @@
+// The exponential, logarithmic and circular functions, to the bounds in docs/numerics.md.
+//
+// xsimd's own overflow early, mistake subnormal numbers, or lose digits near the zeros of sin.
+
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> every(double x) {
+  return simd<Lane>(static_cast<Lane>(x));
+}
+
+/// `result` with the sign of `x`, where it has none of its own or the same.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
+  return result | (x & every<Lane>(-0.0));
+}
+
+/// The sum of `terms[k * Stride]` times the k-th power of `x`.
+template <int Count, int Stride, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> polynomial(simd<Lane> x, const double* terms) {
+  simd<Lane> sum = every<Lane>(terms[(Count - 1) * Stride]);
+#pragma GCC unroll 12
+  for (int k = Count - 2; k >= 0; --k) sum = xsimd::fma(sum, x, every<Lane>(terms[k * Stride]));
+  return sum;
+}
+
+/// Adding this rounds a number to an integer n, and leaves n plus twice the bias in the low bits.
+template <class Lane>
+inline constexpr Lane shifter = float_format<Lane>::unit * 3 / 2 + 2 * float_format<Lane>::bias;
+
+/// `x` times 2^n, which need not be a number itself. `shifted` is n plus the shifter.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> scaled(simd<Lane> x, [[maybe_unused]] simd<Lane> n,
+                                      [[maybe_unused]] simd<Lane> shifted) {
+#if INGOT_DETAIL_SET == 3
+  if constexpr (parts<Lane> == 1) return _mm512_maskz_scalef_ps(0xffff, x, n);
+  else return _mm512_maskz_scalef_pd(0xff, x, n);
+#else
+  using format = float_format<Lane>;
+  const auto both = as<typename format::bits>(shifted), one = both >> 1;
+  return rounded(rounded(x * as<Lane>(one << format::fraction)) *
+                 as<Lane>((both - one) << format::fraction));
+#endif
+}
+
+/// exp(r) - 1 for |r| <= log(2) / 2.
+template <class Lane>
+INGOT_DETAIL_INLINE simd<Lane> expm1_near_zero(simd<Lane> r) {
+  const simd<Lane> square = r * r;
+  if constexpr (parts<Lane> == 2) {
+    return rounded(xsimd::fma(polynomial<12, 1>(r, inverse_factorials + 2), square, r));
+  } else {
+    // A minimax fit, in two halves, since a softmax waits on the length of this chain.
+    const vec low = xsimd::fma(r, vec(0.166665196F), vec(0.49999994F));
+    const vec high = xsimd::fma(square, vec(0.00138144672F),
+                                xsimd::fma(r, vec(0.00836878084F), vec(0.0416683927F)));
+    return rounded(xsimd::fma(xsimd::fma(high, square, low), square, r));
+  }
+}
+
+/// exp, exp2 or expm1, by way of exp(r) 2^n.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> exponential(simd<Lane> x) {
+  using number = simd<Lane>;
+  using format = float_format<Lane>;
+  constexpr Lane widening = Code == op::exp2 ? 1.5 : 1;
+  constexpr Lane least = Code == op::expm1 ? -40 : widening * format::least_exponent;
+  const number shift(shifter<Lane>), one(Lane{1});
+  const number y = larger(number(least), smaller(number(widening * format::most_exponent), x));
+  const number shifted =
+      rounded(xsimd::fma(y, every<Lane>(Code == op::exp2 ? 1 : log2_of_e), shift));
+  const number n = rounded(shifted - shift);
+  if constexpr (Code == op::exp2) {
+    return scaled(expm1_near_zero(rounded(y - n) * every<Lane>(log_of_2)) + one, n, shifted);
+  } else {
+    const number rest = expm1_near_zero(xsimd::fma(
+        n, number(-format::log_of_2[1]), rounded(xsimd::fma(n, number(-format::log_of_2[0]), y))));
+    if constexpr (Code == op::exp) return scaled(rest + one, n, shifted);
+    else
+      return signed_like(x, scaled(rest + rounded(one - scaled(one, -n, shift - n)), n, shifted));
+  }
+}
+
+/// log, log2 or log1p, by way of (1 + f) 2^e with 1 + f between the roots of 1/2 and 2.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> logarithm(simd<Lane> x) {
+  using number = simd<Lane>;
+  using format = float_format<Lane>;
+  using bits = typename format::bits;
+  constexpr Lane infinity = std::numeric_limits<Lane>::infinity();
+  constexpr Lane least_normal = std::numeric_limits<Lane>::min();
+  const number zero(Lane{0}), one(Lane{1}), unit(format::unit), root = every<Lane>(root_of_half);
+  const number u = Code == op::log1p ? rounded(x + one) : x;
+  const auto subnormal = u < number(least_normal);
+  const simd<bits> moved =
+      as<bits>(xsimd::select(subnormal, u * unit, u)) + (as<bits>(one) - as<bits>(root));
+  const number e = rounded((as<Lane>(moved >> format::fraction) | unit) - unit) -
+                   xsimd::select(subnormal, every<Lane>(format::bias + format::fraction),
+                                 every<Lane>(format::bias));
+  const simd<bits> fraction = moved & simd<bits>((bits{1} << format::fraction) - 1);
+  const number f = rounded(as<Lane>(fraction + as<bits>(root)) - one);
+
+  const number s = f / (f + every<Lane>(2)), z = s * s, half_square = f * f * every<Lane>(0.5);
+  const number series = xsimd::fma(z, polynomial<format::log_terms, 1>(z, log_series), half_square);
+  number rest = xsimd::fms(s, series, half_square), result;
+  if constexpr (Code == op::log1p) rest += rounded(x - rounded(u - one)) / u;
+  if constexpr (Code == op::log2) result = xsimd::fma(f + rest, every<Lane>(log2_of_e), e);
+  else
+    result = xsimd::fma(e, number(format::log_of_2[0]),
+                        f + xsimd::fma(e, number(format::log_of_2[1]), rest));
+  if constexpr (Code == op::log1p) result = signed_like(x, result);
+
+  constexpr Lane not_a_number = std::numeric_limits<Lane>::quiet_NaN();
+  result = xsimd::select(u < number(infinity), result, u);
+  return xsimd::select(zero < u, result,
+                       xsimd::select(u == zero, number(-infinity), number(not_a_number)));
+}
+
+/// The `fast` result, with the C library's in the lanes that are `hard`.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
+  if (xsimd::none(hard)) return fast;
+  Lane in[simd<Lane>::size], out[simd<Lane>::size];
+  x.store_unaligned(in), fast.store_unaligned(out);
+  const u64 wanted = hard.mask();
+  for (std::size_t i = 0; i < simd<Lane>::size; ++i)
+    if (wanted >> i & 1) out[i] = scalar_op<Code>(in[i]);
+  return simd<Lane>::load_unaligned(out);
+}
+
+/// sin or cos, by way of |x| = n pi / 2 + r.
+template <op Code, class Lane>
+INGOT_DETAIL_INLINE simd<Lane> circular(simd<Lane> x) {
+  using number = simd<Lane>;
+  using format = float_format<Lane>;
+  using bits = typename format::bits;
+  const number angle = xsimd::abs(x), shift(format::unit), one(Lane{1});
+  const number shifted = rounded(xsimd::fma(angle, every<Lane>(1 / half_pi), shift));
+  const number n = rounded(shifted - shift);
+  number r = angle;
+#pragma GCC unroll 4
+  for (const Lane part : format::half_pi) r = rounded(xsimd::fnma(n, number(part), r));
+
+  const number z = -(r * r);
+  const number sine =
+      xsimd::fma(r * z, polynomial<format::sine_terms, 2>(z, inverse_factorials + 3), r);
+  const number cosine =
+      xsimd::fma(z, polynomial<format::cosine_terms, 2>(z, inverse_factorials + 2), one);
+  const simd<bits> quadrant = as<bits>(shifted) + simd<bits>(Code == op::cos);
+  const auto odd = as<Lane>((quadrant & simd<bits>(1)) | as<bits>(shift)) != shift;
+  number sign = as<Lane>(quadrant << (8 * int{sizeof(Lane)} - 2));
+  if constexpr (Code == op::sin) sign ^= x;
+  // Close to a multiple of pi / 2, the digits that its parts lack would show in r.
+  const auto hard =
+      (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
+  return mended<Code>(x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane>(-0.0)), hard);
+}
+
+/// Not inlined: these are long, and one copy serves every kernel.
+template <op Code, class Lane>
+[[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {
+  if constexpr (Code <= op::expm1) return exponential<Code>(x);
+  else if constexpr (Code <= op::log1p) return logarithm<Code>(x);
+  else if constexpr (Code <= op::cos) return circular<Code>(x);
+  else if constexpr (Code == op::tanh) return signed_like(x, xsimd::tanh(x));
+  else if constexpr (parts<Lane> == 2)  // In double, xsimd's erf is off by up to 68 ULP.
+    return mended<Code>(x, x, !xsimd::isnan(x));
+  else return signed_like(x, xsimd::erf(larger(vec(-6.F), smaller(vec(6.F), x))));
+}
+
+/// atan2, from the arctangent of the smaller magnitude over the larger.
+template <class Lane>
+[[gnu::noinline]] simd<Lane> angle_of(simd<Lane> y, simd<Lane> x) {
+  using number = simd<Lane>;
+  const number height = xsimd::abs(y), length = xsimd::abs(x), zero(Lane{0}), one(Lane{1});
+  const auto steep = length < height;
+  const number low = xsimd::select(steep, length, height),
+               high = xsimd::select(steep, height, length);
+  // Two zeros, or two infinities, have an angle although they have no quotient.
+  number angle =
+      xsimd::atan(xsimd::select(low == high, xsimd::select(low == zero, zero, one), low / high));
+  angle = xsimd::select(steep, every<Lane>(half_pi) - angle, angle);
+  angle = xsimd::select(signed_like(x, one) < zero, every<Lane>(2 * half_pi) - angle, angle);
+  return signed_like(y, angle);
+}
