@@ -6,8 +6,14 @@
 #include <ingot/nn/init.hpp>
 #include <ingot/nn/layers.hpp>
 #include <ingot/nn/optim.hpp>
-#include <ingot/ops/contract.hpp>
+#include <ingot/ops/attention.hpp>
+#include <ingot/ops/convolve.hpp>
+#include <ingot/ops/einsum.hpp>
+#include <ingot/ops/join.hpp>
+#include <ingot/ops/pool.hpp>
+#include <ingot/ops/random.hpp>
+#include <ingot/ops/strided.hpp>
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/read.hpp>
-#include <ingot/ops/slice.hpp>
+
 #include <ingot/tensor.hpp>

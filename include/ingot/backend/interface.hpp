@@ -157,7 +157,7 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
     fail("ingot: at this size of dim \"%s\", the result would have %lld elements along an axis",
          name, a);
   if (r.is == kind::index_in_range && (b < -a || b >= a))
-    fail("ingot::select: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
+    fail("ingot: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
 }
 
 /// Throws for a value that a `check` node finds outside [0, limit), unless its kind allows that.

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <ingot/expression/tracer.hpp>
-#include <ingot/graph/build.hpp>
+#include <ingot/graph/prefix.hpp>
+#include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
 
@@ -161,6 +162,16 @@ class importer {
         {is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
   }
 
+  constexpr void require_same(i64 a, i64 b) {
+    if (a != b && !(is_static(a) && is_static(b))) g.require(requirement::kind::same_size, a, b);
+  }
+
+  constexpr int whole_buffers(op code, i64 axis, int a, int ids, int values) {
+    for (int i = 0; i < g.shape(ids).size; ++i)
+      if (i != axis) require_same(g.shape(a).at[i], g.shape(ids).at[i]);
+    return opaque(g, code, axis, a, ids, ids ? agree_except(g, values, ids, -1) : 0);
+  }
+
   /// The product of the sizes of some axes.
   constexpr i64 count_of(int a, i64 axes) { return g.count(reduced_shape(g.shape(a), ~axes)); }
 
@@ -172,10 +183,12 @@ class importer {
         return pointwise(what, a, b, c);
       case form::cast:
         return conform(g, a, make_type(what.type, g.shape_id(a)));
+      case form::bitcast:
+        return g.add({op::bitcast, make_type(what.type, g.shape_id(a)), a, 0, 0, 0});
       case form::identity:
-        return g.make(static_cast<op>(at[0]), a);
-      case form::reshape:
-        return reshape(what, a);
+        return g.make(static_cast<op>(at[0]), a, b ? conform(g, b, g[a].type) : 0);
+      case form::reshape:  // To the shape of `b`, if there is one.
+        return b ? reshape_to(g, a, g.shape(b)) : reshape(what, a);
       case form::expand:  // To the shape of `b`, if there is one.
         return conform(g, a, make_type(what.type, b ? g.shape_id(b) : shape_for(*what.shape, a)));
       case form::permute: {
@@ -193,6 +206,29 @@ class importer {
         if (!is_static(size)) g.require(requirement::kind::index_in_range, size, at[1]);
         return restride(g, op::slice, a, at[0], {at[1] < 0 ? s.plus(size, at[1]) : at[1], 1, 1});
       }
+      case form::chunk: {  // axis, pieces, which
+        const i64 size = g.shape(a).at[at[0]], each = s.over(s.plus(size, at[1] - 1), at[1]);
+        const i64 start = s.least(s.times(each, at[2]), size);
+        return restride(g, op::slice, a, at[0],
+                        {start, 1, s.most(s.least(each, s.minus(size, start)), 0)});
+      }
+      case form::prefix:  // axis
+        return prefix(g, a, at[0], b);
+      case form::shear:  // axis, start, the other axis, slope, the last index that is read
+        if (const i64 size = g.shape(a).at[at[0]]; !is_static(size))
+          g.require(requirement::kind::index_in_range, size, at[4]);
+        return restride(g, op::slice, a, at[0], {at[1], 1, what.shape->axis[at[0]].size},
+                        {at[2], at[3]});
+      case form::diagonal:  // the axis that shrinks to 1, the axis that it follows
+        require_same(g.shape(a).at[at[0]], g.shape(a).at[at[1]]);
+        return restride(g, op::slice, a, at[0], {0, 1, 1}, {at[1], 1});
+      case form::unfold:  // axis, a `sliding`, and the taps or the axis of `b` that has them
+        return unfold(g, a, at[0], b ? g.shape(b).at[at[6]] : at[6],
+                      {at[1], at[2], at[3], at[4], at[5] != 0});
+      case form::spread_taps:  // axis, a `sliding`
+        return spread_taps(g, a, at[0], {at[1], at[2], at[3], at[4], false});
+      case form::opaque:  // op, axis
+        return whole_buffers(static_cast<op>(at[0]), at[1], a, b, c);
       case form::pad:  // axis, before, after
         return restride(g, op::pad, a, at[0],
                         {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});

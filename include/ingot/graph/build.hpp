@@ -146,10 +146,11 @@ constexpr int restride(graph& g, op code, int a, i64 axis, progression along, sh
   return g.derive(code, a, shape, g.tuples.intern(how));
 }
 
-/// `a` with the sizes of `like` on every axis but one. A longer fixed axis loses its end.
+/// `a` with the sizes of `like` on every axis but one, or but none for -1. A longer fixed axis
+/// loses its end.
 constexpr int agree_except(graph& g, int a, int like, i64 axis) {
   tuple shape = g.shape(like);
-  shape.at[axis] = g.shape(a).at[axis];
+  if (axis >= 0) shape.at[axis] = g.shape(a).at[axis];
   for (int i = 0; i < shape.size; ++i)
     if (const i64 have = g.shape(a).at[i]; is_static(have) && have > shape.at[i])
       a = restride(g, op::slice, a, i, {0, 1, shape.at[i]});

@@ -6,13 +6,20 @@
 namespace ingot {
 namespace detail {
 
+/// Sums `a * b` over some axes, which stay. Narrow types are worked on in 32 bits.
+template <i64 Axes, class A, class B>
+constexpr auto sum_of_products(const A& a, const B& b) {
+  using wide = element_t<widened(promoted(element_type_of<A>, element_type_of<B>))>;
+  const auto products = cast_op<wide>{}(a)*cast_op<wide>{}(b);
+  if constexpr (is_mistake<decltype(products)>) return mistake{};
+  else return reduce_axes<op::reduce_sum, Axes>(products);
+}
+
 /// Sums `a * b` over the last axis, and removes it.
 template <class A, class B>
 constexpr auto contract_last(const A& a, const B& b) {
-  const auto products = in_full_precision(a) * in_full_precision(b);
-  using P = decltype(products);
-  if constexpr (is_mistake<P>) return mistake{};
-  else return squeeze<-1>(reduce_axes<op::reduce_sum, i64{1} << (rank_of<P> - 1)>(products));
+  if constexpr (is_mistake<A> || is_mistake<B>) return mistake{};
+  else return squeeze<-1>(sum_of_products<i64{1} << (greater(rank_of<A>, rank_of<B>) - 1)>(a, b));
 }
 
 template <class Left, class Right>

@@ -13,6 +13,22 @@ constexpr bool are_indices() {
   return integers;
 }
 
+template <class X>
+constexpr bool is_position() {
+  constexpr bool lone_integer = rank_of<X> == 0 && category(element_type_of<X>) == 1;
+  static_assert(
+      lone_integer,
+      "ingot: a start or an offset must be an integer, or have rank 0 and an integer element");
+  return lone_integer;
+}
+
+template <class Target, class Values>
+constexpr bool can_hold() {
+  constexpr bool fits = category(element_type_of<Values>) <= category(element_type_of<Target>);
+  static_assert(fits, "ingot: the new elements do not fit the tensor's element type; cast them");
+  return fits;
+}
+
 /// The same indices, known to lie within an axis of `x`.
 template <int Axis, check_kind Kind = check_kind::index, class Ids>
 constexpr auto checked_against(const Ids& ids, const auto& x) {
@@ -67,6 +83,73 @@ struct index_select_op {
   }
 };
 
+template <int Axis>
+struct scatter_add_op {
+  template <class X, class Ids, class Values>
+  constexpr auto operator()(const X& x, const Ids& ids, const Values& values) const {
+    constexpr int axis = axis_in<Axis, X>;
+    constexpr bool fits = can_gather(extents_in<X>, extents_in<Ids>, axis) &&
+                          can_gather(extents_in<Values>, extents_in<Ids>, -1);
+    static_assert(fits,
+                  "ingot::scatter_add: the indices need the rank of the other two, and may be "
+                  "longer than the tensor only along the axis, and than the source nowhere");
+    if constexpr (!has_axes<shape_of<X>, Axis>() || !are_indices<Ids>() || !fits ||
+                  !can_hold<X, Values>())
+      return mistake{};
+    else
+      return primitive<form::opaque, dtype_of<X>, shape_of<X>, static_cast<i64>(op::scatter_add),
+                       axis>(x, checked_against<axis>(ids, x), cast_op<dtype_of<X>>{}(values));
+  }
+};
+
+template <int Axis, extent Length>
+struct narrow_op {
+  template <class X, class Start>
+  constexpr auto operator()(const X& x, const Start& start) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>() || !is_position<Start>()) {
+      return mistake{};
+    } else {
+      constexpr extent e = extents_in<X>.axis[axis_in<Axis, X>];
+      constexpr bool fits =
+          Length.size >= 0 && (!e.is_fixed() || !Length.is_fixed() || Length.size <= e.size);
+      static_assert(fits,
+                    "ingot::narrow: the length must lie between 0 and the extent of the axis");
+      const auto given = cast<i64>(start), from_end = given + size_op<Axis>{}(x);
+      if constexpr (!fits) return mistake{};
+      else
+        return index_select_op<Axis>{}(x, where((given < 0) & (from_end >= 0), from_end, given) +
+                                              arange_op<i64, shape<Length>>{}(given));
+    }
+  }
+};
+
+template <int Axis>
+struct update_op {
+  template <class X, class Start, class Part>
+  constexpr auto operator()(const X& x, const Start& start, const Part& part) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>() || !is_position<Start>() || !can_hold<X, Part>()) {
+      return mistake{};
+    } else {
+      constexpr int axis = axis_in<Axis, X>;
+      constexpr extent room = extents_in<X>.axis[axis], length = extents_in<Part>.axis[axis];
+      constexpr bool fits =
+          matches(with_axis(extents_in<X>, axis, 1), with_axis(extents_in<Part>, axis, 1)) &&
+          (!room.is_fixed() || !length.is_fixed() || length.size <= room.size);
+      static_assert(fits,
+                    "ingot::update: the part must have the tensor's shape, except that it may be "
+                    "shorter along the axis");
+      if constexpr (!fits) {
+        return mistake{};
+      } else {
+        const auto ids =
+            checked_against<axis>(cast<i64>(start) + cast<i64>(positions_along<axis>(part)), x);
+        return primitive<form::opaque, dtype_of<X>, shape_of<X>, static_cast<i64>(op::scatter),
+                         axis>(x, expand_as<i64>(ids, part), cast_op<dtype_of<X>>{}(part));
+      }
+    }
+  }
+};
+
 template <i64 Classes>
 struct one_hot_op {
   template <class Ids>
@@ -95,6 +178,28 @@ constexpr auto gather(X&& x, Ids&& ids) {
 template <int Axis, expression X, expression Ids>
 constexpr auto index_select(X&& x, Ids&& ids) {
   return detail::lift<detail::index_select_op<Axis>>(std::forward<X>(x), std::forward<Ids>(ids));
+}
+
+/// `x` with each element of `source` added at its position in `ids` along an axis.
+template <int Axis, expression X, expression Ids, expression Source>
+constexpr auto scatter_add(X&& x, Ids&& ids, Source&& source) {
+  return detail::lift<detail::scatter_add_op<Axis>>(std::forward<X>(x), std::forward<Ids>(ids),
+                                                    std::forward<Source>(source));
+}
+
+/// `Length` positions of an axis, from `start`. A negative start counts from the end.
+template <int Axis, detail::extent Length, expression X, detail::operand Start>
+constexpr auto narrow(X&& x, Start&& start) {
+  return detail::lift<detail::narrow_op<Axis, Length>>(std::forward<X>(x),
+                                                       std::forward<Start>(start));
+}
+
+/// `x` with `part` in place of the positions from `start` on. Assigned to `x`, it writes only
+/// those.
+template <int Axis, expression X, detail::operand Start, expression Part>
+constexpr auto update(X&& x, Start&& start, Part&& part) {
+  return detail::lift<detail::update_op<Axis>>(std::forward<X>(x), std::forward<Start>(start),
+                                               std::forward<Part>(part));
 }
 
 /// A new last axis of int64, with a 1 at each index.

@@ -31,8 +31,8 @@ constexpr extents only_axis(extents shape, int axis) {
 template <int Axis, class X>
 constexpr auto positions_along(const X& x) {
   constexpr extent e = extents_in<X>.axis[Axis];
-  using T = std::conditional_t < (e.is_fixed() || e.size > 0) &&
-            e.size<(i64{1} << 31), std::int32_t, i64>;
+  constexpr bool is_short = (e.is_fixed() || e.size > 0) && e.size >> 31 == 0;
+  using T = std::conditional_t<is_short, std::int32_t, i64>;
   return primitive<form::iota, T, shape_from<only_axis(extents_in<X>, Axis)>, Axis>(x);
 }
 
@@ -55,6 +55,20 @@ struct eye_op {
   constexpr auto operator()(const auto& zero) const {
     const auto square = full_op<T, Shape>{}(zero);
     return cast_op<T>{}(positions_along<0>(square) == positions_along<1>(square));
+  }
+};
+
+template <int Axis>
+struct arange_like_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>()) {
+      return mistake{};
+    } else {
+      constexpr int axis = axis_in<Axis, X>;
+      return cast_op<i64>{}(regroup<0, rank_of<X>, extents{1, {extents_in<X>.axis[axis]}}, 0>(
+          positions_along<axis>(x)));
+    }
   }
 };
 
@@ -108,6 +122,12 @@ constexpr auto ones_like(X&& x) {
 template <detail::element T, detail::extent N>
 constexpr auto arange() {
   return detail::lift<detail::arange_op<T, shape<N>>>(0);
+}
+
+/// 0, 1, 2, ... in int64, of rank 1 and as long as an axis of `x`.
+template <int Axis, expression X>
+constexpr auto arange_like(X&& x) {
+  return detail::lift<detail::arange_like_op<Axis>>(std::forward<X>(x));
 }
 
 /// The identity matrix.

@@ -5,6 +5,11 @@
 
 namespace ingot::detail {
 
+/// A template, so that a build without infinities hears of it only where it is used.
+template <class X>
+inline constexpr auto infinity =
+    std::numeric_limits<element_t<widened(element_type_of<X>)>>::infinity();
+
 struct where_op {
   template <class C, class A, class B>
   constexpr auto operator()(const C& condition, const A& a, const B& b) const {
@@ -30,6 +35,51 @@ struct isnan_op {
   constexpr auto operator()(const auto& x) const { return x != x; }
 };
 
+struct isinf_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!is_float(element_type_of<X>)) return x != x;
+    else return map<op::abs>(x) == infinity<X>;
+  }
+};
+
+struct sign_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (std::same_as<dtype_of<X>, bool>) return x;
+    else return cast_op<dtype_of<X>>{}(x > 0) - cast_op<dtype_of<X>>{}(x < 0);
+  }
+};
+
+struct trunc_div_op {
+  constexpr auto operator()(const auto& a, const auto& b) const {
+    using floored = decltype(map<op::floor_divide>(a, b));
+    if constexpr (is_float(element_type_of<floored>)) {
+      const auto quotient = a / b;
+      return map<op::where>(quotient < 0, -map<op::floor>(-quotient), map<op::floor>(quotient));
+    } else {
+      return map<op::floor_divide>(a, b) + ((map<op::remainder>(a, b) != 0) & ((a < 0) ^ (b < 0)));
+    }
+  }
+};
+
+/// Between integers of one size, a cast already keeps the bits.
+template <class T>
+struct bitcast_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    constexpr bool same_size = sizeof(T) == sizeof(dtype_of<X>);
+    static_assert(same_size, "ingot::bitcast: the two element types differ in size");
+    using bits = std::conditional_t<sizeof(T) == 2, std::int16_t,
+                                    std::conditional_t<sizeof(T) == 4, std::int32_t, i64>>;
+    if constexpr (!same_size) return mistake{};
+    else if constexpr (is_float(element_type_of<X>))
+      return (*this)(primitive<form::bitcast, bits, shape_of<X>>(x));
+    else if constexpr (is_float(dtype_v<T>)) return primitive<form::bitcast, T, shape_of<X>>(x);
+    else return cast_op<T>{}(x);
+  }
+};
+
 }  // namespace ingot::detail
 
 namespace ingot::inline INGOT_DETAIL_ABI {
@@ -38,6 +88,12 @@ namespace ingot::inline INGOT_DETAIL_ABI {
 template <expression X>
 constexpr auto abs(X&& x) {
   return detail::map<detail::op::abs>(std::forward<X>(x));
+}
+
+/// -1, 0 or 1; 0 for NaN.
+template <expression X>
+constexpr auto sign(X&& x) {
+  return detail::lift<detail::sign_op>(std::forward<X>(x));
 }
 
 /// Rounds down.
@@ -64,6 +120,12 @@ constexpr auto exp(X&& x) {
   return detail::map<detail::op::exp>(std::forward<X>(x));
 }
 
+/// 2 to the power x.
+template <expression X>
+constexpr auto exp2(X&& x) {
+  return detail::map<detail::op::exp2>(std::forward<X>(x));
+}
+
 /// exp(x) - 1, accurate near 0.
 template <expression X>
 constexpr auto expm1(X&& x) {
@@ -74,6 +136,12 @@ constexpr auto expm1(X&& x) {
 template <expression X>
 constexpr auto log(X&& x) {
   return detail::map<detail::op::log>(std::forward<X>(x));
+}
+
+/// The logarithm to base 2.
+template <expression X>
+constexpr auto log2(X&& x) {
+  return detail::map<detail::op::log2>(std::forward<X>(x));
 }
 
 /// log(1 + x), accurate near 0.
@@ -92,6 +160,13 @@ constexpr auto sin(X&& x) {
 template <expression X>
 constexpr auto cos(X&& x) {
   return detail::map<detail::op::cos>(std::forward<X>(x));
+}
+
+/// The angle of the point (b, a).
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto atan2(A&& a, B&& b) {
+  return detail::map<detail::op::atan2>(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// The hyperbolic tangent.
@@ -132,6 +207,13 @@ template <class A, class B>
   requires detail::operands<A, B>
 constexpr auto floor_div(A&& a, B&& b) {
   return detail::map<detail::op::floor_divide>(std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The quotient, rounded toward zero. An integer divided by zero gives 0.
+template <class A, class B>
+  requires detail::operands<A, B>
+constexpr auto trunc_div(A&& a, B&& b) {
+  return detail::lift<detail::trunc_div_op>(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// What `floor_div` leaves; it has the sign of b.
@@ -175,10 +257,22 @@ constexpr auto isnan(X&& x) {
   return detail::lift<detail::isnan_op>(std::forward<X>(x));
 }
 
+/// True at each infinity.
+template <expression X>
+constexpr auto isinf(X&& x) {
+  return detail::lift<detail::isinf_op>(std::forward<X>(x));
+}
+
 /// Converts the elements. Integers wrap; floats go toward zero.
 template <detail::element T, expression X>
 constexpr auto cast(X&& x) {
   return detail::lift<detail::cast_op<T>>(std::forward<X>(x));
+}
+
+/// The same bits, as another element type of the same size.
+template <detail::element T, expression X>
+constexpr auto bitcast(X&& x) {
+  return detail::lift<detail::bitcast_op<T>>(std::forward<X>(x));
 }
 
 /// The same values, through which no gradient flows.

@@ -1,69 +1,28 @@
-// Activations, normalisations and losses, written in the public language.
+// Normalisations and losses, written in the public language.
 #pragma once
 
+#include <ingot/ops/activation.hpp>
 #include <ingot/ops/index.hpp>
-#include <ingot/ops/reduce.hpp>
 
 namespace ingot {
 namespace detail {
 
-/// Computes `Formula` in float or double, and returns the type of the first operand if it is a
-/// float.
-template <class Formula>
-struct real_op {
-  template <class X, class... Rest>
-  constexpr auto operator()(const X& x, const Rest&... rest) const {
-    constexpr dtype type = is_float(element_type_of<X>) ? element_type_of<X> : dtype::float32;
-    return cast<element_t<type>>(Formula{}(cast<element_t<widened(type)>>(x), rest...));
-  }
-};
-
-/// Never takes exp of a positive number, so neither it nor its gradient overflows.
-struct sigmoid_formula {
-  constexpr auto operator()(const auto& x) const {
-    const auto e = exp(where(x < 0, x, -x));
-    return where(x < 0, e, 1) / (1 + e);
-  }
-};
-
-struct silu_formula {
-  constexpr auto operator()(const auto& x) const { return x * sigmoid_formula{}(x); }
-};
-
-struct gelu_formula {
-  constexpr auto operator()(const auto& x) const {
-    return x * 0.5 * (1 + erf(x * 0.7071067811865476));
-  }
-};
-
-/// `x` less its maximum along an axis, which may be empty.
-template <int Axis, class X>
-constexpr auto below_maximum(const X& x) {
-  if constexpr (!has_axes<shape_of<X>, Axis>()) {
-    return mistake{};
-  } else {
-    constexpr i64 axes = i64{1} << axis_in<Axis, X>;
-    using kept = shape_from<reduced(extents_in<X>, axes, true)>;
-    return x - detach(primitive<form::reduce, dtype_of<X>, kept, static_cast<i64>(op::reduce_max),
-                                axes, false>(x));
-  }
-}
-
-template <int Axis>
-struct softmax_formula {
-  constexpr auto operator()(const auto& x) const {
-    const auto e = exp(below_maximum<Axis>(x));
-    return e * (1 / sum<Axis>(e, keepdim));
+template <bool Log>
+struct normalised_exp {
+  template <i64 Axes>
+  static constexpr auto over(const auto& x) {
+    const auto shifted = x - peak<Axes>(x);
+    const auto e = exp(shifted);
+    const auto total = reduce_axes<op::reduce_sum, Axes>(e);
+    if constexpr (Log) return shifted - log(total);
+    else return e * (1 / total);
   }
 };
 
 template <int Axis>
-struct log_softmax_formula {
-  constexpr auto operator()(const auto& x) const {
-    const auto shifted = below_maximum<Axis>(x);
-    return shifted - log(sum<Axis>(exp(shifted), keepdim));
-  }
-};
+using softmax_formula = reduction_op<normalised_exp<false>, true, Axis>;
+template <int Axis>
+using log_softmax_formula = reduction_op<normalised_exp<true>, true, Axis>;
 
 template <class Input, class... Parameter>
 constexpr bool layer_norm_shapes(int axes) {
@@ -137,30 +96,6 @@ struct mse_op {
 }  // namespace detail
 
 inline namespace INGOT_DETAIL_ABI {
-
-/// maximum(x, 0), with no gradient at 0.
-template <expression X>
-constexpr auto relu(X&& x) {
-  return detail::map<detail::op::relu>(std::forward<X>(x));
-}
-
-/// 1 / (1 + exp(-x)).
-template <expression X>
-constexpr auto sigmoid(X&& x) {
-  return detail::lift<detail::real_op<detail::sigmoid_formula>>(std::forward<X>(x));
-}
-
-/// x * sigmoid(x).
-template <expression X>
-constexpr auto silu(X&& x) {
-  return detail::lift<detail::real_op<detail::silu_formula>>(std::forward<X>(x));
-}
-
-/// x times the normal distribution's CDF at x.
-template <expression X>
-constexpr auto gelu(X&& x) {
-  return detail::lift<detail::real_op<detail::gelu_formula>>(std::forward<X>(x));
-}
 
 /// exp(x) / sum(exp(x)) along an axis, safe for large inputs.
 template <int Axis = -1, expression X>

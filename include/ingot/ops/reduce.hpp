@@ -38,15 +38,22 @@ template <i64 Axes>
 constexpr auto drop_axes(const auto& x) {
   constexpr int last = 63 - std::countl_zero(static_cast<u64>(Axes));
   if constexpr (Axes == 0) return x;
-  else return drop_axes < Axes ^ i64 { 1 } << last > (squeeze_op<last>{}(x));
+  else return drop_axes<(Axes - std::bit_floor(static_cast<u64>(Axes)))>(squeeze_op<last>{}(x));
 }
+
+/// As in PyTorch, a tensor of rank 0 can stand for one of rank 1.
+template <class X, int... Axis>
+inline constexpr bool is_lone_axis =
+    rank_of<X> == 0 && sizeof...(Axis) == 1 && ((Axis == 0 || Axis == -1) && ...);
 
 /// `Reduce::over<Axes>(x)` does the work, and keeps the axes.
 template <class Reduce, bool Keep, int... Axis>
 struct reduction_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (!has_axes<shape_of<X>, Axis...>()) {
+    if constexpr (is_lone_axis<X, Axis...>) {
+      return squeeze_op<0>{}(Reduce::template over<1>(unsqueeze_op<0>{}(x)));
+    } else if constexpr (!has_axes<shape_of<X>, Axis...>()) {
       return mistake{};
     } else {
       constexpr i64 named = (i64{0} | ... | (i64{1} << axis_in<Axis, X>));
@@ -101,6 +108,42 @@ struct variance {
     const auto centred = in_full_precision(x) - averaging::over<Axes>(in_full_precision(x));
     return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(centred * centred) /
                                   count_along<Axes, 1>(x));
+  }
+};
+
+/// The maximum, as a shift that keeps `exp` from overflowing. The axes may be empty.
+template <i64 Axes, class X>
+constexpr auto peak(const X& x) {
+  return detach(primitive<form::reduce, dtype_of<X>, shape_from<reduced(extents_in<X>, Axes, true)>,
+                          static_cast<i64>(op::reduce_max), Axes, false>(x));
+}
+
+/// The type of a real function of `X`.
+template <class X>
+inline constexpr dtype real_type_of =
+    is_float(element_type_of<X>) ? element_type_of<X> : dtype::float32;
+
+struct log_sum_exp {
+  template <i64 Axes, class X>
+  static constexpr auto over(const X& x) {
+    const auto wide = cast<element_t<widened(real_type_of<X>)>>(x);
+const auto highest = peak<Axes>(wide);
+    const auto shift = where(isinf(highest), 0, highest);
+    return cast<element_t<real_type_of<X>>>(
+        log(reduce_axes<op::reduce_sum, Axes>(exp(wide - shift))) + shift);
+  }
+};
+
+template <int Axis>
+struct cumsum_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    using T = std::conditional_t<is_float(element_type_of<X>), dtype_of<X>, i64>;
+    if constexpr (is_lone_axis<X, Axis>) return cast<T>(x);
+    else if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
+    else
+      return primitive<form::opaque, T, shape_of<X>, static_cast<i64>(op::cumsum),
+                       axis_in<Axis, X>>(cast<T>(x));
   }
 };
 
@@ -191,6 +234,19 @@ template <int... Axis, expression X, class... Option>
   requires detail::reduce_options<Option...>
 constexpr auto var(X&& x, Option... option) {
   return detail::reduce_with<detail::variance, Axis...>(std::forward<X>(x), option...);
+}
+
+/// log(sum(exp(x))), safe for large inputs.
+template <int... Axis, expression X, class... Option>
+  requires detail::reduce_options<Option...>
+constexpr auto logsumexp(X&& x, Option... option) {
+  return detail::reduce_with<detail::log_sum_exp, Axis...>(std::forward<X>(x), option...);
+}
+
+/// The running sum along an axis. Integers and bools give int64.
+template <int Axis, expression X>
+constexpr auto cumsum(X&& x) {
+  return detail::lift<detail::cumsum_op<Axis>>(std::forward<X>(x));
 }
 
 /// The first position of the largest element, as int64.

@@ -166,6 +166,12 @@ struct expand_op {
   }
 };
 
+/// `x` with an axis of size 1 repeated.
+template <int Axis, i64 Times, class X>
+constexpr auto repeat_axis(const X& x) {
+  return primitive<form::expand, dtype_of<X>, shape_from<with_axis(extents_in<X>, Axis, Times)>>(x);
+}
+
 /// `x` as elements of type `T`, broadcast to the shape of `like`.
 template <class T, class X, class Like>
 constexpr auto expand_as(const X& x, const Like& like) {

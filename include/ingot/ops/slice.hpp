@@ -93,32 +93,6 @@ struct pad_op {
   }
 };
 
-/// The shape of two tensors joined along an axis; of rank -1 if they differ elsewhere.
-constexpr extents concatenated(extents a, const extents& b, int axis) {
-  if (!matches(with_axis(a, axis, 1), with_axis(b, axis, 1))) return {-1, {}};
-  return with_axis(a, axis, joined(a.axis[axis], b.axis[axis]));
-}
-
-template <int Axis>
-struct concat_op {
-  template <class A, class B, class... Rest>
-  constexpr auto operator()(const A& a, const B& b, const Rest&... rest) const {
-    if constexpr (!has_axes<shape_of<A>, Axis>()) {
-      return mistake{};
-    } else {
-      constexpr extents result = concatenated(extents_in<A>, extents_in<B>, axis_in<Axis, A>);
-      static_assert(result.rank >= 0, "ingot::concat: the shapes differ on another axis");
-      using T = element_t<promoted(element_type_of<A>, element_type_of<B>)>;
-      if constexpr (result.rank < 0) return mistake{};
-      else
-        return (*this)(primitive<form::concat, T, shape_from<result>, axis_in<Axis, A>>(
-                           cast_op<T>{}(a), cast_op<T>{}(b)),
-                       rest...);
-    }
-  }
-  constexpr auto operator()(const auto& whole) const { return whole; }
-};
-
 template <int... Axis>
 struct flip_op {
   constexpr auto operator()(const auto& x) const { return x; }
@@ -158,13 +132,6 @@ template <int Axis, std::int64_t Before, std::int64_t After, expression X, detai
 constexpr auto pad(X&& x, Value&&... value) {
   return detail::lift<detail::pad_op<Axis, Before, After>>(std::forward<X>(x),
                                                            std::forward<Value>(value)...);
-}
-
-/// Joins tensors along an axis.
-template <int Axis, expression First, expression... Rest>
-constexpr auto concat(First&& first, Rest&&... rest) {
-  return detail::lift<detail::concat_op<Axis>>(std::forward<First>(first),
-                                               std::forward<Rest>(rest)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

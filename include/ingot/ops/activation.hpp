@@ -1,0 +1,125 @@
+// Activation functions, written in the public language.
+#pragma once
+
+#include <ingot/ops/reduce.hpp>
+
+namespace ingot {
+namespace detail {
+
+/// Computes `Formula` in float or double, and returns the type of the first operand if it is a
+/// float.
+template <class Formula>
+struct real_op {
+  template <class X, class... Rest>
+  constexpr auto operator()(const X& x, const Rest&... rest) const {
+    constexpr dtype type = real_type_of<X>;
+    return cast<element_t<type>>(Formula{}(cast<element_t<widened(type)>>(x), rest...));
+  }
+};
+
+/// Never takes exp of a positive number, so neither it nor its gradient overflows.
+struct sigmoid_formula {
+  constexpr auto operator()(const auto& x) const {
+    const auto e = exp(where(x < 0, x, -x));
+    return where(x < 0, e, 1) / (1 + e);
+  }
+};
+
+struct silu_formula {
+  constexpr auto operator()(const auto& x) const { return x * sigmoid_formula{}(x); }
+};
+
+struct gelu_formula {
+  constexpr auto operator()(const auto& x) const {
+    return x * 0.5 * (1 + erf(x * 0.7071067811865476));
+  }
+};
+
+/// (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and keeps its accuracy in the negative tail.
+struct gelu_tanh_formula {
+  constexpr auto operator()(const auto& x) const {
+    constexpr double twice_root_two_over_pi = 1.5957691216057308;
+    return x * sigmoid_formula{}(
+                   x * (x * x * (0.044715 * twice_root_two_over_pi) + twice_root_two_over_pi));
+  }
+};
+
+struct leaky_relu_formula {
+  constexpr auto operator()(const auto& x, const auto& slope) const {
+    return where(x > 0, x, x * slope);
+  }
+};
+
+// In these two the branch that is not taken gets a harmless input, or its gradient would be 0 *
+// inf.
+
+struct elu_formula {
+  constexpr auto operator()(const auto& x, const auto& alpha) const {
+    return where(x > 0, x, alpha * expm1(where(x > 0, 0, x)));
+  }
+};
+
+struct softplus_formula {
+  constexpr auto operator()(const auto& x, const auto& beta, const auto& threshold) const {
+    const auto scaled = x * beta;
+    return where(scaled > threshold, x, log1p(exp(where(scaled > threshold, 0, scaled))) / beta);
+  }
+};
+
+}  // namespace detail
+
+inline namespace INGOT_DETAIL_ABI {
+
+/// maximum(x, 0), with no gradient at 0.
+template <expression X>
+constexpr auto relu(X&& x) {
+  return detail::map<detail::op::relu>(std::forward<X>(x));
+}
+
+/// 1 / (1 + exp(-x)).
+template <expression X>
+constexpr auto sigmoid(X&& x) {
+  return detail::lift<detail::real_op<detail::sigmoid_formula>>(std::forward<X>(x));
+}
+
+/// x * sigmoid(x).
+template <expression X>
+constexpr auto silu(X&& x) {
+  return detail::lift<detail::real_op<detail::silu_formula>>(std::forward<X>(x));
+}
+
+/// x times the normal distribution's CDF at x.
+template <expression X>
+constexpr auto gelu(X&& x) {
+  return detail::lift<detail::real_op<detail::gelu_formula>>(std::forward<X>(x));
+}
+
+/// The approximation of `gelu` by tanh.
+template <expression X>
+constexpr auto gelu_tanh(X&& x) {
+  return detail::lift<detail::real_op<detail::gelu_tanh_formula>>(std::forward<X>(x));
+}
+
+/// x where it is positive, and slope * x elsewhere.
+template <expression X, detail::operand Slope = double>
+constexpr auto leaky_relu(X&& x, Slope&& slope = 0.01) {
+  return detail::lift<detail::real_op<detail::leaky_relu_formula>>(std::forward<X>(x),
+                                                                   std::forward<Slope>(slope));
+}
+
+/// x where it is positive, and alpha * (exp(x) - 1) elsewhere.
+template <expression X, detail::operand Alpha = double>
+constexpr auto elu(X&& x, Alpha&& alpha = 1) {
+  return detail::lift<detail::real_op<detail::elu_formula>>(std::forward<X>(x),
+                                                            std::forward<Alpha>(alpha));
+}
+
+/// log(1 + exp(beta * x)) / beta; x itself where beta * x is over the threshold.
+template <expression X, detail::operand Beta = double>
+constexpr auto softplus(X&& x, Beta&& beta = 1, double threshold = 20) {
+  return detail::lift<detail::real_op<detail::softplus_formula>>(
+      std::forward<X>(x), std::forward<Beta>(beta), threshold);
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace ingot
