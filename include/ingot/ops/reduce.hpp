@@ -127,7 +127,7 @@ struct log_sum_exp {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
     const auto wide = cast<element_t<widened(real_type_of<X>)>>(x);
-const auto highest = peak<Axes>(wide);
+    const auto highest = peak<Axes>(wide);
     const auto shift = where(isinf(highest), 0, highest);
     return cast<element_t<real_type_of<X>>>(
         log(reduce_axes<op::reduce_sum, Axes>(exp(wide - shift))) + shift);

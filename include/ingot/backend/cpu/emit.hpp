@@ -233,6 +233,7 @@ class nest_emitter {
   }
 
   constexpr value_ref emit(int id, int phase) {
+    if (k_.g[id].op == op::lookup) return emit(k_.g[id].a, phase);
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
     const scalar_facts f = k_.facts.data[id];
