@@ -30,6 +30,13 @@ ingot_dep = declare_dependency(
 )
 meson.override_dependency('ingot', ingot_dep)
 
+# Only <ingot/eigen.hpp> needs Eigen.
+eigen = dependency('eigen3', version: '>=3.4', include_type: 'system', required: get_option('tests'))
+if eigen.found()
+  ingot_eigen_dep = declare_dependency(dependencies: [ingot_dep, eigen])
+  meson.override_dependency('ingot-eigen', ingot_eigen_dep)
+endif
+
 if get_option('examples') or get_option('tests')
   subdir('examples')
 endif

@@ -7,11 +7,11 @@ strict = ['-Wall', '-Wextra', '-Wpedantic', '-Wshadow', '-Werror']
 test_dep = declare_dependency(
   compile_args: strict,
   include_directories: '.',
-  dependencies: ingot_dep,
+  dependencies: ingot_eigen_dep,
 )
 # For the tests that run the compiler themselves.
 compile = cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include']
-compile += dependency_args
+compile += dependency_args + ['-isystem' + eigen.get_variable('prefix') / 'include/eigen3']
 
 # With a folder and a file name pattern, prints the matching paths relative to the folder.
 find = ['sh', '-c', 'find "$0" -type f -name "$1" -printf "%P\\n" | sort']

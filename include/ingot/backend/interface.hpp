@@ -1,6 +1,7 @@
 // What a compiled graph takes and returns, and the checks on a call. Every backend shares these.
 #pragma once
 
+#include <ingot/rules/differentiate.hpp>
 #include <ingot/schedule/schedule.hpp>
 
 namespace ingot {
@@ -116,6 +117,45 @@ constexpr list<binding> describe_bindings(const graph& g) {
 }
 
 inline namespace INGOT_DETAIL_ABI {
+
+/// An array of just the right size, which is all that reaches the binary.
+template <class T, int N>
+struct exact_array {
+  alignas(8) T data[N > 0 ? N : 1];
+
+  constexpr explicit exact_array(const T* source) : data{} {
+    for (int i = 0; i < N; ++i) data[i] = source[i];
+  }
+  constexpr operator constants<T>() const { return {data, N}; }
+};
+
+template <class Source>
+struct differentiation_pass {
+  static constexpr graph run() {
+    graph g = Source::value.borrow();
+    differentiate(g);
+    return g;
+  }
+};
+
+/// The captured graph with its gradients worked out, which is where a backend starts.
+template <class Source>
+inline constexpr auto differentiated = keep<kept_graph, differentiation_pass<Source>>();
+
+/// Describes a kept graph. Of the kept schedule, only `uses` and `sizes` are read.
+template <const auto& Graph, const auto& Plan>
+struct interface_of {
+  static constexpr exact_array<port_info, Graph.ports.size> ports{
+      describe_ports(Graph.borrow(), Plan.borrow()).data};
+  static constexpr exact_array<int, passed_ports(Graph.borrow()).size> passed{
+      passed_ports(Graph.borrow()).data};
+  static constexpr exact_array<size_term, Plan.sizes.size> terms{Plan.sizes.data};
+  static constexpr exact_array<binding, describe_bindings(Graph.borrow()).size> bindings{
+      describe_bindings(Graph.borrow()).data};
+  static constexpr exact_array<requirement, Graph.requirements.size> requirements{
+      Graph.requirements.data};
+  static constexpr call_interface value{ports, Graph.inputs, passed, terms, bindings, requirements};
+};
 
 inline i64 value_from(const binding& b, const argument* arguments, const port_info* ports) {
   const argument& given = arguments[b.port];

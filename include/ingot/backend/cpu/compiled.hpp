@@ -8,36 +8,14 @@
 #include <ingot/backend/cpu/layout.hpp>
 #include <ingot/backend/cpu/translate.hpp>
 #include <ingot/backend/interface.hpp>
-#include <ingot/rules/differentiate.hpp>
 #include <ingot/schedule/memory.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// An array of just the right size, which is all that reaches the binary.
-template <class T, int N>
-struct exact_array {
-  alignas(8) T data[N > 0 ? N : 1];
-
-  constexpr explicit exact_array(const T* source) : data{} {
-    for (int i = 0; i < N; ++i) data[i] = source[i];
-  }
-  constexpr operator constants<T>() const { return {data, N}; }
-};
-
-template <class Source>
-struct differentiation_pass {
-  static constexpr graph run() {
-    graph g = Source::value.borrow();
-    differentiate(g);
-    return g;
-  }
-};
-
 template <class Source>
 struct simplification_pass {
-  static constexpr auto input = keep<kept_graph, differentiation_pass<Source>>();
   static constexpr graph run() {
-    graph g = input.borrow();
+    graph g = differentiated<Source>.borrow();
     simplify(g);
     choose_cpu_layouts(g);
     return g;
@@ -200,15 +178,6 @@ struct cpu_compiled {
   static constexpr bool is_dynamic = plan.sizes.size > 0;
   static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
 
-  static constexpr exact_array<port_info, ports> port_infos{
-      describe_ports(tensors.borrow(), plan.borrow()).data};
-  static constexpr exact_array<int, passed_ports(tensors.borrow()).size> passed{
-      passed_ports(tensors.borrow()).data};
-  static constexpr exact_array<size_term, plan.sizes.size> terms{plan.sizes.data};
-  static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{
-      describe_bindings(tensors.borrow()).data};
-  static constexpr exact_array<requirement, tensors.requirements.size> requirements{
-      tensors.requirements.data};
   static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
   static constexpr exact_array<unsigned char, tensors.literals.size> literals{
       tensors.literals.data};
@@ -238,8 +207,7 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
-  static constexpr call_interface interface{port_infos, inputs,   passed,
-                                            terms,      bindings, requirements};
+  static constexpr const call_interface& interface = interface_of<tensors, plan>::value;
   static constexpr cpu_executable executable{interface, slots, launches, early, literals.data};
 };
 

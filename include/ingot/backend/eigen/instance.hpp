@@ -1,0 +1,65 @@
+// The `eigen` backend, as the front end sees it.
+#pragma once
+
+#include <ingot/backend/eigen/run.hpp>
+#include <ingot/backend/overlap.hpp>
+
+namespace ingot {
+
+/// The reference backend: runs a function one primitive at a time, with no rewrite and no fusion.
+struct eigen {};
+
+namespace detail::inline INGOT_DETAIL_ABI {
+
+/// A schedule with no kernels, which says only which ports are written.
+constexpr schedule unscheduled(const graph& g) {
+  schedule s{};
+  while (s.uses.size < g.ports.size) s.uses.push({0, -1, -1});
+  for (const int output : g.outputs) s.uses.data[g[output].value].written = 0;
+  s.sizes = g.sizes.terms.borrow();
+  return s;
+}
+
+/// See `backend_traits`.
+template <class Source>
+class eigen_instance {
+  /// The graph reaches the binary, so it gets no more room than it needs.
+  static constexpr int room = differentiated<Source>.room();
+  static constexpr auto kept = kept_graph<room>::of(differentiated<Source>.borrow());
+  static constexpr auto uses = kept_schedule<room>::of(unscheduled(kept.borrow()));
+  static constexpr graph g = kept.borrow();
+  static constexpr const call_interface& interface = interface_of<kept, uses>::value;
+
+  argument arguments_[interface.ports.size + 1] = {};
+  i64 sizes_[interface.terms.size + 1] = {};
+
+ public:
+  static constexpr int inputs = interface.inputs;
+  static constexpr const port_info* ports = interface.ports.data;
+
+  explicit eigen_instance(eigen) {}
+
+  argument* arguments() { return arguments_; }
+  void prepare() { plan(); }
+  void plan() { resolve_sizes(interface, arguments_, sizes_); }
+  i64 size_of_result(int port, int axis) const { return value_of(ports[port].sizes[axis], sizes_); }
+
+  void run() {
+    // Every result is staged here; this only rejects the calls that have no meaning.
+    bool staged[interface.ports.size + 1];
+    find_staged_results(interface, arguments_, staged);
+    run_on_eigen(g, sizes_, arguments_);
+  }
+
+  statistics stats() const { return {.kernels = kept.nodes.size - 1, .plans = 1}; }
+};
+
+}  // namespace detail::inline INGOT_DETAIL_ABI
+
+template <>
+struct detail::backend_traits<eigen> {
+  template <class Source>
+  using instance = eigen_instance<Source>;
+};
+
+}  // namespace ingot

@@ -1,0 +1,6 @@
+// The `eigen` backend: a plain interpreter on Eigen, and the second opinion for every other
+// backend.
+#pragma once
+
+#include <ingot/backend/eigen/instance.hpp>
+#include <ingot/ingot.hpp>

@@ -1,0 +1,107 @@
+// Programs on the `eigen` backend: what they take, what they write, and when they refuse to.
+#include <ingot/eigen.hpp>
+#include <optional>
+
+#include "support/compare.hpp"
+
+using namespace ingot;
+using namespace support;
+
+namespace {
+
+constexpr auto batch = dim<"batch", 8>;
+
+struct affine {
+  tensor<float, 2, 3> weight{{1, 2, 3}, {4, 5, 6}};
+  tensor<float, 2> bias{10, 20};
+  constexpr auto operator()(const auto& x) const { return linear(x, weight, bias); }
+};
+
+constexpr function reverse_doubled = [](const auto& x) { return flip<-1>(x) * 2; };
+
+constexpr function count_and_pick = [](auto& calls, const auto& x, const auto& ids) {
+  calls += 1;
+  return index_select<0>(x, ids) + calls;
+};
+
+}  // namespace
+
+TEST_CASE("a frozen model is a snapshot, and a copy of its program outlives the original") {
+  affine model;
+  const tensor<float, 1, 3> x{{1, 0, -1}};
+  auto net = std::optional(freeze(eigen{}, model, x));
+  model.bias(0) = 0;
+  auto copy = *net;
+  net.reset();
+  CHECK(holds(copy(x), {8, 18}));
+}
+
+TEST_CASE("run-time dims take their sizes from each call, and are checked") {
+  constexpr function f = [](const auto& x, const auto& y) {
+    return concat<0>(x + y, sum<0>(x, keepdim));
+  };
+  tensor<float, batch, 2> x(batch(1)), y(batch(1));
+  auto program = prepare(eigen{}, f, x, y);
+  x.resize(batch(2)), x(0, 0) = 1, x(1, 0) = 2, x(1, 1) = 5;
+  CHECK(fails([&] { program(x, y); }, {"batch", "2", "1"}));
+  y.resize(batch(2)), y(0, 1) = 7;
+  CHECK(holds(program(x, y), {1, 7, 2, 5, 3, 5}));
+  x.resize(batch(0)), y.resize(batch(0));
+  CHECK(holds(program(x, y), {0, 0}));
+}
+
+TEST_CASE("strided views are read and written, and their gaps are left alone") {
+  float in[] = {1, 2, 3, 4, 5, 6}, out[] = {9, 9, 9, 9, 9, 9};
+  const strided_view<const float, 3> backward(in + 5, {-2});
+  prepare(eigen{}, reverse_doubled, backward).into(strided_view<float, 3>(out, {2}), backward);
+  CHECK(holds(view<float, 6>(out), {4, 9, 8, 9, 12, 9}));
+}
+
+TEST_CASE("a result may overlap an argument") {
+  float memory[] = {1, 2, 3, 4};
+  const view<const float, 3> x(memory);
+  prepare(eigen{}, reverse_doubled, x).into(view<float, 3>(memory + 1), x);
+  CHECK(holds(view<float, 4>(memory), {1, 6, 4, 2}));
+}
+
+TEST_CASE("state is updated once a call, and a failed call writes nothing") {
+  tensor<float> calls = 0.F;
+  const tensor<float, 3> x{10, 20, 30};
+  tensor<std::int32_t, 2> ids{2, 0};
+  tensor<float, 2> out;
+  auto program = prepare(eigen{}, count_and_pick, calls, x, ids);
+  const tensor before = calls * 1;
+  program.into(out, calls, x, ids);
+  program.into(out, calls, x, ids);
+  for (const int bad : {3, -1}) {
+    ids(1) = bad;
+    CHECK(fails([&] { program.into(out, calls, x, ids); }, {"out of range", "size 3"}));
+  }
+  CHECK(holds(out, {32, 12}));
+  CHECK(holds(calls, {2}));
+  CHECK(holds(before, {0}));
+}
+
+TEST_CASE("updates see each other's old values, and may not overlap") {
+  constexpr function exchange = [](auto& a, auto& b) {
+    const auto old = let(a);
+    a = b, b = old;
+  };
+  float memory[] = {1, 2, 3, 4};
+  view<float, 2> a(memory), b(memory + 2), across(memory + 1);
+  auto program = prepare(eigen{}, exchange, a, b);
+  program(a, b);
+  CHECK(fails([&] { program(a, across); }, {"overlaps"}));
+  CHECK(holds(view<float, 4>(memory), {3, 4, 1, 2}));
+}
+
+TEST_CASE("gradients run to any order") {
+  constexpr function slopes = [](const auto& x) {
+    const auto first = grad(sum(x * x * x), x);
+    return std::pair{first, grad(sum(first), x)};
+  };
+  const tensor<double, 2> x{2, -3};
+  const auto [first, second] = prepare(eigen{}, slopes, x)(x);
+  CHECK(holds(first, {12, 27}));
+  CHECK(holds(second, {12, -18}));
+}
