@@ -19,6 +19,7 @@ include_root = meson.project_source_root() / 'include'
 x86 = host_machine.cpu_family() == 'x86_64'
 
 doctest_main = static_library('doctest_main', 'support/main.cpp', dependencies: test_dep)
+reference = static_library('reference', 'support/interpreter.cpp', dependencies: test_dep)
 isa_test = static_library('isa_test', 'support/isa_in_use.cpp', dependencies: test_dep)
 
 foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', check: true).stdout().split()
@@ -28,6 +29,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
     name.underscorify() + '_test',
     source,
     dependencies: test_dep,
+    link_with: source.split('/')[0] in ['graph', 'rules', 'schedule'] ? reference : [],
     link_whole: per_isa ? [doctest_main, isa_test] : [doctest_main],
   )
   if per_isa

@@ -20,9 +20,11 @@ elements evaluate(const graph& g, const size_values& size, const tuple& counters
   elements values(g.size());
   for (int id = 1; id < g.size(); ++id) {
     const node n = g[id];
-    values[id] = n.op == op::constant ? static_cast<double>(size(n.value))
-                 : n.op == op::loop   ? static_cast<double>(counters.at[n.value])
-                                      : pointwise(n.op, dtype::int64, values[n.a], values[n.b], 0);
+    const auto a = static_cast<i64>(values[n.a]), b = static_cast<i64>(values[n.b]);
+    values[id] = static_cast<double>(n.op == op::constant ? size(n.value)
+                                     : n.op == op::loop
+                                         ? counters.at[n.value]
+                                         : scalar_result(n.op, dtype::int64, dtype::int64, a, b));
   }
   return values;
 }

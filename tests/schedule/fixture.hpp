@@ -6,6 +6,7 @@
 #include <ingot/rules/simplify.hpp>
 
 #include "graph/builder.hpp"
+#include "support/interpreter_rounding.hpp"
 #include "support/interpreter_schedule.hpp"
 #include "support/random_graph_calls.hpp"
 
@@ -22,11 +23,11 @@ struct fixture {
     differentiate(g);
     dice roll(1);
     const call given = random_call(g, roll, index_limits);
-    const auto wanted = interpret(g, given);
+    const expectation wanted(g, given);
     simplify(g);
     validate(g);
-    planned made(g);
-    expect_outcome(made, given, wanted);
+    planned made(g, make_schedule(g));
+    wanted.require(run_every_way(made, given).ports, "once scheduled");
     s = std::move(made.s), kernels = std::move(made.kernels);
 
     std::string kinds;

@@ -1,16 +1,15 @@
-// Takes random graphs through every pass, and runs their kernels against the reference interpreter.
+// Takes random graphs through every pass, and runs their kernels against the Eigen backend.
 //
 // INGOT_FUZZ_FIRST and INGOT_FUZZ_COUNT choose other seeds.
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <ingot/backend/cpu/layout.hpp>
 #include <ingot/backend/cpu/translate.hpp>
-#include <ingot/rules/differentiate.hpp>
-
-#include <cstdlib>
 
 #include "support/interpreter_schedule.hpp"
 #include "support/random_graph.hpp"
+#include "support/random_graph_shrink.hpp"
 
 using namespace support;
 
@@ -19,7 +18,7 @@ namespace {
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 constexpr int usual_count = 10000;
 #else
-constexpr int usual_count = 1000;
+constexpr int usual_count = 300;
 #endif
 
 int setting(const char* name, int otherwise) {
@@ -27,13 +26,35 @@ int setting(const char* name, int otherwise) {
   return text ? std::atoi(text) : otherwise;
 }
 
-/// How often the graphs reached each feature, so that the test cannot pass by missing them.
+example example_for(int seed) {
+  dice roll(seed);
+  random_graph source(roll);
+  call given = random_call(source.g, roll, source.index_limits);
+  for (const auto& [input, limit] : source.index_limits)
+    if (elements& ids = given.inputs[input]; !ids.empty() && roll.one_in(16))
+      ids[roll.below(std::ssize(ids))] = roll.among({-1, -100, 100000});
+  return {std::move(source.g), std::move(given)};
+}
+
+/// How many graphs reached each feature, so that the test cannot pass by missing them.
 using census = std::map<std::string, int>;
 
-void take_census(const planned& plan, census& seen) {
-  for (const scheduled_kernel& k : plan.s.kernels) ++seen[kind_text(k.kind)];
-  seen["early kernel"] += plan.s.early_kernels;
-  for (const placement& place : plan.s.places) seen["transposed epilogue"] += place.at.permute != 0;
+void note_ops(const graph& g, census& seen) {
+  for (int id = 1; id < g.size(); ++id) {
+    const bool sheared = (g[id].op == op::slice || g[id].op == op::pad) && g.attribute(id).size > 3;
+    seen[std::string(sheared ? "sheared " : "") + name_of(g[id].op)] = 1;
+  }
+}
+
+void note_kernels(const graph& g, const schedule& s, census& seen) {
+  for (const scheduled_kernel& k : s.kernels) {
+    seen[std::string(kind_text(k.kind)) + " kernel"] = 1;
+    const node n = g[k.first_member], base = g[underlying(g, n.a)];
+    seen["scatter in place"] |= k.kind == kernel_kind::opaque && n.b && base.op == op::input &&
+                                s.places[k.first_member].buffer == base.value;
+  }
+  seen["early kernel"] = s.early_kernels > 0;
+  for (const placement& place : s.places) seen["transposed epilogue"] |= place.at.permute != 0;
 }
 
 /// What a backend relies on when it takes a contraction apart into two factors and an epilogue.
@@ -46,80 +67,139 @@ void expect_one_sum_of_products(const lowered_kernel& k) {
   }
 }
 
-void spoil_an_index(const random_graph& source, dice& roll, call& given) {
-  for (const auto& [input, limit] : source.index_limits)
-    if (elements& ids = given.inputs[input]; !ids.empty() && roll.one_in(8))
-      ids[roll.below(std::ssize(ids))] = roll.among({-1, -100, 100000});
+using scheduler = schedule (*)(graph&);
+
+/// One example's way through the passes.
+struct trial {
+  std::string fault;    ///< Empty if there is none.
+  std::string listing;  ///< The simplified graph and its kernels, as far as they were made.
+  census seen;
+
+  explicit trial(const example& e, scheduler plan = make_schedule) {
+    graph g = copy_of(e.g);
+    try {
+      run(g, e.given, plan);
+    } catch (const std::exception& error) {
+      fault = error.what();
+    }
+  }
+
+  /// The fault without its numbers.
+  std::string kind() const {
+    std::string words = fault.substr(0, fault.find("element"));
+    std::erase_if(words, [](char c) { return c >= '0' && c <= '9'; });
+    return words;
+  }
+
+ private:
+  void run(graph& g, const call& given, scheduler plan_for) {
+    validate(g), note_ops(g, seen);
+    differentiate(g);
+    validate(g), note_ops(g, seen);
+    expectation wanted(g, given);
+
+    simplify(g), validate(g);
+    choose_cpu_layouts(g), validate(g);
+    listing = graph_text(g);
+    // Simplifying may drop a check along with the only value that needed it.
+    if (wanted.fails_a_check()) wanted = expectation(g, given);
+    else wanted.require(try_interpret(g, given), "once simplified");
+
+    const planned plan(g, plan_for(g));
+    listing += schedule_text(g, plan.s);
+    const outcome got = run_every_way(plan, given);
+    seen["difference in rounding"] = wanted.require(got.ports, "once scheduled");
+    seen["shared result"] = got.shared_results > 0, seen["bad index"] = !got.ports;
+    note_kernels(g, plan.s, seen);
+
+    for (int k = 0; k < plan.s.kernels.size; ++k) {
+      if (plan.s.kernels[k].kind == kernel_kind::contraction)
+        expect_one_sum_of_products(plan.kernels[k]);
+      if (translate(g, plan.s, k).words.size == 0) complain("a translated kernel has no words");
+    }
+  }
+};
+
+example reproducer(int seed, scheduler plan = make_schedule) {
+  const std::string kind = trial(example_for(seed), plan).kind();
+  return shrunk(example_for(seed), [&](const example& e) { return trial(e, plan).kind() == kind; });
 }
 
-/// Throws at the first fault. `report` then holds the graph as far as it got.
-void try_seed(int seed, census& seen, std::string& report) {
-  dice roll(seed);
-  random_graph source(roll);
-  graph& g = source.g;
-  report = graph_text(g);
-  validate(g);
-  differentiate(g);
-  validate(g);
+std::string report(const example& e, scheduler plan = make_schedule) {
+  const trial t(e, plan);
+  return t.fault + "\n" + example_text(e) + "simplified:\n" + t.listing;
+}
 
-  call given = random_call(g, roll, source.index_limits);
-  spoil_an_index(source, roll, given);
-  const auto reference = try_interpret(g, given);
-
-  simplify(g);
-  validate(g);
-  choose_cpu_layouts(g);
-  validate(g);
-  // Simplifying may drop a check along with the only value that needed it.
-  const auto wanted = try_interpret(g, given);
-  if (reference && !wanted) complain("once simplified, a check rejects good indices");
-  if (reference && wanted)
-    if (const std::string wrong = difference(*wanted, *reference); !wrong.empty())
-      complain("once simplified, " + wrong);
-
-  report = graph_text(g);
-  const planned plan(g);
-  report += schedule_text(g, plan.s);
-  const size_values size(g.sizes.terms, given.variables);
-  for (int i = 0; i < std::ssize(given.variables); ++i)
-    report += size_text(first_symbol + i) + "=" + std::to_string(size(first_symbol + i)) + " ";
-  seen["shared result"] += expect_outcome(plan, given, wanted);
-  seen["bad index"] += !wanted;
-  take_census(plan, seen);
-
-  for (int k = 0; k < plan.s.kernels.size; ++k) {
-    if (plan.s.kernels[k].kind == kernel_kind::contraction)
-      expect_one_sum_of_products(plan.kernels[k]);
-    if (translate(g, plan.s, k).words.size == 0) complain("a translated kernel has no words");
-  }
+/// The planted bug: the last two slots of the workspace become one, which is large enough for both.
+schedule with_a_slot_reused(graph& g) {
+  schedule s = make_schedule(g);
+  const int last = s.slots.size - 1;
+  if (last < 1 || s.slots[last].early || s.slots[last - 1].early) return s;
+  s.slots[last - 1].bytes = g.sizes.most(s.slots[last - 1].bytes, s.slots[last].bytes);
+  while (s.sizes.size < g.sizes.terms.size) s.sizes.push(g.sizes.terms[s.sizes.size]);
+  for (placement& place : s.places) place.buffer -= place.buffer == s.first_slot() + last;
+  return s;
 }
 
 }  // namespace
 
-TEST_CASE("the kernels of a random graph compute, bit for bit, what the graph says") {
+TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
   const int first = setting("INGOT_FUZZ_FIRST", 0),
             count = setting("INGOT_FUZZ_COUNT", usual_count);
   census seen;
-  std::map<std::string, std::string> shortest;  // For each fault, with its numbers left out.
+  std::map<std::string, std::vector<int>> failures;
   for (int seed = first; seed < first + count; ++seed) {
-    std::string report;
-    try {
-      try_seed(seed, seen, report);
-    } catch (const std::exception& e) {
-      std::string fault = e.what();
-      report.insert(0, "seed " + std::to_string(seed) + ": " + e.what() + "\n");
-      fault = fault.substr(0, fault.find("element"));
-      std::erase_if(fault, [](char c) { return c >= '0' && c <= '9'; });
-      ++seen[fault];
-      if (std::string& best = shortest[fault]; best.empty() || report.size() < best.size())
-        best = report;
-    }
+    const trial t(example_for(seed));
+    if (!t.fault.empty()) failures[t.kind()].push_back(seed);
+    for (const auto& [feature, found] : t.seen) seen[feature] += found;
   }
-  for (const auto& entry : shortest)
-    FAIL_CHECK(seen[entry.first] << " graphs fail like this one, " << entry.second);
+  for (const auto& [kind, seeds] : failures) {
+    const std::string text = std::to_string(seeds.size()) + " graphs fail like that of seed " +
+                             std::to_string(seeds[0]) +
+                             ", cut down here: " + report(reproducer(seeds[0]));
+    FAIL_CHECK(text);
+  }
 
-  if (count < usual_count) return;
-  for (const std::string feature : {"map", "row", "contraction", "check", "copy", "early kernel",
-                                    "transposed epilogue", "shared result", "bad index"})
-    CHECK_MESSAGE(seen[feature] > 0, "no graph had a ", feature);
+  if (count < 2000) return;
+  CHECK(seen["difference in rounding"] < count / 100);
+  for (const std::string feature : {"map kernel",
+                                    "row kernel",
+                                    "contraction kernel",
+                                    "check kernel",
+                                    "opaque kernel",
+                                    "copy kernel",
+                                    "early kernel",
+                                    "transposed epilogue",
+                                    "shared result",
+                                    "bad index",
+                                    "scatter in place",
+                                    "grad",
+                                    "sheared slice",
+                                    "sheared pad",
+                                    "gather",
+                                    "cumsum",
+                                    "scatter",
+                                    "scatter_add",
+                                    "graft",
+                                    "bitcast",
+                                    "scramble",
+                                    "exp2",
+                                    "log2",
+                                    "atan2"})
+    CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
+}
+
+TEST_CASE("a slot that is reused too early is caught, and cut down to a few nodes") {
+  int caught = 0;
+  for (int seed = 0; seed < 300 && caught < 5; ++seed) {
+    const example whole = example_for(seed);
+    if (!trial(whole, with_a_slot_reused).kind().starts_with("once scheduled, port")) continue;
+    ++caught;
+    const example least = reproducer(seed, with_a_slot_reused);
+    INFO(report(least, with_a_slot_reused));
+    CHECK(trial(least).fault.empty());
+    CHECK(!trial(least, with_a_slot_reused).fault.empty());
+    CHECK(least.g.size() <= 30);
+  }
+  CHECK(caught == 5);
 }

@@ -1,15 +1,43 @@
-// Evaluates a tensor graph node by node, as graph/op.hpp describes it, to compare the passes with.
+// Runs a graph on the Eigen backend with its elements given as doubles, and prints graphs.
 #pragma once
 
-#include <ingot/graph/graph.hpp>
-
+#include <cmath>
+#include <ingot/backend/interface.hpp>
 #include <optional>
 #include <sstream>
 #include <vector>
 
-#include "support/interpreter_scalar.hpp"
-
 namespace support {
+
+using namespace ingot::detail;
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+[[noreturn]] inline void complain(const std::string& what) { throw std::runtime_error(what); }
+
+/// Tells 0.0 from -0.0, and takes any NaN for any other.
+inline bool identical(double a, double b) {
+  return std::bit_cast<u64>(a) == std::bit_cast<u64>(b) || (std::isnan(a) && std::isnan(b));
+}
+
+/// `run_on_eigen`, compiled once for all the tests.
+void run_reference(const graph& g, const i64* sizes, const argument* arguments);
+
+/// One element as the Eigen backend holds it: an integer, or the bits of a double.
+using lane = i64;
+
+/// A pointwise op on single elements. `from` is the type of the operands, a condition apart.
+lane scalar_result(op code, dtype to, dtype from, lane a, lane b = 0, lane c = 0);
+lane read_element(dtype type, const unsigned char* bytes);
+void write_element(dtype type, lane x, unsigned char* bytes);
+
+inline lane lane_of(dtype type, double x) {
+  return scalar_result(op::cast, type, dtype::float64, std::bit_cast<lane>(x));
+}
+inline double number_in(dtype type, lane x) {
+  return is_float(type) ? std::bit_cast<double>(x) : static_cast<double>(x);
+}
 
 /// Row-major.
 using elements = std::vector<double>;
@@ -31,6 +59,7 @@ class size_values {
     evaluate_sizes(terms.data, terms.size, 0, values_.data());
   }
 
+  const i64* data() const { return values_.data(); }
   i64 operator()(i64 size) const { return is_static(size) ? size : values_.at(term_of(size)); }
   tuple operator()(tuple sizes) const {
     for (int i = 0; i < sizes.size; ++i) sizes.at[i] = (*this)(sizes.at[i]);
@@ -62,83 +91,8 @@ inline void for_each_index(const tuple& shape, auto visit) {
   }
 }
 
-/// `index` with zeros on the axes where `shape` has size 1.
-inline tuple collapsed(tuple index, const tuple& shape) {
-  for (int i = 0; i < shape.size; ++i)
-    if (shape.at[i] == 1) index.at[i] = 0;
-  return index;
-}
-
-inline elements moved(const graph& g, int id, const size_values& size, const elements& a,
-                      const elements& b) {
-  const node n = g[id];
-  const tuple from = size(g.shape(n.a)), to = size(g.shape(id));
-  const tuple how = n.op == op::expand || n.op == op::gather ? tuple{} : size(g.attribute(id));
-  const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
-  elements out(count_of(to));
-  if (n.op == op::pad) {
-    for_each_index(from, [&](tuple index, i64 i) {
-      index.at[axis] = start + step * index.at[axis];
-      out[offset_of(index, to)] = a[i];
-    });
-    return out;
-  }
-  for_each_index(to, [&](const tuple& index, i64 i) {
-    tuple source = n.op == op::expand ? collapsed(index, from) : index;
-    if (n.op == op::slice) source.at[axis] = start + step * index.at[axis];
-    if (n.op == op::gather) source.at[n.value] = static_cast<i64>(b[i]);
-    if (n.op == op::permute)
-      for (int k = 0; k < how.size; ++k) source.at[how.at[k]] = index.at[k];
-    out[i] = a[offset_of(source, from)];
-  });
-  return out;
-}
-
-inline elements value_of_node(const graph& g, int id, const size_values& size, const call& given,
-                              const std::vector<elements>& values) {
-  const node n = g[id];
-  const dtype type = g.element(id);
-  const tuple shape = size(g.shape(id));
-  const elements &a = values[n.a], &b = values[n.b], &c = values[n.c];
-  if (n.op == op::input) return given.inputs.at(n.value);
-  if (n.op == op::reshape || (n.op >= op::detach && n.op <= op::store)) return a;
-  if (is_movement(n.op)) return moved(g, id, size, a, b);
-
-  elements out(count_of(shape), is_reduction(n.op) ? empty_reduction(n.op, type) : 0);
-  if (is_reduction(n.op)) {
-    for_each_index(size(g.shape(n.a)), [&](const tuple& index, i64 i) {
-      double& total = out[offset_of(collapsed(index, shape), shape)];
-      total = accumulate(n.op, type, total, a[i]);
-    });
-    return out;
-  }
-  for_each_index(shape, [&](const tuple& index, i64 i) {
-    if (n.op == op::literal)
-      out[i] = read_element(type, g.literals.data + n.value + i * size_of(type));
-    else if (n.op == op::constant) out[i] = decode(type, n.value);
-    else if (n.op == op::size || n.op == op::iota)
-      out[i] = static_cast<double>(n.op == op::size ? size(n.value) : index.at[n.value]);
-    else out[i] = pointwise(n.op, type, a[i], n.b ? b[i] : 0, n.c ? c[i] : 0);
-  });
-  return out;
-}
-
 /// What each port holds after the call, or nothing if a check fails.
-inline std::optional<std::vector<elements>> try_interpret(const graph& g, const call& given) {
-  const size_values size(g.sizes.terms, given.variables);
-  std::vector<elements> values(g.size()), ports = given.inputs;
-  ports.resize(g.ports.size);
-  for (int id = 1; id < g.size(); ++id) {
-    values[id] = value_of_node(g, id, size, given, values);
-    if (std::ssize(values[id]) != count_of(size(g.shape(id))))
-      complain("node " + std::to_string(id) + " has the wrong number of elements");
-    if (g[id].op != op::check) continue;
-    for (const double x : values[id])
-      if (!passes_check(x, size(g.attribute(id).at[0]), g.attribute(id).at[1])) return {};
-  }
-  for (const int output : g.outputs) ports[g[output].value] = values[output];
-  return ports;
-}
+std::optional<std::vector<elements>> try_interpret(const graph& g, const call& given);
 
 inline std::vector<elements> interpret(const graph& g, const call& given) {
   auto ports = try_interpret(g, given);
@@ -181,7 +135,7 @@ inline std::string node_text(const graph& g, int id) {
   if ((n.op >= op::permute && n.op <= op::pad) || n.op == op::check)
     text << ' ' << tuple_text(g.attribute(id));
   else if (n.op == op::constant && is_float(g.element(id)))
-    text << ' ' << decode(g.element(id), n.value);
+    text << ' ' << std::bit_cast<double>(n.value);
   else if (!is_pointwise(n.op) && n.op != op::reshape && n.op != op::expand)
     text << " #" << size_text(n.value);
   if (n.op == op::input)

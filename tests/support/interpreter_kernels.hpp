@@ -32,19 +32,27 @@ struct checked_buffer {
     return byte;
   }
 
-  double load(dtype type, i64 position) const {
+  lane load(dtype type, i64 position) const {
     const i64 byte = byte_at(type, position);
     if (!block->written[byte]) complain("reads what nothing wrote");
     return read_element(type, &block->bytes[byte]);
   }
 
-  void store(dtype type, i64 position, double x) const {
+  void store(dtype type, i64 position, lane x) const {
     const i64 byte = byte_at(type, position);
     if (!writable) complain("writes to a buffer that it may only read");
     write_element(type, x, &block->bytes[byte]);
     std::fill_n(&block->written[byte], size_of(type), 1);
   }
 };
+
+inline lane empty_reduction(op code, dtype type) {
+  if (code <= op::reduce_prod || type == dtype::boolean)
+    return lane_of(type, code == op::reduce_prod || code == op::reduce_min);
+  if (is_float(type)) return lane_of(type, code == op::reduce_min ? infinity : -infinity);
+  const i64 highest = type == dtype::uint8 ? 255 : INT64_MAX >> (64 - 8 * size_of(type));
+  return code == op::reduce_min ? highest : type == dtype::uint8 ? 0 : -highest - 1;
+}
 
 /// Promises only what a backend does: an iteration loads before it stores, and a row finishes its
 /// reductions first. Both sides of a `where` are computed, and each store lands at once.
@@ -66,7 +74,7 @@ class kernel_run {
     }
   }
 
-  /// Reductions always go forward, so that their rounding is the reference's.
+  /// Reductions always go forward, so that both directions round alike.
   void operator()(bool backward) {
     const std::vector<int> outputs(k_.outputs.begin(), k_.outputs.end());
     const std::vector<int> last_pass = inner_nodes_under(outputs);
@@ -89,7 +97,7 @@ class kernel_run {
   const lowered_kernel& k_;
   size_values size_;
   const std::vector<checked_buffer>& buffers_;
-  std::vector<double> value_;
+  std::vector<lane> value_;
   std::vector<char> inner_;  ///< Whether a node changes along the reduced loops.
   i64 counter_[max_loops]{};
 
@@ -112,30 +120,40 @@ class kernel_run {
     }
   }
 
-  double reduced(int id, const std::vector<int>& pass) {
-    double total = empty_reduction(k_[id].op, k_.element(id));
+  lane reduced(int id, const std::vector<int>& pass) {
+    constexpr op steps[] = {op::add, op::multiply, op::maximum, op::minimum};
+    const op combine = steps[static_cast<int>(k_[id].op) - static_cast<int>(op::reduce_sum)];
+    const dtype type = k_.element(id);
+    lane total = empty_reduction(k_[id].op, type);
     iterate(true, false, [&] {
       for (const int step : pass) value_[step] = compute(step);
-      total = accumulate(k_[id].op, k_.element(id), total, value_[k_[id].a]);
+      total = scalar_result(combine, type, type, total, value_[k_[id].a]);
     });
     return total;
   }
 
-  double compute(int id) const {
+  lane compute(int id) const {
     const node n = k_[id];
-    const dtype type = k_.element(id);
-    const double a = value_[n.a], b = value_[n.b];
-    if (n.op == op::constant) return decode(type, type == dtype::index ? size_(n.value) : n.value);
-    if (n.op == op::loop) return static_cast<double>(counter_[n.value]);
+    const dtype type = k_.element(id), from = k_.element(n.op == op::where ? n.b : n.a);
+    const lane a = value_[n.a], b = value_[n.b], c = value_[n.c];
+    if (n.op == op::loop) return counter_[n.value];
     if (n.op == op::lookup || n.op == op::store) return a;
-    if (n.op != op::load) return pointwise(n.op, type, a, b, value_[n.c]);
-    return n.b && b == 0 ? 0 : buffers_.at(n.value).load(type, static_cast<i64>(a));
+    if (n.op == op::load) return n.b && b == 0 ? 0 : buffers_.at(n.value).load(type, a);
+    if (n.op == op::constant)
+      return type == dtype::index ? size_(n.value) : scalar_result(op::cast, type, type, n.value);
+    // Most nodes are these, and they need no rounding.
+    if (type == dtype::index && n.op == op::add) return a + b;
+    if (type == dtype::index && n.op == op::multiply) return a * b;
+    // Rounded twice, so that fusing changes no bit of a result.
+    if (n.op == op::multiply_add)
+      return scalar_result(op::add, type, type, scalar_result(op::multiply, type, type, a, b), c);
+    return scalar_result(n.op, type, from, a, b, c);
   }
 
   void store_outputs(bool inner) const {
     for (const int id : k_.outputs)
       if (const node n = k_[id]; (inner_[id] != 0) == inner)
-        buffers_.at(n.value).store(k_.element(id), static_cast<i64>(value_[n.b]), value_[id]);
+        buffers_.at(n.value).store(k_.element(id), value_[n.b], value_[id]);
   }
 };
 

@@ -1,4 +1,4 @@
-// Runs a whole schedule in its planned buffers, and compares it with the reference interpreter.
+// Runs a whole schedule in its planned buffers, apart from its arguments and on top of them.
 #pragma once
 
 #include <ingot/backend/overlap.hpp>
@@ -14,16 +14,17 @@ struct planned {
   schedule s;
   std::vector<lowered_kernel> kernels;
 
-  explicit planned(graph& simplified) : g(simplified), s(make_schedule(simplified)) {
+  planned(const graph& simplified, schedule made) : g(simplified), s(std::move(made)) {
     for (int k = 0; k < s.kernels.size; ++k)
-      kernels.push_back(is_check(k) ? lowered_kernel{} : lower(g, s, k));
+      kernels.push_back(is_lowered(k) ? lower(g, s, k) : lowered_kernel{});
   }
 
   bool is_check(int k) const { return s.kernels[k].kind == kernel_kind::check; }
+  bool is_lowered(int k) const { return !is_check(k) && s.kernels[k].kind != kernel_kind::opaque; }
 };
 
 inline const char* kind_text(kernel_kind kind) {
-  constexpr const char* names[] = {"map", "row", "contraction", "check", "copy"};
+  constexpr const char* names[] = {"map", "row", "contraction", "check", "opaque", "copy"};
   return names[static_cast<int>(kind)];
 }
 
@@ -63,9 +64,11 @@ class schedule_run {
   std::optional<std::vector<elements>> operator()(bool backward) {
     for (int k = 0; k < s_.kernels.size; ++k) {
       try {
-        if (!plan_.is_check(k))
+        const int first = s_.kernels[k].first_member;
+        if (plan_.is_lowered(k))
           kernel_run(plan_.kernels[k], given_.variables, buffers_for(k))(backward);
-        else if (!passes(s_.kernels[k].first_member, buffers_for(k))) return {};
+        else if (!plan_.is_check(k)) run_opaque(first, buffers_for(k));
+        else if (!passes(first, buffers_for(k))) return {};
       } catch (const std::runtime_error& e) {
         complain("kernel " + std::to_string(k) + " " + e.what());
       }
@@ -73,9 +76,11 @@ class schedule_run {
     std::vector<elements> ports(g_.ports.size);
     for (int p = 0; p < g_.ports.size; ++p)
       for_each_index(shape_of_port(p), [&](const tuple& index, i64 i) {
-        ports[p].push_back(std::ranges::count(overwritten_, p)
-                               ? given_.inputs[p][i]
-                               : buffers_[p].load(type_of_port(p), position_in(p, index)));
+        ports[p].push_back(
+            std::ranges::count(overwritten_, p)
+                ? given_.inputs[p][i]
+                : number_in(type_of_port(p),
+                            buffers_[p].load(type_of_port(p), position_in(p, index))));
       });
     return ports;
   }
@@ -110,7 +115,8 @@ class schedule_run {
     buffers_[p].origin = -first;
     if (p >= g_.inputs) return;
     for_each_index(shape_of_port(p), [&](const tuple& index, i64 i) {
-      buffers_[p].store(type_of_port(p), position_in(p, index), given_.inputs[p][i]);
+      buffers_[p].store(type_of_port(p), position_in(p, index),
+                        lane_of(type_of_port(p), given_.inputs[p][i]));
     });
   }
 
@@ -153,39 +159,77 @@ class schedule_run {
     return seen;
   }
 
-  bool passes(int id, const std::vector<checked_buffer>& seen) const {
+  /// Where a kernel that is not lowered finds a whole value.
+  checked_buffer whole(int id, const std::vector<checked_buffer>& seen) const {
     const node source = g_[underlying(g_, id)];
-    const dtype type = g_.element(id);
     const i64 buffer = source.op == op::literal ? s_.literal_buffer()
                        : source.op == op::input ? source.value
                                                 : s_.places[underlying(g_, id)].buffer;
-    const i64 first = source.op == op::literal ? source.value / size_of(type) : 0;
-    if (buffer < 0) complain("checks a value that has no buffer");
+    if (buffer < 0) complain("needs a value that has no buffer");
+    if (buffer < g_.ports.size && g_.ports[static_cast<int>(buffer)].strides)
+      complain("takes a strided tensor for a contiguous one");
+    checked_buffer found = seen.at(buffer);
+    if (source.op == op::literal) found.origin = source.value / size_of(g_.element(id));
+    return found;
+  }
+
+  bool passes(int id, const std::vector<checked_buffer>& seen) const {
+    const checked_buffer values = whole(id, seen);
     const tuple how = size_(g_.attribute(id));
+    const bool labels = how.at[1] == static_cast<i64>(check_kind::label);
     for (i64 i = 0; i < count_of(size_(g_.shape(id))); ++i)
-      if (!passes_check(seen.at(buffer).load(type, first + i), how.at[0], how.at[1])) return false;
+      if (const lane x = values.load(g_.element(id), i);
+          (x < 0 || x >= how.at[0]) && !(labels && x == ignored_label))
+        return false;
     return true;
+  }
+
+  /// Each store lands at once, so an operand that shares the result's memory is seen to be spoilt.
+  void run_opaque(int id, const std::vector<checked_buffer>& seen) const {
+    const node n = g_[id];
+    const dtype type = g_.element(id);
+    const tuple shape = size_(g_.shape(id));
+    const checked_buffer base = whole(n.a, seen), out = whole(id, seen);
+    for_each_index(shape, [&](tuple index, i64 i) {
+      lane x = base.load(type, i);
+      if (n.op == op::cumsum && index.at[n.value]-- > 0)
+        x = scalar_result(op::add, type, type, out.load(type, offset_of(index, shape)), x);
+      out.store(type, i, x);
+    });
+    if (n.op == op::cumsum) return;
+    const checked_buffer ids = whole(n.b, seen), values = whole(n.c, seen);
+    for_each_index(size_(g_.shape(n.b)), [&](tuple index, i64 i) {
+      index.at[n.value] = ids.load(dtype::int64, i);
+      const i64 at = offset_of(index, shape);
+      const lane x = values.load(type, i);
+      out.store(
+          type, at,
+          n.op == op::scatter ? x : scalar_result(op::add, type, type, out.load(type, at), x));
+    });
   }
 };
 
-/// Runs the schedule in both directions, apart and in shared memory. Throws unless every bit is as
-/// in `wanted`. Returns how many results could share memory.
-inline int expect_outcome(const planned& plan, const call& given,
-                          const std::optional<std::vector<elements>>& wanted) {
-  int shared = 0;
-  for (const bool share : {false, true})
-    for (const bool backward : {false, true}) {
-      schedule_run run(plan, given, share);
-      shared = run.shared_results();
-      if (share && !shared) break;
-      const auto got = run(backward);
-      if (got.has_value() != wanted.has_value())
-        complain(got ? "a bad index goes unnoticed" : "a check rejects good indices");
-      if (!got || !wanted) continue;
-      if (const std::string wrong = difference(*got, *wanted); !wrong.empty())
-        complain((share ? "in shared memory, " : "once scheduled, ") + wrong);
-    }
-  return shared;
+struct outcome {
+  std::optional<std::vector<elements>> ports;  ///< Nothing if a check fails.
+  int shared_results = 0;
+};
+
+/// Runs the schedule in both directions, apart and in shared memory. Throws unless all four agree
+/// in every bit.
+inline outcome run_every_way(const planned& plan, const call& given) {
+  outcome first{schedule_run(plan, given, false)(false)};
+  for (const auto& [share, backward] : {std::pair{false, true}, {true, false}, {true, true}}) {
+    schedule_run run(plan, given, share);
+    first.shared_results = run.shared_results();
+    if (share && !first.shared_results) break;
+    const std::string way = share ? "in shared memory, " : "with its loops reversed, ";
+    const auto got = run(backward);
+    if (got.has_value() != first.ports.has_value()) complain(way + "a check decides otherwise");
+    if (!got || !first.ports) continue;
+    if (const std::string wrong = difference(*got, *first.ports); !wrong.empty())
+      complain(way + wrong);
+  }
+  return first;
 }
 
 }  // namespace support

@@ -5,20 +5,13 @@
 
 #include <ingot/graph/validate.hpp>
 
-#include "graph/builder.hpp"
-#include "support/random_graph_calls.hpp"
+#include "support/random_graph_pool.hpp"
 
 namespace support {
 
-class random_graph {
+class random_graph : public value_pool {
  public:
-  graph g;
-  std::map<int, i64> index_limits;  ///< For the inputs that hold indices.
-
-  explicit random_graph(dice& roll) : roll_(roll) {
-    if (roll.one_in(3))
-      dims_ = {g.sizes.variable("n", {0, unlimited}), g.sizes.variable("m", {0, 8})};
-    freezes_ = roll.one_in(4), strides_ = roll.one_in(4), differentiates_ = roll.one_in(3);
+  explicit random_graph(dice& roll) : value_pool(roll) {
     // Few kinds of step in one graph make long runs of each, which an even mix never has.
     std::vector<int> kinds(roll.between(2, 12));
     for (int& kind : kinds) kind = roll.below(step_kinds);
@@ -32,88 +25,16 @@ class random_graph {
   }
 
  private:
-  static constexpr int step_kinds = 24, most_elements = 2500;
+  static constexpr int step_kinds = 33;
 
-  dice& roll_;
-  std::vector<i64> dims_;
-  std::vector<value> pool_, variables_, mutable_inputs_;  ///< The first two hold float64.
-  bool freezes_, strides_, differentiates_;
   int gradients_ = 0;
-
-  i64 any_size() {
-    if (!dims_.empty() && roll_.one_in(3)) return dims_[roll_.one_in(3)];
-    return roll_.one_in(150) ? 0 : roll_.among({1, 2, 2, 3, 3, 4, 4, 6, 8, 9});
-  }
-  int any_axis(value x) { return roll_.below(x.rank()); }
-  i64 any_axes(value x) {
-    return roll_.one_in(2) ? 1 << (x.rank() - 1) : roll_.below(1 << x.rank());
-  }
-
-  i64 largest_count(const tuple& shape) const {
-    const std::vector<i64> largest(dims_.size(), largest_random_dim);
-    return count_of(size_values(g.sizes.terms, largest)(shape));
-  }
-
-  void keep(value x) {
-    if (x.rank() > 4 || largest_count(x.shape()) > most_elements) return;
-    if (differentiates_ && roll_.one_in(8)) variables_.push_back(x = variable(x));
-    pool_.push_back(x);
-  }
-
-  value pick() { return roll_.one_in(3) ? pool_[roll_.below(std::ssize(pool_))] : pool_.back(); }
-
-  /// An axis whose size is computed from run-time dims gets size 1.
-  value raw_input(tuple shape, dtype element) {
-    bool fixed = true;
-    for (int i = 0; i < shape.size; ++i) {
-      if (!is_static(shape.at[i]) && term_of(shape.at[i]) >= std::ssize(dims_)) shape.at[i] = 1;
-      fixed = fixed && is_static(shape.at[i]);
-    }
-    const bool frozen = freezes_ && fixed && roll_.one_in(2);
-    const value x = input(g, shape, {element, strides_ && !frozen && roll_.one_in(2), frozen});
-    if (!frozen) mutable_inputs_.push_back(x);
-    return x;
-  }
-
-  value new_input(const tuple& shape) {
-    value x =
-        cast(raw_input(shape, roll_.one_in(8) ? dtype::float32 : dtype::float64), dtype::float64);
-    if (differentiates_) variables_.push_back(x = variable(x));
-    pool_.insert(pool_.begin(), x);
-    return x;
-  }
-
-  /// Counts up from zero, and starts again at `limit`.
-  value literal(const tuple& shape, dtype element, i64 limit) {
-    const int start = static_cast<int>(round_up(g.literals.size, 8)), each = size_of(element);
-    g.literals.grow_to(start + each * static_cast<int>(count_of(shape)));
-    for (int i = 0; i < count_of(shape); ++i)
-      write_element(element, static_cast<double>(i % limit), &g.literals[start + each * i]);
-    return {&g, g.add({op::literal, make_type(element, g.tuples.intern(shape)), 0, 0, 0, start})};
-  }
-
-  bool is_fixed(const tuple& shape) { return is_static(g.count(shape)) && g.count(shape) > 0; }
-
-  /// Something that broadcasts to `shape`, and if possible is already in use.
-  value partner(tuple shape) {
-    for (int tries = roll_.among({0, 8, 8}); tries > 0; --tries) {
-      const value x = pool_[roll_.below(std::ssize(pool_))];
-      const tuple own = x.shape();
-      bool fits = own.size <= shape.size;
-      for (int i = 1; fits && i <= own.size; ++i)
-        fits = own.at[own.size - i] == 1 || own.at[own.size - i] == shape.at[shape.size - i];
-      if (fits) return x;
-    }
-    for (int i = 0; i < shape.size; ++i)
-      if (roll_.one_in(6)) shape.at[i] = 1;
-    return is_fixed(shape) && roll_.one_in(8) ? literal(shape, dtype::float64, 5)
-                                              : new_input(shape);
-  }
 
   value unary(value x) {
     if (roll_.one_in(8))
       return cast(apply(roll_.among({op::sin, op::erf}), cast(x, dtype::float32)), dtype::float64);
     if (roll_.one_in(8)) return apply(roll_.among({op::sqrt, op::log1p}), apply(op::abs, x));
+    if (roll_.one_in(16)) return apply(op::exp2, apply(op::sin, x));
+    if (roll_.one_in(16)) return apply(op::log2, apply(op::abs, x) + 0.5);
     return apply(roll_.among({op::negate, op::negate, op::abs, op::relu, op::floor, op::tanh,
                               op::sin, op::cos, op::erf, op::detach, op::contiguous}),
                  x);
@@ -122,6 +43,8 @@ class random_graph {
   value binary(value x, value y) {
     if (roll_.one_in(2)) std::swap(x, y);
     if (roll_.one_in(10)) return x / (apply(op::abs, y) + 1);
+    if (roll_.one_in(20)) return apply(op::atan2, x, apply(op::abs, y) + 0.5);
+    if (roll_.one_in(12)) return apply(op::graft, x, y);
     return apply(roll_.among({op::add, op::add, op::subtract, op::subtract, op::multiply,
                               op::multiply, op::maximum, op::minimum}),
                  x, y);
@@ -152,18 +75,6 @@ class random_graph {
     const i64 near = roll_.among<i64>({open_end, open_end, 0, 1, 1, -3});
     const i64 far = roll_.among<i64>({open_end, open_end, open_end, -1, 3});
     return step > 0 ? slice(x, axis, near, far, step) : slice(x, axis, far, near, step);
-  }
-
-  value indices(const tuple& shape, i64 limit) {
-    if (roll_.one_in(3)) {
-      const value numbers = cast(apply(op::tanh, partner(shape)) * 40, dtype::int64);
-      const value spread = expand(numbers, shape);
-      return apply(op::remainder, spread, size_like(spread, limit));
-    }
-    if (is_fixed(shape) && is_static(limit) && limit > 0 && roll_.one_in(4))
-      return literal(shape, dtype::int32, limit);
-    index_limits[g.inputs] = limit;
-    return raw_input(shape, roll_.among({dtype::int32, dtype::int64}));
   }
 
   value gathered(value x, int axis) {
@@ -217,6 +128,96 @@ class random_graph {
     if (is_static(shape.at[axis]) || term_of(shape.at[axis]) >= std::ssize(dims_)) return unary(x);
     shape.at[axis] = dims_[shape.at[axis] == dims_[0]];
     return binary(x, new_input(shape));
+  }
+
+  /// Sliding windows along `axis`, with the taps on a new axis before it.
+  value windows(value x, int axis) {
+    const i64 taps = roll_.between(2, 3), stride = roll_.between(1, 3),
+              gap = roll_.among({1, 1, 2});
+    const i64 span = (taps - 1) * gap;
+    if (roll_.one_in(2) || g.sizes.range(x.shape().at[axis]).low <= span) x = pad(x, axis, span, 1);
+    tuple shape = (x = unsqueeze(x, axis)).shape();
+    shape.at[axis] = taps;
+    const i64 count = g.sizes.over(g.sizes.plus(shape.at[axis + 1], stride - span - 1), stride);
+    const bool flipped = roll_.one_in(4);
+    return x.with(restride(g, op::slice, expand(x, shape).id, axis + 1,
+                           {flipped ? span : 0, stride, count}, {axis, flipped ? -gap : gap}));
+  }
+
+  value convolved(value x, int axis) {
+    if (x.rank() > 3 || largest_count(x.shape()) > most_elements / 30) return windows(x, axis);
+    const value patches = unsqueeze(windows(x, axis), 0);
+    tuple shape = reduced_shape(patches.shape(), ~(2 << axis | 2));
+    shape.at[0] = roll_.among({2, 8, 9});
+    const value sums = sum(patches * partner(shape), 2 << axis | 2);
+    tuple kept{};
+    for (int i = 0; i < sums.rank(); ++i)
+      if (i != axis + 1) kept.push(sums.shape().at[i]);
+    return reshape(sums, kept);
+  }
+
+  /// Spreads an axis out among zeros, shifted along another axis or not; or takes a diagonal band.
+  value sheared(value x, int axis) {
+    const int other = any_axis(x);
+    const i64 slope = other == axis ? 0 : roll_.among({-2, -1, 1, 1, 3}),
+              step = roll_.among({1, 1, 2, -1});
+    const i64 length = x.shape().at[axis];
+    const auto reach = [&](i64 size, i64 by) {
+      return g.sizes.times(g.sizes.most(g.sizes.plus(size, -1), 0), std::abs(by));
+    };
+    const i64 along = reach(length, step), across = reach(x.shape().at[other], slope);
+    const i64 start = g.sizes.plus(step < 0 ? along : 0, slope < 0 ? across : 0);
+    const i64 whole = g.sizes.plus(g.sizes.plus(along, across), roll_.between(1, 2));
+    const int spread = restride(g, op::pad, x.id, axis, {start, step, whole}, {other, slope});
+    if (roll_.one_in(2)) return x.with(spread);
+    const i64 other_start = g.sizes.plus(step < 0 ? along : 0, slope > 0 ? across : 0);
+    return x.with(
+        restride(g, op::slice, spread, axis, {other_start, step, length}, {other, -slope}));
+  }
+
+  /// `x`, of any type, with other values put or added at some positions along an axis.
+  value scattered(value x, int axis) {
+    const i64 size = x.shape().at[axis];
+    tuple shape = x.shape();
+    for (int i = 0; i < shape.size; ++i)
+      if (is_static(shape.at[i]) && shape.at[i] > 1 && roll_.one_in(4)) --shape.at[i];
+    const bool adds = roll_.one_in(2);
+    if (adds) shape.at[axis] = any_size();
+    else if (roll_.one_in(2)) shape.at[axis] = g.sizes.least(size, 2);
+    const value values = cast(expand(partner(shape), shape), x.element());
+    value ids = cast(checked(indices(adds ? shape : tuple{}, size), size), dtype::int64);
+    // Positions that follow one another are distinct.
+    if (!adds) ids = apply(op::remainder, ids + positions(values, axis), size_like(values, size));
+    return x.with(opaque(g, adds ? op::scatter_add : op::scatter, axis, x.id, expand(ids, shape).id,
+                         values.id));
+  }
+
+  /// Works on the bits of a float, or makes noise from a position.
+  value through_bits(value x, int axis) {
+    const auto as = [&](value y, dtype to) {
+      return y.with(g.add({op::bitcast, make_type(to, g.shape_id(y.id)), y.id, 0, 0, 0}));
+    };
+    if (roll_.one_in(3)) {
+      const value noise = apply(op::scramble, positions(x, axis) + 1);
+      return binary(x, cast(apply(op::bit_and, noise, noise.filled(3)), dtype::float64));
+    }
+    const auto [real, whole] = roll_.among({std::pair{dtype::float64, dtype::int64},
+                                            {dtype::float32, dtype::int32},
+                                            {dtype::float16, dtype::int16}});
+    const value bits = as(cast(x, real), whole);
+    return cast(as(apply(op::bit_and, bits, bits.filled(-8)), real), dtype::float64);
+  }
+
+  /// A few steps in a type of another size, which is what tests the sizes of the slots.
+  value in_other_type(value x, int axis) {
+    const dtype type = roll_.among(
+        {dtype::uint8, dtype::int8, dtype::int16, dtype::int32, dtype::float16, dtype::bfloat});
+    value y = cast(apply(op::sin, x) * 90, type);
+    y = roll_.one_in(2) ? y * y : apply(op::contiguous, y + 77);
+    if (roll_.one_in(2)) y = roll_.one_in(2) ? sliced(y, axis) : scattered(y, axis);
+    if (!is_float(type) && roll_.one_in(2))
+      y = reduce(roll_.among({op::reduce_sum, op::reduce_max}), y, any_axes(y));
+    return cast(y, dtype::float64) * 0.03125;
   }
 
   value step(int kind, value x) {
@@ -279,18 +280,26 @@ class random_graph {
         return hand_contracted(x, axis);
       case 21:
         return with_other_dim(x, axis);
+      case 22:
+        return windows(x, axis);
+      case 23:
+        return convolved(x, axis);
+      case 24:
+        return sheared(x, axis);
+      case 25:
+        return x.with(opaque(g, op::cumsum, axis, x.id));
+      case 26:
+      case 27:
+        return scattered(x, axis);
+      case 28:
+        return through_bits(x, axis);
+      case 29:
+        return in_other_type(x, axis);
+      case 30:
+        return step(6, x);
       default:
         return contracted(x);
     }
-  }
-
-  /// Another value's elements in the shape of `x`: the same count, but seldom the same order.
-  value same_count_as(value x) {
-    value other = x;
-    for (const value candidate : pool_)
-      if (g.count(candidate.shape()) == g.count(x.shape()) && roll_.one_in(2)) other = candidate;
-    if (roll_.one_in(2)) other = permute(other, roll_.order(other.rank()));
-    return reshape(other, x.shape());
   }
 
   void add_outputs() {
@@ -304,6 +313,10 @@ class random_graph {
     const value loss = total(pool_.back());
     for (const value target : std::vector(mutable_inputs_)) {
       if (!roll_.one_in(odds)) continue;
+      if (target.rank() > 0 && roll_.one_in(4)) {
+        updates.emplace_back(target, scattered(target, any_axis(target)));
+        continue;
+      }
       const value old = cast(target, dtype::float64);
       value next = same_count_as(old);
       for (const value x : variables_)

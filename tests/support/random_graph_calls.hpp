@@ -39,6 +39,7 @@ inline bool meets_requirements(const graph& g, const size_values& size) {
   return std::ranges::all_of(g.requirements, [&](const requirement& r) {
     if (r.is == requirement::kind::not_empty) return size(r.a) != 0;
     if (r.is == requirement::kind::index_in_range) return r.b >= -size(r.a) && r.b < size(r.a);
+    if (r.is == requirement::kind::holds_window) return size(r.a) >= size(r.b);
     return size(r.a) == size(r.b);
   });
 }
@@ -62,10 +63,11 @@ inline call random_call(const graph& g, dice& roll, const std::map<int, i64>& li
       made.variables[term_of(strides.at[order.at[i]])] = roll.one_in(4) ? -stride : stride;
     }
 
-    const bool real = is_float(element_of(g.ports[p].type));
+    const dtype type = element_of(g.ports[p].type);
     const i64 limit = limits.contains(p) ? greater(size(limits.at(p)), 1) : 2;
     for (double& x : made.inputs.emplace_back(count_of(shape)))
-      x = real ? roll.between(-512, 512) / 256.0 : roll.below(limit);
+      x = number_in(type, lane_of(type, is_float(type) ? roll.between(-512, 512) / 256.0
+                                                       : roll.below(limit)));
   }
   return made;
 }
