@@ -96,7 +96,7 @@ struct attention_op {
     requires Offset
   {
     const auto start = cast<i64>(position), count = size<-2>(q), end = start + count;
-    const auto live_keys = [&]<class Mask>(const Mask& whole) {
+    [[maybe_unused]] const auto live_keys = [&]<class Mask>(const Mask& whole) {
       if constexpr (rank_of<Mask> == 0 ||
                     extents_in<Mask>.axis[greater(rank_of<Mask> - 1, 0)].is(1))
         return whole;
@@ -116,7 +116,7 @@ struct attention_op {
   static constexpr bool takes() {
     bool all = true;
     if constexpr (Offset) all = is_position<typename nth<0, Rest...>::type>();
-    if constexpr (sizeof...(Rest) > Offset)
+    if constexpr (sizeof...(Rest) > std::size_t{Offset})
       all = all && is_attention_mask<Scores, typename nth<Offset, Rest...>::type>();
     return all;
   }

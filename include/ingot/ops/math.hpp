@@ -25,9 +25,25 @@ struct where_op {
 
 /// At a limit the gradient goes to `x`, as in PyTorch; `maximum` would halve it.
 struct clamp_op {
-  constexpr auto operator()(const auto& x, const auto& low, const auto& high) const {
-    const auto raised = map<op::where>((x < low) | (low != low), low, x);
-    return map<op::where>((raised > high) | (high != high), high, raised);
+  template <class T, class X>
+  static constexpr auto as(const X& x) {
+    if constexpr (X::weak) return x;
+    else return cast_op<T>{}(x);
+  }
+
+  template <class X, class Low, class High>
+  constexpr auto operator()(const X& given, const Low& least, const High& most) const {
+    using T = element_t<common_dtype<X, Low, High>()>;
+    const auto x = as<T>(given);
+    const auto low = as<T>(least);
+    const auto high = as<T>(most);
+    const auto value = map<op::minimum>(map<op::maximum>(x, low), high);
+    if constexpr (is_mistake<decltype(value)> || !is_float(dtype_v<T>)) return value;
+    else
+      return graft(value, map<op::where>(
+                              (x >= low) & (x <= high), x,
+                              map<op::where>((x < low) & (low < high), low,
+                                             map<op::where>((x > high) | (high < low), high, 0))));
   }
 };
 

@@ -69,6 +69,13 @@ struct identity_op {
   }
 };
 
+/// `value`, with the gradient that `other` would have.
+template <class X>
+constexpr auto graft(const X& value, const auto& other) {
+  return primitive<form::identity, dtype_of<X>, shape_of<X>, static_cast<i64>(op::graft)>(value,
+                                                                                          other);
+}
+
 /// At least one of them is more than a number.
 template <class... X>
 concept operands = (operand<X> && ...) && (expression<X> || ...);

@@ -96,9 +96,7 @@ struct max_pool2d_op {
       const auto best = reduce_axes<op::reduce_max, taps>(candidates);
       if constexpr (!is_float(dtype_v<T>)) return drop_axes<taps>(best);
       else
-        return drop_axes<taps>(
-            primitive<form::identity, T, shape_of<decltype(best)>, static_cast<i64>(op::graft)>(
-                best, chosen_tap<taps>(windows, (windows == best) & inside)));
+        return drop_axes<taps>(graft(best, chosen_tap<taps>(windows, (windows == best) & inside)));
     }
   }
 };
