@@ -41,6 +41,8 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
   endif
 endforeach
 
+subdir('pytorch')
+
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
 
 # The sanitizers add nothing to these tests, and do not run under qemu.

@@ -1,0 +1,26 @@
+# Declares the comparisons with PyTorch: one program for each topic of the case table.
+test('pytorch/table', python, args: ['-B', files('check_table.py')])
+
+pytorch_check = static_library('pytorch_check', 'check.cpp', dependencies: test_dep)
+
+# These programs are large and run briefly, so they are not optimised, and hold one instruction set.
+one_set = x86 and not meson.is_cross_build() ? ['-march=native'] : []
+
+foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml', check: true).stdout().split()
+  topic = fs.stem(table)
+  emitted = custom_target(
+    output: [topic + '.cpp', topic + '.txt'],
+    command: [python, '-B', files('emit_tests.py'), topic, '@OUTPUT@'],
+    depend_files: ['case_table.py', 'recorded.py', 'expected.txt', 'cases' / table],
+  )
+  program = executable(
+    'pytorch_' + topic + '_test',
+    emitted[0],
+    cpp_args: one_set,
+    override_options: ['optimization=0'],
+    dependencies: test_dep,
+    link_with: pytorch_check,
+    link_whole: topic == 'types' ? [] : [doctest_main],
+  )
+  test('pytorch/' + topic, program, timeout: 600)
+endforeach
