@@ -26,7 +26,7 @@ class prepared<Backend, capture<Body, Parameter...>> {
     return at;
   }();
   template <std::size_t I>
-  using parameter = typename nth<static_cast<int>(position<I>), Parameter...>::type;
+  using parameter = typename nth<static_cast<int>(position<I>), Parameter..., void>::type;
 
   template <std::size_t I>
   static constexpr bool is_written = [] {

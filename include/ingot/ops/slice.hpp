@@ -99,7 +99,10 @@ struct flip_op {
 };
 template <int First, int... Rest>
 struct flip_op<First, Rest...> {
-  constexpr auto operator()(const auto& x) const {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    static_assert(((axis_in<First, X> != axis_in<Rest, X>) && ...),
+                  "ingot: an axis is named twice");
     return lift<flip_op<Rest...>>(slice_op<First, -1, open_end, -1>{}(x));
   }
 };

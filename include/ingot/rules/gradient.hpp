@@ -81,7 +81,8 @@ constexpr int undo_atan2(graph& g, const match& found) {
   const int longer =
       g.make(op::detach, g.make(op::maximum, g.make(op::abs, found[x]), g.make(op::abs, found[y])));
   const int at_origin = g.make(op::equal, longer, nothing);
-  const int scale = g.make(op::where, at_origin, unit, longer);
+  const int zero_or_infinite = g.make(op::equal, g.make(op::add, longer, longer), longer);
+  const int scale = g.make(op::where, zero_or_infinite, unit, longer);
   const int u = g.make(op::divide, found[x], scale), v = g.make(op::divide, found[y], scale);
   const int square = g.make(op::add, g.make(op::multiply, u, u), g.make(op::multiply, v, v));
   const int factor =
