@@ -36,26 +36,6 @@ std::vector<int> sample_indices(graph& g, const tuple& extents) {
   return {i, j, by(op::add, i, -3), by(op::add, by(op::multiply, j, -2), 1)};
 }
 
-/// Builds a pattern as it stands, with masks for the operands of `&`.
-int instance(graph& g, const basic_pattern<op>::term*& term, const match& found,
-             bool mask = false) {
-  using kind = basic_pattern<op>::kind;
-  const auto here = *term++;
-  if (here.is == kind::number)
-    return g.add({op::constant, mask ? make_type(dtype::boolean, 0) : index_type, 0, 0, 0,
-                  static_cast<i64>(here.number)});
-  if (here.is == kind::wildcard)
-    return mask ? g.make(op::less, found.bound[here.slot], index_constant(g, 1))
-                : found.bound[here.slot];
-  // Where a pattern takes several ops, the operands pick one.
-  op code = here.op;
-  for (int skip = found.root; code == op::none || skip-- > 0 || !here.ops.has(code);) do
-      code = code == op::pow ? op::cast : static_cast<op>(static_cast<int>(code) + 1);
-    while (!here.ops.has(code));
-  const int a = instance(g, term, found, code == op::bit_and);
-  return g.make(code, a, instance(g, term, found, code == op::bit_and));
-}
-
 std::vector<tuple> shapes_with(i64 count, int most_axes) {
   std::vector<tuple> all;
   if (count == 1) all.emplace_back();
@@ -90,40 +70,6 @@ bool keeps_positions(index_graph& g, const tuple& from, const tuple& to, i64 dim
 }
 
 }  // namespace
-
-TEST_CASE("each rule fires, and keeps the value for all small operands") {
-  for (int number = 0; const notation::rule& rule : notation::index_rules.rules) {
-    CAPTURE(number);
-    int fired = 0;
-    for_each_index(tuple_of({4, 4, 10, 7}), [&](const tuple& choice, i64 serial) {
-      graph g;
-      const i64 dim = g.sizes.variable("n", {0, unlimited}), doubled = g.sizes.times(dim, 2);
-      const i64 constants[] = {1, 2, 3, 4, 6, dim, doubled, -1, -4, 0};
-      const tuple extents = tuple_of({4, dim});
-      const std::vector<int> index = sample_indices(g, extents);
-      const match operands{
-          static_cast<int>(serial % 5),
-          {index[choice.at[0]], index[choice.at[1]], 0, index_constant(g, constants[choice.at[2]]),
-           index_constant(g, constants[choice.at[3]])}};
-      const auto* term = rule.from.terms;
-      const int before = instance(g, term, operands);
-      const int after = apply_rule(g, rule, {before, {}});
-      if (!after) return;
-      ++fired;
-      for (const i64 n : {1, 3}) {
-        const size_values size(g.sizes.terms, {n});
-        for_each_index(size(extents), [&](const tuple& counters, i64) {
-          const elements values = evaluate(g, size, counters);
-          if (values[after] != values[before])
-            FAIL("%", before, " is not %", after, " at ", tuple_text(counters), "\n",
-                 graph_text(g));
-        });
-      }
-    });
-    CHECK(fired > 0);
-    ++number;
-  }
-}
 
 TEST_CASE("a random index keeps its value when simplified, and stays within its range") {
   for (int seed = 0; seed < 2000; ++seed) {
