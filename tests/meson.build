@@ -41,6 +41,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
   endif
 endforeach
 
+subdir('onnx')
 subdir('pytorch')
 
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
