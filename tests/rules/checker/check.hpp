@@ -88,8 +88,8 @@ class finite_differences {
     copy_.type = make_type(dtype::float64, t.g.shape_id(id));
     // A graft is differentiated as if it were its second operand.
     result_ = copy_.op == op::graft ? copy_.b : t.g.add(copy_);
-    weights_ = *value_of_tensor(t, dout);
-    if (const outcome values = value_of_tensor(t, result_)) centre_ = *values;
+    weights_ = elements_of(dout);
+    centre_ = elements_of(result_);
   }
 
   /// Of the weighted sum of the result. NaN at a corner, a step or a pole.
@@ -109,12 +109,17 @@ class finite_differences {
   int result_ = 0;
   std::vector<i64> weights_, centre_;
 
+  /// None if an index is out of range.
+  std::vector<i64> elements_of(int id) const {
+    return value_of_tensor(t_, id).value_or(std::vector<i64>{});
+  }
+
   double rise(i64 byte, double by) {
     unsigned char* const place = t_.g.literals.data + byte;
     i64 bits = 0;
     std::memcpy(&bits, place, sizeof bits);
     write_value(place, dtype::float64, std::bit_cast<i64>(real(bits) + by));
-    const std::vector<i64> moved = *value_of_tensor(t_, result_);
+    const std::vector<i64> moved = elements_of(result_);
     write_value(place, dtype::float64, bits);
     double total = 0;
     for (std::size_t i = 0; i < moved.size(); ++i)
