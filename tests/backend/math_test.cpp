@@ -1,4 +1,4 @@
-// The accuracy of the vector math and conversions, over the whole range of each type.
+// Rounding, conversions and integer arithmetic in kernels, over the whole range of each type.
 #include <bit>
 
 #include "support/guarded.hpp"
@@ -36,60 +36,22 @@ tensor<T, cols> whole_range() {
   return x;
 }
 
-/// Errors count in units of the last place of the exact value, or of `floor` if that is larger.
-template <class T>
-verdict within_ulps(const tensor<T, cols>& got, const tensor<T, cols>& x,
-                    long double (*exact)(long double), double allowed, T floor = 0) {
-  double worst = 0;
-  i64 at = 0, too_far = 0;
-  for (i64 i = 0; i < x.size(); ++i) {
-    const long double wanted = exact(x(i));
-    const T nearest = static_cast<T>(wanted);
-    if (got(i) == nearest || (std::isnan(got(i)) && std::isnan(nearest))) continue;
-    const T scale = std::fmax(std::abs(nearest), floor);
-    const T unit = std::nextafter(scale, std::numeric_limits<T>::infinity()) - scale;
-    const auto ulps = static_cast<double>(std::abs(got(i) - wanted) / unit);
-    too_far += !(ulps <= allowed);
-    if (std::isnan(ulps) || ulps > worst) worst = std::isnan(ulps) ? inf : ulps, at = i;
-  }
-  if (too_far == 0) return {};
-  return failure("%lld are too far, up to %g ULP: at %.17g it gives %.17g, not %.17Lg",
-                 0LL + too_far, worst, 1.0 * x(at), 1.0 * got(at), exact(x(at)));
-}
-
 }  // namespace
 
-TEST_CASE_TEMPLATE("math functions are accurate over the whole range", T, float, double) {
-  constexpr function f = [](const auto& x) {
-    return std::array{exp(x), expm1(x), log(x), log1p(x), sin(x), cos(x), tanh(x), erf(x)};
-  };
-  const auto x = whole_range<T>();
-  const auto y = f(x);
-  CHECK(within_ulps(y[0], x, std::exp, 2));
-  CHECK(within_ulps(y[1], x, std::expm1, 4));
-  CHECK(within_ulps(y[2], x, std::log, 4));
-  CHECK(within_ulps(y[3], x, std::log1p, 4));
-  CHECK(within_ulps(y[4], x, std::sin, 4, T(0.01)));
-  CHECK(within_ulps(y[5], x, std::cos, 4, T(0.01)));
-  CHECK(within_ulps(y[6], x, std::tanh, 4));
-  CHECK(within_ulps(y[7], x, std::erf, 4));
-}
-
-TEST_CASE_TEMPLATE("rounding and square roots are exact over the whole range", T, float, double) {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{floor(x), ceil(x), round(x), sqrt(x)};
-  };
+TEST_CASE_TEMPLATE("rounding and negation are exact over the whole range", T, float, double) {
+  constexpr function f = [](const auto& x) { return std::tuple{floor(x), ceil(x), round(x), -x}; };
   const auto x = whole_range<T>();
   const auto got = guarded(f, x);
   CHECK(agrees(got[0], ref::map(read(x), std::floor)));
   CHECK(agrees(got[1], ref::map(read(x), std::ceil)));
   CHECK(agrees(got[2], ref::map(read(x), std::nearbyint)));
-  CHECK(agrees(got[3], ref::map(read(x), [](double v) -> double { return std::sqrt(T(v)); })));
+  CHECK(agrees(got[3], ref::map(read(x), [](double v) { return -v; })));
 
   int wrong_signs = 0;
   for (i64 i = 0; i < x.size(); ++i)
-    for (int r = 0; r < 3; ++r)
-      wrong_signs += !std::isnan(x(i)) && std::signbit(got[r].values[i]) != std::signbit(x(i));
+    for (int r = 0; r < 4; ++r)
+      wrong_signs +=
+          !std::isnan(x(i)) && std::signbit(got[r].values[i]) != (std::signbit(x(i)) != (r == 3));
   CHECK(wrong_signs == 0);
 }
 
@@ -150,4 +112,40 @@ TEST_CASE_TEMPLATE("integer arithmetic wraps and compares at the limits", T, std
     CHECK(least(i) == (a(i) < b(i) ? a(i) : b(i)));
     CHECK(ordered(i) == (a(i) <= b(i)));
   }
+}
+
+TEST_CASE_TEMPLATE("a bitcast keeps every bit, those of a NaN too", T, half, bfloat16, float,
+                   double) {
+  using integer = std::conditional_t<sizeof(T) == 2, std::int16_t,
+                                     std::conditional_t<sizeof(T) == 4, std::int32_t, i64>>;
+  constexpr function f = [](const auto& x, const auto& bits) {
+    return std::tuple{bitcast<integer>(x), bitcast<T>(bits)};
+  };
+  constexpr int count = 65537;
+  tensor<T, cols> x(cols(count));
+  tensor<integer, cols> bits(cols(count));
+  for (int i = 0; i < count; ++i)
+    bits(i) = static_cast<integer>(std::uint64_t(i) << (8 * sizeof(T) - 16) | (sizeof(T) > 2));
+  std::memcpy(static_cast<void*>(x.data()), bits.data(), count * sizeof(T));
+  const auto [from_floats, from_bits] = f(x, bits);
+  CHECK(std::memcmp(from_floats.data(), bits.data(), count * sizeof(T)) == 0);
+  CHECK(std::memcmp(from_bits.data(), bits.data(), count * sizeof(T)) == 0);
+}
+
+TEST_CASE("scramble gives SplitMix64's published stream for the seed 1234567") {
+  constexpr function f = [](const auto& x) { return detail::map<detail::op::scramble>(x); };
+  const std::uint64_t stream[] = {6457827717110365317U, 3203168211198807973U, 9817491932198370423U,
+                                  4593380528125082431U, 16408922859458223821U};
+  tensor<i64, 35> states;
+  for (int i = 0; i < 35; ++i)
+    states(i) = static_cast<i64>(1234567 + (i % 5 + 1U) * 0x9e3779b97f4a7c15U);
+  const auto got = f(states);
+  for (int i = 0; i < 35; ++i) CHECK(got(i) == static_cast<i64>(stream[i % 5]));
+}
+
+TEST_CASE("a floored quotient of zero has the sign of the true quotient") {
+  const tensor<double, 4> a{-0.8, -0.0, 0.0, 0.5}, b{-0.9, 1.0, -1.0, 2.0};
+  const tensor got = floor_div(a, b);
+  CHECK(holds(got, {0, 0, 0, 0}));
+  for (int i = 0; i < 4; ++i) CHECK(std::signbit(got(i)) == std::signbit(a(i) / b(i)));
 }

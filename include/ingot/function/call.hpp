@@ -36,16 +36,30 @@ INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   else return (argument);
 }
 
+template <class Leaf>
+INGOT_DETAIL_INLINE void bind_leaf(argument* arguments, const port_info* ports, int input,
+                                   Leaf& leaf) {
+  if constexpr (is_writable<Leaf>)
+    if (ports && ports[input].use.written >= 0) access::storage(leaf).writable();
+  arguments[input] = argument_of(access::storage(leaf));
+}
+
+/// A model has many tensors of a few types, so this is compiled once for each type.
+template <class Leaf>
+[[gnu::noinline]] void bind_member(argument* arguments, const port_info* ports, int input,
+                                   Leaf& leaf) {
+  bind_leaf(arguments, ports, input, leaf);
+}
+
 /// Describes each leaf of an argument, from input `First` on. Nothing is written through a const
 /// one.
 template <int First, class X>
 INGOT_DETAIL_INLINE void bind_leaves(argument* arguments, const port_info* ports, X& x) {
   int input = First;
   for_each_leaf(
-      [&]<class Leaf>(Leaf& leaf) {
-        if constexpr (is_writable<Leaf>)
-          if (ports && ports[input].use.written >= 0) access::storage(leaf).writable();
-        arguments[input++] = argument_of(access::storage(leaf));
+      [&](auto& leaf) {
+        if constexpr (leaf_count<bare<X>> > 2) bind_member(arguments, ports, input++, leaf);
+        else bind_leaf(arguments, ports, input++, leaf);
       },
       x);
 }

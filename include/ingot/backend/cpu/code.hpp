@@ -59,6 +59,21 @@ struct instruction {
   }
 };
 
+/// An instruction's fields as constants, worked out once for all instruction sets.
+template <u64 Word>
+struct decoded {
+  static constexpr instruction i = instruction::from(Word);
+  static constexpr u64 kind = Word & ((1 << 17) - 1);
+  static constexpr bool touches_memory = i.code >= op::store;
+  static constexpr int number = i.c.bits;  ///< Where `c` is no value.
+  static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.b.slot(),
+                       c = is_pointwise(i.code) ? i.c.slot() : 0;
+  static constexpr int to_level = static_cast<int>(i.to.where()),
+                       a_level = static_cast<int>(i.a.where()),
+                       b_level = static_cast<int>(i.b.where()),
+                       c_level = is_pointwise(i.code) ? static_cast<int>(i.c.where()) : 0;
+};
+
 /// The shape of a loop nest: outer loops, and inside them inner loops that each phase runs anew.
 struct nest_form {
   int outer, inner;
@@ -69,6 +84,7 @@ struct nest_form {
   int stretch;       ///< The lanes that the main loop may take at once; 0 for no main loop.
   bool tail;         ///< The extent may be no multiple of `stretch`.
   bool long_sums;    ///< Sums are long enough to need a wider second stage.
+  bool slight;       ///< A few rows, each shorter than the widest vector.
 };
 
 template <u64... Instruction>
@@ -81,7 +97,9 @@ template <class Row, class Loop, class Reductions, int Unroll>
 struct phase {};
 
 template <nest_form Form, class Uniform, class... Phase>
-struct nest_code {};
+struct nest_code {
+  static constexpr nest_form form = Form;
+};
 
 /// How a matrix product is blocked: a panel of the right operand stays in L2, and `rows` rows of
 /// the left operand pass over it at a time. Partial sums are kept for `span` rows.

@@ -292,9 +292,11 @@ class nest_emitter {
     // A long body hardly notices a test for the tail, and is slow to compile twice.
     if (tail && !inner_ && instructions > 16) stretch = 0;
 
-    interval terms{1, 1};
-    for (int i = order_.outer; i < order_.size(); ++i)
-      terms = terms * k_.g.sizes.range(k_.loops[order_.loop[i]].extent);
+    interval rows{1, 1}, terms{1, 1};
+    for (int i = 0; i < order_.size(); ++i) {
+      interval& count = i < order_.outer ? rows : terms;
+      count = count * k_.g.sizes.range(k_.loops[order_.loop[i]].extent);
+    }
     return {.outer = order_.outer,
             .inner = order_.inner,
             .operands = operands.size,
@@ -303,7 +305,8 @@ class nest_emitter {
             .across = order_.across,
             .stretch = stretch,
             .tail = tail,
-            .long_sums = sums_floats_ && terms.high > (order_.across ? 256 : 4096)};
+            .long_sums = sums_floats_ && terms.high > (order_.across ? 256 : 4096),
+            .slight = most < 16 && (rows * terms).high <= 1024};
   }
 };
 

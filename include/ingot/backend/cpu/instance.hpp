@@ -14,8 +14,8 @@ struct cpu {};
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
-inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
-                         void* const* buffers) {
+[[gnu::noinline]] inline void run_launches(const cpu_executable& e, int set, int first, int end,
+                                           const i64* words, void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
     if (i >= first) l.run[set](words ? words : l.words.data, buffers);
@@ -98,7 +98,7 @@ class cpu_instance {
   const i64* words() const { return dynamic ? s_.words : nullptr; }
 
   /// Returns the memory after the slots, which has room for `extra` bytes.
-  [[gnu::noinline]] char* place(i64 extra) {
+  [[gnu::noinline, gnu::cold]] char* place(i64 extra) {
     placed_ = false;
     const i64 bytes = s_.scratch_bytes + place_slots(e, false, s_.values, nullptr, nullptr);
     char* start = workspace_.reserve(greater(bytes + extra, s_.reserved_bytes));
@@ -125,7 +125,11 @@ class cpu_instance {
 
   [[gnu::noinline]] void run_with_care() {
     bool staged[compiled::ports + 1];
-    if (!find_staged_results(e.interface, s_.arguments, staged)) return launch_all();
+    if (find_staged_results(e.interface, s_.arguments, staged)) run_staged(staged);
+    else launch_all();
+  }
+
+  [[gnu::noinline, gnu::cold]] void run_staged(const bool* staged) {
     char* next = place(staging_bytes(e.interface, s_.values));
     for (int p = inputs; p < compiled::ports; ++p)
       if (staged[p])
@@ -170,7 +174,7 @@ class cpu_instance {
   }
 
   /// Does every allocation that a call within the bounds could need, and folds the frozen inputs.
-  void prepare() {
+  [[gnu::cold]] void prepare() {
     plan();
     i64 most[value_count] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) most[i] = s_.values[i];

@@ -30,8 +30,8 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 
 /// Lays the early slots, or the others, end to end from `start`. Returns their size. With a null
 /// `buffers` it only measures.
-inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, char* start,
-                       void** buffers) {
+[[gnu::noinline]] inline i64 place_slots(const cpu_executable& e, bool early, const i64* values,
+                                         char* start, void** buffers) {
   i64 end = 0;
   for (int i = 0; i < e.slots.size; ++i) {
     if (e.slots.data[i].early != early) continue;
@@ -43,7 +43,7 @@ inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, c
 }
 
 /// The room that staging every result takes.
-inline i64 staging_bytes(const call_interface& c, const i64* values) {
+[[gnu::cold]] inline i64 staging_bytes(const call_interface& c, const i64* values) {
   i64 total = 0;
   for (int p = c.inputs; p < c.ports.size; ++p) {
     interval bytes{0, c.ports.data[p].element_size};

@@ -162,8 +162,8 @@ class blocked_product {
   }
 
  public:
-  blocked_product(const product_kernels<T>& simd, const i64* words, void* const* buffers,
-                  const kernel_entry* nests)
+  [[gnu::noinline]] blocked_product(const product_kernels<T>& simd, const i64* words,
+                                    void* const* buffers, const kernel_entry* nests)
       : simd_(simd),
         words_(words),
         buffers_(buffers),

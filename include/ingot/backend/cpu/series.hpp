@@ -29,6 +29,12 @@ inline constexpr double inverse_factorials[] = {1,
 inline constexpr double log_series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                         2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
 
+/// 2^(j / 16).
+alignas(64) inline constexpr float powers_of_2[] = {
+    1,           1.04427373F, 1.09050775F, 1.13878858F, 1.18920708F, 1.24185777F,
+    1.29683959F, 1.35425556F, 1.41421354F, 1.47682619F, 1.54221082F, 1.61049032F,
+    1.68179286F, 1.75625217F, 1.8340081F,  1.91520655F};
+
 inline constexpr double log_of_2 = 0.6931471805599453094, log2_of_e = 1.4426950408889634074;
 inline constexpr double half_pi = 1.5707963267948966192, root_of_half = 0.7071067811865475244;
 
@@ -46,7 +52,10 @@ struct float_format<float> {
   static constexpr float log_of_2[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
   static constexpr float half_pi[] = {0x1.92p0F, 0x1p-11F, -0x1.28p-18F, -0x1.777a5cp-25F};
   static constexpr float largest_angle = 1e5F;  ///< For which those multiples are exact.
-  static constexpr int log_terms = 4, sine_terms = 4, cosine_terms = 5;
+  /// (exp(r) - 1 - r) / r^2, by a minimax fit that saves a term.
+  static constexpr double exp_series[] = {0.49999994, 0.166665196, 0.0416683927, 0.00836878084,
+                                          0.00138144672};
+  static constexpr int exp_terms = 5, log_terms = 4, sine_terms = 4, cosine_terms = 5;
 };
 
 template <>
@@ -59,7 +68,8 @@ struct float_format<double> {
   static constexpr double half_pi[] = {0x1.921f8p0, 0x1.aa22p-19, 0x1.68c4p-39,
                                        -0x1.cb3b399d747f2p-55};
   static constexpr double largest_angle = 1e10;
-  static constexpr int log_terms = 10, sine_terms = 8, cosine_terms = 8;
+  static constexpr const double* exp_series = inverse_factorials + 2;
+  static constexpr int exp_terms = 12, log_terms = 10, sine_terms = 8, cosine_terms = 8;
 };
 
 }  // namespace ingot::detail

@@ -50,6 +50,23 @@ struct set_list {
 };
 }  // namespace ingot::detail
 
+// A kernel is an entry point, frames of loops, and leaves of arithmetic, and all of it is inlined.
+// Forcing that is slow: g++ would optimise the leaves anew in each frame, and clang would expand
+// xsimd's layers anew at each use of a leaf.
+#if !defined(__OPTIMIZE__)
+#define INGOT_DETAIL_ENTRY
+#define INGOT_DETAIL_FRAME inline
+#define INGOT_DETAIL_LEAF inline
+#elif defined(__clang__)
+#define INGOT_DETAIL_ENTRY
+#define INGOT_DETAIL_FRAME INGOT_DETAIL_INLINE
+#define INGOT_DETAIL_LEAF inline
+#else
+#define INGOT_DETAIL_ENTRY [[gnu::flatten]]
+#define INGOT_DETAIL_FRAME inline
+#define INGOT_DETAIL_LEAF INGOT_DETAIL_INLINE
+#endif
+
 // Under g++ 12 the intrinsics' "undefined" vectors, and lanes that a kernel never reads, warn.
 #pragma GCC diagnostic push
 #ifndef __clang__

@@ -3,19 +3,19 @@
 // xsimd's own overflow early, mistake subnormal numbers, or lose digits near the zeros of sin.
 
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> every(double x) {
+INGOT_DETAIL_LEAF simd<Lane> every(double x) {
   return simd<Lane>(static_cast<Lane>(x));
 }
 
 /// `result` with the sign of `x`, where it has none of its own or the same.
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
+INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
   return result | (x & every<Lane>(-0.0));
 }
 
 /// The sum of `terms[k * Stride]` times the k-th power of `x`.
 template <int Count, int Stride, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> polynomial(simd<Lane> x, const double* terms) {
+INGOT_DETAIL_LEAF simd<Lane> polynomial(simd<Lane> x, const double* terms) {
   simd<Lane> sum = every<Lane>(terms[(Count - 1) * Stride]);
 #pragma GCC unroll 12
   for (int k = Count - 2; k >= 0; --k) sum = xsimd::fma(sum, x, every<Lane>(terms[k * Stride]));
@@ -26,10 +26,11 @@ INGOT_DETAIL_INLINE simd<Lane> polynomial(simd<Lane> x, const double* terms) {
 template <class Lane>
 inline constexpr Lane shifter = float_format<Lane>::unit * 3 / 2 + 2 * float_format<Lane>::bias;
 
-/// `x` times 2^n, which need not be a number itself. `shifted` is n plus the shifter.
+/// `x` times 2^n, which need not be a number itself. `shifted` is n plus the shifter. AVX-512
+/// rounds n down.
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> scaled(simd<Lane> x, [[maybe_unused]] simd<Lane> n,
-                                      [[maybe_unused]] simd<Lane> shifted) {
+INGOT_DETAIL_LEAF simd<Lane> scaled(simd<Lane> x, [[maybe_unused]] simd<Lane> n,
+                                    [[maybe_unused]] simd<Lane> shifted) {
 #if INGOT_DETAIL_SET == 3
   if constexpr (parts<Lane> == 1) return _mm512_maskz_scalef_ps(0xffff, x, n);
   else return _mm512_maskz_scalef_pd(0xff, x, n);
@@ -41,47 +42,47 @@ INGOT_DETAIL_INLINE simd<Lane> scaled(simd<Lane> x, [[maybe_unused]] simd<Lane> 
 #endif
 }
 
-/// exp(r) - 1 for |r| <= log(2) / 2.
-template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> expm1_near_zero(simd<Lane> r) {
-  const simd<Lane> square = r * r;
-  if constexpr (parts<Lane> == 2) {
-    return rounded(xsimd::fma(polynomial<12, 1>(r, inverse_factorials + 2), square, r));
-  } else {
-    // A minimax fit, in two halves, since a softmax waits on the length of this chain.
-    const vec low = xsimd::fma(r, vec(0.166665196F), vec(0.49999994F));
-    const vec high = xsimd::fma(square, vec(0.00138144672F),
-                                xsimd::fma(r, vec(0.00836878084F), vec(0.0416683927F)));
-    return rounded(xsimd::fma(xsimd::fma(high, square, low), square, r));
-  }
-}
-
-/// exp, exp2 or expm1, by way of exp(r) 2^n.
+/// exp, exp2 or expm1, by way of exp(r) 2^n with |r| <= log(2) / 2.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> exponential(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> exponential(simd<Lane> x) {
   using number = simd<Lane>;
   using format = float_format<Lane>;
   constexpr Lane widening = Code == op::exp2 ? 1.5 : 1;
   constexpr Lane least = Code == op::expm1 ? -40 : widening * format::least_exponent;
-  const number shift(shifter<Lane>), one(Lane{1});
+  // AVX-512 takes n in sixteenths and looks their powers up, which leaves a much shorter series.
+  constexpr bool by_table = INGOT_DETAIL_SET == 3 && parts<Lane> == 1 && Code != op::expm1;
+  const number shift(by_table ? format::unit * 3 / 32 : shifter<Lane>), one(Lane{1});
   const number y = larger(number(least), smaller(number(widening * format::most_exponent), x));
   const number shifted =
       rounded(xsimd::fma(y, every<Lane>(Code == op::exp2 ? 1 : log2_of_e), shift));
   const number n = rounded(shifted - shift);
-  if constexpr (Code == op::exp2) {
-    return scaled(expm1_near_zero(rounded(y - n) * every<Lane>(log_of_2)) + one, n, shifted);
+  number r;
+  if constexpr (Code == op::exp2) r = rounded(y - n) * every<Lane>(log_of_2);
+  else
+    r = xsimd::fma(n, number(-format::log_of_2[1]),
+                   rounded(xsimd::fma(n, number(-format::log_of_2[0]), y)));
+
+  if constexpr (by_table) {
+#if INGOT_DETAIL_SET == 3
+    const vec power = _mm512_maskz_permutexvar_ps(0xffff, as<std::int32_t>(shifted),
+                                                  vec::load_unaligned(powers_of_2));
+    return scaled(xsimd::fma(power * r, polynomial<3, 1>(r, inverse_factorials + 1), power), n,
+                  shifted);
+#endif
   } else {
-    const number rest = expm1_near_zero(xsimd::fma(
-        n, number(-format::log_of_2[1]), rounded(xsimd::fma(n, number(-format::log_of_2[0]), y))));
-    if constexpr (Code == op::exp) return scaled(rest + one, n, shifted);
+    const number tail = polynomial<format::exp_terms, 1>(r, format::exp_series);
+    if constexpr (Code != op::expm1)
+      return scaled(xsimd::fma(xsimd::fma(tail, r, one), r, one), n, shifted);
     else
-      return signed_like(x, scaled(rest + rounded(one - scaled(one, -n, shift - n)), n, shifted));
+      return signed_like(
+          x, scaled(rounded(xsimd::fma(tail, r * r, r)) + rounded(one - scaled(one, -n, shift - n)),
+                    n, shifted));
   }
 }
 
 /// log, log2 or log1p, by way of (1 + f) 2^e with 1 + f between the roots of 1/2 and 2.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> logarithm(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
   using number = simd<Lane>;
   using format = float_format<Lane>;
   using bits = typename format::bits;
@@ -116,7 +117,7 @@ INGOT_DETAIL_INLINE simd<Lane> logarithm(simd<Lane> x) {
 
 /// The `fast` result, with the C library's in the lanes that are `hard`.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
+INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
   if (xsimd::none(hard)) return fast;
   Lane in[simd<Lane>::size], out[simd<Lane>::size];
   x.store_unaligned(in), fast.store_unaligned(out);
@@ -128,7 +129,7 @@ INGOT_DETAIL_INLINE simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batc
 
 /// sin or cos, by way of |x| = n pi / 2 + r.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> circular(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
   using number = simd<Lane>;
   using format = float_format<Lane>;
   using bits = typename format::bits;

@@ -2,7 +2,7 @@
 
 /// Integers go through unsigned lanes, where overflow wraps.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
+INGOT_DETAIL_LEAF simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
   if constexpr (std::is_integral_v<Lane> && std::is_signed_v<Lane>) {
     using wrapping = std::make_unsigned_t<Lane>;
     return as<Lane>(ring_op<Code>(as<wrapping>(a), as<wrapping>(b)));
@@ -30,7 +30,7 @@ template <op Code, class Lane>
 
 /// SSE2 rounds through an integer, which has no negative zero.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> whole(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> whole(simd<Lane> x) {
   simd<Lane> result;
   if constexpr (Code == op::floor) result = xsimd::floor(x);
   else result = xsimd::nearbyint(x);
@@ -39,17 +39,18 @@ INGOT_DETAIL_INLINE simd<Lane> whole(simd<Lane> x) {
 }
 
 template <std::same_as<u64> Lane>
-INGOT_DETAIL_INLINE simd<Lane> scrambled(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> scrambled(simd<Lane> x) {
   x = (x ^ x >> 30) * simd<Lane>(0xbf58476d1ce4e5b9U);
   x = (x ^ x >> 27) * simd<Lane>(0x94d049bb133111ebU);
   return x ^ x >> 31;
 }
 
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
+INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
   const simd<Lane> zero(Lane{0});
-  if constexpr (Code == op::negate && real) return -a;
+  if constexpr (Code == op::negate && real)
+    return a ^ every<Lane>(-0.0);  // xsimd may compute 0 - a.
   else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
   else if constexpr (Code == op::abs && real) return xsimd::abs(a);
   else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
@@ -63,7 +64,7 @@ INGOT_DETAIL_INLINE simd<Lane> unary(simd<Lane> a) {
 }
 
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
+INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
   if constexpr (Code == op::maximum || Code == op::minimum) {
     simd<Lane> chosen;
     if constexpr (Code == op::maximum) chosen = larger(a, b);
@@ -88,7 +89,7 @@ INGOT_DETAIL_INLINE simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
 
 /// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
 template <op Code, class Lane>
-INGOT_DETAIL_INLINE vec compare(simd<Lane> a, simd<Lane> b) {
+INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
   using integer = std::conditional_t<parts<Lane> == 1, std::int32_t, i64>;
   const simd<Lane> yes = as<Lane>(simd<integer>(integer{1})), no(Lane{0});
   if constexpr (Code == op::less) return as<float>(xsimd::select(a < b, yes, no));
@@ -98,7 +99,7 @@ INGOT_DETAIL_INLINE vec compare(simd<Lane> a, simd<Lane> b) {
 }
 
 template <dtype To, dtype From>
-INGOT_DETAIL_INLINE void convert_lanes(vec* to, const vec* from) {
+INGOT_DETAIL_LEAF void convert_lanes(vec* to, const vec* from) {
   lane_t<From> in[width];
   lane_t<To> out[width];
   to_array(in, from);
@@ -108,7 +109,7 @@ INGOT_DETAIL_INLINE void convert_lanes(vec* to, const vec* from) {
 
 /// Brings a result that was computed in a wider lane into the range of `T`.
 template <dtype T>
-INGOT_DETAIL_INLINE void narrow(vec* value) {
+INGOT_DETAIL_LEAF void narrow(vec* value) {
   if constexpr (T == dtype::float16 || T == dtype::bfloat) {
     convert_lanes<T, dtype::float32>(value, value);
   } else if constexpr (size_of(T) < 4) {
@@ -122,10 +123,14 @@ INGOT_DETAIL_INLINE void narrow(vec* value) {
 }
 
 template <dtype To, dtype From>
-INGOT_DETAIL_INLINE void cast_lanes(vec* to, const vec* from) {
+INGOT_DETAIL_LEAF void cast_lanes(vec* to, const vec* from) {
   if constexpr (widened(To) == widened(From)) {
-    for (int p = 0; p < parts<lane_t<To>>; ++p) to[p] = from[p];
-    narrow<To>(to);
+    copy<lane_t<To>>(to, from);
+    if constexpr (size_of(To) < 4) narrow<To>(to);
+  } else if constexpr (To == dtype::int64 && widened(From) == dtype::int32) {
+    interleave(to, *from, as<float>(as<std::int32_t>(*from) >> 31));
+  } else if constexpr (To == dtype::int32 && From == dtype::int64) {
+    *to = lower_halves(from[0], from[1]);
   } else if constexpr (To == dtype::float32 && widened(From) == dtype::int32) {
     *to = xsimd::to_float(as<std::int32_t>(*from));
   } else {
@@ -135,9 +140,9 @@ INGOT_DETAIL_INLINE void cast_lanes(vec* to, const vec* from) {
 
 /// A lane holds a 16-bit type widened; any other has its bits already.
 template <dtype To, dtype From>
-INGOT_DETAIL_INLINE void bitcast_lanes(vec* to, const vec* from) {
+INGOT_DETAIL_LEAF void bitcast_lanes(vec* to, const vec* from) {
   if constexpr (size_of(To) >= 4) {
-    for (int p = 0; p < parts<lane_t<To>>; ++p) to[p] = from[p];
+    copy<lane_t<To>>(to, from);
   } else {
     lane_t<From> in[width];
     lane_t<To> out[width];
@@ -148,38 +153,48 @@ INGOT_DETAIL_INLINE void bitcast_lanes(vec* to, const vec* from) {
   }
 }
 
+/// One vector of an op whose operands and result have one type.
+template <op Code, class Lane, bool OneLane>
+INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
+                                 [[maybe_unused]] const vec* c) {
+  if constexpr (Code == op::multiply_add)
+    return as<float>(xsimd::fma(as<Lane>(*a), as<Lane>(*b), as<Lane>(*c)));
+  else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
+    return as<float>(
+        lane_by_lane<Code>(as<Lane>(*a), as<Lane>(*b), OneLane ? 1 : simd<Lane>::size));
+  else if constexpr (Code <= op::round || (Code >= op::sqrt && Code < op::atan2))
+    return as<float>(unary<Code>(as<Lane>(*a)));
+  else return as<float>(binary<Code>(as<Lane>(*a), as<Lane>(*b)));
+}
+
+INGOT_DETAIL_LEAF vec choose(vec condition, vec a, vec b) {
+  using word = std::int32_t;
+  return as<float>(xsimd::select(as<word>(condition) == simd<word>(0), as<word>(b), as<word>(a)));
+}
+
 /// One pointwise instruction. `Source` is the type of the first operand.
 template <op Code, dtype T, dtype Source, bool OneLane>
-INGOT_DETAIL_INLINE void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
+INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
   using Lane = lane_t<is_comparison(Code) ? Source : T>;
-  constexpr int count = parts<Lane>;
+  constexpr bool wide = parts<Lane> == 2;
   if constexpr (Code == op::cast) {
     cast_lanes<T, Source>(to, a);
   } else if constexpr (Code == op::bitcast) {
     bitcast_lanes<T, Source>(to, a);
+  } else if constexpr (is_comparison(Code) && wide) {
+    *to = lower_halves(compare<Code>(as<Lane>(a[0]), as<Lane>(b[0])),
+                       compare<Code>(as<Lane>(a[1]), as<Lane>(b[1])));
   } else if constexpr (is_comparison(Code)) {
-    vec wide[count];
-    for (int p = 0; p < count; ++p) wide[p] = compare<Code>(as<Lane>(a[p]), as<Lane>(b[p]));
-    cast_lanes<dtype::int32, count == 1 ? dtype::int32 : dtype::int64>(to, wide);
+    *to = compare<Code>(as<Lane>(*a), as<Lane>(*b));
+  } else if constexpr (Code == op::where && wide) {
+    vec conditions[2];
+    interleave(conditions, *a, *a);
+    to[0] = choose(conditions[0], b[0], c[0]), to[1] = choose(conditions[1], b[1], c[1]);
   } else if constexpr (Code == op::where) {
-    using integer = lane_t<count == 1 ? dtype::int32 : dtype::int64>;
-    vec wide[count];
-    cast_lanes<dtype_v<integer>, dtype::int32>(wide, a);
-    for (int p = 0; p < count; ++p)
-      to[p] = as<float>(xsimd::select(as<integer>(wide[p]) == simd<integer>(integer{0}),
-                                      as<integer>(c[p]), as<integer>(b[p])));
+    *to = choose(*a, *b, *c);
   } else {
-#pragma GCC unroll 2
-    for (int p = 0; p < count; ++p) {
-      const simd<Lane> x = as<Lane>(a[p]);
-      if constexpr (Code == op::multiply_add)
-        to[p] = as<float>(xsimd::fma(x, as<Lane>(b[p]), as<Lane>(c[p])));
-      else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
-        to[p] = as<float>(lane_by_lane<Code>(x, as<Lane>(b[p]), OneLane ? 1 : simd<Lane>::size));
-      else if constexpr (Code <= op::round || (Code >= op::sqrt && Code < op::atan2))
-        to[p] = as<float>(unary<Code>(x));
-      else to[p] = as<float>(binary<Code>(x, as<Lane>(b[p])));
-    }
-    if constexpr (Code < op::maximum || Code > op::bit_xor) narrow<T>(to);
+    to[0] = arithmetic<Code, Lane, OneLane>(a, b, c);
+    if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
+    if constexpr (size_of(T) < 4 && (Code < op::maximum || Code > op::bit_xor)) narrow<T>(to);
   }
 }

@@ -18,25 +18,25 @@ struct cursor {
 };
 
 template <lanes Layout>
-INGOT_DETAIL_INLINE i64 lane_stride(const operand& o) {
+INGOT_DETAIL_LEAF i64 lane_stride(const operand& o) {
   return Layout == lanes::same ? 0 : Layout == lanes::adjacent ? 1 : o.lane_stride;
 }
 
 template <lanes Layout>
-INGOT_DETAIL_INLINE i64 position_of(const operand& o, const cursor& at) {
+INGOT_DETAIL_LEAF i64 position_of(const operand& o, const cursor& at) {
   return o.position + at.steps * o.step + at.lane * lane_stride<Layout>(o);
 }
 
 // By memcpy, since a slot of the workspace holds one type after another.
 template <dtype T>
-INGOT_DETAIL_INLINE lane_t<T> read(const char* base, i64 position) {
+INGOT_DETAIL_LEAF lane_t<T> read(const char* base, i64 position) {
   element_t<T> x;
   __builtin_memcpy(&x, base + position * size_of(T), sizeof x);
   return convert<lane_t<T>>(x);
 }
 
 template <dtype T>
-INGOT_DETAIL_INLINE void write(char* base, i64 position, lane_t<T> value) {
+INGOT_DETAIL_LEAF void write(char* base, i64 position, lane_t<T> value) {
   const auto x = convert<element_t<T>>(value);
   __builtin_memcpy(base + position * size_of(T), &x, sizeof x);
 }
@@ -58,8 +58,7 @@ template <dtype T>
 }
 
 template <dtype T, lanes Layout, bool Partial>
-INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64 stride,
-                                    int count) {
+INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 stride, int count) {
   using Lane = lane_t<T>;
   if constexpr (Layout == lanes::same) {
     broadcast(to, read<T>(base, position));
@@ -83,8 +82,8 @@ INGOT_DETAIL_INLINE void load_plain(vec* to, const char* base, i64 position, i64
 }
 
 template <dtype T, lanes Layout, int Flags, bool Partial>
-INGOT_DETAIL_INLINE void load(vec* to, const vec* offset, const vec* mask, const operand& o,
-                              const cursor& at) {
+INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const operand& o,
+                             const cursor& at) {
   constexpr bool has_offset = (Flags & instruction::has_offset) != 0;
   constexpr bool has_mask = (Flags & instruction::has_mask) != 0;
   const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
@@ -110,7 +109,7 @@ INGOT_DETAIL_INLINE void load(vec* to, const vec* offset, const vec* mask, const
 }
 
 template <dtype T, lanes Layout, bool Partial>
-INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor& at) {
+INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& at) {
   using Lane = lane_t<T>;
   const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
   if constexpr (Layout == lanes::adjacent && size_of(T) >= 4) {
@@ -134,7 +133,7 @@ INGOT_DETAIL_INLINE void store(const vec* value, const operand& o, const cursor&
 
 /// The address may lie beyond the tensor, so it is computed as an integer.
 template <int ElementSize>
-INGOT_DETAIL_INLINE void prefetch(const operand& o, const cursor& at) {
+INGOT_DETAIL_LEAF void prefetch(const operand& o, const cursor& at) {
   if (!at.starts_line) return;
   const auto offset =
       static_cast<std::uintptr_t>(position_of<lanes::adjacent>(o, at) * ElementSize);
@@ -142,15 +141,17 @@ INGOT_DETAIL_INLINE void prefetch(const operand& o, const cursor& at) {
 }
 
 /// An operand's position as a number in each lane. `T` is int32 or int64.
-template <dtype T, lanes Layout>
-INGOT_DETAIL_INLINE void count_lanes(vec* to, const operand& o, const cursor& at) {
+template <dtype T, lanes Layout, int Part = 0>
+INGOT_DETAIL_FRAME void count_lanes(vec* to, const operand& o, const cursor& at) {
   using Lane = lane_t<T>;
   const simd<Lane> first(static_cast<Lane>(position_of<Layout>(o, at)));
-  for (int p = 0; p < parts<Lane>; ++p) {
-    simd<Lane> distance(Lane{0});
-    if constexpr (Layout != lanes::same) distance = lane_numbers<Lane>(p * width / 2);
+  if constexpr (Layout == lanes::same) {
+    to[Part] = as<float>(first);
+  } else {
+    simd<Lane> distance = lane_numbers<Lane>(Part * width / 2);
     if constexpr (Layout == lanes::strided)
       distance = ring_op<op::multiply>(distance, simd<Lane>(static_cast<Lane>(o.lane_stride)));
-    to[p] = as<float>(ring_op<op::add>(first, distance));
+    to[Part] = as<float>(ring_op<op::add>(first, distance));
   }
+  if constexpr (Part + 1 < parts<Lane>) count_lanes<T, Layout, 1>(to, o, at);
 }

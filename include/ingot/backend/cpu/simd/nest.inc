@@ -6,8 +6,8 @@
 /// Moves to the next iteration of loops `First` to `End`. After the last one it is back at the
 /// start.
 template <int First, int End, int Rank, int Operands>
-INGOT_DETAIL_INLINE bool advance([[maybe_unused]] i64* index, [[maybe_unused]] operand* operands,
-                                 [[maybe_unused]] const i64* words) {
+INGOT_DETAIL_FRAME bool advance([[maybe_unused]] i64* index, [[maybe_unused]] operand* operands,
+                                [[maybe_unused]] const i64* words) {
   if constexpr (First >= End) {
     return false;
   } else {
@@ -44,9 +44,9 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr i64 run_length = 256;
 
   template <bool Partial>
-  INGOT_DETAIL_INLINE static void iteration(vec* uniform, vec* row, vec* totals, const cursor& at) {
+  INGOT_DETAIL_FRAME static void iteration(vec* uniform, vec* row, vec* totals, const cursor& at) {
     vec inner[Form.slots[2] + 1];
-    const registers r{uniform, row, inner};
+    const registers r{{uniform, row, inner}};
     run_block<Partial>(block<Loop...>{}, r, at);
     sums::template add<(Partial && !Form.across)>(totals, r, at.count);
   }
@@ -56,8 +56,8 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
 
   template <int N, bool Partial>
-  INGOT_DETAIL_INLINE static void step_across(vec* uniform, vec* rows, vec* totals, cursor at,
-                                              i64 steps) {
+  INGOT_DETAIL_FRAME static void step_across(vec* uniform, vec* rows, vec* totals, cursor at,
+                                             i64 steps) {
     at.steps = steps;
 #pragma GCC unroll 8
     for (int u = 0; u < N; ++u, at.lane += width)
@@ -65,8 +65,8 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   }
 
   template <int N>
-  INGOT_DETAIL_INLINE static void step_along(vec* uniform, vec* row, vec* totals, cursor at,
-                                             i64 lane) {
+  INGOT_DETAIL_FRAME static void step_along(vec* uniform, vec* row, vec* totals, cursor at,
+                                            i64 lane) {
 #pragma GCC unroll 8
     for (int u = 0; u < N; ++u) {
       at.lane = lane + u * width, at.starts_line = u * width % 16 == 0;
@@ -76,10 +76,11 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
 
   /// Part of the last inner loop, `N` vectors at a time.
   template <int N, bool Partial>
-  INGOT_DETAIL_INLINE static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from,
-                                        i64 to) {
+  INGOT_DETAIL_FRAME static void sweep(vec* uniform, vec* rows, vec* totals, cursor at, i64 from,
+                                       i64 to) {
     if constexpr (Form.across) {
       if constexpr (sets<N, Partial> != N)
+#pragma GCC unroll 1
         for (; from + 2 <= to; from += 2) {
           step_across<N, Partial>(uniform, rows, totals, at, from);
           step_across<N, Partial>(uniform, rows, totals + N * total_slots, at, from + 1);
@@ -88,6 +89,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
 #pragma GCC unroll 4
         for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
       else
+#pragma GCC unroll 1
         for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
     } else {
       if constexpr (Form.stretch > 0 && Known && Unroll > 2)
@@ -95,9 +97,11 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
         for (; from + N * width <= to; from += N * width)
           step_along<N>(uniform, rows, totals, at, from);
       else if constexpr (Form.stretch > 0)
+#pragma GCC unroll 1
         for (; from + N * width <= to; from += N * width)
           step_along<N>(uniform, rows, totals, at, from);
       if constexpr (Form.tail)
+#pragma GCC unroll 1
         for (at.lane = from; at.lane < to; at.lane += width) {
           at.count = static_cast<int>(lesser(width, to - at.lane));
           iteration<true>(uniform, rows, totals, at);
@@ -105,14 +109,14 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
     }
   }
 
-  INGOT_DETAIL_INLINE static bool next_run(const nest_state& s) {
+  INGOT_DETAIL_FRAME static bool next_run(const nest_state& s) {
     return advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words);
   }
 
   /// Every run of the last inner loop, with the sums moved to their second stage now and then.
   template <int N, bool Partial>
-  INGOT_DETAIL_INLINE static void sweep_long(const nest_state& s, vec* rows, vec* totals,
-                                             const cursor& at) {
+  INGOT_DETAIL_FRAME static void sweep_long(const nest_state& s, vec* rows, vec* totals,
+                                            const cursor& at) {
     constexpr i64 step = Form.across ? 1 : N * width, chunk = run_length * step;
     const i64 extent = s.words[rank - 1];
     double carried[sets<N, Partial> * total_slots][width];
@@ -137,7 +141,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   }
 
   template <int N, bool Partial>
-  INGOT_DETAIL_INLINE static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
+  INGOT_DETAIL_FRAME static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
     vec totals[sets<N, Partial> * total_slots];
 #pragma GCC unroll 8
     for (int u = 0; u < sets<N, Partial>; ++u) sums::start(totals + u * total_slots);
@@ -169,16 +173,16 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
 
   /// `Vectors` vectors of rows across, or one row along.
   template <int Vectors, bool Partial>
-  INGOT_DETAIL_INLINE static void run(const nest_state& s, vec* rows, const cursor& at) {
+  INGOT_DETAIL_FRAME static void run(const nest_state& s, vec* rows, const cursor& at) {
     cursor each = at;
     // Unrolling keeps the sums in registers, and is worth its code only for a short block.
     if constexpr (Row::size > 6) {
       for (int u = 0; u < Vectors; ++u, each.lane += width)
-        run_block<Partial>(Row{}, {s.uniform, rows + u * row_slots, nullptr}, each);
+        run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, each);
     } else if constexpr (Row::size > 0) {
 #pragma GCC unroll 8
       for (int u = 0; u < Vectors; ++u, each.lane += width)
-        run_block<Partial>(Row{}, {s.uniform, rows + u * row_slots, nullptr}, each);
+        run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, each);
     }
     if constexpr (sizeof...(Loop) + sizeof...(Sum) > 0) {
       constexpr auto along = static_cast<int>(greater(lesser(Unroll, Form.stretch / width), 1));
@@ -196,12 +200,12 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   static constexpr int lane_loop = Form.across ? Form.outer - 1 : rank - 1;
 
   template <int Vectors, bool Partial>
-  INGOT_DETAIL_INLINE static void rows(const nest_state& s, const cursor& at) {
+  INGOT_DETAIL_FRAME static void rows(const nest_state& s, const cursor& at) {
     vec values[Vectors * (Form.slots[1] + 1)];
     (phase_runner<Form, Known, Phase>::template run<Vectors, Partial>(s, values, at), ...);
   }
 
-  INGOT_DETAIL_INLINE static void run_inline(const i64* words, void* const* buffers) {
+  INGOT_DETAIL_FRAME static void run_inline(const i64* words, void* const* buffers) {
     for (int d = 0; d < Form.outer; ++d)
       if (words[d] == 0) return;
     operand operands[Form.operands];
@@ -215,7 +219,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     i64 index[rank] = {};
     const nest_state s{words, operands, index, uniform};
     cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width};
-    run_block<false>(Uniform{}, {uniform, nullptr, nullptr}, at);
+    run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     const i64 extent = words[lane_loop];
     do {
@@ -226,6 +230,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
           for (; at.lane + vectors * width <= extent; at.lane += vectors * width)
             rows<vectors, false>(s, at);
         if constexpr (Form.tail)
+#pragma GCC unroll 1
           for (; at.lane < extent; at.lane += width) {
             at.count = static_cast<int>(lesser(width, extent - at.lane));
             rows<1, true>(s, at);
@@ -240,13 +245,19 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
 /// One set's entry points, for `dispatch/` to put in tables.
 struct entries {
   template <class Code>
-  static void loop_nest(const i64* words, void* const* buffers) {
-    nest<Code, false>::run_inline(words, buffers);
+  [[gnu::noinline]] INGOT_DETAIL_ENTRY static void loop_nest(const i64* words,
+                                                             void* const* buffers) {
+#if INGOT_DETAIL_SET == 3 && INGOT_DETAIL_LOWEST_SET < 3
+    // A copy of its own would save a fraction of a microsecond, and take long to compile.
+    if constexpr (Code::form.slight) set2::entries::loop_nest<Code>(words, buffers);
+    else
+#endif
+      nest<Code, false>::run_inline(words, buffers);
   }
 
   /// Several kernels as one piece of straight-line code, with their words known to the compiler.
   template <class... Kernel>
-  static void sequence(const i64*, [[maybe_unused]] void* const* buffers) {
+  INGOT_DETAIL_ENTRY static void sequence(const i64*, [[maybe_unused]] void* const* buffers) {
     (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 

@@ -8,7 +8,7 @@ template <class T>
 inline constexpr int panel_width = panel_vectors * static_cast<int>(simd<T>::size);
 
 template <class T>
-INGOT_DETAIL_INLINE simd<T> load_up_to(const T* from, i64 count) {
+INGOT_DETAIL_LEAF simd<T> load_up_to(const T* from, i64 count) {
   return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
 }
 
@@ -16,6 +16,7 @@ template <class T>
 [[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, T* sums,
                                    i64 rows, i64 columns) {
   for (i64 r = 0; r < rows; ++r)
+#pragma GCC unroll 1
     for (i64 j = 0; j < columns; j += static_cast<i64>(simd<T>::size)) {
       T* to = sums + r * job.pitch + j;
       simd<T> total = simd<T>::load_unaligned(edge + r * pitch + j);
@@ -41,7 +42,11 @@ template <class T, int Rows, int Vectors>
 
   const i64 step = job.left.column_stride;
   const T* const end = right + job.depth * panel_width<T>;
+#if INGOT_DETAIL_SET == 2  // Its steps are short enough for the loop's own instructions to count.
 #pragma GCC unroll 2
+#else
+#pragma GCC unroll 1
+#endif
   for (i64 k = 0; right != end; k += step, right += panel_width<T>) {
     simd<T> b[Vectors];
 #pragma GCC unroll 4
@@ -75,6 +80,9 @@ template <class T, int Rows, int Vectors>
 template <class T>
 void multiply_panel(const product_block<T>& job) {
   constexpr int size = static_cast<int>(simd<T>::size);
+  // Few CPUs stop at SSE2, so it does without two of the shapes.
+  constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
+  constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
   for (i64 m = 0; m < job.rows;) {
     const i64 rows = job.rows - m, taken = rows > 4 ? 6 : rows > 2 ? 4 : 2;
     const T* left = job.left.first + m * job.left.row_stride;
@@ -82,10 +90,11 @@ void multiply_panel(const product_block<T>& job) {
       const T* right = job.panel + n * job.depth;
       T* sums = job.sums + m * job.pitch + n;
       const i64 columns = job.columns - n;
-      if (taken == 6 && columns <= panel_vectors / 2 * size)
-        microkernel<T, 6, panel_vectors / 2>(job, left, right, sums, rows, columns);
+      if (taken == 6 && columns <= narrow_vectors * size)
+        microkernel<T, 6, narrow_vectors>(job, left, right, sums, rows, columns);
       else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
-      else if (taken == 4) microkernel<T, 4, panel_vectors>(job, left, right, sums, rows, columns);
+      else if (taken == 4)
+        microkernel<T, some_rows, panel_vectors>(job, left, right, sums, rows, columns);
       else microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
     }
     m += taken;
@@ -103,9 +112,11 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
         const T* from = in.first + r * in.row_stride + n;
         T* to = out + n * rows + r * strip;
         if (n + strip <= columns)
+#pragma GCC unroll 1
           for (i64 j = 0; j < strip; j += size)
             simd<T>::load_unaligned(from + j).store_unaligned(to + j);
         else
+#pragma GCC unroll 1
           for (i64 j = 0; j < strip; j += size)
             load_up_to(from + j, columns - n - j).store_unaligned(to + j);
       }
@@ -129,8 +140,10 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
 #pragma GCC unroll 8
         for (i64 j = 0; j < side; ++j) square[j].store_unaligned(to + (r + j) * strip);
       }
+#pragma GCC unroll 1
     for (; r < rows; ++r) {
       line(T{0}).store_unaligned(to + r * strip);
+#pragma GCC unroll 1
       for (i64 j = 0, have = lesser(side, columns - n); j < have; ++j)
         to[r * strip + j] = in.first[r * in.row_stride + (n + j) * in.column_stride];
     }

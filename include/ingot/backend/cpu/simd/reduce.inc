@@ -30,31 +30,31 @@ struct reduction {
                                   : real                    ? -highest
                                                             : limits::min();
 
-  INGOT_DETAIL_INLINE static void start(vec* total) { broadcast(total, neutral); }
+  INGOT_DETAIL_LEAF static void start(vec* total) { broadcast(total, neutral); }
 
-  INGOT_DETAIL_INLINE static void merge(vec* total, const vec* other) {
-    for (int p = 0; p < count; ++p)
-      total[p] = as<float>(binary<pairwise>(as<Lane>(other[p]), as<Lane>(total[p])));
+  INGOT_DETAIL_LEAF static vec joined(vec term, vec total) {
+    return as<float>(binary<pairwise>(as<Lane>(term), as<Lane>(total)));
+  }
+
+  INGOT_DETAIL_LEAF static void merge(vec* total, const vec* other) {
+    total[0] = joined(other[0], total[0]);
+    if constexpr (count == 2) total[1] = joined(other[1], total[1]);
   }
 
   /// With `Masked`, only the first `valid` lanes take part.
-  template <bool OfProduct, bool Masked>
-  INGOT_DETAIL_INLINE static void add(vec* total, const vec* a, const vec* b, int valid) {
-#pragma GCC unroll 2
-    for (int p = 0; p < count; ++p) {
-      const simd<Lane> before = as<Lane>(total[p]);
-      simd<Lane> after;
-      if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[p]), as<Lane>(b[p]), before);
-      else after = binary<pairwise>(as<Lane>(a[p]), before);
-      if constexpr (Masked)
-        after =
-            xsimd::select(lane_numbers<Lane>(p * width / 2) < simd<Lane>(static_cast<Lane>(valid)),
-                          after, before);
-      total[p] = as<float>(after);
-    }
+  template <bool OfProduct, bool Masked, int Part = 0>
+  INGOT_DETAIL_FRAME static void add(vec* total, const vec* a, const vec* b, int valid) {
+    const simd<Lane> before = as<Lane>(total[Part]);
+    simd<Lane> after;
+    if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
+    else after = binary<pairwise>(as<Lane>(a[Part]), before);
+    if constexpr (Masked)
+      total[Part] = first_then(valid * count - Part * width, as<float>(after), total[Part]);
+    else total[Part] = as<float>(after);
+    if constexpr (Part + 1 < count) add<OfProduct, Masked, 1>(total, a, b, valid);
   }
 
-  INGOT_DETAIL_INLINE static void carry(vec* total, double* carried, bool first) {
+  INGOT_DETAIL_LEAF static void carry(vec* total, double* carried, bool first) {
     if constexpr (Code == op::reduce_sum && real) {
       Lane sums[width];
       to_array(sums, total);
@@ -63,7 +63,7 @@ struct reduction {
     }
   }
 
-  INGOT_DETAIL_INLINE static void restore(vec* total, double* carried) {
+  INGOT_DETAIL_LEAF static void restore(vec* total, double* carried) {
     if constexpr (Code == op::reduce_sum && real) {
       carry(total, carried, false);
       Lane sums[width];
@@ -73,32 +73,15 @@ struct reduction {
   }
 
   /// Gives every lane the result over all lanes.
-  INGOT_DETAIL_INLINE static void across_lanes(vec* total) {
-    simd<Lane> x = as<Lane>(total[0]);
-    if constexpr (count == 2) x = binary<pairwise>(x, as<Lane>(total[1]));
-    if constexpr (real && Code == op::reduce_sum) broadcast(total, sum_of_lanes(x));
-    else broadcast(total, fold_lanes(x));
-  }
-
-  [[gnu::noinline]] static Lane fold_lanes(simd<Lane> x) {
-    constexpr std::size_t size = simd<Lane>::size;
-    Lane each[size];
-    x.store_unaligned(each);
-    if constexpr (constexpr Lane not_a_number = limits::quiet_NaN();
-                  real && Code != op::reduce_prod)
-      if (xsimd::any(xsimd::isnan(x))) return not_a_number;
-#pragma GCC unroll 4
-    for (std::size_t half_size = size / 2; half_size > 0; half_size /= 2)
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < half_size; ++i) {
-        const Lane a = each[i], b = each[i + half_size];
-        using exact = std::conditional_t<real, Lane, u64>;
-        each[i] = Code == op::reduce_max   ? (a > b ? a : b)
-                  : Code == op::reduce_min ? (a < b ? a : b)
-                  : Code == op::reduce_sum
-                      ? static_cast<Lane>(static_cast<exact>(a) + static_cast<exact>(b))
-                      : static_cast<Lane>(static_cast<exact>(a) * static_cast<exact>(b));
-      }
-    return each[0];
+  INGOT_DETAIL_LEAF static void across_lanes(vec* total) {
+    vec x = total[0];
+    if constexpr (count == 2) x = joined(x, total[1]);
+    if constexpr (width > 8) x = joined(x, exchanged<8>(x, each_lane));
+    if constexpr (width > 4) x = joined(x, exchanged<4>(x, each_lane));
+    x = joined(x, exchanged<2>(x, each_lane));
+    if constexpr (count == 1) x = joined(x, exchanged<1>(x, each_lane));
+    // Which of two zeros is the larger depends on their order, and so on the lane.
+    if constexpr (real && Code >= op::reduce_max) x = shuffled<0, 0, count, 1>(x, x, each_lane);
+    total[0] = total[count - 1] = x;
   }
 };

@@ -16,32 +16,65 @@ template <class Lane>
 inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
 
 template <class To, class From>
-INGOT_DETAIL_INLINE simd<To> as(simd<From> x) {
-  if constexpr (std::same_as<To, From>) return x;
-  else return xsimd::bitwise_cast<To>(x);
+INGOT_DETAIL_LEAF simd<To> as(simd<From> x) {
+  simd<To> result;
+  result.data = (typename simd<To>::register_type)x.data;
+  return result;
 }
 
 template <class Lane>
-INGOT_DETAIL_INLINE void to_array(Lane* out, const vec* value) {
+INGOT_DETAIL_LEAF void to_array(Lane* out, const vec* value) {
   as<Lane>(value[0]).store_unaligned(out);
   if constexpr (parts<Lane> == 2) as<Lane>(value[1]).store_unaligned(out + width / 2);
 }
 
 template <class Lane>
-INGOT_DETAIL_INLINE void from_array(vec* value, const Lane* in) {
+INGOT_DETAIL_LEAF void from_array(vec* value, const Lane* in) {
   value[0] = as<float>(simd<Lane>::load_unaligned(in));
   if constexpr (parts<Lane> == 2) value[1] = as<float>(simd<Lane>::load_unaligned(in + width / 2));
 }
 
 template <class Lane>
-INGOT_DETAIL_INLINE void broadcast(vec* value, Lane x) {
+INGOT_DETAIL_LEAF void broadcast(vec* value, Lane x) {
   value[0] = as<float>(simd<Lane>(x));
   if constexpr (parts<Lane> == 2) value[1] = value[0];
 }
 
+template <class Lane>
+INGOT_DETAIL_LEAF void copy(vec* to, const vec* from) {
+  to[0] = from[0];
+  if constexpr (parts<Lane> == 2) to[1] = from[1];
+}
+
+// These shuffles go straight to the compiler: xsimd's take much longer to instantiate.
+
+/// The vector whose lane i is lane `Start + i / Run * Step + i % Run * Jump` of `a` and then `b`.
+template <int Start, int Step, int Run, int Jump, int... I>
+INGOT_DETAIL_LEAF vec shuffled(vec a, vec b, std::integer_sequence<int, I...>) {
+  a.data = __builtin_shufflevector(a.data, b.data, (Start + I / Run * Step + I % Run * Jump)...);
+  return a;
+}
+inline constexpr std::make_integer_sequence<int, width> each_lane;
+
+/// 64-bit lanes from their halves.
+INGOT_DETAIL_LEAF void interleave(vec* to, vec lower, vec upper) {
+  to[0] = shuffled<0, 1, 2, width>(lower, upper, each_lane);
+  to[1] = shuffled<width / 2, 1, 2, width>(lower, upper, each_lane);
+}
+INGOT_DETAIL_LEAF vec lower_halves(vec first, vec second) {
+  return shuffled<0, 2, 1, 0>(first, second, each_lane);
+}
+
+/// Exchanges the 32-bit words that are `Distance` apart.
+template <int Distance, int... I>
+INGOT_DETAIL_LEAF vec exchanged(vec x, std::integer_sequence<int, I...>) {
+  x.data = __builtin_shufflevector(x.data, x.data, (I ^ Distance)...);
+  return x;
+}
+
 /// 0, 1, 2 and so on, from `first`.
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> lane_numbers(int first = 0) {
+INGOT_DETAIL_LEAF simd<Lane> lane_numbers(int first = 0) {
   alignas(64) static constexpr Lane numbers[] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                  8, 9, 10, 11, 12, 13, 14, 15};
   return simd<Lane>::load_unaligned(numbers + first);
@@ -50,7 +83,7 @@ INGOT_DETAIL_INLINE simd<Lane> lane_numbers(int first = 0) {
 /// Stops the compiler from fusing a value into a later sum, or regrouping it: the scheduler decides
 /// where that is safe.
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> rounded(simd<Lane> x) {
+INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
 #if defined(__clang__) && !defined(__FAST_MATH__)
   // clang does neither unless it is asked to.
 #elif defined(__x86_64__)
@@ -65,36 +98,30 @@ INGOT_DETAIL_INLINE simd<Lane> rounded(simd<Lane> x) {
 // only `count` 32-bit words, which may be fewer than none or more than a vector's.
 #if INGOT_DETAIL_SET == 3
 
-INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
-INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
-INGOT_DETAIL_INLINE __mmask16 first_words(int count) {
+INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
   return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
 }
-INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
   return _mm512_maskz_loadu_ps(first_words(count), from);
 }
-INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
   _mm512_mask_storeu_ps(to, first_words(count), x);
 }
 
 #elif INGOT_DETAIL_SET == 2
 
-INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
-INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
-INGOT_DETAIL_INLINE __m256i first_words(int count) {
+INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
+INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
+INGOT_DETAIL_LEAF __m256i first_words(int count) {
   return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
-INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
   return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
 }
-/// By shuffles, which are cheaper than the horizontal adds that xsimd uses.
-INGOT_DETAIL_INLINE float sum_of_lanes(vec x) {
-  __m128 sum = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
-  sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));
-  return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));
-}
 /// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
-INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
   auto* out = static_cast<float*>(to);
   if (count >= 8) return _mm256_storeu_ps(out, x);
   __m128 rest = _mm256_castps256_ps128(x);
@@ -108,8 +135,8 @@ INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
 #else
 
 #if INGOT_DETAIL_SET == 1
-INGOT_DETAIL_INLINE vec larger(vec a, vec b) { return _mm_max_ps(a, b); }
-INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
+INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm_max_ps(a, b); }
+INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
 #endif
 [[gnu::noinline]] inline vec load_few(const void* from, int count) {
   float words[width] = {};
@@ -123,11 +150,11 @@ INGOT_DETAIL_INLINE vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
   for (int i = 0; i < width - 1; ++i)
     if (i < count) __builtin_memcpy(static_cast<float*>(to) + i, words + i, 4);
 }
-INGOT_DETAIL_INLINE vec load_first(const void* from, int count) {
+INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
   return count >= width ? vec::load_unaligned(static_cast<const float*>(from))
                         : load_few(from, count);
 }
-INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
+INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
   if (count >= width) x.store_unaligned(static_cast<float*>(to));
   else store_few(to, x, count);
 }
@@ -135,14 +162,19 @@ INGOT_DETAIL_INLINE void store_first(void* to, vec x, int count) {
 #endif
 
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> larger(simd<Lane> a, simd<Lane> b) {
+INGOT_DETAIL_LEAF simd<Lane> larger(simd<Lane> a, simd<Lane> b) {
   return xsimd::select(b < a, a, b);
 }
 template <class Lane>
-INGOT_DETAIL_INLINE simd<Lane> smaller(simd<Lane> a, simd<Lane> b) {
+INGOT_DETAIL_LEAF simd<Lane> smaller(simd<Lane> a, simd<Lane> b) {
   return xsimd::select(a < b, a, b);
 }
-template <class Lane>
-INGOT_DETAIL_INLINE Lane sum_of_lanes(simd<Lane> x) {
-  return xsimd::reduce_add(x);
+
+/// The first `count` 32-bit words of `a`, and the rest of `b`.
+INGOT_DETAIL_LEAF vec first_then(int count, vec a, vec b) {
+#if INGOT_DETAIL_SET == 3
+  return _mm512_mask_blend_ps(first_words(count), b, a);
+#else
+  return xsimd::select(lane_numbers<float>() < vec(static_cast<float>(count)), a, b);
+#endif
 }
