@@ -1,0 +1,28 @@
+# Declares the batch of generated programs, which runs once for each instruction set.
+programs_per_unit = 34
+units = []
+foreach unit : range(3)
+  units += custom_target(
+    output: 'programs_@0@.cpp'.format(unit),
+    input: 'generate.py',
+    depend_files: 'programs.py',
+    command: [
+      [python, '-B', '@INPUT@'],
+      [(unit * programs_per_unit).to_string(), programs_per_unit.to_string(), '@OUTPUT@'],
+    ],
+  )
+endforeach
+
+batch = executable(
+  'programs_test',
+  units,
+  dependencies: test_dep,
+  link_whole: x86 ? [doctest_main, isa_test] : [doctest_main],
+)
+if x86
+  foreach isa : ['sse2', 'avx2', 'avx512']
+    test('generated/programs@' + isa, batch, env: {'INGOT_ISA': isa}, timeout: 600)
+  endforeach
+else
+  test('generated/programs', batch, timeout: 600)
+endif
