@@ -29,7 +29,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
     name.underscorify() + '_test',
     source,
     dependencies: test_dep,
-    link_with: source.split('/')[0] in ['graph', 'rules', 'schedule'] ? reference : [],
+    link_with: source.split('/')[0] in ['graph', 'rules', 'schedule', 'eigen'] ? reference : [],
     link_whole: per_isa ? [doctest_main, isa_test] : [doctest_main],
   )
   if per_isa
@@ -43,6 +43,9 @@ endforeach
 
 subdir('onnx')
 subdir('pytorch')
+
+subdir('eigen')
+subdir('generated')
 
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
 

@@ -17,6 +17,7 @@ batch = executable(
   'programs_test',
   units,
   dependencies: test_dep,
+  override_options: get_option('optimization') == '0' ? [] : ['optimization=1'],  # quicker to build
   link_whole: x86 ? [doctest_main, isa_test] : [doctest_main],
 )
 if x86

@@ -88,7 +88,9 @@ class Program:
         self.statements.append(f"const auto {self.values[-1].name} = {expression};")
         return self.values[-1]
 
-    def new_input(self, shape: Shape, element: str = "", limit: int = 0, weights: bool = False) -> Value:
+    def new_input(
+        self, shape: Shape, element: str = "", limit: int = 0, weights: bool = False
+    ) -> Value:
         name = f"x{len(self.inputs)}"
         frozen = weights and RUN_TIME not in shape and self.dice.random() < 0.4
         self.inputs.append(Input(name, element or self.element, shape, limit, frozen))
@@ -100,7 +102,13 @@ class Program:
         shape = shape[self.dice.randrange(len(shape)) :]
         if self.dice.random() < 0.75:
             return self.new_input(shape)
-        types = [("half", 0), ("bfloat16", 0), ("bool", 2), ("std::uint8_t", 3), ("std::int16_t", 3)]
+        types = [
+            ("half", 0),
+            ("bfloat16", 0),
+            ("bool", 2),
+            ("std::uint8_t", 3),
+            ("std::int16_t", 3),
+        ]
         narrow = self.new_input(shape, *self.dice.choice(types))
         return Value(f"cast<{self.element}>({narrow.name})", shape, exact=True)
 
@@ -115,7 +123,9 @@ class Program:
 
     def broadcast(self, x: Value, _: int) -> Value:
         alike = [y for y in self.values if y.shape == x.shape and y is not x]
-        y = self.dice.choice([self.partner, self.partner, lambda _: self.dice.choice(alike or [x])])(x)
+        y = self.dice.choice(
+            [self.partner, self.partner, lambda _: self.dice.choice(alike or [x])]
+        )(x)
         forms = ["{0} + {1}", "{1} - {0}", "{0} * {1}", "{0} / ({1} * {1} + 1)"]
         forms += ["maximum({0}, {1})"] * (self.may_kink(x) and self.may_kink(y))
         return self.let(self.dice.choice(forms).format(x.name, y.name), x.shape)
@@ -192,12 +202,18 @@ class Program:
             forms.append(('einsum<"bik,bjk->bij">', [front[0], width, depth]))
         op, shape = self.dice.choice(forms)
         weights = self.new_input(shape, weights=True)
-        return self.let(f"{op}({x.name}, {weights.name}) * {abs(depth) ** -0.5:.3}", [*front, width])
+        return self.let(
+            f"{op}({x.name}, {weights.name}) * {abs(depth) ** -0.5:.3}", [*front, width]
+        )
 
     def convolve(self, x: Value, _: int) -> Value:
         need(len(x.shape) in (2, 3))
         channels, *image = x.shape
-        taps, stride, out = self.dice.randint(2, 3), self.dice.randint(1, 2), self.dice.choice([4, 9, 17])
+        taps, stride, out = (
+            self.dice.randint(2, 3),
+            self.dice.randint(1, 2),
+            self.dice.choice([4, 9, 17]),
+        )
         need(RUN_TIME not in image or (taps, stride) == (3, 1))
         sizes = [size if size == RUN_TIME else (size + 2 - taps) // stride + 1 for size in image]
         weights = self.new_input([out, channels] + [taps] * len(image), weights=True)
@@ -214,16 +230,28 @@ class Program:
         element = self.dice.choice(["std::int32_t", "std::int64_t"])
         ids = self.new_input([count] if kind == 1 else shape, element, limit=x.shape[axis]).name
         if kind == 3:
-            return self.let(f"scatter_add<{axis}>({x.name}, {ids}, {self.new_input(shape).name})", x.shape)
+            return self.let(
+                f"scatter_add<{axis}>({x.name}, {ids}, {self.new_input(shape).name})", x.shape
+            )
         op = "index_select" if kind == 1 else "gather"
         return self.let(f"{op}<{axis}>({x.name}, {ids})", shape, x.exact)
 
 
 Step = Callable[[Program, Value, int], Value]
 
-LAYOUTS = [[WIDTHS], *[[WIDTHS, WIDTHS], [SMALL, WIDTHS], [WIDTHS, SMALL], [SMALL, SMALL, WIDTHS]] * 2]
+LAYOUTS = [
+    [WIDTHS],
+    *[[WIDTHS, WIDTHS], [SMALL, WIDTHS], [WIDTHS, SMALL], [SMALL, SMALL, WIDTHS]] * 2,
+]
 MOVES: list[Step] = [Program.reorder, Program.crop, Program.extend, Program.regroup, Program.repeat]
-CHEAP_STEPS: list[Step] = [*MOVES, Program.reorder, Program.unary, Program.broadcast, Program.broadcast, Program.mask]
+CHEAP_STEPS: list[Step] = [
+    *MOVES,
+    Program.reorder,
+    Program.unary,
+    Program.broadcast,
+    Program.broadcast,
+    Program.mask,
+]
 THEMES: list[Step] = [
     Program.reduce,
     Program.contract,

@@ -13,14 +13,14 @@ lane read_element(dtype type, const unsigned char* bytes) {
   lane x = 0;
   on_eigen::with_element(type, [&]<class T>(T element) {
     std::memcpy(&element, bytes, sizeof element);
-    x = std::bit_cast<lane>(static_cast<on_eigen::lane_for<T>>(+element));
+    x = std::bit_cast<lane>(on_eigen::converted<on_eigen::lane_for<T>>(element));
   });
   return x;
 }
 
 void write_element(dtype type, lane x, unsigned char* bytes) {
   on_eigen::with_element(type, [&]<class T>(T element) {
-    element = static_cast<T>(std::bit_cast<on_eigen::lane_for<T>>(x));
+    element = on_eigen::converted<T>(std::bit_cast<on_eigen::lane_for<T>>(x));
     std::memcpy(bytes, &element, sizeof element);
   });
 }

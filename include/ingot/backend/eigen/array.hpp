@@ -79,6 +79,24 @@ inline array permuted(const array& x, const tuple& order) {
 template <class T>
 using lane_for = std::conditional_t<std::is_integral_v<T>, i64, double>;
 
+/// An element as its lane, or back. The hardware would change a signalling NaN, which `bitcast`
+/// sees.
+template <class To, class From>
+To converted(From x) {
+  if constexpr (std::same_as<To, double> && !std::same_as<From, double> &&
+                !std::is_integral_v<From>) {
+    if (const float y = x; y != y) {
+      const u64 bits = std::bit_cast<std::uint32_t>(y);
+      return std::bit_cast<double>(bits >> 31 << 63 | u64{7} << 60 | (bits & 0x7fffffff) << 29);
+    }
+  } else if constexpr (std::same_as<From, double> && sizeof(To) < 8 && !std::is_integral_v<To>) {
+    if (const auto bits = std::bit_cast<u64>(x); x != x && (bits >> 29 & 0x7fffff))
+      return std::bit_cast<float>(
+          static_cast<std::uint32_t>(bits >> 63 << 31 | (bits >> 29 & 0x7fffffff)));
+  }
+  return static_cast<To>(x);
+}
+
 /// Calls `use` with a value of the element type.
 template <int Candidate = 0>
 void with_element(dtype type, auto use) {
@@ -93,7 +111,7 @@ inline array load(dtype type, const array& layout, const void* memory) {
   with_element(type, [&]<class T>(T element) {
     layout.for_each([&, to = x.lanes<lane_for<T>>()](i64 i, i64 at) {
       std::memcpy(&element, static_cast<const char*>(memory) + at * i64{sizeof(T)}, sizeof(T));
-      to[i] = static_cast<lane_for<T>>(+element);
+      to[i] = converted<lane_for<T>>(element);
     });
   });
   return x;
@@ -103,7 +121,7 @@ inline array load(dtype type, const array& layout, const void* memory) {
 inline void store(dtype type, const array& layout, void* memory, const array& x) {
   with_element(type, [&]<class T>(T element) {
     layout.for_each([&, from = x.lanes<lane_for<T>>()](i64 i, i64 at) {
-      element = static_cast<T>(from[i]);
+      element = converted<T>(from[i]);
       std::memcpy(static_cast<char*>(memory) + at * i64{sizeof(T)}, &element, sizeof(T));
     });
   });
@@ -117,7 +135,7 @@ lane_for<T> nearest(Lane x) {
     constexpr double end = sizeof(T) == 8 ? 0x1p63 : 0x1p31;
     return nearest<T>(x >= end ? top : x <= -end ? -top - 1 : x == x ? static_cast<i64>(x) : 0);
   } else {
-    return static_cast<lane_for<T>>(+static_cast<T>(x));
+    return converted<lane_for<T>>(converted<T>(x));
   }
 }
 

@@ -53,7 +53,7 @@ void multiply(Lane* out, Lane* a, Lane* b, i64 rows, i64 columns, i64 depth) {
 
 /// Sums `a * b` over `axes`. Any other axis is a batch if both factors vary along it, and else
 /// belongs to the rows or the columns.
-inline array contract(array a, array b, i64 axes, bool on_reals) {
+inline array contract(const array& a, const array& b, i64 axes, bool on_reals) {
   enum role : std::uint8_t { batch, depth, column, row };
   i64 count[] = {1, 1, 1, 1};
   tuple order{}, inverse{a.shape.size, {}}, shape{};

@@ -29,7 +29,7 @@ struct step {
   array port_layout() const { return laid_out(shape(), arguments[n.value].strides); }
 
   /// Rounds or wraps a whole block that was computed in the lanes of `from`.
-  array finish(array x, dtype from) const {
+  array finish(const array& x, dtype from) const {
     return cast_in_place(x.block.data(), x.block.size() / array::lane_bytes, from, type()), x;
   }
 };

@@ -105,3 +105,54 @@ TEST_CASE("gradients run to any order") {
   CHECK(holds(first, {12, 27}));
   CHECK(holds(second, {12, -18}));
 }
+
+TEST_CASE("products of floats and of integers, with a long inner axis, match a plain loop") {
+  constexpr function both = [](const auto& a, const auto& b) {
+    return std::pair{softmax(matmul(a, b)), matmul(cast<i64>(a * 64), cast<i64>(b * 64))};
+  };
+  const auto a = sample<tensor<double, 2, 13, 1100>>();
+  const auto b = sample<tensor<double, 1100, 9>>();
+  const auto [shares, whole] = prepare(eigen{}, both, a, b)(a, b);
+  const ref::array product = ref::matmul(read(a), read(b));
+  CHECK(agrees(shares, ref::softmax(product, 2), 1e-14));
+  CHECK(agrees(whole, product * 4096));
+}
+
+TEST_CASE("a size may come from an argument's value") {
+  constexpr function attend = [](const auto& q, const auto& cache, const auto& position) {
+    return attention<{.causal = true}>(q, cache, cache, query_offset(position));
+  };
+  const tensor<float, 1, 1> q;
+  const tensor<float, 3, 1> cache{{2}, {4}, {static_cast<float>(qnan)}};
+  auto program = prepare(eigen{}, attend, q, cache, 0);
+  CHECK(holds(program(q, cache, 0), {2}));
+  CHECK(holds(program(q, cache, 1), {3}));
+}
+
+// Stored, the terms of the first would take 8 GiB.
+TEST_SUITE("large") {
+  TEST_CASE("a matrix product never stores its terms") {
+    constexpr function product = [](const auto& a) { return matmul(a, a); };
+    const auto a = sample<tensor<float, 1024, 1024>>();
+    const auto c = prepare(eigen{}, product, a)(a);
+    double expected = 0;
+    for (int k = 0; k < 1024; ++k) expected += a(1000, k) * a(k, 77);
+    CHECK(c(1000, 77) == static_cast<float>(expected));
+  }
+
+  TEST_CASE("nor do a ResNet's convolution and its gradients") {
+    constexpr function slopes = [](const auto& x, const auto& w) {
+      const auto y = conv2d<{.padding = 1}>(x, w);
+      const auto [dx, dw] = grad(sum(y), x, w);
+      return std::tuple{y, dx, dw};
+    };
+    tensor<float, 2, 64, 56, 56> x;
+    tensor<float, 64, 64, 3, 3> w;
+    std::fill_n(x.data(), x.size(), 2.F), std::fill_n(w.data(), w.size(), 0.5F);
+    const auto [y, dx, dw] = prepare(eigen{}, slopes, x, w)(x, w);
+    CHECK(y(1, 63, 0, 0) == 64 * 4);
+    CHECK(y(0, 5, 20, 20) == 64 * 9);
+    CHECK(dx(1, 7, 55, 20) == 64 * 6 * 0.5);
+    CHECK(dw(3, 4, 0, 1) == 2 * 55 * 56 * 2);
+  }
+}
