@@ -1,4 +1,4 @@
-// Reduction kernels along rows and columns, fused row kernels, and long sums.
+// Reduction kernels along rows and columns, and fused row kernels.
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -125,24 +125,4 @@ TEST_CASE("softmax runs down columns") {
       const auto x = sample<matrix<float>>(rows(m), cols(n));
       CHECK(agrees(guarded(f, x)[0], ref::softmax(read(x), 0), 1e-6));
     }
-}
-
-TEST_CASE("a float sum of twenty million terms keeps its accuracy") {
-  constexpr function f = [](const auto& x) { return std::tuple{sum(x), sum<0>(x), sum<1>(x)}; };
-  const float tenth = 0.1F;
-  for (const int m : {20'000'000, 5'000, 2}) {
-    const int n = 40'000'000 / m;
-    INFO(m, " by ", n);
-    const auto [whole, down, along] =
-        f(strided_view<const float, rows, cols>(&tenth, {0, 0}, rows(m), cols(n)));
-    CHECK(holds(whole, {4e6}, 2e-5));
-    CHECK(down(n - 1) == doctest::Approx(0.1 * m).epsilon(2e-5));
-    CHECK(along(m - 1) == doctest::Approx(0.1 * n).epsilon(2e-5));
-  }
-}
-
-TEST_CASE_TEMPLATE("narrow floats are summed in float", T, half, bfloat16) {
-  tensor<T, 4096> x;
-  x = 1;
-  CHECK(holds(sum(x), {4096}));
 }

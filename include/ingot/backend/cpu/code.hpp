@@ -83,7 +83,7 @@ struct nest_form {
   bool across;       ///< The lanes run along the last outer loop, not the last inner one.
   int stretch;       ///< The lanes that the main loop may take at once; 0 for no main loop.
   bool tail;         ///< The extent may be no multiple of `stretch`.
-  bool long_sums;    ///< Sums are long enough to need a wider second stage.
+  bool long_sums;    ///< Sums are long enough to need a second stage.
   bool slight;       ///< A few rows, each shorter than the widest vector.
 };
 
@@ -105,6 +105,8 @@ struct nest_code {
 /// the left operand pass over it at a time. Partial sums are kept for `span` rows.
 struct blocking {
   static constexpr i64 depth = 256, columns = 256, rows = 48, span = 22 * rows;
+  /// The passes of `depth` terms after which the partial sums move to a second stage.
+  static constexpr i64 run_length = 256;
   /// The widest microkernel's columns, of any instruction set.
   static constexpr i64 widest = 64;
   /// Between the rows of a scratch tile: not a power of two, so that they spread over the cache.
@@ -121,6 +123,7 @@ struct product_word {
     right_tile,  ///< Offsets in elements.
     panel,
     sums,
+    carried,    ///< The second stage of long sums.
     prepacked,  ///< The buffer that holds the whole right operand, packed; or -1.
     left,       ///< Where each part starts.
     right,

@@ -138,6 +138,26 @@ class blocked_product {
     }
   }
 
+  /// Moves the partial sums to their second stage, and leaves them what that loses to rounding. At
+  /// the `end` it moves everything back.
+  [[gnu::noinline, gnu::cold]] void carry(i64 first_row, i64 end_row, i64 wide, bool first,
+                                          bool end) {
+    T* total = scratch(words_[product_word::carried]);
+    const i64* own = origin(result, 0);
+    for (at_[rows()] = first_row; at_[rows()] < end_row; ++at_[rows()]) {
+      T* sums =
+          is_direct(result)
+              ? static_cast<T*>(buffers_[own[0]]) + position(own)
+              : scratch(words_[product_word::sums] + (at_[rows()] - first_row) * blocking::pitch);
+      for (i64 j = 0; j < wide; ++j, ++total) {
+        const T before = first ? 0 : *total;
+        *total = before + sums[j];
+        const T lost = sums[j] - (*total - before);
+        sums[j] = end ? *total : __builtin_isfinite(lost) ? lost : 0;
+      }
+    }
+  }
+
   /// All of the reduction for one block of columns.
   void sum_block(i64 first_row, i64 end_row) {
     product_block<T> job{{scratch(0), 0, 0}, nullptr, nullptr, 0, 0, 0, 0, false};
@@ -146,13 +166,16 @@ class blocked_product {
     for (int d = batch_; d < outer_; ++d) passes *= extent_[d];
     const bool prepacked = words_[product_word::prepacked] >= 0;
     // An empty sum takes one pass too, to write its zeros.
+    i64 done = 0;
     do {
+      if (done >= blocking::run_length && (done % blocking::run_length == 0 || passes == 1))
+        carry(first_row, end_row, job.columns, done == blocking::run_length, passes == 1);
       job.depth = passes ? lesser(blocking::depth, extent_[depth()] - at_[depth()]) : 0;
       T* panel = prepacked ? packed_panel() : scratch(words_[product_word::panel]);
       if (!prepacked && job.depth > 0) pack_right(panel, job.depth, job.columns);
       job.panel = panel;
       multiply_rows(job, first_row, end_row, passes <= 1);
-      job.accumulate = true;
+      job.accumulate = true, ++done;
       at_[depth()] += blocking::depth;
       if (at_[depth()] >= extent_[depth()] || passes == 0) {
         at_[depth()] = 0;

@@ -122,6 +122,14 @@ class product_translation {
     return fixed && from.buffer < whole.inputs && whole.ports[from.buffer].frozen;
   }
 
+  constexpr i64 passes() {
+    size_table& s = k_.g.sizes;
+    i64 count = s.over(s.plus(k_.loops[depth_].extent, blocking::depth - 1), blocking::depth);
+    for (int i = 0; i < loop_count_ - 3; ++i)
+      if (k_.loops[loops_[i]].reduced) count = s.times(count, k_.loops[loops_[i]].extent);
+    return count;
+  }
+
   constexpr void place_tiles(bool prepacked, bool direct_result) {
     size_table& s = k_.g.sizes;
     const i64 depth = s.least(k_.loops[depth_].extent, blocking::depth);
@@ -140,6 +148,10 @@ class product_translation {
     if (!prepacked) end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
     words_[product_word::sums] = end;
     if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));
+    words_[product_word::carried] = end;
+    if (const i64 runs = one_pass ? 0 : s.over(passes(), blocking::run_length);
+        s.range(runs).high > 0)
+      end = s.plus(end, s.times(s.least(runs, 1), s.times(sum_rows, columns)));
     out_.scratch_bytes = s.times(end, size_of(out_.element));
   }
 

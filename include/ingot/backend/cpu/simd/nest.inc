@@ -119,7 +119,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
                                             const cursor& at) {
     constexpr i64 step = Form.across ? 1 : N * width, chunk = run_length * step;
     const i64 extent = s.words[rank - 1];
-    double carried[sets<N, Partial> * total_slots][width];
+    vec carried[sets<N, Partial> * total_slots];
     bool first = true;
     i64 pending = 0;
     do {

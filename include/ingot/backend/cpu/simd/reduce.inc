@@ -1,11 +1,15 @@
 // Accumulators: starting them, adding to them, and summing them up.
 
-/// Adds a float sum to its second stage, and restarts it. Without this, a sum stops growing once it
-/// is 2^24 times its terms.
+/// Adds a float sum to its second stage, and returns what that loses to rounding, with which the
+/// sum goes on. Without this, a sum stops growing once it is 2^24 times its terms.
 template <class Lane>
-[[gnu::noinline]] void carry_out(double* carried, const Lane* sums, bool first) {
-  for (int i = 0; i < width; ++i)
-    carried[i] = (first ? 0 : carried[i]) + static_cast<double>(sums[i]);
+[[gnu::noinline]] vec carry_out(vec* carried, vec sum, bool first) {
+  const simd<Lane> zero(Lane{0}), before = first ? zero : as<Lane>(*carried);
+  const simd<Lane> total = rounded(before + as<Lane>(sum));
+  const simd<Lane> lost = rounded(as<Lane>(sum) - rounded(total - before));
+  *carried = as<float>(total);
+  constexpr Lane largest = std::numeric_limits<Lane>::max();
+  return as<float>(xsimd::select(xsimd::abs(lost) < simd<Lane>(largest), lost, zero));
 }
 
 template <op Code, dtype T>
@@ -54,22 +58,15 @@ struct reduction {
     if constexpr (Part + 1 < count) add<OfProduct, Masked, 1>(total, a, b, valid);
   }
 
-  INGOT_DETAIL_LEAF static void carry(vec* total, double* carried, bool first) {
+  INGOT_DETAIL_FRAME static void carry(vec* total, vec* carried, bool first) {
     if constexpr (Code == op::reduce_sum && real) {
-      Lane sums[width];
-      to_array(sums, total);
-      carry_out(carried, sums, first);
-      start(total);
+      total[0] = carry_out<Lane>(carried, total[0], first);
+      if constexpr (count == 2) total[1] = carry_out<Lane>(carried + 1, total[1], first);
     }
   }
 
-  INGOT_DETAIL_LEAF static void restore(vec* total, double* carried) {
-    if constexpr (Code == op::reduce_sum && real) {
-      carry(total, carried, false);
-      Lane sums[width];
-      for (int i = 0; i < width; ++i) sums[i] = static_cast<Lane>(carried[i]);
-      from_array(total, sums);
-    }
+  INGOT_DETAIL_FRAME static void restore(vec* total, const vec* carried) {
+    if constexpr (Code == op::reduce_sum && real) merge(total, carried);
   }
 
   /// Gives every lane the result over all lanes.

@@ -46,8 +46,6 @@ struct accumulator : reduction<instruction::from(Word).code, instruction::from(W
 /// Works on one set of accumulators for all the reductions of a phase.
 template <class... Each>
 struct accumulators {
-  using second_stage = double[width];
-
   INGOT_DETAIL_FRAME static void start([[maybe_unused]] vec* set) {
     (Each::start(set + Each::number), ...);
   }
@@ -61,11 +59,11 @@ struct accumulators {
      ...);
   }
 
-  INGOT_DETAIL_FRAME static void carry(vec* set, second_stage* carried, bool first) {
-    (Each::carry(set + Each::number, carried[Each::number], first), ...);
+  INGOT_DETAIL_FRAME static void carry(vec* set, vec* carried, bool first) {
+    (Each::carry(set + Each::number, carried + Each::number, first), ...);
   }
-  INGOT_DETAIL_FRAME static void restore(vec* set, second_stage* carried) {
-    (Each::restore(set + Each::number, carried[Each::number]), ...);
+  INGOT_DETAIL_FRAME static void restore(vec* set, const vec* carried) {
+    (Each::restore(set + Each::number, carried + Each::number), ...);
   }
 
   INGOT_DETAIL_FRAME static void merge([[maybe_unused]] vec* set,
