@@ -10,17 +10,6 @@ const tensor<float, 2, 3> table{{1, 2, 3}, {4, 5, 6}};
 
 }  // namespace
 
-TEST_CASE("index_select takes slices along any axis") {
-  constexpr function f = [](const auto& x, const auto& ids) {
-    return std::tuple{index_select<0>(x, ids), index_select<-1>(x * 10, ids + 1),
-                      index_select<0>(x, select<0, 0>(ids))};
-  };
-  const auto got = guarded(f, table, tensor<std::uint8_t, 3>{1, 1, 0});
-  CHECK(agrees(got[0], {{3, 3}, {4, 5, 6, 4, 5, 6, 1, 2, 3}}));
-  CHECK(agrees(got[1], {{2, 3}, {30, 30, 20, 60, 60, 50}}));
-  CHECK(agrees(got[2], {{1, 3}, {4, 5, 6}}));
-}
-
 TEST_CASE("gather has the shape of its indices, which may be computed") {
   CHECK(agrees(gather<1>(table, tensor<i64, 1, 4>{{2, 0, 0, 1}}), {{1, 4}, {3, 1, 1, 2}}));
   CHECK(agrees(gather<1>(table, argmax<1>(table, keepdim)), {{2, 1}, {3, 6}}));

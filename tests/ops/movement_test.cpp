@@ -62,20 +62,6 @@ TEST_CASE("tensors are made from another's run-time sizes, whatever its values")
   CHECK(agrees(got[4], {{2, 2}, {1, 0, 0, 1}}));
 }
 
-TEST_CASE("regrouping axes gives PyTorch's shapes") {
-  CHECK(shaped<decltype(reshape<3, -1>(block())), 3, 8>);
-  CHECK(shaped<decltype(reshape<>(tensor<float, 1, 1>()))>);
-  CHECK(shaped<decltype(flatten(block())), 24>);
-  CHECK(shaped<decltype(flatten<1>(block())), 2, 12>);
-  CHECK(shaped<decltype(flatten<0, -2>(block())), 6, 4>);
-  CHECK(shaped<decltype(flatten(tensor<float>())), 1>);
-  CHECK(shaped<decltype(unsqueeze<-1>(block())), 2, 3, 4, 1>);
-  CHECK(shaped<decltype(squeeze<1>(unsqueeze<1>(block()))), 2, 3, 4>);
-  CHECK(shaped<decltype(squeeze<1>(block())), 2, 3, 4>);
-  CHECK(shaped<decltype(expand<5, -1, 3>(tensor<float, 2, 1>())), 5, 2, 3>);
-  CHECK(shaped<decltype(reshape<rows, 2, 3>(tensor<float, rows, 6>())), rows, 2, 3>);
-}
-
 TEST_CASE("axes are permuted, reversed, selected and repeated") {
   constexpr function f = [](const auto& x) {
     return std::tuple{permute<-1, 0, 1>(x),

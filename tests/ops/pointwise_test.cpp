@@ -1,4 +1,4 @@
-// The pointwise ops: values at the edges, integers and bools, promotion and broadcasting.
+// The pointwise ops in fused kernels: special values, integers, bools and narrow types.
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -8,115 +8,12 @@ namespace {
 
 template <class T>
 using one = tensor<T, 1>;
-template <class T, class X>
-constexpr bool has = std::same_as<dtype_of<X>, T>;
 
 using i8 = std::int8_t;
 using u8 = std::uint8_t;
 using i32 = std::int32_t;
 
-const tensor<float, 10> edges{-inf, -7.5, -2, -0.0, 0, 0.5, 1, 3, inf, qnan};
-
-/// Python's `%`.
-double modulo(double a, double b) {
-  const double rest = std::fmod(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-/// Python's `//`, which PyTorch extends to a divisor of zero.
-double floored(double a, double b) {
-  if (b == 0) return a / b;
-  const double rest = std::fmod(a, b);
-  return std::round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
-}
-
 }  // namespace
-
-TEST_CASE("types promote as in PyTorch") {
-  CHECK(has<float, decltype(one<float>() * 0.5)>);
-  CHECK(has<half, decltype(one<half>() * 0.5)>);
-  CHECK(has<i8, decltype(one<i8>() + i64{1})>);
-  CHECK(has<float, decltype(one<i64>() * 0.5)>);
-  CHECK(has<i64, decltype(one<bool>() + 1)>);
-  CHECK(has<bool, decltype(one<bool>() + true)>);
-  CHECK(has<std::int16_t, decltype(one<u8>() + one<i8>())>);
-  CHECK(has<half, decltype(one<i64>() + one<half>())>);
-  CHECK(has<float, decltype(one<half>() + one<bfloat16>())>);
-  CHECK(has<double, decltype(one<float>() + one<double>())>);
-  CHECK(has<float, decltype(one<i32>() / one<i64>())>);
-  CHECK(has<float, decltype(exp(one<i64>()))>);
-  CHECK(has<float, decltype(sigmoid(one<bool>()))>);
-  CHECK(has<i32, decltype(floor(one<i32>()))>);
-  CHECK(has<bool, decltype(one<double>() < 1)>);
-  CHECK(has<float, decltype(where(one<bool>(), 1, 0.5))>);
-  CHECK(has<i64, decltype(where(one<bool>(), 1, 0))>);
-  CHECK(has<float, decltype(clamp(one<i32>(), 0.5, 2))>);
-}
-
-TEST_CASE("a tensor of rank 0 widens only a lower kind of type") {
-  CHECK(has<float, decltype(one<float>() + tensor<double>())>);
-  CHECK(has<i8, decltype(one<i8>() + tensor<i64>())>);
-  CHECK(has<double, decltype(one<i32>() + tensor<double>())>);
-  CHECK(has<double, decltype(tensor<float>() + tensor<double>())>);
-}
-
-TEST_CASE("shapes broadcast from the last axis") {
-  const auto a = sample<tensor<float, 2, 1, 3>>();
-  const auto b = sample<tensor<float, 4, 1>>();
-  CHECK(agrees(a * b + tensor<float>(2), read(a) * read(b) + 2));
-  CHECK(agrees(tensor<float, 0, 1>() + tensor<float, 3>(), {{0, 3}, {}}));
-}
-
-TEST_CASE("binary ops follow IEEE 754 on every pair of edge values") {
-  constexpr function f = [](const auto& a, const auto& b) {
-    return std::tuple{a + b,         a - b,         a * b,           a / b,          pow(a, b),
-                      maximum(a, b), minimum(a, b), remainder(a, b), floor_div(a, b)};
-  };
-  const view<const float, 10, 1> column(edges.data());
-  const ref::array a = read(column), b = read(edges);
-  const auto got = guarded(f, column, edges);
-  CHECK(agrees(got[0], a + b));
-  CHECK(agrees(got[1], a - b));
-  CHECK(agrees(got[2], a * b));
-  CHECK(agrees(got[3], a / b, 1e-7));
-  CHECK(agrees(got[4], ref::map(a, b, std::pow), 1e-6));
-  CHECK(agrees(got[5], ref::maximum(a, b)));
-  CHECK(agrees(got[6], ref::minimum(a, b)));
-  CHECK(agrees(got[7], ref::map(a, b, modulo)));
-  CHECK(agrees(got[8], ref::map(a, b, floored)));
-}
-
-TEST_CASE("only != is true of a NaN") {
-  constexpr auto as_bits = [](const auto& a, const auto& b, auto choose) {
-    return choose(a < b, 1) + choose(a <= b, 2) + choose(a > b, 4) + choose(a >= b, 8) +
-           choose(a == b, 16) + choose(a != b, 32) + choose(!(a < b), 64);
-  };
-  using compare = decltype(as_bits);
-  constexpr function f = [](const auto& a, const auto& b) {
-    return compare{}(a, b, [](const auto& holds_here, int bit) { return holds_here * bit; });
-  };
-  const view<const float, 10, 1> column(edges.data());
-  CHECK(agrees(
-      f(column, edges), ref::map(read(column), read(edges), [](double a, double b) -> double {
-        return compare{}(a, b, [](bool holds_here, int bit) { return holds_here ? bit : 0; });
-      })));
-}
-
-TEST_CASE("unary ops keep NaNs, infinities and the sign of zero") {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{1 / -x,   1 / abs(x),         relu(x),        rsqrt(x),
-                      isnan(x), clamp(x, -2, 0.75), clamp(x, 1, -1)};
-  };
-  const ref::array x = read(edges);
-  const auto got = guarded(f, edges);
-  CHECK(agrees(got[0], -1 / x, 1e-7));
-  CHECK(agrees(got[1], 1 / ref::map(x, std::fabs), 1e-7));
-  CHECK(agrees(got[2], ref::relu(x)));
-  CHECK(agrees(got[3], 1 / ref::map(x, std::sqrt), 1e-7));
-  CHECK(holds(got[4], {0, 0, 0, 0, 0, 0, 0, 0, 0, 1}));
-  CHECK(holds(got[5], {-2, -2, -2, 0, 0, 0.5, 0.75, 0.75, 0.75, qnan}));
-  CHECK(holds(got[6], {-1, -1, -1, -1, -1, -1, -1, -1, -1, qnan}));
-}
 
 TEST_CASE("no simplification changes a NaN, an infinity or the sign of zero") {
   constexpr function f = [](const auto& x) {
@@ -210,16 +107,4 @@ TEST_CASE("a chain of casts keeps each rounding") {
   CHECK(holds(got[2], {0, -3, 200, 65536}));
   CHECK(holds(got[3], {0, -3, -56, 0}));
   CHECK(holds(got[4], {1, 1, 1, 1}));
-}
-
-TEST_CASE("each compound assignment applies its own op") {
-  constexpr function f = [](auto& x, auto& bits) {
-    (((x += 5) -= 1) *= 3) /= 2;
-    ((bits |= 12) &= 7) ^= 1;
-  };
-  one<float> x{2};
-  one<i32> bits{3};
-  f(x, bits);
-  CHECK(holds(x, {9}));
-  CHECK(holds(bits, {6}));
 }

@@ -1,4 +1,4 @@
-// What the reductions and products mean: axes, result types, ties, and empty and rank-0 operands.
+// Reductions and products: result types, accumulation, and empty and repeated axes.
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -13,38 +13,6 @@ TEST_CASE("reductions have PyTorch's types and shapes") {
   CHECK(std::same_as<decltype(let(any(halves(), keepdim))), tensor<bool, 1, 1>>);
   CHECK(std::same_as<decltype(let(mean<1>(halves()))), tensor<half, rows>>);
   CHECK(std::same_as<decltype(let(argmin<0>(halves(), keepdim))), tensor<i64, 1, 3>>);
-}
-
-TEST_CASE("each reduction agrees with a loop") {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{sum<-1, 0>(x), prod<1>(x), min<1>(x),    max<0>(x, keepdim), mean<2>(x),
-                      var<1>(x),     var(x),     argmax<1>(x), argmin<-1>(x)};
-  };
-  const auto x = sample<tensor<float, 2, 3, 4>>();
-  const ref::array a = read(x);
-  const auto got = guarded(f, x);
-  CHECK(agrees(got[0], ref::sum(ref::sum(a, 2), 0)));
-  CHECK(agrees(got[1], ref::prod(a, 1)));
-  CHECK(agrees(got[2], ref::min(a, 1)));
-  CHECK(agrees(got[3], ref::max(a, 0, true)));
-  CHECK(agrees(got[4], ref::mean(a, 2)));
-  CHECK(agrees(got[5], ref::var(a, 1), 1e-6));
-  CHECK(agrees(got[6], ref::var(ref::flat(a), 0), 1e-6));
-  CHECK(agrees(got[7], ref::argmax(a, 1)));
-  CHECK(agrees(got[8], ref::argmax(a * -1, 2)));
-}
-
-TEST_CASE("the first tie or NaN wins, and a NaN counts as true") {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{argmax<1>(x), argmin<1>(x), any<1>(x), all<1>(x)};
-  };
-  const auto got = guarded(
-      f, tensor<double, 4, 4>{
-             {0, 7, 7, 0}, {inf, qnan, -inf, qnan}, {-inf, -inf, -inf, -inf}, {0, -0.0, 0, 0}});
-  CHECK(holds(got[0], {1, 1, 0, 0}));
-  CHECK(holds(got[1], {0, 1, 0, 0}));
-  CHECK(holds(got[2], {1, 1, 1, 0}));
-  CHECK(holds(got[3], {0, 1, 1, 0}));
 }
 
 TEST_CASE("narrow integers and bools accumulate in int64") {
@@ -77,15 +45,6 @@ TEST_CASE("an empty axis gives the neutral element, or NaN for an average") {
   CHECK(fails([] { read(argmin<0>(tensor<float, rows>())); }, {"rows", "empty"}));
 }
 
-TEST_CASE("a tensor of rank 0 reduces to itself") {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{sum(x) + prod(x) + max(x) + mean(x), var(x)};
-  };
-  const auto got = guarded(f, tensor<float>(3));
-  CHECK(agrees(got[0], 12));
-  CHECK(agrees(got[1], qnan));
-}
-
 TEST_CASE("a reduction over a repeated axis counts each repeat") {
   constexpr function f = [](const auto& x) {
     const auto repeated = expand<3, 2>(x);
@@ -102,23 +61,6 @@ TEST_CASE("reductions of one tensor along different axes combine") {
   const ref::array a = read(x);
   CHECK(agrees(max<1>(x - sum<1>(x)) + sum<0>(x * max<1>(x, keepdim)),
                ref::max(a - ref::sum(a, 1), 1) + ref::sum(a * ref::max(a, 1, true), 0)));
-}
-
-TEST_CASE("matmul broadcasts leading axes, and takes vectors on either side") {
-  constexpr function f = [](const auto& a, const auto& b, const auto& v) {
-    return std::tuple{matmul(a, b), matmul(a, v), matmul(v, b), matmul(v, v),
-                      linear(v, select<0, 1>(select<1, 0>(a)))};
-  };
-  const auto a = sample<tensor<float, 2, 1, 3, 4>>();
-  const auto b = sample<tensor<float, 5, 4, 2>>();
-  const auto v = sample<tensor<float, 4>>();
-  const ref::array by_vector = ref::sum(read(a) * read(v), 3);
-  const auto got = guarded(f, a, b, v);
-  CHECK(agrees(got[0], ref::matmul(read(a), read(b))));
-  CHECK(agrees(got[1], by_vector));
-  CHECK(agrees(got[2], ref::sum(read(b) * ref::reshape(read(v), {4, 1}), 1)));
-  CHECK(agrees(got[3], ref::sum(read(v) * read(v))));
-  CHECK(agrees(got[4], ref::flat(ref::window(by_vector, 0, 1, 1))));
 }
 
 TEST_CASE("a product of narrow floats rounds only its result") {

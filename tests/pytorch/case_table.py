@@ -187,9 +187,13 @@ def parse_inputs(text: str, dtype: str, scalars: bool) -> dict[str, Input]:
 
 
 def parse_rows(text: str) -> list[Row]:
+    known = {"relative", "any_zero", "loose_gradient", "no_slopes", "main_only"}
+    known |= {f"not_{dtype}" for dtype in DTYPES}
     rows = []
     for line in re.sub(r"\n\s+=>", " =>", text).splitlines():
         code, *flags = (part.strip() for part in line.split("#")[0].split(" @"))
+        if not known.issuperset(flags):
+            raise ValueError(f"unknown flag in: {line}")
         if code:
             ingot, _, torch = (part.strip() for part in code.partition("=>"))
             rows.append(Row(ingot, torch or ingot, frozenset(flags)))
@@ -214,12 +218,14 @@ def parse_sample(text: str, family: dict[str, Any], inputs: dict[str, Input]) ->
 
 def variants_of(topic: str, name: str, family: dict[str, Any]) -> Iterator[Variant]:
     known = {"inputs", "sizes", "given", "ops", "samples", "eager", "shapes", "scalars", "dtypes"}
-    if unknown := family.keys() - known - {"dtype_samples", "dtype_gradients", "dtypes_on_cpu"}:
+    if unknown := family.keys() - known - {"dtype_samples", "dtype_gradients", "on_cpu"}:
         raise ValueError(f"{topic}.{name}: unknown keys {unknown}")
 
-    def variant(suffix: str, backend: str, samples: str, dtype: str = "f64") -> Variant:
+    def variant(suffix: str, samples: str, dtype: str = "f64") -> Variant:
         inputs = parse_inputs(family.get("inputs", ""), dtype, scalars=suffix == "rank 0")
         left_out = {f"not_{dtype}", "main_only" if suffix else ""}
+        on_cpu = suffix in ["", *family.get("on_cpu", "").split()]
+        backend = "eager" if family.get("eager") else "cpu" if on_cpu else "eigen"
         return Variant(
             topic,
             f"{name}, {suffix}" if suffix else name,
@@ -231,17 +237,15 @@ def variants_of(topic: str, name: str, family: dict[str, Any]) -> Iterator[Varia
             is_main=not suffix,
         )
 
-    main, sweep = ("eager", "eager") if family.get("eager") else ("cpu", "eigen")
-    yield variant("", main, family.get("samples", "smooth; ties; nan; inf"))
+    yield variant("", family.get("samples", "smooth; ties; nan; inf"))
     for samples in family.get("shapes", []):
-        yield variant("run-time sizes" if ";" in samples else samples, sweep, samples)
+        yield variant("run-time" if ";" in samples else samples, samples)
     if family.get("scalars"):
-        yield variant("rank 0", sweep, "smooth; nan")
+        yield variant("rank 0", "smooth; nan")
     groups = {"all": DTYPES[:-1], "floats": FLOATS[:-1], "integers": list(INTEGERS)}
     for word in family.get("dtypes", "").split():
         for dtype in groups.get(word, [word]):
-            backend = "cpu" if dtype in family.get("dtypes_on_cpu", "").split() else sweep
-            yield variant(dtype, backend, family.get("dtype_samples", "smooth; limits"), dtype)
+            yield variant(dtype, family.get("dtype_samples", "smooth; limits"), dtype)
 
 
 def topics() -> dict[str, dict[str, Any]]:

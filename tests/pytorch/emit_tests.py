@@ -86,7 +86,7 @@ def body(name: str, arguments: list[str], lines: list[str], results: list[str]) 
     ]
 
 
-def source_of(f: Function, number: int, sweep: str) -> list[str]:
+def source_of(f: Function, number: int) -> list[str]:
     variant, inputs = f.variant, f.inputs()
     types = {x: tensor_type(variant.inputs[x].dtype, variant.inputs[x].dims) for x in inputs}
     directions = {f"along_{x}": types[x] for x in inputs if variant.inputs[x].dtype == "f64"}
@@ -107,13 +107,12 @@ def source_of(f: Function, number: int, sweep: str) -> list[str]:
             second_steps.append(f"const auto slope{i} = {terms};")
             second_results += [f"grad(slope{i}, {x})" for x in (f"dy{i}", *variables)]
 
-    backend = sweep if variant.backend == "eigen" else variant.backend
     lines += body("first", list(types), steps, results)
-    runners = [f"run<{', '.join([backend, 'decltype(first)', *types.values()])}>"]
+    runners = [f"run<{', '.join([variant.backend, 'decltype(first)', *types.values()])}>"]
     if variant.is_main and f.has_slopes():
         types |= directions
         lines += body("second", list(types), steps + second_steps, second_results)
-        runners.append(f"run<{sweep}, decltype(second), {', '.join(types.values())}>")
+        runners.append(f"run<eigen, decltype(second), {', '.join(types.values())}>")
     name = f"{variant.name}: {f.cases[0].row.ingot}".replace('"', "'")
     call = f"check(data, {number}, {', '.join(runners)});"
     return [*lines, f'TEST_CASE("{name}") {{ {call} }}', "}", ""]
@@ -175,24 +174,22 @@ def main() -> None:
     parser.add_argument("topic")
     parser.add_argument("source", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="", help="keep the variants whose names hold this")
-    parser.add_argument("--sweep", default="eigen", help="the backend of all but the main variants")
     arguments = parser.parse_args()
 
     answers = recorded.read()
     functions = [
         f
         for variant in case_table.variants(arguments.topic)
-        if arguments.only in variant.name
         for f in functions_of(variant, answers)
     ]
-    source = ['#include "pytorch/run.hpp"', "using namespace ingot;", "namespace pytorch {"]
+    header = "names.hpp" if arguments.topic == "types" else "run.hpp"
+    source = [f'#include "pytorch/{header}"', "using namespace ingot;", "namespace pytorch {"]
     if arguments.topic == "types":
         source += [*type_checks(answers), "}", "int main() {}"]
     else:
         source += ["namespace {", f'const char* const data = R"({arguments.data.resolve()})";']
         for number, f in enumerate(functions):
-            source += source_of(f, number, arguments.sweep)
+            source += source_of(f, number)
         source += ["}", "}"]
     arguments.data.write_text("".join(f"{line}\n" for f in functions for line in data_of(f)))
     # An unchanged source keeps its date, and is not compiled again.
