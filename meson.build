@@ -37,7 +37,7 @@ if eigen.found()
   meson.override_dependency('ingot-eigen', ingot_eigen_dep)
 endif
 
-if get_option('examples') or get_option('tests')
+if get_option('examples') or (get_option('tests') and not meson.is_cross_build())
   subdir('examples')
 endif
 if get_option('tests')

@@ -30,7 +30,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
     source,
     dependencies: test_dep,
     link_with: source.split('/')[0] in ['graph', 'rules', 'schedule', 'eigen'] ? reference : [],
-    link_whole: per_isa ? [doctest_main, isa_test] : [doctest_main],
+    link_whole: source.startswith('backend/') ? [doctest_main, isa_test] : [doctest_main],
   )
   if per_isa
     foreach isa : ['sse2', 'avx2', 'avx512']
@@ -40,6 +40,11 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
     test(name, program, timeout: 600)
   endif
 endforeach
+
+# The rest run the compiler, or programs of their own, on this machine.
+if meson.is_cross_build()
+  subdir_done()
+endif
 
 subdir('onnx')
 subdir('pytorch')

@@ -24,6 +24,7 @@ CONFIGURATIONS = {
     "clang": ["clang++-19"],
     "gcc-sanitized": ["g++", *SANITIZED],
     "clang-sanitized": ["clang++-19", *SANITIZED],
+    "aarch64": ["g++", f"--cross-file={ROOT}/tools/aarch64.ini"],
 }
 
 

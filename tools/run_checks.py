@@ -18,6 +18,8 @@ SUBSET = [
     "nn/optim",
 ]
 ALSO_ON_CLANG = ["must_fail/", "portability/"]
+# Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
+KERNELS, ONE_KERNEL_TEST = "backend/", "backend/ulp"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -44,10 +46,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def check_configuration(score: Score, configuration: str, everything: bool) -> None:
-    if everything or configuration == "gcc":
+    prefixes: tuple[str, ...]
+    if configuration == "aarch64":
+        prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
+    elif everything or configuration == "gcc":
         meson_tests.check(score, configuration, lambda _: True)
         return
-    prefixes = tuple(SUBSET + (ALSO_ON_CLANG if configuration == "clang" else []))
+    else:
+        prefixes = tuple(SUBSET + (ALSO_ON_CLANG if configuration == "clang" else []))
     names = meson_tests.check(score, configuration, lambda name: name.startswith(prefixes))
     for prefix in prefixes:
         if names and score.wants(prefix) and not any(name.startswith(prefix) for name in names):

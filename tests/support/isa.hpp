@@ -19,12 +19,16 @@ inline bool cpu_lacks([[maybe_unused]] std::string_view isa) {
 }
 
 /// The set that ingot should use, given the value of INGOT_ISA (null if it is unset).
-inline std::string_view expected_isa(const char* cap) {
+inline std::string_view expected_isa([[maybe_unused]] const char* cap) {
+#ifdef __aarch64__
+  return "arm64+neon";
+#else
   for (const std::string_view isa : {"avx512", "avx2"}) {
     const bool allowed = cap == nullptr || cap == isa || cap == std::string_view("avx512");
     if (allowed && !cpu_lacks(isa)) return isa;
   }
   return "sse2";
+#endif
 }
 
 }  // namespace support

@@ -99,10 +99,11 @@ INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
   const simd<bits> fraction = moved & simd<bits>((bits{1} << format::fraction) - 1);
   const number f = rounded(as<Lane>(fraction + as<bits>(root)) - one);
 
-  const number s = f / (f + every<Lane>(2)), z = s * s, half_square = f * f * every<Lane>(0.5);
+  const number s = quotient(f, f + every<Lane>(2)), z = s * s,
+               half_square = f * f * every<Lane>(0.5);
   const number series = xsimd::fma(z, polynomial<format::log_terms, 1>(z, log_series), half_square);
   number rest = xsimd::fms(s, series, half_square), result;
-  if constexpr (Code == op::log1p) rest += rounded(x - rounded(u - one)) / u;
+  if constexpr (Code == op::log1p) rest += quotient(rounded(x - rounded(u - one)), u);
   if constexpr (Code == op::log2) result = xsimd::fma(f + rest, every<Lane>(log2_of_e), e);
   else
     result = xsimd::fma(e, number(format::log_of_2[0]),
@@ -176,8 +177,8 @@ template <class Lane>
   const number low = xsimd::select(steep, length, height),
                high = xsimd::select(steep, height, length);
   // Two zeros, or two infinities, have an angle although they have no quotient.
-  number angle =
-      xsimd::atan(xsimd::select(low == high, xsimd::select(low == zero, zero, one), low / high));
+  number angle = xsimd::atan(
+      xsimd::select(low == high, xsimd::select(low == zero, zero, one), quotient(low, high)));
   angle = xsimd::select(steep, every<Lane>(half_pi) - angle, angle);
   angle = xsimd::select(signed_like(x, one) < zero, every<Lane>(2 * half_pi) - angle, angle);
   return signed_like(y, angle);

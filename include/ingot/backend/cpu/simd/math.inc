@@ -58,7 +58,7 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   else if constexpr (Code == op::scramble) return as<Lane>(scrambled(as<u64>(a)));
   else if constexpr (!real) return a;
   else if constexpr (Code == op::floor || Code == op::round) return whole<Code>(a);
-  else if constexpr (Code == op::sqrt) return xsimd::sqrt(a);
+  else if constexpr (Code == op::sqrt) return square_root(a);
   else if constexpr (Code == op::exp && parts<Lane> == 1) return exponential<Code>(a);
   else return transcendental<Code>(a);
 }
@@ -73,7 +73,7 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
     else if constexpr (INGOT_DETAIL_SET == 3) return xsimd::select(a == a, chosen, a);
     else return chosen | xsimd::bitwise_cast(a != a);
   } else if constexpr (Code == op::divide) {
-    return a / b;
+    return quotient(a, b);
   } else if constexpr (Code == op::atan2) {
     return angle_of(a, b);
   } else if constexpr (Code == op::bit_and) {

@@ -94,6 +94,20 @@ INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
   return x;
 }
 
+// On NEON, xsimd only estimates a float's quotient and square root.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
+  a.data = a.data / b.data;
+  return a;
+}
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> square_root(simd<Lane> x) {
+#ifdef __aarch64__
+  if constexpr (parts<Lane> == 1) return vsqrtq_f32(x);
+#endif
+  return xsimd::sqrt(x);
+}
+
 // `larger` and `smaller` give `b` if either operand is NaN. `load_first` and `store_first` touch
 // only `count` 32-bit words, which may be fewer than none or more than a vector's.
 #if INGOT_DETAIL_SET == 3
