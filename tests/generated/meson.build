@@ -1,7 +1,7 @@
 # Declares the batch of generated programs, which runs once for each instruction set.
-programs_per_unit = 34
+programs_per_unit = 52
 units = []
-foreach unit : range(3)
+foreach unit : range(2)
   units += custom_target(
     output: 'programs_@0@.cpp'.format(unit),
     input: 'generate.py',

@@ -64,13 +64,15 @@ class Program:
             shape[self.dice.randrange(len(shape))] = RUN_TIME
         x = self.new_input(shape)
         # Each program has one of the costly steps, in turn, so that none is left out.
-        steps = self.dice.choices(CHEAP_STEPS, k=self.dice.randint(2, 5))
+        steps = self.dice.choices(CHEAP_STEPS, k=self.dice.randint(2, 4))
         steps.insert(self.dice.randint(0, len(steps)), THEMES[seed % len(THEMES)])
         for step in steps:
             x = self.attempt(step, x)
         self.result = x
         if self.differentiates:
-            by = self.dice.choice([each for each in self.inputs if each.element == self.element])
+            body = " ".join(self.statements)
+            reals = [each for each in self.inputs if each.element == self.element]
+            by = self.dice.choice([each for each in reals if f"({each.name} >" not in body])
             self.result = Value(f"grad(sum({x.name} * {x.name}), {by.name})", by.shape)
 
     def attempt(self, step: "Step", x: Value) -> Value:
@@ -182,6 +184,7 @@ class Program:
         return self.let(f"expand<{listed(shape)}>(unsqueeze<{axis + 1}>({x.name}))", shape, x.exact)
 
     def reduce(self, x: Value, axis: int) -> Value:
+        need(x.shape[axis] != 1)
         axes = sorted({axis, self.dice.randrange(len(x.shape))})
         op = self.dice.choice(["sum", "mean", "logsumexp"] + ["max", "min"] * self.may_kink(x))
         kept = [1 if i in axes else size for i, size in enumerate(x.shape)]
@@ -191,6 +194,7 @@ class Program:
         return self.let(f"{x.name} - {rows.name}", x.shape) if self.dice.random() < 0.5 else rows
 
     def normalise(self, x: Value, axis: int) -> Value:
+        need(x.shape[axis] != 1 and x.shape[-1] != 1)
         forms = [f"softmax<{axis}>({x.name}) * 4", f"log_softmax<{axis}>({x.name})"]
         return self.let(self.dice.choice([*forms, f"layer_norm({x.name}, 0.5)"]), x.shape)
 

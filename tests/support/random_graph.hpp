@@ -5,13 +5,13 @@
 
 #include <ingot/graph/validate.hpp>
 
-#include "support/random_graph_pool.hpp"
+#include "support/random_graph_moves.hpp"
 
 namespace support {
 
-class random_graph : public value_pool {
+class random_graph : public random_moves {
  public:
-  explicit random_graph(dice& roll) : value_pool(roll) {
+  explicit random_graph(dice& roll) : random_moves(roll) {
     // Few kinds of step in one graph make long runs of each, which an even mix never has.
     std::vector<int> kinds(roll.between(2, 12));
     for (int& kind : kinds) kind = roll.below(step_kinds);
@@ -48,33 +48,6 @@ class random_graph : public value_pool {
     return apply(roll_.among({op::add, op::add, op::subtract, op::subtract, op::multiply,
                               op::multiply, op::maximum, op::minimum}),
                  x, y);
-  }
-
-  value reshaped(value x) {
-    const tuple from = x.shape();
-    tuple to{};
-    i64 carried = 1;
-    for (int i = 0; i < from.size && to.size < 6; ++i) {
-      carried = g.sizes.times(carried, from.at[i]);
-      if (const i64 factor = roll_.between(1, 6);
-          roll_.one_in(2) && g.sizes.divides(factor, carried))
-        to.push(factor), carried = g.sizes.over(carried, factor);
-      if (roll_.one_in(2) || i == from.size - 1) to.push(std::exchange(carried, 1));
-    }
-    if (to.size > 1 && roll_.one_in(4)) std::swap(to.at[0], to.at[to.size - 1]);
-    return to.size < 6 ? reshape(x, to) : x;
-  }
-
-  value sliced(value x, int axis) {
-    if (const i64 size = x.shape().at[axis];
-        !is_static(size) && roll_.one_in(6) && term_of(size) < std::ssize(dims_)) {
-      g.require(requirement::kind::index_in_range, size, -1);
-      return x.with(restride(g, op::slice, x.id, axis, {g.sizes.plus(size, -1), 1, 1}));
-    }
-    const i64 step = roll_.among({1, 1, 1, 2, 3, -1, -1, -2});
-    const i64 near = roll_.among<i64>({open_end, open_end, 0, 1, 1, -3});
-    const i64 far = roll_.among<i64>({open_end, open_end, open_end, -1, 3});
-    return step > 0 ? slice(x, axis, near, far, step) : slice(x, axis, far, near, step);
   }
 
   value gathered(value x, int axis) {
@@ -130,20 +103,6 @@ class random_graph : public value_pool {
     return binary(x, new_input(shape));
   }
 
-  /// Sliding windows along `axis`, with the taps on a new axis before it.
-  value windows(value x, int axis) {
-    const i64 taps = roll_.between(2, 3), stride = roll_.between(1, 3),
-              gap = roll_.among({1, 1, 2});
-    const i64 span = (taps - 1) * gap;
-    if (roll_.one_in(2) || g.sizes.range(x.shape().at[axis]).low <= span) x = pad(x, axis, span, 1);
-    tuple shape = (x = unsqueeze(x, axis)).shape();
-    shape.at[axis] = taps;
-    const i64 count = g.sizes.over(g.sizes.plus(shape.at[axis + 1], stride - span - 1), stride);
-    const bool flipped = roll_.one_in(4);
-    return x.with(restride(g, op::slice, expand(x, shape).id, axis + 1,
-                           {flipped ? span : 0, stride, count}, {axis, flipped ? -gap : gap}));
-  }
-
   value convolved(value x, int axis) {
     if (x.rank() > 3 || largest_count(x.shape()) > most_elements / 30) return windows(x, axis);
     const value patches = unsqueeze(windows(x, axis), 0);
@@ -154,25 +113,6 @@ class random_graph : public value_pool {
     for (int i = 0; i < sums.rank(); ++i)
       if (i != axis + 1) kept.push(sums.shape().at[i]);
     return reshape(sums, kept);
-  }
-
-  /// Spreads an axis out among zeros, shifted along another axis or not; or takes a diagonal band.
-  value sheared(value x, int axis) {
-    const int other = any_axis(x);
-    const i64 slope = other == axis ? 0 : roll_.among({-2, -1, 1, 1, 3}),
-              step = roll_.among({1, 1, 2, -1});
-    const i64 length = x.shape().at[axis];
-    const auto reach = [&](i64 size, i64 by) {
-      return g.sizes.times(g.sizes.most(g.sizes.plus(size, -1), 0), std::abs(by));
-    };
-    const i64 along = reach(length, step), across = reach(x.shape().at[other], slope);
-    const i64 start = g.sizes.plus(step < 0 ? along : 0, slope < 0 ? across : 0);
-    const i64 whole = g.sizes.plus(g.sizes.plus(along, across), roll_.between(1, 2));
-    const int spread = restride(g, op::pad, x.id, axis, {start, step, whole}, {other, slope});
-    if (roll_.one_in(2)) return x.with(spread);
-    const i64 other_start = g.sizes.plus(step < 0 ? along : 0, slope > 0 ? across : 0);
-    return x.with(
-        restride(g, op::slice, spread, axis, {other_start, step, length}, {other, -slope}));
   }
 
   /// `x`, of any type, with other values put or added at some positions along an axis.
@@ -187,7 +127,10 @@ class random_graph : public value_pool {
     const value values = cast(expand(partner(shape), shape), x.element());
     value ids = cast(checked(indices(adds ? shape : tuple{}, size), size), dtype::int64);
     // Positions that follow one another are distinct.
-    if (!adds) ids = apply(op::remainder, ids + positions(values, axis), size_like(values, size));
+    if (!adds) {
+      const value unwrapped = ids + positions(values, axis);
+      ids = apply(op::remainder, unwrapped, size_like(values, size));
+    }
     return x.with(opaque(g, adds ? op::scatter_add : op::scatter, axis, x.id, expand(ids, shape).id,
                          values.id));
   }
@@ -215,8 +158,8 @@ class random_graph : public value_pool {
     value y = cast(apply(op::sin, x) * 90, type);
     y = roll_.one_in(2) ? y * y : apply(op::contiguous, y + 77);
     if (roll_.one_in(2)) y = roll_.one_in(2) ? sliced(y, axis) : scattered(y, axis);
-    if (!is_float(type) && roll_.one_in(2))
-      y = reduce(roll_.among({op::reduce_sum, op::reduce_max}), y, any_axes(y));
+    const op code = roll_.among({op::reduce_sum, op::reduce_max});
+    if (!is_float(type) && roll_.one_in(2)) y = reduce(code, y, any_axes(y));
     return cast(y, dtype::float64) * 0.03125;
   }
 

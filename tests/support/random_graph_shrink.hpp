@@ -57,7 +57,8 @@ inline example after(const example& old, const cut& c) {
     if (n.op == op::input && n.value < 0) {
       dice roll(id);
       elements values(count_of(size_values(g.sizes.terms, old.given.variables)(g.shape(id))));
-      for (double& x : values) x = roll.between(-64, 64) / 32.0;
+      for (double& x : values)
+        x = is_float(g.element(id)) ? roll.between(-64, 64) / 32.0 : roll.below(2);
       n.value = add_port({n.type, 0, false}, values);
     } else if (n.op == op::input) {
       n.value = port_now[n.value];
@@ -71,7 +72,7 @@ inline example after(const example& old, const cut& c) {
   return made;
 }
 
-/// The boldest come first. Only floats are replaced, so that indices stay checked and in range.
+/// The boldest come first. No integer is replaced, so that indices stay checked and in range.
 inline std::vector<cut> cuts_of(const graph& g) {
   using kind = cut::kind;
   std::vector<cut> cuts;
@@ -86,7 +87,7 @@ inline std::vector<cut> cuts_of(const graph& g) {
     if (is_opaque(n.op)) fixed[n.a] = fixed[n.c] = 1;
   for (int id = g.size() - 1; id > 0; --id) {
     const node n = g[id];
-    if (fixed[id] || !is_float(g.element(id)) || n.op == op::store) continue;
+    if (fixed[id] || category(g.element(id)) == 1 || n.op == op::store) continue;
     if (n.a) cuts.push_back({kind::make_input, id});
     for (const int operand : {n.a, n.b, n.c})
       if (operand && g[operand].type == n.type) cuts.push_back({kind::bypass, id, operand});
