@@ -93,7 +93,10 @@ class expectation {
       return difference(rest, *wanted_).empty();
     };
 
-    // Without sums, every bit has to agree.
+    // The order also decides whether the maximum of 0.0 and -0.0 is one or the other.
+    const auto is_extreme = [](node n) { return n.op == op::reduce_max || n.op == op::reduce_min; };
+    if (std::ranges::any_of(g_.nodes.items, is_extreme)) excuse([](auto...) { return 0.0; });
+    // Otherwise, without sums, every bit has to agree.
     if (std::ranges::any_of(g_.nodes.items, depends_on_order)) {
       if (excuse([](auto, auto, double x) {
             return std::isfinite(x) ? 1e-12 * (1 + std::abs(x)) : 0;
