@@ -2,5 +2,5 @@
 // backend.
 #pragma once
 
-#include <ingot/backend/eigen/instance.hpp>
+#include <ingot/backend/eigen/checked.hpp>
 #include <ingot/ingot.hpp>

@@ -1,13 +1,16 @@
 // ingot: tensors, ops, functions, gradients, layers and optimisers, on the CPU.
 #pragma once
 
+#include <ingot/function/explain.hpp>
 #include <ingot/function/grad.hpp>
 #include <ingot/function/prepare.hpp>
+#include <ingot/function/rules.hpp>
 #include <ingot/nn/init.hpp>
 #include <ingot/nn/layers.hpp>
 #include <ingot/nn/optim.hpp>
 #include <ingot/ops/attention.hpp>
 #include <ingot/ops/convolve.hpp>
+#include <ingot/ops/custom.hpp>
 #include <ingot/ops/einsum.hpp>
 #include <ingot/ops/join.hpp>
 #include <ingot/ops/pool.hpp>

@@ -1,29 +1,22 @@
 // What a compiled graph takes and returns, and the checks on a call. Every backend shares these.
 #pragma once
 
-#include <ingot/rules/differentiate.hpp>
+#include <ingot/rules/resolve.hpp>
 #include <ingot/schedule/schedule.hpp>
 
 namespace ingot {
 
-/// What a call costs. The values may improve from one release to the next.
-struct statistics {
-  std::int64_t kernels = 0;  ///< Launches, copies and checks included.
-  std::int64_t flops = 0;
-  std::int64_t workspace_bytes = 0;
-  std::int64_t plans = 0;  ///< The sets of run-time sizes that a program is ready for.
-};
-
 namespace detail {
 
-/// A backend is a struct of options, and a specialisation of this with the member template
-/// `instance<Source>`: a compiled graph with the memory that it runs in. `Source::value` is the
-/// graph as it was captured. An instance is made from the options, can be copied, and has these
-/// members:
+/// A backend is a struct of options, and a specialisation of this with a `name` and the member
+/// template `instance<Source>`: a compiled graph with the memory that it runs in. `Source::value`
+/// is the graph as it was captured. An instance is made from the options, can be copied, and has
+/// these members:
 ///   inputs, ports          the number of inputs, and a `port_info` for each port
 ///   arguments()            an `argument` for each port, which the front end fills in
 ///   prepare()              allocates, and folds the frozen inputs, given example inputs
 ///   plan()                 checks the inputs' sizes and works out the rest
+///   is_planned_for(given)  whether `plan()` would have nothing to do for these arguments
 ///   size_of_result(p, i)   then tells the front end how much room a result needs
 ///   run()                  computes; if it throws, it has written nothing
 ///   stats()
@@ -32,13 +25,6 @@ struct backend_traits;
 
 template <class Options>
 concept backend = requires { sizeof(backend_traits<Options>); };
-
-/// The caller's memory for one port.
-struct argument {
-  char* data;
-  const i64* sizes;    ///< One for each axis.
-  const i64* strides;  ///< In elements; null if contiguous.
-};
 
 struct port_info {
   int element_size;
@@ -129,18 +115,23 @@ struct exact_array {
   constexpr operator constants<T>() const { return {data, N}; }
 };
 
-template <class Source>
-struct differentiation_pass {
+template <class Source, inlining Which, bool UserRules>
+struct resolution_pass {
   static constexpr graph run() {
     graph g = Source::value.borrow();
-    differentiate(g);
+    resolve(g, Which, {UserRules});
     return g;
   }
 };
 
 /// The captured graph with its gradients worked out, which is where a backend starts.
-template <class Source>
-inline constexpr auto differentiated = keep<kept_graph, differentiation_pass<Source>>();
+template <class Source, inlining Which = inlining::all_but_barriers, bool UserRules = true>
+inline constexpr auto differentiated =
+    keep<kept_graph, resolution_pass<Source, Which, UserRules>>();
+
+/// Runs an instance, and the same graph on Eigen beside it; <ingot/eigen.hpp> defines it.
+template <class Source, class Instance>
+class checked_instance;
 
 /// Describes a kept graph. Of the kept schedule, only `uses` and `sizes` are read.
 template <const auto& Graph, const auto& Plan>
@@ -210,8 +201,7 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
 }
 
 /// Works out every size from the arguments' own, and throws if they make no sense.
-[[gnu::cold]] inline void resolve_sizes(const call_interface& c, const argument* arguments,
-                                        i64* values) {
+inline void resolve_sizes(const call_interface& c, const argument* arguments, i64* values) {
   for (const binding& b : c.bindings) {
     const i64 given = value_from(b, arguments, c.ports.data);
     const size_term& dim = c.terms.data[b.term];

@@ -60,6 +60,17 @@ struct constant_t {
   static constexpr auto value = Value;
 };
 
+template <class X>
+concept is_constant = std::same_as<bare<X>, constant_t<bare<X>::value>>;
+
+/// A wildcard, or an op on one: a part of a user's rule.
+template <class X>
+concept is_pattern = requires { bare<X>::ingot_pattern; };
+
+/// What may stand beside an expression in an op.
+template <class X>
+concept op_input = operand<X> || is_constant<X>;
+
 }  // namespace detail
 
 /// A compile-time value as an argument of a `function`; each value gets its own graph.

@@ -37,6 +37,12 @@ constexpr int size_of(dtype t) {
   return bytes[static_cast<int>(t)];
 }
 
+constexpr const char* name_of(dtype t) {
+  constexpr const char* names[] = {"bool",    "uint8",    "int8",    "int16",   "int32", "int64",
+                                   "float16", "bfloat16", "float32", "float64", "index"};
+  return names[static_cast<int>(t)];
+}
+
 /// The type in which values of `t` are held while a kernel works on them.
 constexpr dtype widened(dtype t) {
   if (t == dtype::index) return dtype::int64;

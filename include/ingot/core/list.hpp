@@ -46,6 +46,11 @@ class list {
     return size++;
   }
 
+  /// Makes borrowed elements its own, so that they can be changed.
+  constexpr void own() {
+    if (capacity_ == 0) reserve(size + 1);
+  }
+
   /// Appends zeroed elements until there are at least `count`.
   constexpr void grow_to(int count) {
     if (count <= size) return;

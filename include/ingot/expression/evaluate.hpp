@@ -41,6 +41,22 @@ constexpr bool is_sound() {
   return !faults.stale_gradient && !faults.unbound_dim;
 }
 
+/// The same for the mistakes that show only once calls, rules and gradients are worked out.
+template <class Source>
+constexpr bool resolves() {
+  constexpr graph_faults faults = differentiated<Source>.faults;
+  static_assert(!faults.opaque_gradient,
+                "ingot::grad: a custom_kernel has no gradient; put it in a function that has a "
+                "backward, or detach its inputs");
+  static_assert(!faults.computed_offset,
+                "ingot::attention: a query offset that is passed to a named or precompiled "
+                "function must be an integer argument, plus or minus constants and sizes");
+  static_assert(
+      !faults.retyping_rule,
+      "ingot::rule: the replacement has another element type than what it replaces; add a guard");
+  return !faults.opaque_gradient && !faults.computed_offset && !faults.retyping_rule;
+}
+
 /// The graph that computes an expression as elements of type `T`.
 template <class T, class Held>
 struct replay {

@@ -9,12 +9,6 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-template <class Storage>
-INGOT_DETAIL_INLINE argument argument_of(const Storage& storage) {
-  return {const_cast<char*>(reinterpret_cast<const char*>(storage.data())), storage.shape.values,
-          storage.strides()};
-}
-
 // What an expression keeps of an operand has these members:
 //   weight, inputs       the nodes and the leaves of its tree
 //   replay(t, first)     traces it, numbering its leaves from `first`
@@ -159,11 +153,25 @@ constexpr Lazy trace_lazy_op(const First& first, const Rest&... rest) {
 /// A tree with more nodes than this is evaluated on the spot, which bounds the size of types.
 inline constexpr int heaviest_expression = 32;
 
+/// An op in a user's rule.
+template <class Op, class... X>
+struct pattern_of;
+
+template <class X>
+constexpr decltype(auto) number_if_constant(X&& x) {
+  if constexpr (is_constant<X>) return bare<decltype(x.value)>{x.value};
+  else return std::forward<X>(x);
+}
+
 /// What every public op does with its operands.
 template <class Op, class... X>
 constexpr auto lift(X&&... x) {
   if constexpr ((is_mistake<X> || ...)) {
     return mistake{};
+  } else if constexpr ((is_pattern<X> || ...)) {
+    return pattern_of<Op, bare<X>...>{};
+  } else if constexpr ((is_constant<X> || ...)) {
+    return lift<Op>(number_if_constant(std::forward<X>(x))...);
   } else if constexpr (is_mistake<result_of<Op, traced_for<X>...>>) {
     return mistake{};
   } else if constexpr ((is_traced<X> || ...)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/expression/tracer.hpp>
-#include <ingot/graph/prefix.hpp>
+#include <ingot/graph/call.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -29,6 +29,7 @@ class importer {
 
  private:
   list<trace_node*> order_;
+  list<int> results_;  ///< Those of every call, whose own `id` is the position of its first.
   int marks_ = 0;
   const trace_node* last_searched_ = nullptr;
 
@@ -46,8 +47,40 @@ class importer {
       }
       if (n->what->kind == origin::apply && n->what->code == static_cast<int>(form::grad))
         note_gradient(n->a, n->b);
-      n->id = -1, order_.push(n), n = n->caller;
+      if (n->what->kind == origin::implicit) n->id = implicit(*n);
+      else n->id = -1, order_.push(n);
+      n = n->caller;
     }
+  }
+
+  /// A tensor that is reached twice is one input.
+  constexpr int implicit(const trace_node& n) {
+    const auto& kind = static_cast<const implicit_operation&>(*n.what);
+    for (int i = 0, p = g.inputs - g.implicit_inputs.size; p < g.inputs; ++i, ++p)
+      if (g.implicit_inputs[i].address == n.address)
+        return g.add({op::input, g.ports[p].type, 0, 0, 0, p});
+    g.implicit_inputs.push({n.address, &kind});
+    return add_input(g, kind.type, *kind.shape, kind.strided);
+  }
+
+  constexpr int call(const trace_node& n) {
+    const routine& target = *static_cast<const call_operation&>(*n.what).target;
+    list<int> operands;
+    for (const trace_node* link = n.a; link; link = link->b) operands.push(link->a->id);
+    if (target.is_by_hand)
+      return g.add({op::custom, make_type(n.what->type, shape_for(*n.what->shape, 0)),
+                    link_operands(g, operands, true), 0, 0,
+                    callee_number(g, {&target, callee::part::by_hand, true, {}, {}})});
+
+    const graph body = target.body();
+    bool throws = can_throw(body);
+    if (target.has_backward) throws = throws || can_throw(target.backward());
+    call_site site(g, body, operands);
+    const int made =
+                  site.add_call({&target, callee::part::forward, throws, {}, {}}, target.barrier),
+              first = results_.size;
+    for (int i = 0; i < body.outputs.size; ++i) results_.push(site.result(made, i));
+    return first;
   }
 
   constexpr void note_gradient(trace_node* y, trace_node* x) {
@@ -126,6 +159,8 @@ class importer {
       a = conform(g, a, code == op::where ? make_type(dtype::boolean, shape) : type);
     if (b && g[b].type != type) b = conform(g, b, type);
     if (c && g[c].type != type) c = conform(g, c, type);
+    // Rules need look for a constant on one side only.
+    if ((code == op::add || code == op::multiply) && g[a].op == op::constant) std::swap(a, b);
     return g.cast(g.make(code, a, b, c), what.type);
   }
 
@@ -262,7 +297,9 @@ class importer {
     if (what.kind == origin::number)
       return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
     if (what.kind == origin::literal) return literal(n);
-    if (what.kind == origin::element) return a;
+    if (what.kind == origin::element || what.kind == origin::operand) return a;
+    if (what.kind == origin::call) return call(n);
+    if (what.kind == origin::result) return results_.data[a + n.value];
     return conform(g, a, make_type(what.type, shape_for(*what.shape, n.b ? n.b->id : a)));
   }
 };

@@ -1,6 +1,7 @@
 // `traced`: a value inside a body, and the recording of one primitive op on such values.
 #pragma once
 
+#include <ingot/graph/callee.hpp>
 #include <ingot/graph/op.hpp>
 #include <ingot/storage/tensor.hpp>
 
@@ -123,6 +124,20 @@ constexpr traced<T, Shape> primitive(const X&... x) {
   return traced<T, Shape>(
       record(operation_of<origin::apply, T, Shape, static_cast<int>(Form), Attribute...>,
              x.trace_.node...));
+}
+
+struct call_operation : operation {
+  const routine* target;
+};
+
+template <const routine& Target, class T = float, class Shape = shape<>>
+inline constexpr call_operation call_operation_of{operation_of<origin::call, T, Shape>, &Target};
+
+constexpr trace_node* record_call(const call_operation& what, const list<trace_node*>& operands) {
+  trace_node* chain = nullptr;
+  for (int i = operands.size - 1; i >= 0; --i)
+    chain = record(operation_of<origin::operand, float, shape<>>, operands[i], chain);
+  return chain ? record(what, chain) : (new trace_arena)->add(what);
 }
 
 }  // namespace ingot::detail

@@ -31,6 +31,13 @@ class tracer {
     return inputs[position].node;
   }
 
+  /// A number that lives as long as the tracer.
+  constexpr trace_node* constant(number auto value) {
+    trace_node* fresh = node_of(value);
+    trace_arena::join(arena_, fresh->arena);
+    return fresh;
+  }
+
   constexpr void add_result(trace_node* value) {
     trace_arena::join(arena_, value->arena);
     results.push(value);

@@ -1,7 +1,8 @@
 // One call of a compiled function: hands it the caller's memory, and delivers the results.
 #pragma once
 
-#include <ingot/function/capture.hpp>
+#include <ingot/function/backward.hpp>
+#include <ingot/storage/program.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -87,6 +88,7 @@ constexpr bool holds_results() {
 
 /// Runs an instance whose inputs are bound. A failure leaves `out` as it was.
 template <class Instance, class Out>
+  requires(expression<Out> || tuple_like<Out>)
 INGOT_DETAIL_INLINE void run_into(Instance& instance, Out& out) {
   instance.plan();
   pending_result pending[greater(leaf_count<bare<Out>>, 1)];
@@ -96,6 +98,22 @@ INGOT_DETAIL_INLINE void run_into(Instance& instance, Out& out) {
   instance.run();
   i = 0;
   for_each_leaf([&](auto& target) { pending[i++].commit(target); }, out);
+}
+
+/// The same, for outputs whose types a `program` has erased.
+template <class Instance, int Count>
+void run_into(Instance& instance, const erased_outputs<Count>& out) {
+  instance.plan();
+  pending_result pending[Count + 1];
+  for (int i = 0, port = Instance::inputs; i < Count; ++i, ++port) {
+    for (int axis = 0; axis < instance.ports[port].rank; ++axis)
+      pending[i].sizes[axis] = instance.size_of_result(port, axis);
+    instance.arguments()[port] =
+        out.each[i].reserve(out.each[i].storage, pending[i].sizes, pending[i].fresh);
+  }
+  instance.run();
+  for (int i = 0; i < Count; ++i)
+    out.each[i].commit(out.each[i].storage, pending[i].sizes, pending[i].fresh);
 }
 
 /// Calls `fill` on a `Result` whose tensors have no elements yet, and returns it.
@@ -118,11 +136,31 @@ inline constexpr int first_input = [] {
   return sum;
 }();
 
+template <bool Checked, class Source, class Instance>
+constexpr auto choose_instance() {
+  if constexpr (Checked) {
+    constexpr bool included = requires { sizeof(checked_instance<Source, Instance>); };
+    static_assert(included, "ingot: a checked function needs <ingot/eigen.hpp>");
+    return std::type_identity<
+        std::conditional_t<included, checked_instance<Source, Instance>, Instance>>{};
+  } else {
+    return std::type_identity<Instance>{};
+  }
+}
+
+template <class Definition, class Source, class Instance>
+using instance_for =
+    typename decltype(choose_instance<Definition::template has<option_kind::checked>, Source,
+                                      Instance>())::type;
+
 /// A call that was not prepared.
-template <class Body, class... Parameter, std::size_t... I, class Out, class... X>
-void call_once(capture<Body, Parameter...>, std::index_sequence<I...>, Out& out, X&&... x) {
-  cpu_instance<source_of<capture<Body, Parameter...>>, borrowed_workspace> instance;
+template <class Instance, class Definition, class... Parameter, std::size_t... I, class Out,
+          class... X>
+void call_once(capture<Definition, Parameter...>, std::index_sequence<I...>,
+               const typename Definition::body& body, Out& out, X&&... x) {
+  Instance instance{cpu{}};
   (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
+  bind_implicit<source_of<capture<Definition, Parameter...>>>(instance.arguments(), body);
   run_into(instance, out);
 }
 

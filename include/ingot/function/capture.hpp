@@ -1,6 +1,8 @@
 // Runs a body in constant evaluation, on stand-ins for its arguments, to get its graph.
 #pragma once
 
+#include <ingot/function/implicit.hpp>
+#include <ingot/function/options.hpp>
 #include <ingot/function/parameters.hpp>
 
 namespace ingot::detail {
@@ -37,11 +39,18 @@ inline constexpr bool holds_mistake<X> = []<std::size_t... I>(std::index_sequenc
   return (holds_mistake<field_t<X, I>> || ...);
 }(field_indices<X>());
 
-/// A body that returns nothing gives an empty tuple.
-template <class Body, class... X>
-constexpr auto call_body(X&&... x) {
-  if constexpr (std::is_void_v<decltype(Body{}(x...))>) return Body{}(x...), std::tuple<>{};
-  else return Body{}(x...);
+/// A body that returns nothing gives an empty tuple. What it saves follows its result, if wanted.
+template <bool KeepSaved = false, class Body, class... X>
+constexpr auto call_body(const Body& body, X&&... x) {
+  if constexpr (std::is_void_v<decltype(body(x...))>) {
+    return body(x...), std::tuple<>{};
+  } else if constexpr (!is_saving<bare<decltype(body(x...))>>) {
+    return body(x...);
+  } else {
+    const auto both = body(x...);
+    if constexpr (KeepSaved) return std::make_pair(both.result, both.saved);
+    else return both.result;
+  }
 }
 
 /// Makes each leaf of a stand-in the next input.
@@ -66,21 +75,22 @@ constexpr auto make_stand_in(tracer& t) {
   return build_nested<std::remove_const_t<typename Parameter::stand_in>>(maker);
 }
 
-template <class Body, class... Parameter>
+template <class Definition, class... Parameter>
 struct capture {
-  using returned = decltype(call_body<Body>(std::declval<typename Parameter::stand_in&>()...));
-  using result = typename result_type<returned>::type;
+  using body = typename Definition::body;
+  using result = typename result_type<decltype(call_body(
+      std::declval<const body&>(), std::declval<typename Parameter::stand_in&>()...))>::type;
 
   /// Makes one stand-in at each level of the recursion, so that the inputs are numbered in order.
   template <class... Ready>
-  static constexpr void trace(tracer& t, Ready&... ready) {
+  static constexpr void trace(tracer& t, const body& closure, Ready&... ready) {
     if constexpr (sizeof...(Ready) < sizeof...(Parameter)) {
       using next = typename nth<sizeof...(Ready), Parameter...>::type;
       auto stand_in = make_stand_in<next>(t);
-      trace(t, ready..., static_cast<typename next::stand_in&>(stand_in));
+      trace(t, closure, ready..., static_cast<typename next::stand_in&>(stand_in));
     } else {
-      const returned values = call_body<Body>(ready...);
-      for_each_leaf([&](const auto& leaf) { t.add_result(access::node(leaf)); }, values);
+      const auto values = call_body<Definition::keeps_saved>(closure, ready...);
+      for_each_leaf([&](const auto& leaf) { t.add_result(node_of(leaf)); }, values);
       [[maybe_unused]] tracer::input_record* input = t.inputs.data;
       (for_each_leaf(
            [&](const auto& leaf) {
@@ -94,40 +104,51 @@ struct capture {
 
   static constexpr bool try_trace() {
     tracer t;
-    trace(t);
+    trace(t, closure_stand_in<body>());
     return true;
   }
 
-  static constexpr graph run() {
+  static constexpr graph run(const body& closure = closure_stand_in<body>()) {
     tracer t;
-    trace(t);
-    return importer(t).g;
+    trace(t, closure);
+    graph g = importer(t).g;
+    g.options.name = Definition::name::chars;
+    if constexpr (Definition::template has<option_kind::rules>)
+      g.options.has_rules = true,
+      g.options.apply_rules = &Definition::template option<option_kind::rules>::apply;
+    return g;
   }
 };
 
 template <class Capture>
 concept runs_at_compile_time = requires { typename std::bool_constant<Capture::try_trace()>; };
 
-/// The capture of `Body` for these arguments, or `mistake` once the user has been told why not. No
-/// later pass runs after a mistake.
-template <class Body, class... Argument>
-constexpr auto capture_for() {
-  if constexpr (!(is_valid_argument<Argument>() && ...) || !std::is_empty_v<Body>) {
-    return mistake{};
+/// Whether a body can be captured. If not, the user has been told why, and no later pass runs.
+template <class Definition, class... Parameter>
+constexpr bool can_capture() {
+  using captured = capture<Definition, Parameter...>;
+  if constexpr (holds_mistake<typename captured::result>) {
+    return false;
+  } else if constexpr (constexpr bool traceable = runs_at_compile_time<captured>; !traceable) {
+    constexpr bool captures = !std::is_empty_v<typename Definition::body>;
+    static_assert(traceable || !captures,
+                  "ingot: the body cannot run at compile time: it captures by reference (capture "
+                  "tensors by value, with allow_implicit), "
+                  "captures a number (pass it), calls a function that is not constexpr, or reads "
+                  "data; the next error shows where");
+    static_assert(
+        traceable || captures,
+        "ingot: the body cannot run at compile time: it calls a function that is not "
+        "constexpr, reads a variable or writes a tensor that is not an argument, reads data, has "
+        "a parameter that is not auto, or is too large; the next error shows where");
+    [[maybe_unused]] constexpr bool traced_to_the_end = captured::try_trace();
+    return false;
+  } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
+                       implicit > 0 && !Definition::template has<option_kind::allow_implicit>) {
+    return decltype(implicit_rejection<typename Definition::name, source_of<captured>>(
+        std::make_integer_sequence<int, implicit>{}))::value;
   } else {
-    using captured = capture<Body, parameter_t<Argument>...>;
-    if constexpr (holds_mistake<typename captured::result>) {
-      return mistake{};
-    } else if constexpr (constexpr bool traceable = runs_at_compile_time<captured>; traceable) {
-      return std::conditional_t<is_sound<source_of<captured>>(), captured, mistake>{};
-    } else {
-      static_assert(traceable,
-                    "ingot: the body cannot run at compile time: it calls a function that is not "
-                    "constexpr, uses a tensor or variable that is not an argument, reads data, has "
-                    "a parameter that is not auto, or is too large; the next error shows where");
-      [[maybe_unused]] constexpr bool traced_to_the_end = captured::try_trace();
-      return mistake{};
-    }
+    return is_sound<source_of<captured>>();
   }
 }
 

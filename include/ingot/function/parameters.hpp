@@ -43,7 +43,7 @@ inline constexpr bool is_frozen<frozen_value<X, As>> = true;
 template <class Argument>
 constexpr auto parameter_for() {
   using X = bare<Argument>;
-  constexpr bool named =
+  constexpr bool is_variable =
       std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
   if constexpr (is_frozen<X>) {
     return frozen_parameter<decltype(parameter_for<typename X::passed_as>())>{};
@@ -55,9 +55,10 @@ constexpr auto parameter_for() {
     return leaf_parameter<const traced_for<i64>, false>{};
   } else if constexpr (operand<X>) {
     return leaf_parameter<
-        std::conditional_t<named && is_tensor<X>, traced_for<X>, const traced_for<X>>, false>{};
+        std::conditional_t<is_variable && is_tensor<X>, traced_for<X>, const traced_for<X>>,
+        false>{};
   } else {
-    return nested_parameter<std::conditional_t<named && !std::is_empty_v<X>, X, const X>>{};
+    return nested_parameter<std::conditional_t<is_variable && !std::is_empty_v<X>, X, const X>>{};
   }
 }
 

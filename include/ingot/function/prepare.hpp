@@ -3,6 +3,8 @@
 
 #include <ingot/function/function.hpp>
 
+#include <algorithm>
+
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
@@ -10,10 +12,13 @@ template <class Backend, class Capture>
 class prepared;
 
 /// One thread uses it at a time. A copy shares the frozen values and has a workspace of its own.
-template <class Backend, class Body, class... Parameter>
-class prepared<Backend, capture<Body, Parameter...>> {
-  using captured = capture<Body, Parameter...>;
-  using instance = typename backend_traits<Backend>::template instance<source_of<captured>>;
+template <class Backend, class Definition, class... Parameter>
+class prepared<Backend, capture<Definition, Parameter...>> {
+  using captured = capture<Definition, Parameter...>;
+  using source = source_of<captured>;
+  using instance =
+      instance_for<Definition, source, typename backend_traits<Backend>::template instance<source>>;
+  using result = typename captured::result;
 
   static constexpr std::size_t passed = (std::size_t{0} + ... + !Parameter::frozen);
 
@@ -53,24 +58,70 @@ class prepared<Backend, capture<Body, Parameter...>> {
     return same;
   }
 
+  template <class... Argument>
+  static constexpr bool takes() {
+    static_assert(
+        sizeof...(Argument) == passed,
+        "ingot: pass a program the arguments that it was prepared with, less the frozen ones");
+    if constexpr (sizeof...(Argument) != passed) return false;
+    else
+      return []<std::size_t... I>(std::index_sequence<I...>) {
+        return (fits<I, Argument>() && ...);
+      }(std::make_index_sequence<passed>{});
+  }
+
   template <class Out, std::size_t... I, class... X>
-  INGOT_DETAIL_INLINE void run(Out& out, std::index_sequence<I...>, X&&... x) {
+  INGOT_DETAIL_INLINE void run_compiled(Out& out, std::index_sequence<I...>, X&&... x) {
     instance& own = current();
     (bind_leaves<first_input<position<I>, Parameter...>>(own.arguments(), instance::ports, x), ...);
+    bind_implicit<source>(own.arguments(), held_->state.body);
     run_into(own, out);
   }
 
+  /// Argument `I` of the body: the snapshot if it is frozen, and otherwise one of those passed.
+  template <std::size_t I, class Passed>
+  decltype(auto) argument_at(const Passed& arguments) const {
+    using own = typename nth<static_cast<int>(I), Parameter...>::type;
+    using value = bare<typename own::stand_in>;
+    constexpr bool frozen[] = {Parameter::frozen...};
+    if constexpr (!own::frozen)
+      return std::get<static_cast<std::size_t>(std::count(frozen, frozen + I, false))>(arguments);
+    else if constexpr (!is_traced<value>) return *static_cast<const value*>(snapshots_[I].get());
+    else if constexpr (value::weak)
+      return item(*static_cast<const tensor_for<value>*>(snapshots_[I].get()));
+    else return *static_cast<const tensor_for<value>*>(snapshots_[I].get());
+  }
+
+  template <class Out, class Passed, std::size_t... I>
+  bool falls_back(Out& out, const Passed& arguments, std::index_sequence<I...>) {
+    current();
+    const auto is_wanted = [&](const auto&... x) { return held_->state.fallback.predicate(x...); };
+    if (!is_wanted(argument_at<I>(arguments)...)) return false;
+    run_eagerly<result>(held_->state.body, instance::ports, out, argument_at<I>(arguments)...);
+    return true;
+  }
+
   template <class Out, std::size_t... I, class... Argument>
-  INGOT_DETAIL_INLINE void check_and_run(Out& out, std::index_sequence<I...> all,
-                                         Argument&&... arguments) {
-    if constexpr ((fits<I, Argument>() && ...))
-      run(out, all, in_memory<parameter<I>>(std::forward<Argument>(arguments))...);
+  INGOT_DETAIL_INLINE void run(Out& out, std::index_sequence<I...> all, Argument&&... arguments) {
+    if constexpr (Definition::template has<option_kind::fallback>)
+      if (falls_back(out, std::tie(arguments...), std::index_sequence_for<Parameter...>{})) return;
+    run_compiled(out, all, in_memory<parameter<I>>(std::forward<Argument>(arguments))...);
+  }
+
+  template <std::size_t... I, class... X>
+  bool has_plan_for(std::index_sequence<I...>, const X&... x) const {
+    argument given[instance::inputs + 1];
+    for (int p = 0; p < instance::inputs; ++p) given[p] = current().arguments()[p];
+    (bind_leaves<first_input<position<I>, Parameter...>>(given, nullptr, x), ...);
+    bind_implicit<source>(given, held_->state.body);
+    return current().is_planned_for(given);
   }
 
   template <std::size_t... I, class... X>
   void start(std::index_sequence<I...>, X&&... x) {
-    (bind_leaves<first_input<I, Parameter...>>(instance_->arguments(), nullptr, x), ...);
-    instance_->prepare();
+    (bind_leaves<first_input<I, Parameter...>>(current().arguments(), nullptr, x), ...);
+    bind_implicit<source>(current().arguments(), held_->state.body);
+    current().prepare();
   }
 
   template <class X>
@@ -80,24 +131,35 @@ class prepared<Backend, capture<Body, Parameter...>> {
   }
 
   instance& current() const {
-    if (!instance_) fail("ingot: the program was moved from");
-    return *instance_;
+    if (!held_) fail("ingot: the program was moved from");
+    return held_->own;
   }
 
-  std::array<std::shared_ptr<const void>, sizeof...(Parameter)> snapshots_;
-  std::unique_ptr<instance> instance_;
+  struct held {
+    instance own;
+    [[no_unique_address]] function_state<Definition> state;
+  };
 
-  using result = typename captured::result;
+  std::array<std::shared_ptr<const void>, sizeof...(Parameter)> snapshots_;
+  std::unique_ptr<held> held_;
+
+  template <class, class, class...>
+  friend struct ingot::detail::erased_program;
+
+  template <class Result>
+  static constexpr bool gives = holds_results<result, Result&>();
 
  public:
+  using ingot_result = result;
+
   template <class... Argument>
-  explicit prepared(const Backend& options, Argument&&... examples)
-      : snapshots_{snapshot_of(examples)...}, instance_(new instance(options)) {
+  prepared(const Backend& options, const function_state<Definition>& state, Argument&&... examples)
+      : snapshots_{snapshot_of(examples)...}, held_(new held{instance(options), state}) {
     start(std::index_sequence_for<Parameter...>{},
           in_memory<Parameter>(std::forward<Argument>(examples))...);
   }
   prepared(const prepared& other)
-      : snapshots_(other.snapshots_), instance_(new instance(other.current())) {}
+      : snapshots_(other.snapshots_), held_(new held{other.current(), other.held_->state}) {}
   prepared(prepared&&) noexcept = default;
   prepared& operator=(const prepared& other) { return *this = prepared(other); }
   prepared& operator=(prepared&&) noexcept = default;
@@ -106,12 +168,9 @@ class prepared<Backend, capture<Body, Parameter...>> {
   /// Writes the results to existing tensors or views. Makes no allocation, lock or system call.
   template <class Out, class... Argument>
   void into(Out&& out, Argument&&... arguments) {
-    static_assert(
-        sizeof...(Argument) == passed,
-        "ingot: pass a program the arguments that it was prepared with, less the frozen ones");
-    if constexpr (sizeof...(Argument) == passed && holds_results<result, Out>())
-      check_and_run(out, std::index_sequence_for<Argument...>{},
-                    std::forward<Argument>(arguments)...);
+    if constexpr (takes<Argument...>())
+      if constexpr (holds_results<result, Out>())
+        run(out, std::index_sequence_for<Argument...>{}, std::forward<Argument>(arguments)...);
   }
 
   /// Returns fresh tensors.
@@ -121,8 +180,24 @@ class prepared<Backend, capture<Body, Parameter...>> {
         [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
   }
 
+  /// Whether a call with these arguments would need no new memory: they keep to the bounds of
+  /// their dims, or their sizes are among the recent ones.
+  template <class... Argument>
+  bool is_prepared(const Argument&... arguments) const {
+    return [&]<std::size_t... I>(std::index_sequence<I...> all) {
+      constexpr bool same = sizeof...(I) == passed && (accepts<parameter<I>, Argument>() && ...);
+      static_assert(same, "ingot::is_prepared: pass the arguments of a call");
+      if constexpr (same) return has_plan_for(all, in_memory<parameter<I>>(arguments)...);
+      else return false;
+    }(std::index_sequence_for<Argument...>{});
+  }
+
   /// What a call costs, at the sizes of the last one.
   statistics stats() const { return current().stats(); }
+
+  static constexpr program_source ingot_source() {
+    return {backend_traits<Backend>::name, &borrow_snug<source::value>};
+  }
 };
 
 struct call_model {
@@ -162,22 +237,25 @@ auto frozen(X&& x) {
 }
 
 /// Compiles a function for arguments like these and allocates all that it needs. Runs nothing.
-template <detail::backend Backend, class Body, class... Argument>
-auto prepare(const Backend& options, const function<Body>&, Argument&&... examples) {
-  using captured = decltype(detail::capture_for<Body, Argument...>());
+template <detail::backend Backend, class Body, class... Option, class... Argument>
+auto prepare(const Backend& options, const function<Body, Option...>& f, Argument&&... examples) {
+  using captured =
+      decltype(detail::capture_for<detail::definition<Body, Option...>, Argument...>());
   if constexpr (detail::is_mistake<captured>) return detail::mistake{};
-  else return detail::prepared<Backend, captured>(options, std::forward<Argument>(examples)...);
+  else
+    return detail::prepared<Backend, captured>(options, detail::access::storage(f),
+                                               std::forward<Argument>(examples)...);
 }
 
-template <class Body, class... Argument>
-auto prepare(const function<Body>& f, Argument&&... examples) {
+template <class Body, class... Option, class... Argument>
+auto prepare(const function<Body, Option...>& f, Argument&&... examples) {
   return prepare(cpu{}, f, std::forward<Argument>(examples)...);
 }
 
 /// Prepares `model(examples...)` with a snapshot of the model.
 template <detail::backend Backend, class Model, class... Argument>
 auto freeze(const Backend& options, const Model& model, Argument&&... examples) {
-  return prepare(options, function{detail::call_model{}}, frozen(model),
+  return prepare(options, function{detail::call_model{}, named<"model">}, frozen(model),
                  std::forward<Argument>(examples)...);
 }
 

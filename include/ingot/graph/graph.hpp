@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/core/kept.hpp>
+#include <ingot/graph/callee.hpp>
 #include <ingot/graph/op.hpp>
 #include <ingot/graph/size_table.hpp>
 #include <ingot/rewrite/dag.hpp>
@@ -59,8 +60,16 @@ struct requirement {
 
 /// Mistakes in a body that its types could not show.
 struct graph_faults {
-  bool stale_gradient;  ///< Of a variable that was assigned to after the result read it.
-  bool unbound_dim;     ///< A dim that no input has.
+  bool stale_gradient;   ///< Of a variable that was assigned to after the result read it.
+  bool unbound_dim;      ///< A dim that no input has.
+  bool opaque_gradient;  ///< Through a hand-written kernel.
+  bool computed_offset;  ///< A callee needs as a size what only a kernel can compute.
+  bool retyping_rule;    ///< A user's rule changed an element type.
+
+  constexpr void include(const graph_faults& more) {
+    opaque_gradient |= more.opaque_gradient, computed_offset |= more.computed_offset;
+    retyping_rule |= more.retyping_rule;
+  }
 };
 
 struct graph : dag<op> {
@@ -71,7 +80,11 @@ struct graph : dag<op> {
   list<port> ports;
   int inputs = 0;
   list<int> outputs;  ///< `store` nodes. One whose port is an input updates that input.
+  list<callee> callees;
+  list<implicit_input> implicit_inputs;  ///< They are the last inputs.
+  graph_options options;
   graph_faults faults{};
+  bool recomputes = false;  ///< Then the order of the nodes is what keeps the workspace small.
 
   constexpr graph() { tuples.items.push({}); }
 
@@ -148,6 +161,33 @@ constexpr void compact(graph& g) {
   g.outputs = std::move(outputs);
 }
 
+/// Renumbers the nodes so that each of `firsts` comes as early as its operands allow, in turn.
+constexpr void reorder(graph& g, const list<int>& firsts) {
+  list<int> renamed(g.size()), pending;
+  int* const id = renamed.data;
+  const node* const old = g.nodes.items.data;
+  interner<node> sorted;
+  sorted.items.push({});
+  for (const int first : firsts)
+    for (pending.push(first); pending.size > 0;) {
+      const int top = pending.data[pending.size - 1];
+      const node n = old[top];
+      if (const int next = n.a && !id[n.a]   ? n.a
+                           : n.b && !id[n.b] ? n.b
+                           : n.c && !id[n.c] ? n.c
+                                             : 0) {
+        pending.push(next);
+        continue;
+      }
+      if (!id[top]) id[top] = sorted.items.push({n.op, n.type, id[n.a], id[n.b], id[n.c], n.value});
+      --pending.size;
+    }
+  list<int> outputs;
+  for (const int output : g.outputs) outputs.push(id[output]);
+  g.nodes = std::move(sorted);
+  g.outputs = std::move(outputs);
+}
+
 /// A graph between two constant evaluations.
 template <int Room>
 struct kept_graph {
@@ -158,12 +198,16 @@ struct kept_graph {
   kept_list<unsigned char, Room, 16> literals;
   kept_list<port, Room> ports;
   kept_list<int, Room> outputs;
+  kept_list<callee, Room / 16> callees;
+  kept_list<implicit_input, Room / 4> implicit_inputs;
   int inputs;
+  graph_options options;
   graph_faults faults;
+  bool recomputes;
 
   constexpr int room() const {
     return room_for({nodes.room(), tuples.room(), sizes.room(), requirements.room(),
-                     literals.room(), ports.room()});
+                     literals.room(), ports.room(), 16 * callees.size, 4 * implicit_inputs.size});
   }
 
   static constexpr kept_graph of(const graph& g) {
@@ -171,7 +215,9 @@ struct kept_graph {
     kept.nodes.keep(g.nodes.items), kept.tuples.keep(g.tuples.items);
     kept.sizes.keep(g.sizes.terms), kept.requirements.keep(g.requirements);
     kept.literals.keep(g.literals), kept.ports.keep(g.ports), kept.outputs.keep(g.outputs);
-    kept.inputs = g.inputs, kept.faults = g.faults;
+    kept.callees.keep(g.callees), kept.implicit_inputs.keep(g.implicit_inputs);
+    kept.inputs = g.inputs, kept.options = g.options;
+    kept.faults = g.faults, kept.recomputes = g.recomputes;
     return kept;
   }
 
@@ -180,9 +226,19 @@ struct kept_graph {
     g.nodes.items = nodes.borrow(), g.tuples.items = tuples.borrow();
     g.sizes.terms = sizes.borrow(), g.requirements = requirements.borrow();
     g.literals = literals.borrow(), g.ports = ports.borrow(), g.outputs = outputs.borrow();
-    g.inputs = inputs, g.faults = faults;
+    g.callees = callees.borrow(), g.implicit_inputs = implicit_inputs.borrow();
+    g.inputs = inputs, g.options = options, g.faults = faults, g.recomputes = recomputes;
     return g;
   }
 };
+
+/// A kept graph with no more room than it needs, which is fit to reach the binary.
+template <const auto& Kept>
+inline constexpr auto snug = kept_graph<Kept.room()>::of(Kept.borrow());
+
+template <const auto& Kept>
+constexpr graph borrow_snug() {
+  return snug<Kept>.borrow();
+}
 
 }  // namespace ingot::detail

@@ -86,6 +86,12 @@ enum class op : std::uint8_t {
   check,       ///< Throws unless all of `a` is in range. value: the tuple (limit, check_kind).
   store,       ///< Goes to the caller. value: the port. In a kernel, `b` is the position.
 
+  // Calls. Their `a` is the first of their operands, and their value one of the graph's callees.
+  custom,   ///< A kernel that the user wrote.
+  call,     ///< Another graph.
+  result,   ///< Of the call `a`. value: its position.
+  operand,  ///< `a`, and then the operands `b`.
+
   grad,      ///< Of `a` with respect to `b`; gone after differentiation.
   partials,  ///< What a gradient rule returns: one operand for each of the node's.
 
@@ -109,6 +115,10 @@ constexpr bool is_movement(op code) { return code >= op::reshape && code <= op::
 constexpr bool is_reduction(op code) { return code >= op::reduce_sum && code <= op::reduce_min; }
 constexpr bool is_opaque(op code) { return code >= op::cumsum && code <= op::scatter_add; }
 
+constexpr bool needs_float(op code) {
+  return code == op::divide || code == op::sqrt || (code >= op::exp && code <= op::atan2);
+}
+
 /// Roughly the instructions that one element of a pointwise op takes.
 constexpr int cost_of(op code) {
   return code < op::cast || code > op::pow ? 0 : code < op::divide ? 1 : code <= op::sqrt ? 3 : 16;
@@ -126,8 +136,9 @@ constexpr const char* name_of(op code) {
       "pow",      "reshape",     "expand",      "permute",    "slice",        "pad",
       "gather",   "reduce_sum",  "reduce_prod", "reduce_max", "reduce_min",   "cumsum",
       "scatter",  "scatter_add", "detach",      "graft",      "mark",         "contiguous",
-      "check",    "store",       "grad",        "partials",   "buffer",       "splat",
-      "at",       "loop",        "lookup",      "load"};
+      "check",    "store",       "custom",      "call",       "result",       "operand",
+      "grad",     "partials",    "buffer",      "splat",      "at",           "loop",
+      "lookup",   "load"};
   static_assert(sizeof names / sizeof *names == static_cast<int>(op::load) + 1);
   return names[static_cast<int>(code)];
 }

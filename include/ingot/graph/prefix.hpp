@@ -10,11 +10,15 @@ inline constexpr i64 not_a_size = std::numeric_limits<i64>::min();
 /// An integer of rank 0 as a size, if it is known before any kernel runs.
 constexpr i64 as_size(graph& g, int id) {
   const node n = g[id];
+  if (n.op == op::contiguous) return as_size(g, n.a);
   if (n.op == op::size) return n.value;
   if (n.op == op::constant) return interval::clamp(n.value);
   if (n.op == op::input && g.element(id) >= dtype::int32 && g.element(id) <= dtype::int64) {
-    i64& variable = g.ports.data[n.value].as_size;
-    return variable ? variable : variable = g.sizes.variable("query offset", interval::all());
+    if (!g.ports.data[n.value].as_size) {
+      g.ports.own();
+      g.ports.data[n.value].as_size = g.sizes.variable("query offset", interval::all());
+    }
+    return g.ports.data[n.value].as_size;
   }
   // Narrower arithmetic wraps, which that on sizes does not.
   if (g.element(id) != dtype::int64 || is_float(g.element(n.a))) return not_a_size;

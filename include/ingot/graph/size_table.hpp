@@ -131,6 +131,41 @@ class size_table {
   }
 };
 
+/// Restates sizes of one table in another, given what the variables are there.
+class size_mapping {
+  size_table& to_;
+  list<size_term> from_;
+  list<i64> values_;
+  list<bool> known_;
+
+ public:
+  constexpr size_mapping(const list<size_term>& from, size_table& to)
+      : to_(to), from_(from.borrow()), values_(from.size), known_(from.size) {}
+
+  /// Does nothing unless `size` is a variable that has no value yet.
+  constexpr void bind(i64 size, i64 value) {
+    if (is_static(size) || known_[term_of(size)] ||
+        from_[term_of(size)].is != size_term::kind::variable)
+      return;
+    known_[term_of(size)] = true, values_[term_of(size)] = value;
+  }
+
+  constexpr i64 operator()(i64 size) {
+    if (is_static(size)) return size;
+    const int i = term_of(size);
+    if (known_[i]) return values_[i];
+    using kind = size_term::kind;
+    const size_term t = from_[i];
+    const i64 a = (*this)(t.a), b = (*this)(t.b);
+    known_[i] = true;
+    return values_[i] = t.is == kind::sum        ? to_.plus(a, b)
+                        : t.is == kind::product  ? to_.times(a, b)
+                        : t.is == kind::quotient ? to_.over(a, b)
+                        : t.is == kind::least    ? to_.least(a, b)
+                                                 : to_.most(a, b);
+  }
+};
+
 inline namespace INGOT_DETAIL_ABI {
 
 constexpr i64 value_of(i64 size, const i64* values) {

@@ -10,6 +10,7 @@ constexpr const char* fault_in(graph& g, int id) {
   const node n = g[id];
   if (n.a >= id || n.b >= id || n.c >= id) return "an operand comes after it";
   if (n.op < op::cast) return n.a ? "a leaf has an operand" : nullptr;
+  if (n.op >= op::custom && n.op <= op::operand) return nullptr;  // Typed by their callee.
   if (n.op >= op::partials) return "it does not belong in a tensor graph";
   if (!n.a) return "it has no operand";
 

@@ -101,21 +101,21 @@ constexpr auto gelu_tanh(X&& x) {
 }
 
 /// x where it is positive, and slope * x elsewhere.
-template <expression X, detail::operand Slope = double>
+template <expression X, detail::op_input Slope = double>
 constexpr auto leaky_relu(X&& x, Slope&& slope = 0.01) {
   return detail::lift<detail::real_op<detail::leaky_relu_formula>>(std::forward<X>(x),
                                                                    std::forward<Slope>(slope));
 }
 
 /// x where it is positive, and alpha * (exp(x) - 1) elsewhere.
-template <expression X, detail::operand Alpha = double>
+template <expression X, detail::op_input Alpha = double>
 constexpr auto elu(X&& x, Alpha&& alpha = 1) {
   return detail::lift<detail::real_op<detail::elu_formula>>(std::forward<X>(x),
                                                             std::forward<Alpha>(alpha));
 }
 
 /// log(1 + exp(beta * x)) / beta; x itself where beta * x is over the threshold.
-template <expression X, detail::operand Beta = double>
+template <expression X, detail::op_input Beta = double>
 constexpr auto softplus(X&& x, Beta&& beta = 1, double threshold = 20) {
   return detail::lift<detail::real_op<detail::softplus_formula>>(
       std::forward<X>(x), std::forward<Beta>(beta), threshold);

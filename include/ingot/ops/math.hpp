@@ -248,20 +248,21 @@ constexpr auto ceil(X&& x) {
 /// 1 / sqrt(x).
 template <expression X>
 constexpr auto rsqrt(X&& x) {
-  return 1 / sqrt(std::forward<X>(x));
+  return constant<1> / sqrt(std::forward<X>(x));
 }
 
 /// `a` where the condition holds, and `b` elsewhere.
-template <expression Condition, detail::operand A, detail::operand B>
+template <expression Condition, detail::op_input A, detail::op_input B>
 constexpr auto where(Condition&& condition, A&& a, B&& b) {
-  static_assert(std::same_as<dtype_of<Condition>, bool> || detail::is_mistake<Condition>,
+  static_assert(std::same_as<dtype_of<Condition>, bool> || detail::is_mistake<Condition> ||
+                    detail::is_pattern<Condition>,
                 "ingot::where: the condition must have bool elements");
   return detail::lift<detail::where_op>(std::forward<Condition>(condition), std::forward<A>(a),
                                         std::forward<B>(b));
 }
 
 /// `x` limited to [low, high].
-template <expression X, detail::operand Low, detail::operand High>
+template <expression X, detail::op_input Low, detail::op_input High>
 constexpr auto clamp(X&& x, Low&& low, High&& high) {
   return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low),
                                         std::forward<High>(high));

@@ -86,7 +86,7 @@ constexpr auto operator==(A&& a, B&& b) {
 /// Logical not.
 template <expression X>
 constexpr auto operator!(X&& x) {
-  return std::forward<X>(x) == false;
+  return std::forward<X>(x) == constant<false>;
 }
 
 template <class A, class B>

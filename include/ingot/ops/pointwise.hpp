@@ -6,10 +6,6 @@
 namespace ingot {
 namespace detail {
 
-constexpr bool needs_float(op code) {
-  return code == op::divide || code == op::sqrt || (code >= op::exp && code <= op::atan2);
-}
-
 template <op Code>
 struct pointwise_op {
   template <class First, class... Rest>
@@ -78,7 +74,7 @@ constexpr auto graft(const X& value, const auto& other) {
 
 /// At least one of them is more than a number.
 template <class... X>
-concept operands = (operand<X> && ...) && (expression<X> || ...);
+concept operands = (op_input<X> && ...) && (expression<X> || ...);
 
 /// What `+=` and its kin can change.
 template <class X>

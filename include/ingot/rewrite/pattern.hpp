@@ -39,22 +39,26 @@ struct op_set {
 
 inline constexpr int max_wildcards = 8;
 
+enum class term_kind : std::uint8_t { wildcard, number, operation };
+
 template <class Op>
+struct pattern_term {
+  term_kind is = term_kind::wildcard;
+  Op op{};         ///< What an operation builds.
+  op_set<Op> ops;  ///< What the term matches.
+  int slot = 0;    ///< Where a wildcard is bound.
+  int arity = 0;   ///< Operands beyond these are not looked at.
+  int span = 1;    ///< The terms in this subtree.
+  double number = 0;
+};
+
+template <class Op, int Capacity = 16>
 class basic_pattern {
  public:
-  enum class kind : std::uint8_t { wildcard, number, operation };
+  using kind = term_kind;
+  using term = pattern_term<Op>;
 
-  struct term {
-    kind is = kind::wildcard;
-    Op op{};         ///< What an operation builds.
-    op_set<Op> ops;  ///< What the term matches.
-    int slot = 0;    ///< Where a wildcard is bound.
-    int arity = 0;   ///< Operands beyond these are not looked at.
-    int span = 1;    ///< The terms in this subtree.
-    double number = 0;
-  };
-
-  term terms[16];  ///< In preorder.
+  term terms[Capacity];  ///< In preorder.
   int size = 0;
 
   constexpr basic_pattern() = default;
@@ -98,7 +102,7 @@ class basic_pattern {
 
  private:
   constexpr void append(const basic_pattern& operand) {
-    if (size + operand.size > 16) fail("ingot: a pattern has at most 16 terms");
+    if (size + operand.size > Capacity) fail("ingot: a pattern has at most %d terms", Capacity);
     for (int i = 0; i < operand.size; ++i) terms[size++] = operand.terms[i];
   }
 };

@@ -20,6 +20,8 @@ enum class direction : std::uint8_t {
 template <class Context>
 class rewriter {
  public:
+  list<int>* firings = nullptr;  ///< If set, gets the number of each rule that fires.
+
   /// What lies below a node with one of the `opaque` ops is left alone.
   constexpr explicit rewriter(direction order, op_set<typename Context::op_type> opaque = {})
       : top_down_(order == direction::top_down), opaque_(opaque) {}
@@ -73,9 +75,12 @@ class rewriter {
       }
 
       state.tried = true;
-      if (const firing fired = apply_table(context, table, {id, {}}); fired.result)
+      if (const firing fired = apply_table(context, table, {id, {}}); fired.result) {
         next = state.replacement = fired.result, last_rule = fired.rule;
-      else if (!top_down_) state.result = id, --stack_.size;
+        if (firings) firings->push(last_rule);
+      } else if (!top_down_) {
+        state.result = id, --stack_.size;
+      }
     }
     return root ? visits_.data[root].result : 0;
   }

@@ -4,6 +4,7 @@
 //   bool is_number(int id, double value)      whether the node is that number
 //   int number(double value, int like)        that number, of the type of node `like`
 //   int make(Op op, int a, int b, int c)      a new node, whose type follows from its operands
+// It may also have `int replace(terms, match)`, and then builds every replacement itself.
 #pragma once
 
 #include <ingot/rewrite/dag.hpp>
@@ -20,9 +21,13 @@ struct basic_guard {
   int first = -1, second = -1;  ///< Slots; -1 if there is no condition.
 };
 
+/// Small, since constant evaluation pays for every term that it copies.
+template <class Context>
+inline constexpr int pattern_capacity = 16;
+
 template <class Context>
 struct basic_rule {
-  using pattern = basic_pattern<typename Context::op_type>;
+  using pattern = basic_pattern<typename Context::op_type, pattern_capacity<Context>>;
   /// Computes a replacement that no pattern can express. Returns 0 to decline.
   using builder = int (*)(Context&, const match&);
 
@@ -105,7 +110,8 @@ constexpr int apply_rule(Context& context, const basic_rule<Context>& rule, matc
        !rule.guard.holds(context, found.bound[rule.guard.first], found.bound[rule.guard.second])))
     return 0;
   // Under UBSan, g++ cannot compare a function's address with null in constant evaluation.
-  return rule.to.size ? build_term(context, rule.to.terms, found) : rule.build(context, found);
+  if constexpr (requires { &Context::replace; }) return context.replace(rule.to.terms, found);
+  else return rule.to.size ? build_term(context, rule.to.terms, found) : rule.build(context, found);
 }
 
 struct firing {

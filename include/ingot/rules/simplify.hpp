@@ -1,6 +1,7 @@
 // The rules that simplify a tensor graph. Each is exact, NaN and infinity included.
 #pragma once
 
+#include <ingot/rules/apply.hpp>
 #include <ingot/rules/notation.hpp>
 
 namespace ingot::detail {
@@ -70,7 +71,8 @@ constexpr int drop_contiguous(graph& g, const match& found) {
   if (source.op == op::reshape) source = g[source.a];
   const bool in_memory =
       source.op == op::contiguous || source.op == op::literal || is_opaque(source.op) ||
-      source.op == op::check ||
+      source.op == op::check || source.op == op::custom ||
+      (source.op == op::result && is_barrier(g.callees.data[g[source.a].value])) ||
       (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
   return in_memory ? found[x] : 0;
 }
@@ -137,16 +139,8 @@ inline constexpr auto simplify_rules = rules("simplify",
 
 }  // namespace notation
 
-/// Rewrites the outputs with `table` until no rule applies, and drops what is then unused.
-template <int N>
-constexpr void rewrite_outputs(graph& g, const rule_table<graph, N>& table) {
-  rewriter<graph> rewrite(direction::bottom_up);
-  list<int> outputs;
-  for (const int output : g.outputs) outputs.push(rewrite(g, table, output));
-  g.outputs = std::move(outputs);
-  compact(g);
+constexpr void simplify(graph& g, rule_log* log = nullptr) {
+  rewrite_outputs(g, notation::simplify_rules, log);
 }
-
-constexpr void simplify(graph& g) { rewrite_outputs(g, notation::simplify_rules); }
 
 }  // namespace ingot::detail

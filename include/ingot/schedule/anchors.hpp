@@ -116,7 +116,7 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
     } else if (n.op >= op::permute && n.op <= op::gather) {
       f.anchor = d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone;
     } else {
-      f.anchor = n.op >= op::reduce_sum;
+      f.anchor = n.op >= op::reduce_sum && n.op != op::operand;
     }
     if (!n.a) continue;
 

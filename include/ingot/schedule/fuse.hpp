@@ -16,8 +16,14 @@ enum class kernel_kind : std::uint8_t {
   contraction,  ///< One matrix product and the maps after it.
   check,        ///< Reads a buffer and may throw.
   opaque,       ///< One op on whole buffers, which may deliver its result.
+  call,         ///< A barrier, which may deliver its results; or a kernel that the user wrote.
   copy          ///< Delivers an output that had to be staged.
 };
+
+constexpr const char* name_of(kernel_kind kind) {
+  constexpr const char* names[] = {"map", "row", "contraction", "check", "opaque", "call", "copy"};
+  return names[static_cast<int>(kind)];
+}
 
 /// Which element of a kernel's iteration an anchor stands for.
 struct position {
@@ -30,8 +36,9 @@ struct position {
 struct group {
   kernel_kind kind;
   bool early;  ///< Runs once, when the program is prepared.
-  int space;   ///< The shape it iterates over.
-  i64 axes;    ///< The reduced ones.
+  bool throws;
+  int space;  ///< The shape it iterates over.
+  i64 axes;   ///< The reduced ones.
   int ops;
   int level;   ///< Above that of every group it reads.
   bool read;   ///< By another group.
@@ -46,9 +53,9 @@ struct reading {
   int path;  ///< One of the above, or the only `expand` or `permute` on the way.
 };
 
-/// An amount of arithmetic: `ops` for each element of `shape`.
+/// An anchor's arithmetic: `ops` for each element of `shape`.
 struct work {
-  int shape;
+  int anchor, shape;
   int ops;
 };
 
@@ -66,7 +73,8 @@ class fusion {
         positions(g.size()),
         g_(g),
         group_(g.size()),
-        seen_(g.size()) {
+        seen_(g.size()),
+        delivered_(g.size()) {
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
       if (facts.data[id].anchor) place(id);
@@ -90,6 +98,7 @@ class fusion {
   const graph& g_;
   list<int> group_;
   list<reading> seen_;
+  list<bool> delivered_;  ///< For a value that is written as a whole buffer, and so only once.
   bool has_frozen_ = false;
 
   // The anchor being placed.
@@ -131,8 +140,10 @@ class fusion {
     const position from = positions[r.source];
     const bool only_delivers =
         g_[r.reader].op == op::store && underlying(g_, g_[r.reader].a) == r.source;
-    if (host.kind == kernel_kind::opaque)
-      return {only_delivers && !g_.ports.data[g_[r.reader].value].strides && host.ops == 1, from};
+    if (host.kind == kernel_kind::opaque || host.kind == kernel_kind::call)
+      return {only_delivers && !g_.ports.data[g_[r.reader].value].strides &&
+                  !delivered_.data[r.source] && g_[r.source].op != op::custom,
+              from};
     if (g_[r.source].op == op::contiguous && !only_delivers) return {};
     if (r.path == reading::in_order) return {true, from};
     if (r.path == reading::scattered || !from.per_row || from.permute) return {};
@@ -189,27 +200,34 @@ class fusion {
 
   constexpr void place(int id) {
     const node n = g_[id];
+    if (n.op == op::result) return static_cast<void>(group_[id] = group_[n.a]);
     const bool reduces = is_reduction(n.op);
     anchor_ = id, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
-    if (is_opaque(n.op) && n.b)
+    const bool calls = n.op == op::call || n.op == op::custom;
+    if (calls) {
+      for (int link = n.a; link; link = g_[link].b) walk(g_[link].a, reading::scattered);
+    } else if (is_opaque(n.op) && n.b) {
       walk(n.a, reading::in_order), walk(n.b, reading::scattered), walk(n.c, reading::scattered);
-    else
+    } else {
       walk_operands(
           n, facts[id].contracts || is_movement(n.op) ? reading::scattered : reading::in_order);
+    }
 
     const group own{.kind = facts[id].contracts ? kernel_kind::contraction
                             : reduces           ? kernel_kind::row
                             : n.op == op::check ? kernel_kind::check
+                            : calls             ? kernel_kind::call
                             : is_opaque(n.op)   ? kernel_kind::opaque
                                                 : kernel_kind::map,
                     .early = has_frozen_ && !facts[id].live,
+                    .throws = n.op == op::check || (calls && g_.callees.data[n.value].throws),
                     .space = g_.shape_id(reduces ? n.a : id),
                     .axes = reduces ? n.value : 0,
                     .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,
                     .read = false,
                     .merged = 0};
-    if (!own.early) arithmetic.push({own.space, facts[id].contracts ? 2 : ops_});
+    if (!own.early) arithmetic.push({id, own.space, facts[id].contracts ? 2 : ops_});
 
     list<int> sources;
     for (int i = first_reading_; i < readings.size; ++i) {
@@ -239,6 +257,7 @@ class fusion {
       groups[other].read = true;
       groups[host].level = static_cast<int>(greater(groups[host].level, groups[other].level + 1));
     }
+    if (n.op == op::store && !is_new) delivered_[underlying(g_, n.a)] = true;
     group_[id] = host;
     positions[id] = reduces ? position{true, 0} : at;
   }

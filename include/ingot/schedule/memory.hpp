@@ -46,17 +46,29 @@ constexpr schedule make_schedule(graph& g) {
   fusion fused(g);
   const ordering order(g, fused);
   const int count = order.groups.size;
-  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, {}, 0};
+  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};
   for (int id = 0; id < g.size(); ++id)
     s.places.data[id] = {-1,    order.next_member.data[id],     -1,
                          false, fused.facts.data[id].uses == 1, fused.positions.data[id]};
   for (port_use& use : s.uses) use = {-1, -1, -1};
 
+  list<i64> counts(g.tuples.items.size), traffic(count);
+  const auto count_of = [&](int shape) {
+    return counts.data[shape] ? counts.data[shape]
+                              : counts.data[shape] = g.count(g.tuples.items.data[shape]);
+  };
+  const auto add_traffic = [&](int k, int id) {
+    traffic.data[k] = g.sizes.plus(traffic.data[k],
+                                   g.sizes.times(count_of(g.shape_id(id)), size_of(g.element(id))));
+  };
+
   list<int> last_read(g.size());
+  for (int& k : last_read) k = -1;
   for (int k = 0; k < count; ++k)
     for (int i = order.first_reading[order.groups[k]]; i; i = order.next_reading[i]) {
       const reading r = order.readings[i];
-      last_read[r.source] = k;
+      if (std::exchange(last_read[r.source], k) != k && g[r.source].op != op::check)
+        add_traffic(k, r.source);
       if (g[r.source].op != op::input) continue;
       port_use& use = s.uses.data[g[r.source].value];
       use.order = use.last_read != k || use.order == order.order_of(r) ? order.order_of(r) : -1;
@@ -68,8 +80,8 @@ constexpr schedule make_schedule(graph& g) {
   for (int k = 0; k < count; ++k) {
     const group& own = fused.groups[order.groups[k]];
     const int first = order.first_member[order.groups[k]];
-    const bool may_pack =
-        own.kind == kernel_kind::contraction && !own.early && fused.facts[first].frozen;
+    const bool may_pack = (own.kind == kernel_kind::contraction || g[first].op == op::call) &&
+                          !own.early && fused.facts[first].frozen;
     s.kernels.push(
         {own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
     s.early_kernels += own.early;
@@ -87,16 +99,25 @@ constexpr schedule make_schedule(graph& g) {
       placement& source = s.places[underlying(g, g[id].a)];
       if (source.kernel == k && !g.ports[target].strides) source.buffer = place.buffer;
     }
-    for (int id = first; id; id = order.next_member[id])
-      if (placement& place = s.places[id];
-          place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check)
+    for (int id = first; id; id = order.next_member[id]) {
+      placement& place = s.places[id];
+      if (place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check)
         place.stored = true,
         place.buffer = s.first_slot() + pool.take(g, id, own.early, k, last_read[id]);
+      if (place.stored) add_traffic(k, id);
+    }
+    s.kernels[k].bytes = traffic[k];
   }
-  for (const int id : staged) s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1});
+  for (const work& w : fused.arithmetic) {
+    i64& flops = s.kernels.data[s.places.data[w.anchor].kernel].flops;
+    flops = g.sizes.plus(flops, g.sizes.times(count_of(w.shape), w.ops));
+  }
+  for (const int id : staged)
+    s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,
+                    g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id)))});
 
   s.slots = std::move(pool.slots);
-  s.arithmetic = std::move(fused.arithmetic);
+
   for (const size_term& term : g.sizes.terms) s.sizes.push(term);
   return s;
 }

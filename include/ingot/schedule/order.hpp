@@ -42,7 +42,7 @@ class ordering {
       for (int k = 1; k < fused.groups.size; ++k)
         if (first_member[k] && fused.groups[k].early == early) {
           waiting.push(k);
-          checks_ += fused.groups[k].kind == kernel_kind::check;
+          checks_ += fused.groups[k].throws;
         }
     done_[0] = true;
     for (int first = 0; first < waiting.size;) {
@@ -92,7 +92,8 @@ class ordering {
       --others;
       permanent = permanent || order_of(readings[i]) != fused_.positions[id].permute;
     }
-    return {!permanent && (others > 0 || checks_ > 0), permanent};
+    // A barrier runs its own checks before it writes.
+    return {!permanent && (others > 0 || checks_ > int{fused_.groups[k].throws}), permanent};
   }
 
   constexpr int choose(const list<int>& waiting, int first) const {
@@ -117,7 +118,7 @@ class ordering {
     for (int i = first_reading[k]; i; i = next_reading[i])
       if (const node source = g_[readings[i].source]; source.op == op::input)
         --readers_.data[source.value];
-    checks_ -= fused_.groups[k].kind == kernel_kind::check;
+    checks_ -= fused_.groups[k].throws;
     done_[k] = true;
     groups.push(k);
   }

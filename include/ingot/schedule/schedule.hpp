@@ -11,6 +11,8 @@ struct scheduled_kernel {
   i64 axes;
   int first_member;  ///< An anchor; the rest follow through `placement::next_member`.
   int packed;        ///< A buffer in which a backend may keep a frozen operand, or -1.
+  i64 flops = 0,
+      bytes = 0;  ///< Sizes. The bytes are those of the buffers that it reads and writes.
 };
 
 struct placement {
@@ -43,7 +45,7 @@ struct schedule {
   list<placement> places;          ///< For each node.
   list<slot> slots;
   list<port_use> uses;  ///< For each port.
-  list<work> arithmetic;
+
   list<size_term> sizes;  ///< The graph's, and more.
   int early_kernels;
 
@@ -59,26 +61,25 @@ struct kept_schedule {
   kept_list<placement, Room, 8> places;
   kept_list<slot, Room> slots;
   kept_list<port_use, Room> uses;
-  kept_list<work, Room, 2> arithmetic;
+
   kept_list<size_term, Room> sizes;
   int early_kernels;
 
   constexpr int room() const {
-    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), arithmetic.room(),
-                     sizes.room()});
+    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), sizes.room()});
   }
 
   static constexpr kept_schedule of(const schedule& s) {
     kept_schedule kept{};
     kept.kernels.keep(s.kernels), kept.places.keep(s.places), kept.slots.keep(s.slots);
-    kept.uses.keep(s.uses), kept.arithmetic.keep(s.arithmetic), kept.sizes.keep(s.sizes);
+    kept.uses.keep(s.uses), kept.sizes.keep(s.sizes);
     kept.early_kernels = s.early_kernels;
     return kept;
   }
 
   constexpr schedule borrow() const {
-    return {kernels.borrow(),    places.borrow(), slots.borrow(), uses.borrow(),
-            arithmetic.borrow(), sizes.borrow(),  early_kernels};
+    return {kernels.borrow(), places.borrow(), slots.borrow(),
+            uses.borrow(),    sizes.borrow(),  early_kernels};
   }
 };
 

@@ -4,18 +4,23 @@
 // point to their operands, so no op needs to know which function is being captured.
 #pragma once
 
+#include <ingot/core/argument.hpp>
 #include <ingot/core/concepts.hpp>
 #include <ingot/core/scalar.hpp>
 
 namespace ingot::detail {
 
 enum class origin : std::uint8_t {
-  input,    ///< `value` is its position among the inputs.
-  number,   ///< `value` holds an integer, or the bits of a double.
-  element,  ///< One element of a literal: `a` is the number, `b` the element before it.
-  literal,  ///< `a` is the last element.
-  assign,   ///< `a`, converted to the variable's type. A number takes its sizes from `b`.
-  apply     ///< The primitive op `code`.
+  input,     ///< `value` is its position among the inputs.
+  implicit,  ///< A tensor that was not passed, at `address`.
+  number,    ///< `value` holds an integer, or the bits of a double.
+  element,   ///< One element of a literal: `a` is the number, `b` the element before it.
+  literal,   ///< `a` is the last element.
+  assign,    ///< `a`, converted to the variable's type. A number takes its sizes from `b`.
+  apply,     ///< The primitive op `code`.
+  operand,   ///< `a`, and then the operands `b`.
+  call,      ///< Of a function or a hand-written kernel, on the operands `a`.
+  result     ///< Of the call `a`; `value` is its position.
 };
 
 /// All that the types say about a node. One static object serves every node like it.
@@ -30,6 +35,11 @@ struct operation {
 template <origin Kind, class T, class Shape, int Code = 0, i64... Attribute>
 inline constexpr operation operation_of{Kind, Code, dtype_v<T>, &extents_of<Shape>, {Attribute...}};
 
+struct implicit_operation : operation {
+  bool strided;
+  argument (*describe)(const void* address);
+};
+
 struct trace_arena;
 
 struct trace_node {
@@ -43,6 +53,7 @@ struct trace_node {
   int id;                ///< The node's place in the graph, once it has one.
   const trace_node* read_by;
   bool differentiated;  ///< Some `grad` is taken with respect to it.
+  const void* address;
 };
 
 /// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
@@ -83,8 +94,8 @@ struct trace_arena {
 
   constexpr trace_node* add(const operation& what, trace_node* a = nullptr, trace_node* b = nullptr,
                             trace_node* c = nullptr, i64 value = 0) {
-    return nodes = new trace_node{&what,   this,  a,       b, c,       value,
-                                  nullptr, nodes, nullptr, 0, nullptr, false};
+    return nodes = new trace_node{&what, this,    a, b,       c,     value,  nullptr,
+                                  nodes, nullptr, 0, nullptr, false, nullptr};
   }
 };
 
@@ -127,9 +138,18 @@ struct access {
   static constexpr trace_node* node(const X& x) {
     return x.trace_.node;
   }
+  /// A global or a capture cannot be read in constant evaluation.
+  template <class X>
+  static constexpr bool is_readable(const X& x) {
+    return __builtin_constant_p(x.trace_.node == nullptr);
+  }
   template <class X>
   INGOT_DETAIL_TAGGED static constexpr X stand_in(trace_node* value) {
     return X(access{}, value);
+  }
+  template <class View, class T, class Sizes>
+  INGOT_DETAIL_TAGGED static View view_at(T* first, const Sizes& sizes) {
+    return View(access{}, first, sizes);
   }
   template <class View, class X>
   INGOT_DETAIL_TAGGED static constexpr void write_through(View&& target, X&& value) {
@@ -145,7 +165,24 @@ struct access {
 template <class X>
 concept is_traced = requires { bare<X>::ingot_traced; };
 
-/// The node of an operand. A number gets a new one, which the caller must hold or use at once.
+template <class X>
+INGOT_DETAIL_TAGGED argument describe_implicit(const void* address) {
+  return argument_of(access::storage(*static_cast<const X*>(address)));
+}
+
+template <class X>
+inline constexpr implicit_operation implicit_operation_of{
+    operation_of<origin::implicit, dtype_of<X>, shape_of<X>>, X::ingot_storage::strided,
+    &describe_implicit<X>};
+
+constexpr trace_node* implicit_node(const implicit_operation& kind, const void* address) {
+  trace_node* fresh = (new trace_arena)->add(kind);
+  fresh->address = address;
+  return fresh;
+}
+
+/// The node of an operand. A number, a global or a capture gets a new one, which the caller must
+/// hold or use at once.
 template <class X>
 constexpr trace_node* node_of(const X& x) {
   if constexpr (number<X>) {
@@ -153,6 +190,10 @@ constexpr trace_node* node_of(const X& x) {
     return (new trace_arena)
         ->add(operation_of<origin::number, X, shape<>>, nullptr, nullptr, nullptr,
               std::bit_cast<i64>(convert<wide>(x)));
+  } else if constexpr (requires { typename X::ingot_storage; }) {
+    if (INGOT_DETAIL_CAPTURING && !access::is_readable(x))
+      return implicit_node(implicit_operation_of<X>, &x);
+    return access::node(x);
   } else {
     return access::node(x);
   }

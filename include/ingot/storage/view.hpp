@@ -81,6 +81,7 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
   using sizes = detail::sizes<shape<Dims...>>;
   friend detail::access;
   constexpr view(detail::access key, detail::trace_node* value) : base(key, value) {}
+  INGOT_DETAIL_TAGGED view(detail::access, T* first, const sizes& shape) : base(first, shape) {}
 
  public:
   /// With one size for each run-time dim: `view<const float, batch, 784>(pointer, batch(32))`.

@@ -4,10 +4,9 @@
 // limit the steps in one. `Source` has the captured graph in `value`.
 #pragma once
 
-#include <ingot/backend/cpu/dispatch/choose.hpp>
+#include <ingot/backend/cpu/executable.hpp>
 #include <ingot/backend/cpu/layout.hpp>
-#include <ingot/backend/cpu/translate.hpp>
-#include <ingot/backend/interface.hpp>
+
 #include <ingot/schedule/memory.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -31,14 +30,57 @@ struct scheduling_pass {
   }
 };
 
+template <callee Target, port_set Frozen>
+struct callee_pass {
+  static constexpr graph run() { return frozen_body_of(Target, Frozen); }
+};
+
+/// The body of a barrier. Every call with one signature names the same type, so it is compiled
+/// once.
+template <callee Target, port_set Frozen>
+struct callee_source {
+  static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen>>();
+};
+
+template <class Passes>
+struct summary_pass {
+  static constexpr call_summary run() {
+    return []<int... K>(std::integer_sequence<int, K...>) {
+      const cpu_kernel kernels[] = {Passes::template kernel<K>.borrow()..., {}};
+      return summarise(Passes::plan.borrow(), kernels);
+    }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
+  }
+};
+
+template <class Passes>
+inline constexpr auto summary_of = keep<kept_summary, summary_pass<Passes>>();
+
 template <class Source>
 struct cpu_passes {
   static constexpr const auto& tensors = scheduling_pass<Source>::input;
   static constexpr auto plan = keep<kept_schedule, scheduling_pass<Source>>();
 
   template <int K>
+  static constexpr node first_member = tensors.nodes.data[plan.kernels.data[K].first_member];
+
+  template <int K>
+  struct called {
+    static constexpr callee target = tensors.callees.data[first_member<K>.value];
+    static constexpr port_set frozen = frozen_operands(tensors.borrow(), plan.borrow(), K);
+    using source = callee_source<target, frozen>;
+  };
+
+  template <int K>
   struct translation_pass {
-    static constexpr cpu_kernel run() { return translate(tensors.borrow(), plan.borrow(), K); }
+    static constexpr cpu_kernel run() {
+      if constexpr (first_member<K>.op == op::call) {
+        using body = cpu_passes<typename called<K>::source>;
+        return translate_call(tensors.borrow(), plan.borrow(), K, body::tensors.borrow(),
+                              body::plan.borrow(), summary_of<body>.borrow());
+      } else {
+        return translate(tensors.borrow(), plan.borrow(), K);
+      }
+    }
   };
   template <int K>
   static constexpr auto kernel = keep<kept_kernel, translation_pass<K>>();
@@ -82,15 +124,8 @@ void prepack_product(const i64* words, void* const* buffers) {
   blocked_product<T>(Set::template product<T>, words, buffers, nullptr).prepack();
 }
 
-/// One kernel, for each instruction set.
-struct launch {
-  kernel_entry run[cpu_sets::size];
-  kernel_entry prepack[cpu_sets::size];
-  constants<i64> words;
-  constants<size_term> terms;  ///< Those that follow the interface's.
-  i64 scratch_bytes, packed_bytes;
-  int packed_buffer;
-};
+template <class Source>
+struct cpu_compiled;
 
 template <class Passes, int K>
 struct compiled_kernel {
@@ -101,10 +136,15 @@ struct compiled_kernel {
   using code = typename code_spelling<Passes, K, 0>::type;
   using element_type = element_t<kernel.element>;
 
+  static constexpr op first = Passes::template first_member<K>.op;
+
   template <class Set>
   static constexpr kernel_entry entry() {
-    constexpr op first = Passes::tensors.nodes.data[Passes::plan.kernels.data[K].first_member].op;
     if constexpr (first == op::check || is_opaque(first)) return &run_opaque<first, element_type>;
+    else if constexpr (first == op::custom)
+      return &run_by_hand<Passes::template called<K>::target.of>;
+    else if constexpr (first == op::call)
+      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, code, typename code_spelling<Passes, K, 1>::type,
@@ -113,8 +153,16 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry prepack() {
-    if constexpr (kernel.packed_bytes > 0) return &prepack_product<Set, element_type>;
-    else return nullptr;
+    if constexpr (kernel.packed_bytes == 0) return nullptr;
+    else if constexpr (first == op::call)
+      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
+    else return &prepack_product<Set, element_type>;
+  }
+
+  static constexpr const char* label() {
+    if constexpr (kernel.kind == kernel_kind::call)
+      return Passes::template called<K>::target.of->name;
+    else return name_of(kernel.kind);
   }
 
   template <class... Set>
@@ -125,46 +173,23 @@ struct compiled_kernel {
             own_terms,
             kernel.scratch_bytes,
             kernel.packed_bytes,
-            Passes::plan.kernels.data[K].packed};
+            Passes::plan.kernels.data[K].packed,
+            kernel.flops,
+            kernel.bytes,
+            label()};
   }
 };
-
-/// `ops` operations on each element of a shape.
-struct work_info {
-  int rank, ops;
-  i64 sizes[max_rank];
-};
-
-constexpr list<work_info> describe_work(const graph& g, const schedule& s) {
-  list<work_info> result;
-  for (const work& w : s.arithmetic) {
-    const tuple shape = g.tuples.items[w.shape];
-    work_info info{shape.size, w.ops, {}};
-    for (int i = 0; i < shape.size; ++i) info.sizes[i] = shape.at[i];
-    if (w.ops) result.push(info);
-  }
-  return result;
-}
 
 /// Whether a call is so small that launching its kernels would take much of its time.
 constexpr bool is_tiny(const graph& g, const schedule& s) {
   i64 elements = 0;
   for (int k = s.early_kernels; k < s.kernels.size; ++k) {
     const kernel_kind kind = s.kernels[k].kind;
-    if (kind >= kernel_kind::contraction && kind <= kernel_kind::opaque) return false;
+    if (kind >= kernel_kind::contraction && kind <= kernel_kind::call) return false;
     elements += lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), 1 << 20);
   }
   return s.sizes.size == 0 && s.kernels.size - s.early_kernels <= 8 && elements <= 16384;
 }
-
-/// All that the CPU needs at run time.
-struct cpu_executable {
-  call_interface interface;
-  constants<slot> slots;
-  constants<launch> launches;
-  int early_launches;
-  const unsigned char* literals;
-};
 
 template <class Source>
 struct cpu_compiled {
@@ -181,20 +206,25 @@ struct cpu_compiled {
   static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
   static constexpr exact_array<unsigned char, tensors.literals.size> literals{
       tensors.literals.data};
-  static constexpr exact_array<work_info, describe_work(tensors.borrow(), plan.borrow()).size> work{
-      describe_work(tensors.borrow(), plan.borrow()).data};
 
   template <int... K, class... Set>
   static constexpr launch as_one_launch(std::integer_sequence<int, K...>, set_list<Set...>) {
-    i64 scratch = 0;
-    ((scratch = greater(scratch, passes::template kernel<early + K>.scratch_bytes)), ...);
-    return {{&Set::template sequence<compiled_kernel<passes, early + K>...>...},
-            {},
-            {},
-            {},
-            scratch,
-            0,
-            -1};
+    launch all{{&Set::template sequence<compiled_kernel<passes, early + K>...>...},
+               {},
+               {},
+               {},
+               0,
+               0,
+               -1,
+               0,
+               0,
+               "straight line"};
+    [[maybe_unused]] const auto add = [&](const kernel_summary& kernel) {
+      all.scratch_bytes = greater(all.scratch_bytes, kernel.scratch_bytes);
+      all.flops += kernel.flops, all.bytes += kernel.bytes;
+    };
+    (add(passes::template kernel<early + K>), ...);
+    return all;
   }
 
   template <int... K>
@@ -208,7 +238,26 @@ struct cpu_compiled {
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
   static constexpr const call_interface& interface = interface_of<tensors, plan>::value;
-  static constexpr cpu_executable executable{interface, slots, launches, early, literals.data};
+  static constexpr cpu_executable executable{
+      tensors.options.name, interface, slots, launches, early, literals.data};
 };
+
+/// `values` has those of the variables, and room for the other terms.
+constexpr statistics statistics_at(const call_totals& total, constants<size_term> terms,
+                                   i64* values) {
+  evaluate_sizes(terms.data, terms.size, 0, values);
+  return {total.launches, value_of(total.flops, values), value_of(total.workspace_bytes, values),
+          0};
+}
+
+/// The statistics at compile time: each run-time dim counts as its bound, or as 1 if it has none.
+template <class Source>
+constexpr statistics static_statistics() {
+  constexpr const auto& summary = summary_of<cpu_passes<Source>>;
+  i64 values[summary.sizes.size + 1] = {};
+  for (int i = 0; i < summary.sizes.size; ++i)
+    values[i] = summary.sizes.data[i].range.high < unlimited ? summary.sizes.data[i].range.high : 1;
+  return statistics_at(summary, {summary.sizes.data, summary.sizes.size}, values);
+}
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -10,6 +10,8 @@ struct kernel_summary {
   dtype element;          ///< Of a matrix product, or of what a check reads.
   nest_listing nests[3];  ///< A product's left operand, right operand and result; otherwise one.
   i64 scratch_bytes, packed_bytes;
+  i64 flops, bytes;
+  int launches;  ///< 1, or those of a barrier's body.
 };
 
 struct cpu_kernel : kernel_summary {

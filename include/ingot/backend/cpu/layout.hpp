@@ -38,9 +38,9 @@ inline constexpr auto cpu_layout_rules =
 
 }  // namespace notation
 
-constexpr void choose_cpu_layouts(graph& g) {
+constexpr void choose_cpu_layouts(graph& g, rule_log* log = nullptr) {
   for (const port& p : g.ports)
-    if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules);
+    if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules, log);
 }
 
 }  // namespace ingot::detail

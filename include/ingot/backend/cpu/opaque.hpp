@@ -1,4 +1,4 @@
-// The kernels that work on whole buffers: checks, running sums and scatters.
+// The kernels that work on whole buffers: checks, running sums, scatters and the user's own.
 #pragma once
 
 #include <ingot/backend/interface.hpp>
@@ -10,7 +10,7 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 /// The words of such a kernel start with these. Then come the sizes of `a`, and those of `b`.
 struct opaque_word {
   enum : std::uint8_t {
-    a = 0,  ///< A buffer and the first element, as are the next three.
+    a = 0,  ///< A buffer and the first byte, as are the next three.
     b = 2,
     c = 4,
     result = 6,
@@ -22,7 +22,7 @@ struct opaque_word {
 
 template <class T>
 T* opaque_operand(const i64* words, void* const* buffers, int which) {
-  return static_cast<T*>(buffers[words[which]]) + words[which + 1];
+  return reinterpret_cast<T*>(static_cast<char*>(buffers[words[which]]) + words[which + 1]);
 }
 
 inline i64 product_of(const i64* first, const i64* end) {
@@ -101,6 +101,16 @@ void run_scatter(const i64* words, void* const* buffers) {
     }
     for (i64 i = rank - 2; i >= 0 && ++index[i] == part[i];) index[i--] = 0;
   }
+}
+
+template <const routine* Kernel>
+void run_by_hand(const i64* words, void* const* buffers) {
+  argument out_and_inputs[Kernel->arguments + 1];
+  for (argument& each : out_and_inputs) {
+    each = {opaque_operand<char>(words, buffers, 0), words + 3, nullptr};
+    words += 3 + words[2];
+  }
+  Kernel->by_hand(out_and_inputs);
 }
 
 template <op Code, class T>

@@ -42,17 +42,31 @@ constexpr loop_order order_loops(strided_kernel& k) {
   return order;
 }
 
+/// Appends the buffer that holds a value, and where in it the value starts.
+constexpr void locate(const graph& g, const schedule& s, int id, list<i64>& words) {
+  const node source = g[id = underlying(g, id)];
+  words.push(source.op == op::literal ? s.literal_buffer()
+             : source.op == op::input ? source.value
+                                      : s.places[id].buffer);
+  words.push(source.op == op::literal ? source.value : 0);
+}
+
+/// For the result and then each operand: where it is, its rank and its sizes.
+constexpr void translate_custom(const graph& g, const schedule& s, int id, list<i64>& words) {
+  const auto describe = [&](int value) {
+    locate(g, s, value, words);
+    const tuple shape = g.shape(value);
+    words.push(shape.size);
+    for (int i = 0; i < shape.size; ++i) words.push(shape.at[i]);
+  };
+  describe(id);
+  for (const int operand : operands_of(g, id)) describe(operand);
+}
+
 constexpr void translate_opaque(const graph& g, const schedule& s, int id, cpu_kernel& out) {
   const node n = g[id];
   out.element = g.element(id);
-  for (const int operand : {n.a, n.b, n.c, id}) {
-    const int source = underlying(g, operand);
-    const bool is_literal = g[source].op == op::literal;
-    out.words.push(is_literal                  ? s.literal_buffer()
-                   : g[source].op == op::input ? g[source].value
-                                               : s.places[source].buffer);
-    out.words.push(is_literal ? g[source].value / size_of(g.element(source)) : 0);
-  }
+  for (const int operand : {n.a, n.b, n.c, id}) locate(g, s, operand, out.words);
   const tuple attribute = n.op == op::check ? g.attribute(id) : tuple{1, {n.value}};
   for (const i64 word : {attribute.at[0], attribute.at[1], i64{g.shape(id).size}})
     out.words.push(word);
@@ -62,10 +76,13 @@ constexpr void translate_opaque(const graph& g, const schedule& s, int id, cpu_k
 
 constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
   cpu_kernel out{};
-  out.kind = s.kernels[index].kind;
+  out.kind = s.kernels[index].kind, out.launches = 1;
+  out.flops = s.kernels[index].flops, out.bytes = s.kernels[index].bytes;
   size_table sizes{s.sizes.borrow()};
   if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
     translate_opaque(g, s, s.kernels[index].first_member, out);
+  } else if (out.kind == kernel_kind::call) {
+    translate_custom(g, s, s.kernels[index].first_member, out.words);
   } else {
     strided_kernel k(lower(g, s, index));
     if (out.kind == kernel_kind::contraction) {

@@ -10,6 +10,8 @@ class owned_workspace {
   memory block_;
 
  public:
+  static constexpr int plans = 16;
+
   /// Loses the contents if it has to grow.
   char* reserve(i64 bytes) {
     if (bytes > block_.size()) block_ = memory(bytes);
@@ -45,6 +47,8 @@ class borrowed_workspace {
   }
 
  public:
+  static constexpr int plans = 1;
+
   borrowed_workspace() {}  // NOLINT(*-use-equals-default): `= default` could zero the stack
   borrowed_workspace(const borrowed_workspace&) = delete;
   borrowed_workspace& operator=(const borrowed_workspace&) = delete;

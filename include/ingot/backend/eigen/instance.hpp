@@ -23,17 +23,18 @@ constexpr schedule unscheduled(const graph& g) {
 /// See `backend_traits`.
 template <class Source>
 class eigen_instance {
-  /// The graph reaches the binary, so it gets no more room than it needs.
-  static constexpr int room = differentiated<Source>.room();
-  static constexpr auto kept = kept_graph<room>::of(differentiated<Source>.borrow());
-  static constexpr auto uses = kept_schedule<room>::of(unscheduled(kept.borrow()));
-  static constexpr graph g = kept.borrow();
-  static constexpr const call_interface& interface = interface_of<kept, uses>::value;
+  /// Without calls or rules, it is the graph that the other backends start from.
+  static constexpr bool plain = Source::value.callees.size == 0 && !Source::value.options.has_rules;
+  static constexpr const auto& kept =
+      snug<differentiated<Source, plain ? inlining::all_but_barriers : inlining::all, plain>>;
+  static constexpr auto uses = kept_schedule<kept.room()>::of(unscheduled(kept.borrow()));
 
-  argument arguments_[interface.ports.size + 1] = {};
-  i64 sizes_[interface.terms.size + 1] = {};
+  argument arguments_[kept.ports.size + 1] = {};
+  i64 sizes_[kept.sizes.size + 1] = {};
 
  public:
+  static constexpr graph g = kept.borrow();
+  static constexpr const call_interface& interface = interface_of<kept, uses>::value;
   static constexpr int inputs = interface.inputs;
   static constexpr const port_info* ports = interface.ports.data;
 
@@ -42,6 +43,7 @@ class eigen_instance {
   argument* arguments() { return arguments_; }
   void prepare() { plan(); }
   void plan() { resolve_sizes(interface, arguments_, sizes_); }
+  bool is_planned_for(const argument*) const { return false; }
   i64 size_of_result(int port, int axis) const { return value_of(ports[port].sizes[axis], sizes_); }
 
   void run() {
@@ -58,6 +60,7 @@ class eigen_instance {
 
 template <>
 struct detail::backend_traits<eigen> {
+  static constexpr const char* name = "eigen";
   template <class Source>
   using instance = eigen_instance<Source>;
 };

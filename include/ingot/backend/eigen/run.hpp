@@ -4,7 +4,7 @@
 #include <ingot/backend/eigen/contract.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
-#include <ingot/graph/build.hpp>
+#include <ingot/graph/call.hpp>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -186,6 +186,21 @@ inline array check(const step& s) {
   return s.a;
 }
 
+/// `value_of_node` gives the operands, which the kernel gets in their own element types.
+inline array by_hand(const step& s, auto value_of_node) {
+  std::vector<array> buffers{zeroed(s.shape())};
+  for (int link = s.n.a; link; link = s.g.nodes.items.data[link].b) {
+    const int id = s.g.nodes.items.data[link].a;
+    const array& bytes = buffers.emplace_back(zeroed(value_of_node(id).shape));
+    store(s.type_of(id), bytes, bytes.block.data(), packed(value_of_node(id)));
+  }
+  std::vector<argument> views;
+  views.reserve(buffers.size());
+  for (const array& each : buffers) views.push_back({each.block.data(), each.shape.at, nullptr});
+  s.g.callees.data[s.n.value].of->by_hand(views.data());
+  return load(s.type(), buffers[0], views[0].data);
+}
+
 /// The primitives that are not in the pointwise table.
 inline array compute(const step& s) {
   constexpr double infinity = HUGE_VAL;
@@ -258,7 +273,9 @@ inline void run_on_eigen(const graph& g, const i64* sizes, const argument* argum
   for (int id = 1; id < g.nodes.items.size; ++id) {
     if (!of[id].readers) continue;
     const step s = step_for(id);
-    of[id].value = s.n.op == op::reduce_sum && s.n.b
+    if (s.n.op == op::operand) continue;  // It keeps its operands alive.
+    of[id].value = s.n.op == op::custom ? by_hand(s, [&](int x) { return of[x].value; })
+                   : s.n.op == op::reduce_sum && s.n.b
                        ? s.finish(contract(s.a, s.b, s.n.value, is_float(s.type())), s.type())
                        : compute(s);
     for (const int operand : {s.n.a, s.n.b, s.n.c})

@@ -1,0 +1,42 @@
+// Makes the processor treat subnormal numbers as zero, for a while.
+#pragma once
+
+#include <ingot/core/dtype.hpp>
+#include <ingot/core/error.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// Changes only the bits that it has to, so the exception flags that kernels raise stay raised.
+class denormals_flushed {
+#if defined(__x86_64__)
+  static constexpr u64 flush_bits = 0x8040;  // Flush to zero, and denormals are zero.
+  static u64 mode() { return __builtin_ia32_stmxcsr(); }
+  static void set_mode(u64 bits) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+  static constexpr u64 flush_bits = u64{1} << 24;
+  static u64 mode() {
+    u64 bits = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(u64 bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits) : "memory"); }
+#else
+  static constexpr u64 flush_bits = 1;
+  static u64 mode() { return 0; }
+  static void set_mode(u64) { fail("ingot: flush_denormals works only on x86-64 and AArch64"); }
+#endif
+
+  u64 changed_;
+
+ public:
+  explicit denormals_flushed(bool wanted) : changed_(wanted ? ~mode() & flush_bits : 0) {
+    if (changed_) set_mode(mode() | changed_);
+  }
+  denormals_flushed(const denormals_flushed&) = delete;
+  denormals_flushed& operator=(const denormals_flushed&) = delete;
+  ~denormals_flushed() {
+    if (changed_) set_mode(mode() & ~changed_);
+  }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,148 @@
+// A compiled graph as the CPU runs it: turns its sizes into numbers, and launches its kernels.
+#pragma once
+
+#include <ingot/backend/cpu/dispatch/choose.hpp>
+#include <ingot/backend/cpu/translate_call.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// One kernel, for each instruction set.
+struct launch {
+  kernel_entry run[cpu_sets::size];
+  kernel_entry prepack[cpu_sets::size];
+  constants<i64> words;
+  constants<size_term> terms;  ///< Those that follow the interface's.
+  i64 scratch_bytes, packed_bytes;
+  int packed_buffer;
+  i64 flops, bytes;
+  const char* label;
+};
+
+struct cpu_executable {
+  const char* name;
+  call_interface interface;
+  constants<slot> slots;
+  constants<launch> launches;
+  int early_launches;
+  const unsigned char* literals;
+
+  /// The room that a plan needs. Without run-time dims, the launches' own words serve.
+  constexpr int word_count() const {
+    int count = 1;
+    for (const launch& l : launches) count += interface.terms.size ? l.words.size : 0;
+    return count;
+  }
+  constexpr int value_count() const {
+    i64 most = 0;
+    for (const launch& l : launches) most = greater(most, l.terms.size);
+    return 1 + interface.terms.size + static_cast<int>(most);
+  }
+};
+
+/// Replaces each value that has a bound by that bound.
+constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
+  for (const size_term& term : terms) {
+    if (term.range.high < unlimited) *values = term.range.high;
+    ++values;
+  }
+}
+
+/// Fills in every kernel's words, if `words` is not null. Returns the size of the scratch area.
+inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
+                            bool at_bounds = false) {
+  i64 scratch = 0;
+  for (const launch& l : e.launches) {
+    evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, values);
+    if (at_bounds) raise_to_bounds(l.terms, values + e.interface.terms.size);
+    scratch = greater(scratch, value_of(l.scratch_bytes, values));
+    if (words)
+      for (const i64 word : l.words) *words++ = value_of(word, values);
+  }
+  return round_up(scratch, alignment);
+}
+
+/// Lays the early slots, or the others, end to end from `start`. Returns their size. With a null
+/// `buffers` it only measures.
+inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, char* start,
+                       void** buffers) {
+  i64 end = 0;
+  for (int i = 0; i < e.slots.size; ++i) {
+    if (e.slots.data[i].early != early) continue;
+    if (buffers) buffers[e.interface.ports.size + 2 + i] = start + end;
+    end += round_up(value_of(e.slots.data[i].bytes, values), alignment);
+    if (end >= unlimited) fail("ingot: the workspace that these sizes need overflows");
+  }
+  return end;
+}
+
+/// The same for all that is computed or packed from frozen inputs.
+inline i64 place_folded(const cpu_executable& e, char* start, void** buffers) {
+  i64 end = place_slots(e, true, nullptr, start, buffers);
+  for (const launch& l : e.launches) {
+    if (buffers && l.packed_bytes > 0) buffers[l.packed_buffer] = start + end;
+    end += round_up(l.packed_bytes, alignment);
+  }
+  return end;
+}
+
+/// The room that staging every result takes.
+inline i64 staging_bytes(const call_interface& c, const i64* values) {
+  i64 total = 0;
+  for (int p = c.inputs; p < c.ports.size; ++p) {
+    interval bytes{0, c.ports.data[p].element_size};
+    for (int i = 0; i < c.ports.data[p].rank; ++i)
+      bytes = bytes * interval{0, value_of(c.ports.data[p].sizes[i], values)};
+    total = interval::clamp(total + round_up(bytes.high, alignment));
+  }
+  return total;
+}
+
+/// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
+inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
+                         void* const* buffers) {
+  for (int i = 0; i < end; ++i) {
+    const launch& l = e.launches.data[i];
+    if (i >= first) l.run[set](words ? words : l.words.data, buffers);
+    if (words) words += l.words.size;
+  }
+}
+
+/// Computes and packs all that depends only on frozen inputs.
+[[gnu::cold]] inline void fold_constants(const cpu_executable& e, int set, const i64* words,
+                                         void* const* buffers) {
+  run_launches(e, set, 0, e.early_launches, words, buffers);
+  for (const launch& l : e.launches) {
+    if (l.packed_bytes > 0) l.prepack[set](words ? words : l.words.data, buffers);
+    if (words) words += l.words.size;
+  }
+}
+
+/// Runs or folds a barrier's body. The last three are room for its plan.
+[[gnu::noinline]] inline void enter_callee(const cpu_executable& e, bool folding, const i64* words,
+                                           void* const* outer, void** buffers, i64* values,
+                                           i64* own_words) {
+  const int ports = e.interface.ports.size, terms = e.interface.terms.size;
+  for (int p = 0; p < ports; ++p)
+    buffers[p] = opaque_operand<char>(words, outer, call_word::ports + 2 * p);
+  for (int i = 0; i < terms; ++i) values[i] = words[call_word::ports + 2 * ports + i];
+  evaluate_sizes(e.interface.terms.data, terms, 0, values);
+  if (terms == 0) own_words = nullptr;
+
+  char* workspace = opaque_operand<char>(words, outer, call_word::workspace);
+  buffers[ports] = const_cast<unsigned char*>(e.literals), buffers[ports + 1] = workspace;
+  place_slots(e, false, values, workspace + resolve_launches(e, values, own_words), buffers);
+  const i64 folded = words[call_word::folded];
+  place_folded(e, folded < 0 ? workspace : static_cast<char*>(outer[folded]), buffers);
+  if (folding) fold_constants(e, chosen_set(), own_words, buffers);
+  else run_launches(e, chosen_set(), e.early_launches, e.launches.size, own_words, buffers);
+}
+
+template <class Compiled, bool Folding>
+void run_callee(const i64* words, void* const* outer) {
+  constexpr const cpu_executable& e = Compiled::executable;
+  void* buffers[Compiled::buffers];
+  i64 values[e.value_count()], own_words[e.word_count()];
+  enter_callee(e, Folding, words, outer, buffers, values, own_words);
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,174 @@
+// `explain` and `to_dot`: run the compiler's passes again, at run time, and show what they did.
+#pragma once
+
+#include <ingot/backend/cpu/layout.hpp>
+#include <ingot/backend/cpu/translate_call.hpp>
+#include <ingot/schedule/describe.hpp>
+#include <ingot/schedule/memory.hpp>
+#include <ingot/storage/program.hpp>
+
+namespace ingot {
+namespace detail {
+
+template <class X>
+concept any_program = requires(const X& x) { x.ingot_source(); };
+
+inline namespace INGOT_DETAIL_ABI {
+
+/// A graph after every pass that a backend runs. The `eigen` backend schedules nothing.
+struct inspected {
+  graph g;
+  rule_log fired;
+  schedule plan{};
+
+  inspected(graph start, bool interpreted) : g(std::move(start)) {
+    resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &fired});
+    if (interpreted) return;
+    simplify(g, &fired);
+    choose_cpu_layouts(g, &fired);
+    plan = make_schedule(g);
+  }
+};
+
+/// Calls `visit(title, graph)` on a program's graph, and once on the body of each barrier in it.
+class barrier_walk {
+  struct signature {
+    callee target;
+    port_set frozen;
+  };
+  list<signature> seen_;
+
+ public:
+  void run(const std::string& title, const inspected& one, auto& visit) {
+    visit(title, one);
+    for (int k = 0; k < one.plan.kernels.size; ++k) {
+      const node first = one.g[one.plan.kernels[k].first_member];
+      if (first.op != op::call) continue;
+      const signature own{one.g.callees.data[first.value], frozen_operands(one.g, one.plan, k)};
+      bool known = false;
+      for (const signature& other : seen_)
+        known = known || (other.target == own.target && other.frozen == own.frozen);
+      if (known) continue;
+      seen_.push(own);
+      run(callee_text(own.target), inspected(frozen_body_of(own.target, own.frozen), false), visit);
+    }
+  }
+};
+
+/// The graph, and then those of the functions that it calls, each once.
+inline std::string captured_text(graph g, list<const routine*>& seen) {
+  compact(g);
+  std::string text = std::string(g.options.name) + ", as captured\n" + graph_text(g);
+  for (const callee& c : g.callees) {
+    bool known = c.is == callee::part::by_hand;
+    for (const routine* other : seen) known = known || other == c.of;
+    if (!known) seen.push(c.of), text += "\n" + captured_text(c.of->body(), seen);
+  }
+  return text;
+}
+
+inline bool is_interpreted(const program_source& source) {
+  return same_name(source.backend, "eigen");
+}
+
+/// A template, so that a program which explains nothing does not compile the passes to machine
+/// code.
+template <class = void>
+std::string explanation(const program_source& source, const statistics& cost) {
+  const inspected whole(source.captured(), is_interpreted(source));
+  std::string text = std::string(whole.g.options.name) + " on " + source.backend + ": kernels " +
+                     std::to_string(cost.kernels) + ", flops " + std::to_string(cost.flops) +
+                     ", workspace " + std::to_string(cost.workspace_bytes) + " bytes\n\n";
+  list<const routine*> seen;
+  text += captured_text(source.captured(), seen);
+  const auto add = [&](const std::string& title, const inspected& one) {
+    text += "\n" + title + ", rules that fired\n" + rules_text(one.fired) + "\n" + title +
+            ", as rewritten\n" + graph_text(one.g);
+    if (one.plan.kernels.size == 0) return;
+    text += "\n" + title + ", kernels\n" + kernels_text(one.g, one.plan) + "\n" + title +
+            ", memory\n" + memory_text(one.g, one.plan);
+  };
+  barrier_walk().run(whole.g.options.name, whole, add);
+  return text;
+}
+
+inline std::string quoted(const std::string& label) {
+  std::string text = "\"";
+  for (const char c : label)
+    text += c == '\n' ? "\\n" : c == '"' ? "\\\"" : c == '\\' ? "\\\\" : std::string(1, c);
+  return text + "\"";
+}
+
+/// A value that several kernels recompute is drawn in each of them.
+inline std::string dot_of(const inspected& one, const std::string& prefix) {
+  const graph& g = one.g;
+  const bool scheduled = one.plan.kernels.size > 0;
+  std::string nodes, edges;
+  const auto name = [&](int id, int kernel) {
+    const int home = !scheduled || g[id].op == op::input ? -1
+                     : one.plan.places[id].kernel < 0    ? kernel
+                                                         : one.plan.places[id].kernel;
+    return prefix + "k" + std::to_string(home + 1) + "n" + std::to_string(id);
+  };
+  const auto draw = [&](int id, int kernel) {
+    std::string label = op_text(g, id);
+    for (const int source : sources_of(g, id))
+      if (g[source].op == op::constant) label += " " + reference_text(g, source);
+      else edges += "  " + name(source, kernel) + " -> " + name(id, kernel) + ";\n";
+    if (g[id].op != op::call) label += "\n" + type_text(g, id);
+    const bool is_port = g[id].op == op::input || g[id].op == op::store;
+    nodes += "  " + name(id, kernel) + " [label=" + quoted(label) +
+             (is_port ? ", style=filled" : "") + "];\n";
+  };
+
+  for (int id = 1; id < g.size(); ++id)
+    if (g[id].op == op::input ||
+        (!scheduled && g[id].op != op::constant && g[id].op != op::operand))
+      draw(id, -1);
+  for (int k = 0; k < one.plan.kernels.size; ++k) {
+    nodes += "  subgraph cluster_" + prefix + std::to_string(k) +
+             " {\n  label=" + quoted(kernel_title(g, one.plan, k)) + ";\n";
+    const list<bool> inside = nodes_in(g, one.plan, k);
+    for (int id = 1; id < g.size(); ++id)
+      if (inside[id]) draw(id, k);
+    nodes += "  }\n";
+  }
+  return nodes + edges;
+}
+
+template <class = void>
+std::string drawing(const program_source& source) {
+  const inspected whole(source.captured(), is_interpreted(source));
+  std::string text = "digraph " + quoted(whole.g.options.name) + " {\n  node [shape=box];\n";
+  int drawn = 0;
+  const auto add = [&](const std::string& title, const inspected& one) {
+    const std::string prefix = "f" + std::to_string(drawn) + "_";
+    if (drawn++ == 0) text += dot_of(one, prefix);
+    else
+      text += "  subgraph cluster_" + prefix + " {\n  label=" + quoted(title) + ";\n" +
+              dot_of(one, prefix) + "  }\n";
+  };
+  barrier_walk().run(whole.g.options.name, whole, add);
+  return text + "}\n";
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace detail
+
+inline namespace INGOT_DETAIL_ABI {
+
+/// For people: the graph before and after rewriting, the rules that fired, the kernels and the
+/// memory.
+template <detail::any_program Program>
+std::string explain(const Program& compiled) {
+  return detail::explanation(compiled.ingot_source(), compiled.stats());
+}
+
+/// The rewritten graph in Graphviz's language, with a cluster for each kernel.
+template <detail::any_program Program>
+std::string to_dot(const Program& compiled) {
+  return detail::drawing(compiled.ingot_source());
+}
+
+}  // namespace INGOT_DETAIL_ABI
+}  // namespace ingot

@@ -1,0 +1,186 @@
+// A call of a function from another body: traced on the spot, or recorded as a node.
+#pragma once
+
+#include <ingot/function/backward.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// An argument of a call from another body, in the form that it would have in a capture.
+template <class Argument>
+class inlined_argument {
+  using stand_in = typename parameter_t<Argument>::stand_in;
+  static constexpr bool is_converted = operand<Argument> && !is_traced<Argument>;
+
+  std::remove_reference_t<Argument>& given_;
+  trace_handle alive_;
+  std::conditional_t<is_converted, bare<stand_in>, bool> converted_;
+
+  constexpr auto convert() {
+    if constexpr (is_converted) {
+      alive_.reset(node_of(given_));
+      if constexpr (number<Argument>)
+        return bare<stand_in>(assigned<bare<stand_in>>(nullptr, alive_.node));
+      else return bare<stand_in>(alive_.node);
+    } else return false;
+  }
+
+ public:
+  constexpr explicit inlined_argument(std::remove_reference_t<Argument>& given)
+      : given_(given), converted_(convert()) {}
+  inlined_argument(const inlined_argument&) = delete;
+  inlined_argument& operator=(const inlined_argument&) = delete;
+
+  constexpr ~inlined_argument() {
+    if constexpr (is_converted && !std::is_const_v<stand_in> &&
+                  !std::is_const_v<std::remove_reference_t<Argument>>)
+      if (converted_.trace_.node != alive_.node) {
+        if (node_of(given_) != alive_.node)
+          fail("ingot: the body writes to a tensor that overlaps another argument");
+        given_ = converted_;
+      }
+  }
+
+  /// Joins the arenas of a call's operands, so that a result lives as long as any of them.
+  constexpr void join(trace_arena*& shared) const {
+    if constexpr (operand<Argument>) {
+      trace_arena* own = alive_.node ? alive_.node->arena : nullptr;
+      if constexpr (is_traced<Argument>) own = given_.trace_.node->arena;
+      shared = shared ? trace_arena::join(shared, own) : own;
+    }
+  }
+
+  constexpr auto& get() {
+    if constexpr (is_converted) return static_cast<stand_in&>(converted_);
+    else if constexpr (is_traced<Argument> && std::is_lvalue_reference_v<Argument>) return given_;
+    else return static_cast<stand_in&>(given_);
+  }
+};
+
+template <class Body, class... Argument>
+constexpr auto call_inlined(const Body& body, inlined_argument<Argument>&&... arguments) {
+  [[maybe_unused]] trace_arena* shared = nullptr;
+  (arguments.join(shared), ...);
+  return call_body(body, arguments.get()...);
+}
+
+/// What a body returned, as tensors that stand for the same values.
+template <class Result, class Returned>
+constexpr auto as_result(const Returned& returned) {
+  list<trace_node*> nodes;
+  push_nodes(nodes, returned);
+  int next = 0;
+  const auto stand_in = [&]<class X>(std::type_identity<X>) {
+    return access::stand_in<X>(nodes[next++]);
+  };
+  if constexpr (!std::same_as<Result, std::tuple<>>) return build_nested<Result>(stand_in);
+}
+
+/// The captured graph of a function that has a backward also returns what it saves.
+template <class Definition>
+struct with_saved : Definition {
+  static constexpr bool keeps_saved = true;
+};
+
+/// A lone tensor is always writable here, so that a const and a variable share one signature.
+template <class Argument, class Own = typename parameter_t<Argument>::stand_in>
+using callee_parameter =
+    std::conditional_t<is_traced<Own>, leaf_parameter<bare<Own>, false>, parameter_t<Argument>>;
+
+template <class Definition, class... Parameter>
+struct callee_of {
+  static constexpr bool has_backward = Definition::template has<option_kind::backward>;
+  using captured =
+      capture<std::conditional_t<has_backward, with_saved<Definition>, Definition>, Parameter...>;
+  using result = typename captured::result;
+  static constexpr const auto& kept = source_of<captured>::value;
+
+  static constexpr routine info = [] {
+    routine r{.name = Definition::name::chars,
+              .body = &borrow_snug<kept>,
+              .arguments = kept.inputs - kept.implicit_inputs.size,
+              .results = leaf_count<result>,
+              .barrier = Definition::template has<option_kind::precompile>,
+              .backward_barrier = Definition::template has<option_kind::precompile_backward>,
+              .has_backward = has_backward};
+    if constexpr (has_backward) {
+      using gradient = typename custom_gradient<Definition, Parameter...>::type;
+      r.backward = &borrow_snug<source_of<typename gradient::captured>::value>;
+      r.saved = gradient::saved, r.gradient_of = gradient::map.of;
+    }
+    return r;
+  }();
+
+  /// The output that holds the new value of an input, or -1.
+  static constexpr int update_of(int input) {
+    for (int i = 0; i < kept.outputs.size; ++i)
+      if (kept.nodes.data[kept.outputs.data[i]].value == input) return i;
+    return -1;
+  }
+
+  /// Captures lie in the closure that is called, so it is traced to find them.
+  static constexpr void push_implicit(list<trace_node*>& operands,
+                                      const typename Definition::body& closure) {
+    const auto push = [&](const graph& g) {
+      for (const implicit_input& each : g.implicit_inputs)
+        operands.push(implicit_node(*each.kind, each.address));
+    };
+    if constexpr (has_no_captures<typename Definition::body>) push(kept.borrow());
+    else push(captured::run(closure));
+    if constexpr (has_backward) push(info.backward());
+  }
+};
+
+[[noreturn]] inline void the_function_assigns_to_an_argument_that_is_const() {
+  fail("ingot: the function assigns to an argument that is const or a temporary");
+}
+
+template <class Definition, class... Argument>
+constexpr auto call_as_node(const typename Definition::body& closure, Argument&&... arguments) {
+  using target = callee_of<Definition, callee_parameter<Argument>...>;
+  list<trace_node*> operands, results;
+  (push_nodes(operands, arguments), ...);
+  target::push_implicit(operands, closure);
+  trace_node* const call = record_call(call_operation_of<target::info>, operands);
+  const auto result = [&](const operation& what, int position) {
+    return call->arena->add(what, call, nullptr, nullptr, position);
+  };
+
+  int input = 0;
+  [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf, bool is_variable) {
+    const int position = target::update_of(input++);
+    if (position < 0) return;
+    if constexpr (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>)) {
+      if (!is_variable) the_function_assigns_to_an_argument_that_is_const();
+      if (node_of(leaf) != operands[input - 1])
+        fail("ingot: the body writes to a tensor that overlaps another argument");
+      leaf = traced_for<Leaf>(
+          result(operation_of<origin::result, dtype_of<Leaf>, shape_of<Leaf>>, position));
+    } else {
+      the_function_assigns_to_an_argument_that_is_const();
+    }
+  };
+  (for_each_leaf([&](auto& leaf) { update(leaf, std::is_lvalue_reference_v<Argument>); },
+                 arguments),
+   ...);
+
+  int position = 0;
+  const auto next = [&]<class X>(std::type_identity<X>) {
+    return X(result(operation_of<origin::result, dtype_of<X>, shape_of<X>>, position++));
+  };
+  if (leaf_count<typename target::result> == 0)
+    static_cast<void>(trace_handle(call));  // Or nothing would free it.
+  return build_nested<typename traced_nesting<typename target::result>::type>(next);
+}
+
+/// What the body returns, as values of the caller's trace.
+template <class Definition, class... Argument>
+constexpr auto call_from_body(const typename Definition::body& closure, Argument&&... arguments) {
+  if constexpr (!Definition::is_node)
+    return call_inlined(closure, inlined_argument<Argument>(arguments)...);
+  else if constexpr (!(is_valid_argument<Argument>() && ...)) return mistake{};
+  else if constexpr (!is_valid_function<Definition, callee_parameter<Argument>...>())
+    return mistake{};
+  else return call_as_node<Definition>(closure, std::forward<Argument>(arguments)...);
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,80 @@
+// What a graph knows of the functions that it calls, and of the tensors that it was not passed.
+#pragma once
+
+#include <ingot/core/argument.hpp>
+#include <ingot/core/extent.hpp>
+#include <ingot/core/list.hpp>
+
+namespace ingot::detail {
+
+struct graph;
+struct fired_rule;
+struct implicit_operation;
+
+/// A function with options, captured for one signature; or a hand-written kernel. One static object
+/// serves every call of it. Flags say which pointers are set: under UBSan, g++ cannot compare a
+/// function's address with null in constant evaluation.
+struct routine {
+  const char* name = "";
+  graph (*body)() = nullptr;  ///< Its outputs are the results, the saved values and the updates.
+  int arguments = 0;          ///< The inputs that are not implicit.
+  int results = 0;
+  bool barrier = false, backward_barrier = false;
+
+  bool has_backward = false;
+  /// Takes a gradient for each result, then the saved values, then its own implicit inputs.
+  graph (*backward)() = nullptr;
+  int saved = -1;                    ///< -1 if the arguments are.
+  const int* gradient_of = nullptr;  ///< For each argument, a result of `backward` or -1.
+
+  bool is_by_hand = false;
+  void (*by_hand)(const argument* out_and_inputs) = nullptr;
+};
+
+/// Some of the inputs or outputs of a call.
+struct port_set {
+  static constexpr int capacity = 512;
+  u64 bits[capacity / 64];
+
+  constexpr bool has(int i) const { return i < capacity && (bits[i / 64] >> i % 64 & 1); }
+  constexpr void insert(int i) {
+    if (i >= capacity) fail("ingot: a call that is differentiated has at most 512 tensors");
+    bits[i / 64] |= u64{1} << i % 64;
+  }
+  constexpr bool operator==(const port_set&) const = default;
+};
+
+struct callee {
+  enum class part : std::uint8_t {
+    forward,
+    derived_backward,  ///< Takes the inputs and the `given` gradients; returns the `wanted` ones.
+    custom_backward,
+    by_hand
+  };
+
+  const routine* of;
+  part is;
+  bool throws;
+  port_set wanted, given;
+
+  constexpr bool operator==(const callee&) const = default;
+};
+
+constexpr bool is_barrier(const callee& c) {
+  return c.is != callee::part::forward || c.of->barrier;
+}
+
+/// A global, or a capture.
+struct implicit_input {
+  const void* address;
+  const implicit_operation* kind;
+};
+
+/// What the function that a graph comes from was told.
+struct graph_options {
+  const char* name = "an expression";
+  bool has_rules = false;
+  void (*apply_rules)(graph&, list<fired_rule>* log) = nullptr;
+};
+
+}  // namespace ingot::detail
