@@ -17,6 +17,13 @@ using checker::domain;
 
 namespace {
 
+// Unoptimised and under the sanitizers, a trial takes some 25 times as long.
+#ifdef __OPTIMIZE__
+constexpr int thinning = 1;
+#else
+constexpr int thinning = 10;
+#endif
+
 void for_each_table(auto visit) {
   visit(simplify_rules, domain::tensors);
   visit(cpu_layout_rules, domain::tensors);
@@ -80,7 +87,7 @@ int permute_backward(index_graph& g, const match& found) {
 TEST_CASE("every rule of every table fires, and is right each time") {
   for_each_table([](const auto& table, domain of) {
     for (int number = 0; const auto& each : table.rules) {
-      const checker::report found = checker::check_rule(each, of);
+      const checker::report found = checker::check_rule(each, of, thinning);
       CHECK_MESSAGE(found.fault.empty(), "rule ", number, " of ", std::string(table.name), ": ",
                     found.fault);
       ++number;
@@ -130,7 +137,7 @@ TEST_CASE("sound relatives of the unsound rules pass") {
   for (const rule& sound :
        {rule(x * zero, zero, is_integer(x)), rule(x - x, zero, is_integer(x)),
         rule(x + y + z, x + (y + z), is_integer(x)), rule(the(op::abs, the(op::pad, x)), pad_last)})
-    CHECK(checker::check_rule(sound, domain::tensors).fault == "");
+    CHECK(checker::check_rule(sound, domain::tensors, thinning).fault == "");
 }
 
 TEST_CASE("a rule that moves data wrongly, changes a type or drops a check is reported") {
@@ -184,6 +191,7 @@ TEST_CASE("a wrong element, or a read outside a tensor, is reported") {
 
 TEST_CASE("a rule that never fires is reported") {
   const guard never = condition([](graph&, int, int) { return false; }, x, x);
-  CHECK(is_reported(rule(x * one, x, never), domain::tensors, "never fires"));
+  CHECK(checker::check_rule(rule(x * one, x, never), domain::tensors, 100).fault ==
+        "it never fires");
   CHECK(is_reported(rule(the(op::exp, x), x), domain::indices, "never fires"));
 }

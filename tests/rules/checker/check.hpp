@@ -193,12 +193,13 @@ struct report {
 };
 
 /// An index rule meets every instance; any other gets random ones until it has fired often enough.
+/// `thinning` divides the number of random ones.
 template <class Context>
-report check_rule(const basic_rule<Context>& rule, domain of) {
-  constexpr int most_trials = 1'000'000;
+report check_rule(const basic_rule<Context>& rule, domain of, int thinning = 1) {
+  const int most_trials = 1'000'000 / thinning;
   const op_set<op> roots = rule.from.terms[0].ops;
   const int root_ops = std::min(std::popcount(roots.low) + std::popcount(roots.high), 40);
-  const int enough = of == domain::gradients ? 1000 * root_ops : 2000 + 500 * root_ops;
+  const int enough = (of == domain::gradients ? 1000 * root_ops : 2000 + 500 * root_ops) / thinning;
   const bool exhaustive = of == domain::indices;
 
   choices pick(exhaustive);
