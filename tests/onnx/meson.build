@@ -5,7 +5,7 @@ debian_python = find_program('/usr/bin/python3', 'python3')
 
 onnx_units = custom_target(
   'onnx_units',
-  input: 'generate.py',
+  input: 'write_cases.py',
   output: ['cases_0.cpp', 'cases_1.cpp', 'cases_2.cpp', 'cases_3.cpp'],
   depend_files: [
     'onnx_case.py',
