@@ -10,6 +10,15 @@ namespace {
 constexpr auto depth = dim<"depth">;
 constexpr auto layers = dim<"layers">;
 
+/// Floats get more than 2^24 terms, except in an unoptimised build, which would take many minutes.
+#ifdef __OPTIMIZE__
+template <class T>
+constexpr int many = sizeof(T) == 4 ? 20'000'000 : 2'000'000;
+#else
+template <class T>
+constexpr int many = 200'000;
+#endif
+
 /// Whether every element is `wanted`, to the rounding of one run of 256 terms in `T`.
 template <class T>
 verdict all_near(const ref::array& got, double wanted) {
@@ -31,16 +40,16 @@ TEST_CASE_TEMPLATE("a long sum keeps its accuracy along rows, down columns and o
                    double) {
   constexpr function f = [](const auto& x) { return std::tuple{sum(x), sum<0>(x), sum<1>(x)}; };
   const T tenth = T(0.1);
-  for (const int m : {10'000'000, 5'000, 2}) {
-    const int n = 20'000'000 / m;
+  for (const int m : {many<T> / 2, 5'000, 2}) {
+    const int n = many<T> / m;
     INFO(m, " by ", n);
     const auto [whole, down, along] = f(repeated(tenth, m, n));
-    CHECK(all_near<T>(read(whole), 2e7 * tenth));
+    CHECK(all_near<T>(read(whole), 1.0 * many<T> * tenth));
     CHECK(all_near<T>(read(down), 1.0 * m * tenth));
     CHECK(all_near<T>(read(along), 1.0 * n * tenth));
   }
-  const T huge = std::numeric_limits<T>::max() / 50'000;
-  CHECK(all_near<T>(read(std::get<0>(f(repeated(huge, 3, 1'000'000)))), inf));
+  const T huge = std::numeric_limits<T>::max() / 5'000;
+  CHECK(all_near<T>(read(std::get<0>(f(repeated(huge, 3, 50'000)))), inf));
 }
 
 TEST_CASE_TEMPLATE("a deep product keeps its accuracy, with and without an epilogue", T, float,
@@ -52,14 +61,14 @@ TEST_CASE_TEMPLATE("a deep product keeps its accuracy, with and without an epilo
     return f(strided_view<const T, rows, depth>(&left, {0, 0}, rows(m), depth(k)),
              strided_view<const T, depth, cols>(&right, {0, 0}, depth(k), cols(n)));
   };
-  for (const int k : {65'536, 65'537, 131'073, 131'329, sizeof(T) == 4 ? 20'000'000 : 2'000'000}) {
+  for (const int k : {65'536, 65'537, 131'073, 131'329, many<T>}) {
     INFO("depth ", k);
     const auto [plain, negated] = product(T(0.1), 1, 2, k, 3);
     CHECK(all_near<T>(read(plain), 1.0 * k * T(0.1)));
     CHECK(all_near<T>(read(negated), -1.0 * k * T(0.1)));
   }
   CHECK(all_near<T>(
-      read(std::get<0>(product(std::numeric_limits<T>::max() / 1000, 1, 2, 200'000, 3))), inf));
+      read(std::get<0>(product(std::numeric_limits<T>::max() / 1000, 1, 2, 70'000, 3))), inf));
 }
 
 TEST_CASE("a product over many short loops keeps its accuracy, and each element its own sum") {
@@ -83,7 +92,7 @@ TEST_CASE("a product over many short loops keeps its accuracy, and each element 
     CHECK(all_near<float>(plain, 1.0 * k * l));
     CHECK(all_near<float>(doubled, 2.0 * k * l));
   };
-  check(3, 200'000, 2, 5), check(3, 2, 200'000, 5);
+  check(3, many<float> / 100, 2, 5), check(3, 2, many<float> / 100, 5);
   check(1059, 258, 2, 3), check(2, 258, 2, 259), check(2, 2, 258, 259);
 }
 
