@@ -4,7 +4,7 @@ units = []
 foreach unit : range(2)
   units += custom_target(
     output: 'programs_@0@.cpp'.format(unit),
-    input: 'generate.py',
+    input: 'write_batch.py',
     depend_files: 'programs.py',
     command: [
       [python, '-B', '@INPUT@'],

@@ -57,7 +57,12 @@ inline int with_noise(graph& g, int id, dice& roll) {
   }
   const int unit = g.number(g.element(id) == dtype::float64 ? 0x1p-50 : 0x1p-21, id);
   const int share = g.make(op::multiply, g.make(op::sin, angle), unit);
-  return g.make(op::multiply_add, magnitude, share, id);
+  const int noisy = g.make(op::multiply_add, magnitude, share, id);
+  if (n.op != op::reduce_prod) return noisy;
+  // A product whose large factors overflow, should they come first, could be anything.
+  n.a = g.make(op::maximum, n.a, g.number(1, n.a));
+  const int worst = g.add(n);
+  return g.make(op::multiply_add, worst, g.number(0, id), noisy);
 }
 
 /// What the Eigen backend makes of one call of a graph.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from programs import RUN_TIME, Input, Program, Shape, listed
 
-OPENING = """// Written by tests/generated/generate.py.
+OPENING = """// Written by tests/generated/write_batch.py.
 #include "generated/agree.hpp"
 
 using namespace ingot;
