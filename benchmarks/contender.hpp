@@ -50,6 +50,8 @@ struct peer {
 
 std::vector<workload> workloads();
 std::vector<peer> peers();
+/// The peers that are ingot itself, used in another way.
+std::vector<peer> baselines();
 std::string describe_ingot();
 std::string describe_peers();
 

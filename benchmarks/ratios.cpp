@@ -80,7 +80,9 @@ void measure(std::span<contender> all) {
 void compare(const workload& work) {
   buffers memory;
   std::vector<contender> all{{"ingot", work.with_ingot(memory)}};
-  for (const peer& other : peers()) {
+  std::vector<peer> others = peers();
+  std::ranges::copy(baselines(), std::back_inserter(others));
+  for (const peer& other : others) {
     if (other.workload == std::string_view(work.name)) {
       all.push_back({other.name, other.with_peer(memory)});
     }

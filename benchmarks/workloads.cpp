@@ -63,6 +63,23 @@ call network(buffers& memory) {
   return into_output<1, 4>(memory, freeze(model, x), x);
 }
 
+/// Sixteen calls of about 10 microseconds, each with other sizes than the one before.
+template <bool OneProgram>
+call changing_sizes(buffers& memory) {
+  constexpr int sizes = 16, fewest = 56, columns = 768, most = (fewest + sizes) * columns;
+  static constexpr auto rows = dim<"rows">;
+  constexpr function normalise = [](const auto& logits) { return softmax(logits); };
+  const float* in = memory.input(0, most, 4);
+  float* out = memory.output(most - columns);
+  std::vector programs(OneProgram ? 1 : sizes,
+                       prepare(normalise, view<const float, rows, columns>(in, rows(fewest))));
+  return [=]() mutable {
+    for (int i = 0; i < sizes; ++i)
+      programs[OneProgram ? 0 : i].into(view<float, rows, columns>(out, rows(fewest + i)),
+                                        view<const float, rows, columns>(in, rows(fewest + i)));
+  };
+}
+
 }  // namespace
 
 std::vector<workload> workloads() {
@@ -72,7 +89,12 @@ std::vector<workload> workloads() {
       {"softmax 128x768", 1, row_softmax<128, 768>},
       {"layer_norm 128x768", 1, row_layer_norm<128, 768>},
       {"network 16-64-64-4", 1, network},
+      {"plan cache, 16 hits", 1 / 1.05, changing_sizes<true>},
   };
+}
+
+std::vector<peer> baselines() {
+  return {{"plan cache, 16 hits", "a program for each size", changing_sizes<false>}};
 }
 
 std::string describe_ingot() { return "-O2, " + std::string(ingot::cpu_isa()); }

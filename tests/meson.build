@@ -54,10 +54,15 @@ subdir('generated')
 
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
 
+foreach name, program : examples
+  test('examples/' + name, python, args: [files('project/examples.py'), name, program])
+endforeach
+
 # The sanitizers add nothing to these tests, and do not run under qemu.
 if get_option('b_sanitize') == 'none'
   subdir('project')
   subdir('must_fail')
+  subdir('threads')
   if x86
     subdir('portability')
   endif

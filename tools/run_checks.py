@@ -14,6 +14,7 @@ SUBSET = [
     "storage/",
     "expression/alias",
     "backend/product",
+    "function/implicit",
     "function/state",
     "nn/optim",
 ]

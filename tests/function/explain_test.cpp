@@ -1,0 +1,62 @@
+// What `explain` and INGOT_DEBUG say.
+#include <unistd.h>
+
+#include "support/guarded.hpp"
+
+using namespace ingot;
+using namespace support;
+
+namespace {
+
+// The level is read at the first call.
+const int debug_is_set = setenv("INGOT_DEBUG", "2", 1);
+
+constexpr wildcard<0> a;
+constexpr function hidden{[](const auto& w, const auto& x) { return log(exp(matmul(x, w * w))); },
+                          named<"hidden">, with_rules(rules(rule(log(exp(a)), a)))};
+constexpr function slopes{
+    [](const auto& w, const auto& x) { return grad(sum(sin(hidden(w, x))), x); }, named<"slopes">};
+
+using inputs = tensor<float, rows, 32>;
+
+auto make_program() { return prepare(slopes, frozen(tensor<float, 32, 32>()), inputs(rows(4))); }
+
+verdict says(const std::string& text, std::initializer_list<const char*> phrases) {
+  for (const char* phrase : phrases)
+    if (text.find(phrase) == std::string::npos)
+      return failure("no \"%s\" in: %.400s", phrase, text.c_str());
+  return {};
+}
+
+std::string standard_error_of(auto action) {
+  std::FILE* file = std::tmpfile();
+  const int before = dup(STDERR_FILENO);
+  dup2(fileno(file), STDERR_FILENO);
+  action();
+  dup2(before, STDERR_FILENO), close(before);
+  std::string text(4096, 0);
+  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
+  std::fclose(file);
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("explain shows nested functions, every kind of rule, early kernels and the memory") {
+  CHECK(says(explain(make_program()),
+             {"call hidden(", "hidden, as captured", "user 0: log(exp(x0)) -> x0",
+              "sin(x0) -> partials(", "kernel 0: map over [32, 32], run once by prepare",
+              "kernel 1: contraction over [rows, 32, 32], reducing [2]",
+              "fuses  permute, multiply, reduce_sum, cos", "rows * 128 bytes"}));
+}
+
+TEST_CASE("INGOT_DEBUG logs each new plan, and the time of each kernel") {
+  REQUIRE(debug_is_set == 0);
+  auto compiled = make_program();
+  const std::string first = standard_error_of([&] { compiled(inputs(rows(9))); });
+  CHECK(says(first, {"plan for slopes: rows = 9", "kernel 1: contraction", "kernel 2: contraction",
+                     " us ", "GFLOP/s", "GB/s"}));
+  const std::string again = standard_error_of([&] { compiled(inputs(rows(4))); });
+  CHECK(says(again, {"kernel 1"}));
+  CHECK(!says(again, {"plan"}));
+}

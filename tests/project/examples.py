@@ -1,0 +1,31 @@
+"""Runs a short example and checks what it prints: examples.py NAME PROGRAM"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+EXPECTED = {
+    "custom_op": "pole: 0.600\n",
+    "custom_rule": "as written: -inf\nrewritten: -150\n",
+}
+
+
+def output_of(*command, given=None):
+    return subprocess.run(command, input=given, check=True, capture_output=True, text=True).stdout
+
+
+def main():
+    name, program = sys.argv[1:]
+    printed = output_of(program)
+    if name in EXPECTED:
+        assert printed == EXPECTED[name], printed
+        return
+    manual = (DOCS / "functions.md").read_text()
+    assert f"```text\n{printed}```" in manual, f"docs/functions.md must show:\n{printed}"
+    drawn = output_of("dot", "-Tsvg", given=output_of(program, "dot"))
+    assert drawn.count('class="cluster"') == printed.count("\n  kernel ") + 1, drawn
+
+
+if __name__ == "__main__":
+    main()
