@@ -114,7 +114,8 @@ constexpr auto map_gradients() {
   for (int i = 0; i < inputs.size; ++i) {
     map.of[i] = -1;
     if (gradients.size != inputs.size && (inputs[i].is_number || !inputs[i].is_float)) continue;
-    if (next++ >= gradients.size || gradients[next - 1].is_number) continue;
+    ++next;
+    if (next > gradients.size || gradients[next - 1].is_number) continue;
     if (inputs[i].is_float)
       map.of[i] = tensors,
       map.right_shapes &= matches(*inputs[i].shape, *gradients[next - 1].shape);

@@ -17,7 +17,8 @@ struct as_strided_op;
 template <extent... Dims, i64... Stride, i64 Offset>
 struct as_strided_op<shape<Dims...>, strides<Stride...>, Offset> {
   static constexpr int rank = sizeof...(Dims);
-  static constexpr i64 sizes[] = {Dims.size..., 1}, steps[] = {Stride..., 0};
+  static constexpr i64 sizes[rank + 1] = {Dims.size..., 1},
+                                    steps[sizeof...(Stride) + 1] = {Stride..., 0};
 
   /// The positions that the axes from `first` on reach, relative to their start.
   static constexpr interval reach(int first) {

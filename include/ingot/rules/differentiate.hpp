@@ -7,53 +7,19 @@
 
 namespace ingot::detail {
 
-/// How the bodies of callees are read.
-struct resolution {
-  bool user_rules = true;
-  rule_log* log = nullptr;
-};
-
-/// The graph that a callee runs: differentiated, and with its updates as further results. Calls and
-/// gradients need each other, so resolve.hpp defines it.
-constexpr graph body_of(const callee& target, resolution how);
-
-/// Keeps the last few bodies, since a model calls the same blocks again and again.
-class body_cache {
-  static constexpr int capacity = 4;
-  struct entry {
-    callee key{};
-    graph body;
-  };
-  entry* entries_ = nullptr;
-  int made_ = 0;
-
- public:
-  const resolution how;
-
-  constexpr explicit body_cache(resolution reading) : how(reading) {}
-  body_cache(const body_cache&) = delete;
-  body_cache& operator=(const body_cache&) = delete;
-  constexpr ~body_cache() { delete[] entries_; }
-
-  /// Valid until the next call.
-  constexpr const graph& operator()(const callee& key) {
-    for (int i = 0; i < made_ && i < capacity; ++i)
-      if (entries_[i].key == key) return entries_[i].body;
-    if (made_ == 0) entries_ = new entry[capacity];
-    entry& fresh = entries_[made_++ % capacity];
-    fresh.key = key, fresh.body = body_of(key, how);
-    return fresh.body;
+/// What a sweep needs to get through a call, for a graph that has none. See `callee_bodies`.
+struct no_callees {
+  static constexpr rule_log* log() { return nullptr; }
+  static void pass_back(graph&, int, const list<int>&, const list<bool>&, list<int>&) {
+    fail("ingot: a graph with calls has to be differentiated by resolve()");
   }
 };
 
-/// Adds to `partials` for the operands that are `wanted`, given a gradient or 0 for each output.
-constexpr void pass_back_call(graph& g, int call, const list<int>& gradients,
-                              const list<bool>& wanted, list<int>& partials, body_cache& bodies);
-
 /// One sweep back from some nodes, which serves every gradient that is asked of them.
+template <class Callees>
 class reverse_sweep {
   graph& g_;
-  body_cache bodies_;
+  Callees& callees_;
   list<bool> needed_;
   list<int> adjoint_;
   list<int> results_;  ///< Those `result` nodes that have an adjoint.
@@ -64,8 +30,8 @@ class reverse_sweep {
     given.bound[notation::dout.terms[0].slot] = gradient;
     const node source = g_[id];
     const firing fired = apply_table(g_, notation::gradient_rules, given);
-    if (bodies_.how.log && fired.result)
-      bodies_.how.log->push(describe_rule(notation::gradient_rules, fired.rule));
+    if (rule_log* log = callees_.log(); log && fired.result)
+      log->push(describe_rule(notation::gradient_rules, fired.rule));
     const node partial = g_[fired.result];
     contribute(source.a, partial.a), contribute(source.b, partial.b);
     contribute(source.c, partial.c);
@@ -83,14 +49,14 @@ class reverse_sweep {
     list<bool> wanted;
     for (const int id : operands) wanted.push(needed_[id]);
     list<int> partials(operands.size);
-    pass_back_call(g_, call, gradients, wanted, partials, bodies_);
+    callees_.pass_back(g_, call, gradients, wanted, partials);
     for (int i = 0; i < operands.size; ++i) contribute(operands[i], partials[i]);
   }
 
  public:
   /// No node after `last` gets a gradient.
-  constexpr reverse_sweep(graph& g, int last, const list<int>& variables, resolution how)
-      : g_(g), bodies_(how), needed_(last + 1), adjoint_(last + 1) {
+  constexpr reverse_sweep(graph& g, int last, const list<int>& variables, Callees& callees)
+      : g_(g), callees_(callees), needed_(last + 1), adjoint_(last + 1) {
     bool* const needed = needed_.data;
     for (const int variable : variables)
       if (variable && variable <= last) needed[variable] = true;
@@ -127,7 +93,8 @@ class reverse_sweep {
 };
 
 /// Inner gradients are resolved first, so an outer one sees ordinary nodes: any order works.
-constexpr void differentiate(graph& g, resolution how = {}) {
+template <class Callees = no_callees>
+constexpr void differentiate(graph& g, Callees&& callees = {}) {
   const int count = g.size();
   list<int> renamed(count), requests;
   int* const now = renamed.data;
@@ -147,7 +114,7 @@ constexpr void differentiate(graph& g, resolution how = {}) {
     list<int> variables;
     for (const int request : requests)
       if (g[request].a == n.a) variables.push(now[g[request].b]);
-    reverse_sweep sweep(g, now[n.a], variables, how);
+    reverse_sweep sweep(g, now[n.a], variables, callees);
     sweep.contribute(now[n.a], g.number(1, now[n.a]));
     sweep.run();
     // A variable that comes later is not one that `y` depends on; it gets its zeros in its turn.
@@ -163,6 +130,3 @@ constexpr void differentiate(graph& g, resolution how = {}) {
 }
 
 }  // namespace ingot::detail
-
-// It defines what is declared above, and needs the rest.
-#include <ingot/rules/resolve.hpp>

@@ -8,6 +8,50 @@
 
 namespace ingot::detail {
 
+/// How the bodies of callees are read.
+struct resolution {
+  bool user_rules = true;
+  rule_log* log = nullptr;
+};
+
+/// The graph that a callee runs: differentiated, and with its updates as further results.
+constexpr graph body_of(const callee& target, resolution how);
+
+/// Keeps the last few bodies, since a model calls the same blocks again and again.
+class callee_bodies {
+  static constexpr int capacity = 4;
+  struct entry {
+    callee key{};
+    graph body;
+  };
+  entry* entries_ = nullptr;
+  int made_ = 0;
+
+ public:
+  const resolution how;
+
+  constexpr explicit callee_bodies(resolution reading) : how(reading) {}
+  callee_bodies(const callee_bodies&) = delete;
+  callee_bodies& operator=(const callee_bodies&) = delete;
+  constexpr ~callee_bodies() { delete[] entries_; }
+
+  constexpr rule_log* log() const { return how.log; }
+
+  /// Adds to `partials` for the operands that are `wanted`, given a gradient or 0 for each output.
+  constexpr void pass_back(graph& g, int call, const list<int>& gradients, const list<bool>& wanted,
+                           list<int>& partials);
+
+  /// Valid until the next call.
+  constexpr const graph& operator()(const callee& key) {
+    for (int i = 0; i < made_ && i < capacity; ++i)
+      if (entries_[i].key == key) return entries_[i].body;
+    if (made_ == 0) entries_ = new entry[capacity];
+    entry& fresh = entries_[made_++ % capacity];
+    fresh.key = key, fresh.body = body_of(key, how);
+    return fresh.body;
+  }
+};
+
 /// The calls that `inline_calls` removes; each includes the one before.
 enum class inlining : std::uint8_t { before_gradients, all_but_barriers, all };
 
@@ -18,7 +62,7 @@ constexpr bool is_inlined(const callee& c, inlining which) {
 }
 
 constexpr void inline_calls(graph& g, inlining which, resolution how) {
-  body_cache bodies(how);
+  callee_bodies bodies(how);
   for (bool again = g.callees.size > 0; again;) {
     again = false;
     for (const node& n : g.nodes.items)
@@ -54,7 +98,7 @@ constexpr void apply_user_rules(graph& g, resolution how) {
 constexpr void resolve(graph& g, inlining which, resolution how = {}) {
   inline_calls(g, inlining::before_gradients, how);
   apply_user_rules(g, how);
-  differentiate(g, how);
+  differentiate(g, callee_bodies(how));
   inline_calls(g, which, how);
   apply_user_rules(g, how);
 }
@@ -74,7 +118,8 @@ constexpr void transpose_body(graph& g, const port_set& wanted, const port_set& 
   list<int> variables, gradients;
   for (int p = 0; p < g.inputs; ++p)
     if (wanted.has(p)) variables.push(g.add({op::input, g.ports[p].type, 0, 0, 0, p}));
-  reverse_sweep sweep(g, g.size() - 1, variables, how);
+  callee_bodies bodies(how);
+  reverse_sweep sweep(g, g.size() - 1, variables, bodies);
   list<port> inputs;
   for (int p = 0; p < g.inputs; ++p) inputs.push(g.ports[p]);
   for (int i = 0; i < g.outputs.size; ++i)
@@ -125,7 +170,7 @@ struct derived_part {
 
 constexpr void pass_back_derived(graph& g, int call, const list<int>& gradients,
                                  const list<bool>& wanted, derived_part part, list<int>& partials,
-                                 body_cache& bodies) {
+                                 callee_bodies& bodies) {
   const callee forward = g.callees.data[g[call].value];
   callee target{forward.of, callee::part::derived_backward, false, {}, {}};
   const list<int> all = operands_of(g, call);
@@ -154,7 +199,7 @@ constexpr void pass_back_derived(graph& g, int call, const list<int>& gradients,
 /// What a custom backward takes. A saved value that is also an input or a result is taken as that,
 /// so that a gradient of higher order goes through the custom backward again.
 constexpr list<int> custom_operands(graph& g, int call, const list<int>& gradients,
-                                    body_cache& bodies) {
+                                    callee_bodies& bodies) {
   const callee forward = g.callees.data[g[call].value];
   const routine& r = *forward.of;
   const graph& body = bodies(forward);
@@ -176,8 +221,9 @@ constexpr list<int> custom_operands(graph& g, int call, const list<int>& gradien
   return operands;
 }
 
-constexpr void pass_back_call(graph& g, int call, const list<int>& gradients,
-                              const list<bool>& wanted, list<int>& partials, body_cache& bodies) {
+constexpr void callee_bodies::pass_back(graph& g, int call, const list<int>& gradients,
+                                        const list<bool>& wanted, list<int>& partials) {
+  callee_bodies& bodies = *this;
   const callee forward = g.callees.data[g[call].value];
   const routine& r = *forward.of;
   const int results = forward.is == callee::part::forward && r.has_backward ? r.results : 0;
