@@ -8,8 +8,8 @@ import recorded
 
 ROOT = case_table.FOLDER.parents[1]
 
-# No two libraries draw the same random numbers.
-RANDOM = {"rand", "randn", "dropout"}
+# No two libraries draw the same random numbers, and a custom kernel computes what its user wrote.
+EXEMPT = {"rand", "randn", "dropout", "custom_kernel"}
 
 
 def public_ops() -> set[str]:
@@ -54,8 +54,8 @@ def main() -> int:
     on_cpu = "\n".join(row.ingot for v in variants if v.is_main for row in v.rows)
     manual = " ".join(re.findall(r"`(.*?)`", (ROOT / "docs/ops.md").read_text()))
     words = set(re.findall(r"\w+|[^\w\s]+", manual.replace("\\|", "|")))
-    problems += [f"{op} was not found in include/ingot/ops" for op in sorted(RANDOM - ops)]
-    problems += [f"{op} has no case" for op in sorted(ops - RANDOM) if not uses(op, on_cpu)]
+    problems += [f"{op} was not found in include/ingot/ops" for op in sorted(EXEMPT - ops)]
+    problems += [f"{op} has no case" for op in sorted(ops - EXEMPT) if not uses(op, on_cpu)]
     problems += [
         f"{op} is not in docs/ops.md"
         for op in sorted(ops)
