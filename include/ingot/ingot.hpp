@@ -1,6 +1,9 @@
 // ingot: tensors, ops, functions, gradients, layers and optimisers, on the CPU.
 #pragma once
 
+// These two come first, so that the compile errors that point into them list few includes.
+#include <ingot/core/error.hpp>
+#include <ingot/function/backward.hpp>
 #include <ingot/function/explain.hpp>
 #include <ingot/function/grad.hpp>
 #include <ingot/function/prepare.hpp>

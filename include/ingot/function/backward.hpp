@@ -125,6 +125,18 @@ constexpr auto map_gradients() {
   return map;
 }
 
+/// The compiler's message lists the template arguments.
+template <class Gradients, class... Input>
+constexpr bool are_gradients_of() {
+  constexpr auto map = map_gradients<Gradients, Input...>();
+  static_assert(map.right_count,
+                "ingot::backward: return one gradient for each input, with none for an input "
+                "that takes no gradient");
+  static_assert(!map.right_count || map.right_shapes,
+                "ingot::backward: a gradient differs in shape from its input");
+  return map.right_count && map.right_shapes;
+}
+
 template <class Parameter>
 struct read_only : Parameter {
   using stand_in = const typename Parameter::stand_in;
@@ -151,13 +163,9 @@ struct custom_gradient {
 
     /// If not, the user has been told why.
     static constexpr bool is_valid() {
-      constexpr bool told = holds_mistake<returned>;
-      static_assert(told || map.right_count,
-                    "ingot::backward: return one gradient for each input, with none for an input "
-                    "that takes no gradient");
-      static_assert(told || !map.right_count || map.right_shapes,
-                    "ingot::backward: a gradient differs in shape from its input");
-      if constexpr (told || !map.right_count || !map.right_shapes) return false;
+      if constexpr (holds_mistake<returned>) return false;
+      else if constexpr (!are_gradients_of<returned, bare<typename Parameter::stand_in>...>())
+        return false;
       else return can_capture<own, nested_parameter<const result>, Saved...>();
     }
   };
@@ -172,9 +180,32 @@ struct custom_gradient {
           std::declval<typename Parameter::stand_in&>()...))>>()));
 };
 
+template <class Source>
+constexpr bool try_rules() {
+  graph g = Source::value.borrow();
+  resolve(g, inlining::all_but_barriers);
+  return true;
+}
+
+/// Whether the function's own rules come to an end. If not, the user has been told.
+template <class Definition, class Source>
+constexpr bool rules_end() {
+  if constexpr (Definition::template has<option_kind::rules>) {
+    constexpr bool ends = requires { typename std::bool_constant<try_rules<Source>()>; };
+    static_assert(ends,
+                  "ingot::rule: the rules cycle, since a replacement is matched again without end "
+                  "(or the graph is too large for the compiler's constexpr limits)");
+    return ends;
+  } else {
+    return true;
+  }
+}
+
 template <class Definition, class... Parameter>
 constexpr bool is_valid_function() {
   if constexpr (!can_capture<Definition, Parameter...>()) return false;
+  else if constexpr (!rules_end<Definition, source_of<capture<Definition, Parameter...>>>())
+    return false;
   else if constexpr (Definition::template has<option_kind::backward>)
     return custom_gradient<Definition, Parameter...>::type::is_valid();
   else return true;

@@ -146,11 +146,10 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
   };
 
   int input = 0;
-  [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf, bool is_variable) {
+  [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf) {
     const int position = target::update_of(input++);
     if (position < 0) return;
     if constexpr (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>)) {
-      if (!is_variable) the_function_assigns_to_an_argument_that_is_const();
       if (node_of(leaf) != operands[input - 1])
         fail("ingot: the body writes to a tensor that overlaps another argument");
       leaf = traced_for<Leaf>(
@@ -159,9 +158,7 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
       the_function_assigns_to_an_argument_that_is_const();
     }
   };
-  (for_each_leaf([&](auto& leaf) { update(leaf, std::is_lvalue_reference_v<Argument>); },
-                 arguments),
-   ...);
+  (for_each_leaf(update, arguments), ...);
 
   int position = 0;
   const auto next = [&]<class X>(std::type_identity<X>) {
@@ -172,6 +169,26 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
   return build_nested<typename traced_nesting<typename target::result>::type>(next);
 }
 
+/// Whether every argument that the callee assigns to is a variable. If not, the user has been told.
+template <class Definition, class... Argument>
+constexpr bool assigns_only_to_variables() {
+  constexpr bool allowed = [] {
+    using target = callee_of<Definition, callee_parameter<Argument>...>;
+    constexpr int inputs[] = {leaf_count<bare<typename callee_parameter<Argument>::stand_in>>...,
+                              0};
+    constexpr bool is_variable[] = {(std::is_lvalue_reference_v<Argument> &&
+                                     !std::is_const_v<std::remove_reference_t<Argument>>)...,
+                                    true};
+    for (int i = 0, input = 0; i < static_cast<int>(sizeof...(Argument)); ++i)
+      for (const int end = input + inputs[i]; input < end; ++input)
+        if (!is_variable[i] && target::update_of(input) >= 0) return false;
+    return true;
+  }();
+  static_assert(allowed,
+                "ingot: the called function assigns to an argument that is const or a temporary");
+  return allowed;
+}
+
 /// What the body returns, as values of the caller's trace.
 template <class Definition, class... Argument>
 constexpr auto call_from_body(const typename Definition::body& closure, Argument&&... arguments) {
@@ -180,6 +197,7 @@ constexpr auto call_from_body(const typename Definition::body& closure, Argument
   else if constexpr (!(is_valid_argument<Argument>() && ...)) return mistake{};
   else if constexpr (!is_valid_function<Definition, callee_parameter<Argument>...>())
     return mistake{};
+  else if constexpr (!assigns_only_to_variables<Definition, Argument...>()) return mistake{};
   else return call_as_node<Definition>(closure, std::forward<Argument>(arguments)...);
 }
 

@@ -146,11 +146,17 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <class, class, class...>
   friend struct ingot::detail::erased_program;
 
-  template <class Result>
-  static constexpr bool gives = holds_results<result, Result&>();
-
  public:
   using ingot_result = result;
+
+  template <class... Argument>
+  static constexpr bool ingot_accepts() {
+    if constexpr (sizeof...(Argument) != passed) return false;
+    else
+      return []<std::size_t... I>(std::index_sequence<I...>) {
+        return (accepts<parameter<I>, Argument>() && ...);
+      }(std::make_index_sequence<passed>{});
+  }
 
   template <class... Argument>
   prepared(const Backend& options, const function_state<Definition>& state, Argument&&... examples)
@@ -185,7 +191,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <class... Argument>
   bool is_prepared(const Argument&... arguments) const {
     return [&]<std::size_t... I>(std::index_sequence<I...> all) {
-      constexpr bool same = sizeof...(I) == passed && (accepts<parameter<I>, Argument>() && ...);
+      constexpr bool same = ingot_accepts<Argument...>();
       static_assert(same, "ingot::is_prepared: pass the arguments of a call");
       if constexpr (same) return has_plan_for(all, in_memory<parameter<I>>(arguments)...);
       else return false;

@@ -37,6 +37,24 @@ constexpr int outputs_in() {
     }(std::make_index_sequence<std::tuple_size_v<Result>>{});
 }
 
+/// Whether a signature's result has the nesting, element types and shapes of a function's.
+template <class Wanted, class Made>
+constexpr bool same_results() {
+  if constexpr (std::is_void_v<Wanted>) return outputs_in<Made>() == 0;
+  else if constexpr (expression<Wanted> && expression<Made>)
+    return std::same_as<dtype_of<Wanted>, dtype_of<Made>> &&
+           matches(extents_of<shape_of<Wanted>>, extents_of<shape_of<Made>>);
+  else if constexpr (!requires {
+                       requires std::tuple_size<Wanted>::value == std::tuple_size<Made>::value;
+                     })
+    return false;
+  else
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (same_results<std::tuple_element_t<I, Wanted>, std::tuple_element_t<I, Made>>() &&
+              ...);
+    }(std::make_index_sequence<std::tuple_size_v<Wanted>>{});
+}
+
 /// How an argument crosses into a program: a tensor as a view, so that a view can take its place.
 template <class Parameter, class X = bare<Parameter>>
 struct crossing {
@@ -77,11 +95,7 @@ struct erased_program final : program_interface<Result, Passed...> {
 
   base* copy() const override { return new erased_program(own); }
   void run(const typename base::outputs& out, Passed... arguments) override {
-    using results =
-        std::conditional_t<std::is_void_v<Result>, typename Prepared::ingot_result, Result>;
-    static_assert(outputs_in<Result>() == outputs_in<typename Prepared::ingot_result>(),
-                  "ingot::program: the function has another number of results than the signature");
-    if constexpr (Prepared::template takes<Passed&...>() && Prepared::template gives<results>)
+    if constexpr (Prepared::template takes<Passed&...>())
       own.run(out, std::index_sequence_for<Passed...>{}, arguments...);
   }
   bool is_prepared(Passed... arguments) const override { return own.is_prepared(arguments...); }
@@ -161,10 +175,20 @@ class program<Result(Parameter...)> {
 
   template <class Prepared>
     requires requires { typename Prepared::ingot_result; }
-  INGOT_DETAIL_TAGGED program(Prepared prepared)
-      : held_(new detail::erased_program<Prepared, Result,
+  INGOT_DETAIL_TAGGED program([[maybe_unused]] Prepared prepared) {
+    constexpr bool takes =
+        Prepared::template ingot_accepts<typename detail::crossing<Parameter>::type&...>();
+    constexpr bool gives = detail::same_results<Result, typename Prepared::ingot_result>();
+    static_assert(takes,
+                  "ingot::program: the signature's parameters differ from the arguments that the "
+                  "function was prepared with, less the frozen ones");
+    static_assert(!takes || gives,
+                  "ingot::program: the signature's result differs from what the function returns");
+    if constexpr (takes && gives)
+      held_ = new detail::erased_program<Prepared, Result,
                                          typename detail::crossing<Parameter>::type...>(
-            std::move(prepared))) {}
+          std::move(prepared));
+  }
 
   INGOT_DETAIL_TAGGED program(const program& other)
       : held_(other.held_ ? other.held_->copy() : nullptr) {}
