@@ -4,6 +4,7 @@ Each of these lines in a case gives one phrase that the first error must hold:
 
     // says: PHRASE      in a message of ingot's own, which starts `ingot: ` or `ingot::op: `
     // explains: PHRASE  anywhere in the error or its notes, for those that the compiler words
+    // shows: PHRASE     anywhere, as template arguments are; an extent is spelled as its size
 
 File names and quoted source lines do not count.
 """
@@ -15,6 +16,8 @@ from pathlib import Path
 MOST_LINES = {"gcc": 40, "clang": 60}
 DIAGNOSTIC = re.compile(r"^\S.*?: (?:fatal )?(error|warning|note): (.*)")
 OUR_MESSAGE = re.compile(r"\bingot(?:::\w+)*: .*")
+EXTENT = re.compile(r'(?:\w+::)*extent\{(\d+), (?:""|\{\})\}')
+QUOTED_SOURCE = re.compile(r"\s*\d* \|")
 
 
 def first_error(lines):
@@ -46,6 +49,10 @@ def problems(case, lines, status, compiler):
     for kind, phrase in phrases:
         if not any(phrase in text for text in (ours if kind == "says" else texts)):
             yield f"the first error does not say '{phrase}'"
+    shown = EXTENT.sub(r"\1", "\n".join(line for line in lines if not QUOTED_SOURCE.match(line)))
+    for phrase in re.findall(r"^// shows: (.+)$", case.read_text(), re.MULTILINE):
+        if phrase not in shown:
+            yield f"the messages do not show '{phrase}'"
     if len(lines) > MOST_LINES[compiler]:
         yield f"{len(lines)} lines of messages; at most {MOST_LINES[compiler]} are allowed"
 

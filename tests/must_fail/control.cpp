@@ -35,3 +35,24 @@ constexpr function step = [](const auto& model, auto& w, const auto& x) {
 };
 
 void call(const layer& model, tensor<float, 5>& w, const tensor<float, 5>& x) { step(model, w, x); }
+
+tensor<float, 5> offsets;
+constexpr wildcard<0> a;
+
+constexpr function decay{[](auto& w) { w = w * 0.99f; }, precompile};
+constexpr function shift{
+    [](const auto& x, const auto& bias) { return x + bias; },
+    backward([](const auto& dy, const auto&, const auto&) { return std::tuple(dy, sum<0>(dy)); })};
+
+program<tensor<float, 5>(view<const float, 3, 5>)> make(const tensor<float, 3, 5>& example) {
+  const tensor<float, 5> gain;
+  const auto body = [gain](const auto& x) {
+    auto w = let(gain + offsets);
+    decay(w);
+    return grad(sum(relu(shift(x, w))), w);
+  };
+  return prepare(function{body, allow_implicit,
+                          with_rules(rules(rule(a * constant<2>, a + a),
+                                           rule(relu(a), where(a > constant<0>, a, constant<0>))))},
+                 example);
+}

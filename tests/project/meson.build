@@ -1,5 +1,10 @@
 # Declares the tests of the library's structure.
 test('project/layering', python, args: [files('layering.py'), include_root])
+test(
+  'project/error_docs',
+  python,
+  args: [files('error_docs.py'), include_root, meson.project_source_root() / 'docs/errors.md'],
+)
 
 # Compiling is a build step, so that a header is compiled again only when something it reads changes.
 stamps = []
