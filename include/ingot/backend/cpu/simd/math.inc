@@ -70,8 +70,9 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
     if constexpr (Code == op::maximum) chosen = larger(a, b);
     else chosen = smaller(a, b);
     if constexpr (std::is_integral_v<Lane>) return chosen;
-    else if constexpr (INGOT_DETAIL_SET == 3) return xsimd::select(a == a, chosen, a);
-    else return chosen | xsimd::bitwise_cast(a != a);
+    else if constexpr (INGOT_DETAIL_SET == 1 || INGOT_DETAIL_SET == 2)
+      return chosen | simd<Lane>((a != a).data);  // A mask of all ones is itself a NaN.
+    else return xsimd::select(a == a, chosen, a);
   } else if constexpr (Code == op::divide) {
     return quotient(a, b);
   } else if constexpr (Code == op::atan2) {
