@@ -34,7 +34,7 @@ struct fixture {
     for (int k = 0; k < s.kernels.size; ++k)
       kinds.append(k ? " " : "")
           .append(k < s.early_kernels ? "early-" : "")
-          .append(kind_text(s.kernels[k].kind));
+          .append(name_of(s.kernels[k].kind));
     return kinds;
   }
 

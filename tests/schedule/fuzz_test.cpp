@@ -48,7 +48,7 @@ void note_ops(const graph& g, census& seen) {
 
 void note_kernels(const graph& g, const schedule& s, census& seen) {
   for (const scheduled_kernel& k : s.kernels) {
-    seen[std::string(kind_text(k.kind)) + " kernel"] = 1;
+    seen[std::string(name_of(k.kind)) + " kernel"] = 1;
     const node n = g[k.first_member], base = g[underlying(g, n.a)];
     seen["scatter in place"] |= k.kind == kernel_kind::opaque && n.b && base.op == op::input &&
                                 s.places[k.first_member].buffer == base.value;

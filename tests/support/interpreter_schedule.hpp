@@ -23,16 +23,11 @@ struct planned {
   bool is_lowered(int k) const { return !is_check(k) && s.kernels[k].kind != kernel_kind::opaque; }
 };
 
-inline const char* kind_text(kernel_kind kind) {
-  constexpr const char* names[] = {"map", "row", "contraction", "check", "opaque", "copy"};
-  return names[static_cast<int>(kind)];
-}
-
 inline std::string schedule_text(const graph& g, const schedule& s) {
   std::ostringstream text;
   for (int k = 0; k < s.kernels.size; ++k) {
     const scheduled_kernel& kernel = s.kernels[k];
-    text << "kernel " << k << (k < s.early_kernels ? " early " : " ") << kind_text(kernel.kind)
+    text << "kernel " << k << (k < s.early_kernels ? " early " : " ") << name_of(kernel.kind)
          << tuple_text(g.tuples.items[kernel.space]) << ':';
     for (int id = kernel.first_member; id; id = s.places[id].next_member) {
       text << " %" << id;
