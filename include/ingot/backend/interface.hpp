@@ -201,7 +201,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
 }
 
 /// Works out every size from the arguments' own, and throws if they make no sense.
-inline void resolve_sizes(const call_interface& c, const argument* arguments, i64* values) {
+[[gnu::noinline]] inline void resolve_sizes(const call_interface& c, const argument* arguments,
+                                            i64* values) {
   for (const binding& b : c.bindings) {
     const i64 given = value_from(b, arguments, c.ports.data);
     const size_term& dim = c.terms.data[b.term];

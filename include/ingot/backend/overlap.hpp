@@ -123,7 +123,7 @@ INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments,
 }
 
 /// Copies a staged result to the caller.
-inline void deliver(const port_info& port, const argument& to, const char* from) {
+[[gnu::noinline]] inline void deliver(const port_info& port, const argument& to, const char* from) {
   const i64 bytes = dense_bytes(port, to);
   if (bytes == 0) return;
   const bool dense_rows = !to.strides || to.strides[port.rank - 1] == 1;

@@ -20,8 +20,8 @@ inline int debug_level() {
   return level;
 }
 
-[[gnu::cold]] inline void log_plan(const cpu_executable& e, const i64* values,
-                                   i64 workspace_bytes) {
+[[gnu::cold, gnu::noinline]] inline void log_plan(const cpu_executable& e, const i64* values,
+                                                  i64 workspace_bytes) {
   std::fprintf(stderr, "ingot: plan for %s:", e.name);
   for (const binding& b : e.interface.bindings)
     if (b.is_first)
@@ -31,8 +31,9 @@ inline int debug_level() {
 }
 
 /// Runs a call's launches, and prints what each took.
-[[gnu::cold]] inline void profile_launches(const cpu_executable& e, int set, i64* values,
-                                           const i64* words, void* const* buffers) {
+[[gnu::cold, gnu::noinline]] inline void profile_launches(const cpu_executable& e, int set,
+                                                          i64* values, const i64* words,
+                                                          void* const* buffers) {
   for (int i = e.early_launches; i < e.launches.size; ++i) {
     std::timespec start{}, end{};
     std::timespec_get(&start, TIME_UTC);

@@ -48,8 +48,8 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 }
 
 /// Fills in every kernel's words, if `words` is not null. Returns the size of the scratch area.
-inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
-                            bool at_bounds = false) {
+[[gnu::noinline]] inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
+                                              bool at_bounds = false) {
   i64 scratch = 0;
   for (const launch& l : e.launches) {
     evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, values);
@@ -63,8 +63,8 @@ inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
 
 /// Lays the early slots, or the others, end to end from `start`. Returns their size. With a null
 /// `buffers` it only measures.
-inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, char* start,
-                       void** buffers) {
+[[gnu::noinline]] inline i64 place_slots(const cpu_executable& e, bool early, const i64* values,
+                                         char* start, void** buffers) {
   i64 end = 0;
   for (int i = 0; i < e.slots.size; ++i) {
     if (e.slots.data[i].early != early) continue;
@@ -76,7 +76,7 @@ inline i64 place_slots(const cpu_executable& e, bool early, const i64* values, c
 }
 
 /// The same for all that is computed or packed from frozen inputs.
-inline i64 place_folded(const cpu_executable& e, char* start, void** buffers) {
+[[gnu::noinline]] inline i64 place_folded(const cpu_executable& e, char* start, void** buffers) {
   i64 end = place_slots(e, true, nullptr, start, buffers);
   for (const launch& l : e.launches) {
     if (buffers && l.packed_bytes > 0) buffers[l.packed_buffer] = start + end;
@@ -86,7 +86,7 @@ inline i64 place_folded(const cpu_executable& e, char* start, void** buffers) {
 }
 
 /// The room that staging every result takes.
-inline i64 staging_bytes(const call_interface& c, const i64* values) {
+[[gnu::noinline]] inline i64 staging_bytes(const call_interface& c, const i64* values) {
   i64 total = 0;
   for (int p = c.inputs; p < c.ports.size; ++p) {
     interval bytes{0, c.ports.data[p].element_size};
@@ -98,8 +98,8 @@ inline i64 staging_bytes(const call_interface& c, const i64* values) {
 }
 
 /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
-inline void run_launches(const cpu_executable& e, int set, int first, int end, const i64* words,
-                         void* const* buffers) {
+[[gnu::noinline]] inline void run_launches(const cpu_executable& e, int set, int first, int end,
+                                           const i64* words, void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
     if (i >= first) l.run[set](words ? words : l.words.data, buffers);

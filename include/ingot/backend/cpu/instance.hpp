@@ -26,8 +26,9 @@ inline i64 realigned_bytes(const port_info& port) {
 }
 
 /// The memory for a program's frozen values, filled in.
-[[gnu::cold]] inline shared_memory folded_constants(const cpu_executable& e, int set,
-                                                    const i64* words, void** buffers) {
+[[gnu::cold, gnu::noinline]] inline shared_memory folded_constants(const cpu_executable& e, int set,
+                                                                   const i64* words,
+                                                                   void** buffers) {
   i64 bytes = place_folded(e, nullptr, nullptr);
   for (const port_info& port : e.interface.ports) bytes += realigned_bytes(port);
   shared_memory block(bytes);
@@ -41,7 +42,7 @@ inline i64 realigned_bytes(const port_info& port) {
 }
 
 /// Takes the page faults now, not in the first call.
-inline void touch(char* start, i64 bytes) {
+[[gnu::noinline]] inline void touch(char* start, i64 bytes) {
   if (start) std::memset(start, 0, static_cast<std::size_t>(lesser(bytes, i64{64} << 20)));
 }
 
@@ -173,7 +174,7 @@ class cpu_instance {
   }
 
   /// Does every allocation that a call within the bounds could need, and folds the frozen inputs.
-  void prepare() {
+  [[gnu::cold]] void prepare() {
     change_plan();
     i64 most[e.value_count()] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) most[i] = values()[i];
