@@ -3,7 +3,6 @@
 
 // These two come first, so that the compile errors that point into them list few includes.
 #include <ingot/core/error.hpp>
-#include <ingot/core/nested.hpp>  // g++ parses Boost.PFR much faster before the backend.
 #include <ingot/function/backward.hpp>
 #include <ingot/function/explain.hpp>
 #include <ingot/function/grad.hpp>
