@@ -155,3 +155,25 @@ TEST_CASE("frozen weights are folded inside a barrier, for each call of it") {
                ref::linear(ref::linear(read(x), weight(0)), weight(1)), 1e-4));
   CHECK(compiled.stats().flops == 2 * 2 * 30 * 40 * 40);
 }
+
+TEST_CASE("a function's gradients are those of its own parameters, however it is called") {
+  static constexpr function by_first = [](const auto& x, const auto& w) {
+    return grad(sum(x * w), x);
+  };
+  constexpr function outer = [](const auto& a) { return by_first(a, a * 2); };
+  CHECK(holds(outer(tensor<float>(3)), {6}));
+}
+
+TEST_CASE("a call takes a query offset that a kernel computes") {
+  static constexpr function attend{[](const auto& q, const auto& cache, const auto& position) {
+                                     return attention(q, cache, cache, query_offset(position));
+                                   },
+                                   precompile};
+  static constexpr function passed_on = [](const auto& q, const auto& cache, const auto& position) {
+    return attend(q, cache, position);
+  };
+  constexpr function f = [](const auto& q, const auto& cache, const auto& half_way) {
+    return passed_on(q, cache, half_way * 2);
+  };
+  CHECK(holds(f(tensor<float, 1, 1>(), tensor<float, 4, 1>{{1}, {2}, {6}, {qnan}}, 1), {3}, 1e-6));
+}

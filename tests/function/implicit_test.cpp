@@ -81,3 +81,14 @@ TEST_CASE("a body may not write to a tensor that it also reaches implicitly") {
   CHECK(fails([&] { f(gain); }, {"overlaps"}));
   CHECK(holds(gain, {1, 2, 3}));
 }
+
+TEST_CASE("calls and gradients may depend on no argument") {
+  static constexpr function doubled = [](const auto& x) { return x * 2; };
+  constexpr function f{[](const auto& x) {
+                         const auto decay = grad(sum(gain * gain), gain);
+                         return x + doubled(gain) + decay;
+                       },
+                       allow_implicit};
+  gain = input;
+  CHECK(holds(f(input), {5, 10, 15}));
+}

@@ -71,3 +71,13 @@ TEST_CASE("a guard chooses where a rule applies") {
   CHECK(holds(got[2], {200, -1}));
   CHECK(holds(got[3], {210, 9}));
 }
+
+TEST_CASE("a matched constant keeps its type, and an op's default arguments are constants") {
+  constexpr auto table =
+      rules(rule(sqrt(a) < b, a < b * b), rule(log(constant<1> + exp(a)), softplus(a)));
+  constexpr function f{[](const auto& x) { return std::tuple{sqrt(x) < 2, log(1 + exp(x))}; },
+                       with_rules(table)};
+  const auto got = guarded(f, tensor<double, 2>{3, 1000});
+  CHECK(holds(got[0], {1, 0}));
+  CHECK(holds(got[1], {std::log1p(std::exp(3)), 1000}, 1e-12));
+}

@@ -1,6 +1,6 @@
 // One body passes another the same tensor twice, and both are written.
 // says: cannot run at compile time
-// shows: ~inlined_argument
+// shows: call_as_node
 #include <ingot/ingot.hpp>
 
 using namespace ingot;

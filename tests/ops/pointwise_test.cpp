@@ -108,3 +108,14 @@ TEST_CASE("a chain of casts keeps each rounding") {
   CHECK(holds(got[3], {0, -3, -56, 0}));
   CHECK(holds(got[4], {1, 1, 1, 1}));
 }
+
+TEST_CASE("a limit of none leaves that side of a clamp open, and is no number") {
+  static_assert(!detail::number<decltype(none)>);
+  constexpr function f = [](const auto& x) {
+    return std::tuple{clamp(x, 0, none), clamp(x, none, 0), grad(sum(clamp(x, 0, none)), x)};
+  };
+  const auto got = guarded(f, tensor<float, 4>{-1, 0, inf, qnan});
+  CHECK(holds(got[0], {0, 0, inf, qnan}));
+  CHECK(holds(got[1], {-1, 0, 0, qnan}));
+  CHECK(holds(got[2], {0, 1, 1, 0}));
+}

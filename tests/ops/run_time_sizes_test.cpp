@@ -58,3 +58,17 @@ TEST_CASE("a product of narrow integers wraps before the next op sees it") {
   const tensor<std::int8_t, 2> x{100, 100}, unit{1, 1};
   CHECK(holds(matmul(x, unit) < 0, {1}));
 }
+
+TEST_CASE("the transpose of a strided window takes work in proportion to its taps") {
+  constexpr function pooled = [](const auto& x) {
+    return grad(sum(exp(avg_pool2d<{.kernel = 56}>(x))), x);
+  };
+  static_assert(pooled.stats<tensor<float, 1, 56, 56>>().flops < 10 * 56 * 56);
+  constexpr function enlarged = [](const auto& x, const auto& w) {
+    return conv_transpose2d<{.stride = 8}>(x, w);
+  };
+  static_assert(enlarged.stats<tensor<float, 1, 9, 9>, tensor<float, 1, 1, 8, 8>>().flops <
+                10 * 72 * 72);
+  CHECK(
+      agrees(pooled(tensor<float, 1, 56, 56>()), read(full<float, 1, 56, 56>(1. / 56 / 56)), 1e-9));
+}

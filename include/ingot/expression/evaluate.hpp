@@ -49,8 +49,8 @@ constexpr bool resolves() {
                 "ingot::grad: a custom_kernel has no gradient; put it in a function that has a "
                 "backward, or detach its inputs");
   static_assert(!faults.computed_offset,
-                "ingot::attention: a query offset that is passed to a named or precompiled "
-                "function must be an integer argument, plus or minus constants and sizes");
+                "ingot::attention: a query offset that is passed to a custom backward must be an "
+                "integer argument, plus or minus constants and sizes");
   static_assert(
       !faults.retyping_rule,
       "ingot::rule: the replacement has another element type than what it replaces; add a guard");

@@ -11,7 +11,8 @@ class importer {
  public:
   graph g;
 
-  constexpr explicit importer(const tracer& t) {
+  constexpr explicit importer(const tracer& t, bool sizes_from_data = true) {
+    g.options.sizes_from_data = sizes_from_data;
     for (const tracer::input_record& input : t.inputs)
       input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
                                  input.frozen);
@@ -72,7 +73,14 @@ class importer {
                     link_operands(g, operands, true), 0, 0,
                     callee_number(g, {&target, callee::part::by_hand, true, {}, {}})});
 
+    return call(target, operands);
+  }
+
+  constexpr int call(const routine& target, const list<int>& operands) {
     const graph body = target.body();
+    for (int p = 0; p < body.inputs; ++p)
+      if (body.ports[p].as_size && as_size(g, operands[p]) == not_a_size)
+        return call(*target.masked, operands);
     bool throws = can_throw(body);
     if (target.has_backward) throws = throws || can_throw(target.backward());
     call_site site(g, body, operands);
@@ -260,8 +268,8 @@ class importer {
       case form::unfold:  // axis, a `sliding`, and the taps or the axis of `b` that has them
         return unfold(g, a, at[0], b ? g.shape(b).at[at[6]] : at[6],
                       {at[1], at[2], at[3], at[4], at[5] != 0});
-      case form::spread_taps:  // axis, a `sliding`
-        return spread_taps(g, a, at[0], {at[1], at[2], at[3], at[4], false});
+      case form::fold:  // axis, a `sliding`
+        return fold(g, a, at[0], {at[1], at[2], at[3], at[4], false});
       case form::opaque:  // op, axis
         return whole_buffers(static_cast<op>(at[0]), at[1], a, b, c);
       case form::pad:  // axis, before, after

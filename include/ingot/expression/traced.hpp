@@ -25,7 +25,7 @@ enum class form : std::uint8_t {
   shear,
   diagonal,
   unfold,
-  spread_taps,
+  fold,
   gather,
   opaque,
   check,

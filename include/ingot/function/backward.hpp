@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ingot/function/capture.hpp>
-#include <ingot/ops/slice.hpp>
 
 namespace ingot::detail {
 
@@ -39,7 +38,9 @@ struct leaf_facts {
 
 template <class X>
 constexpr void list_leaves(list<leaf_facts>& leaves) {
-  if constexpr (operand<X>) {
+  if constexpr (std::same_as<X, none_t>) {
+    list_leaves<int>(leaves);
+  } else if constexpr (operand<X>) {
     using value = traced_for<X>;
     leaves.push({value::weak, is_float(element_type_of<value>), &extents_in<value>});
   } else if constexpr (nested<X>) {
@@ -60,8 +61,7 @@ constexpr auto tensors_among(const X& x) {
     }(field_indices<X>());
   } else {
     if constexpr (number<X>)
-      if (x != 0 && convert<i64>(x) != none)
-        fail("ingot::backward: write none for an input that takes no gradient");
+      if (x != 0) fail("ingot::backward: write none for an input that takes no gradient");
     return std::tuple<>{};
   }
 }

@@ -111,7 +111,7 @@ struct capture {
   static constexpr graph run(const body& closure = closure_stand_in<body>()) {
     tracer t;
     trace(t, closure);
-    graph g = importer(t).g;
+    graph g = importer(t, Definition::sizes_from_data).g;
     g.options.name = Definition::name::chars;
     if constexpr (Definition::template has<option_kind::rules>)
       g.options.has_rules = true,

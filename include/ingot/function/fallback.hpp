@@ -38,6 +38,7 @@ class undo_log {
   struct entry {
     std::unique_ptr<entry> older;
     virtual void restore() = 0;
+    virtual bool was_resized() const = 0;
     virtual ~entry() = default;
   };
 
@@ -48,6 +49,11 @@ class undo_log {
 
     explicit saved_leaf(Leaf& target) : leaf(target), before(target) {}
     void restore() override { copy(leaf, before); }
+    bool was_resized() const override {
+      for (int axis = 0; axis < rank_of<Leaf>; ++axis)
+        if (leaf.size(axis) != before.size(axis)) return true;
+      return false;
+    }
   };
 
   std::unique_ptr<entry> newest_;
@@ -73,25 +79,73 @@ class undo_log {
         },
         x);
   }
+  void require_same_sizes() const {
+    for (const entry* e = newest_.get(); e; e = e->older.get())
+      if (e->was_resized())
+        fail("ingot: the body assigns to an argument, and the sizes must agree");
+  }
   void forget() { newest_.reset(); }
 };
 
+struct same_value_op {
+  constexpr auto operator()(const auto& x) const { return x; }
+};
+
+/// An argument as the compiled body sees it: a lone tensor or view is a value of its own, and a
+/// number an expression that promotes like one. A struct is the caller's.
+template <class Parameter, class Argument>
+decltype(auto) eager_form(Argument& given) {
+  using own = typename Parameter::stand_in;
+  if constexpr (number<Argument>) return lift<same_value_op>(static_cast<dtype_of<own>>(given));
+  else if constexpr (expression<Argument>) return tensor_for<Argument>(given);
+  else return static_cast<own&>(given);
+}
+
+/// Throws if a tensor that the body writes overlaps another.
+template <int Inputs, class... X>
+void require_separate(const port_info* ports, const X&... x) {
+  argument given[Inputs + 1]{};
+  int passed[Inputs + 1]{}, port = 0, count = 0;
+  [[maybe_unused]] const auto describe = [&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (is_stored<Leaf>)
+      given[port] = argument_of(access::storage(leaf)), passed[count++] = port;
+    ++port;
+  };
+  (for_each_leaf(describe, x), ...);
+  bool staged[Inputs + 1];
+  find_staged_results({{ports, Inputs}, Inputs, {passed, count}, {}, {}, {}}, given, staged);
+}
+
 /// `ports` are those of the compiled graph, which say what the body writes.
-template <class Result, class Body, class Out, class... Argument>
-void run_eagerly(const Body& body, [[maybe_unused]] const port_info* ports, Out& out,
-                 Argument&&... arguments) {
+template <class Definition, class... Parameter, class Out, class... Argument>
+void run_eagerly(capture<Definition, Parameter...>, const typename Definition::body& body,
+                 const port_info* ports, Out& out, Argument&&... arguments) {
+  using result = typename capture<Definition, Parameter...>::result;
+  require_separate<(0 + ... + inputs_of<Parameter>)>(ports, arguments...);
   undo_log undo;
-  (undo.save(arguments, ports), ...);
-  const auto returned = call_body(body, arguments...);
-  const Result values = [&] {
+  [[maybe_unused]] const port_info* next = ports;
+  (undo.save(arguments, next), ...);
+
+  result values = [&](auto&&... own) {
+    const auto returned = call_body(body, own...);
     const auto unwritten = []<class X>(std::type_identity<X>) {
       return access::stand_in<X>(nullptr);
     };
-    Result fresh = build_nested<Result>(unwritten);
+    result fresh = build_nested<result>(unwritten);
     for_each_leaf([](auto& to, const auto& from) { to = from; }, fresh, returned);
+
+    next = ports;
+    [[maybe_unused]] const auto write_back = [&]<class Given>(Given& given, const auto& value) {
+      if constexpr (is_writable<Given>)
+        if (next->use.written >= 0) copy(given, value);
+      next += leaf_count<bare<Given>>;
+    };
+    (write_back(arguments, own), ...);
     return fresh;
-  }();
-  computed_results<Result> results(values);
+  }(eager_form<Parameter>(arguments)...);
+  undo.require_same_sizes();
+
+  computed_results<result> results(values);
   run_into(results, out);
   undo.forget();
 }

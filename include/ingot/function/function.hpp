@@ -63,9 +63,7 @@ class function {
     } else if constexpr ((detail::is_traced<Argument> || ...)) {
       const auto returned =
           detail::call_from_body<definition>(storage_.body, std::forward<Argument>(arguments)...);
-      if constexpr (detail::is_mistake<decltype(returned)>) return returned;
-      else if constexpr (expression<decltype(returned)>) return let(returned);
-      else if constexpr (!std::same_as<decltype(returned), const std::tuple<>>) return returned;
+      if constexpr (!std::same_as<decltype(returned), const std::tuple<>>) return returned;
     } else {
       using captured = decltype(detail::capture_for<definition, Argument...>());
       if constexpr (detail::is_mistake<captured>) {
@@ -95,8 +93,8 @@ class function {
                                  detail::cpu_instance<source, detail::borrowed_workspace>>;
         if constexpr (definition::template has<detail::option_kind::fallback>)
           if (storage_.fallback.predicate(std::as_const(arguments)...))
-            return detail::run_eagerly<typename captured::result>(storage_.body, instance::ports,
-                                                                  out, arguments...);
+            return detail::run_eagerly(captured{}, storage_.body, instance::ports, out,
+                                       arguments...);
         detail::call_once<instance>(
             captured{}, std::index_sequence_for<Argument...>{}, storage_.body, out,
             detail::in_memory<detail::parameter_t<Argument>>(std::forward<Argument>(arguments))...);

@@ -21,8 +21,11 @@ constexpr auto gradient_of(const Y& y, const X& x) {
                 "ingot::grad: only a floating-point tensor has a gradient");
   if (!INGOT_DETAIL_CAPTURING)
     fail("ingot::grad: gradients exist only inside the body of a function");
-  return primitive<form::grad, dtype_of<X>, shape_of<X>>(traced_for<Y>(node_of(y)),
-                                                         traced_for<X>(node_of(x)));
+  const auto result = primitive<form::grad, dtype_of<X>, shape_of<X>>(traced_for<Y>(node_of(y)),
+                                                                      traced_for<X>(node_of(x)));
+  // If it depends on no argument, only temporaries hold its arena until an op joins it to theirs.
+  ++result.trace_.node->arena->root()->holders;
+  return result;
 }
 
 [[noreturn]] inline void no_gradient_was_taken_for_this_tensor() {

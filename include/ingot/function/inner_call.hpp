@@ -1,67 +1,10 @@
-// A call of a function from another body: traced on the spot, or recorded as a node.
+// A call of a function from another body. The callee is captured by itself, once for each
+// signature, so it means the same however it is called.
 #pragma once
 
 #include <ingot/function/backward.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
-
-/// An argument of a call from another body, in the form that it would have in a capture.
-template <class Argument>
-class inlined_argument {
-  using stand_in = typename parameter_t<Argument>::stand_in;
-  static constexpr bool is_converted = operand<Argument> && !is_traced<Argument>;
-
-  std::remove_reference_t<Argument>& given_;
-  trace_handle alive_;
-  std::conditional_t<is_converted, bare<stand_in>, bool> converted_;
-
-  constexpr auto convert() {
-    if constexpr (is_converted) {
-      alive_.reset(node_of(given_));
-      if constexpr (number<Argument>)
-        return bare<stand_in>(assigned<bare<stand_in>>(nullptr, alive_.node));
-      else return bare<stand_in>(alive_.node);
-    } else return false;
-  }
-
- public:
-  constexpr explicit inlined_argument(std::remove_reference_t<Argument>& given)
-      : given_(given), converted_(convert()) {}
-  inlined_argument(const inlined_argument&) = delete;
-  inlined_argument& operator=(const inlined_argument&) = delete;
-
-  constexpr ~inlined_argument() {
-    if constexpr (is_converted && !std::is_const_v<stand_in> &&
-                  !std::is_const_v<std::remove_reference_t<Argument>>)
-      if (converted_.trace_.node != alive_.node) {
-        if (node_of(given_) != alive_.node)
-          fail("ingot: the body writes to a tensor that overlaps another argument");
-        given_ = converted_;
-      }
-  }
-
-  /// Joins the arenas of a call's operands, so that a result lives as long as any of them.
-  constexpr void join(trace_arena*& shared) const {
-    if constexpr (operand<Argument>) {
-      trace_arena* own = alive_.node ? alive_.node->arena : nullptr;
-      if constexpr (is_traced<Argument>) own = given_.trace_.node->arena;
-      shared = shared ? trace_arena::join(shared, own) : own;
-    }
-  }
-
-  constexpr auto& get() {
-    if constexpr (is_converted) return static_cast<stand_in&>(converted_);
-    else if constexpr (is_traced<Argument> && std::is_lvalue_reference_v<Argument>) return given_;
-    else return static_cast<stand_in&>(given_);
-  }
-};
-
-template <class Body, class... Argument>
-constexpr auto call_inlined(const Body& body, inlined_argument<Argument>&&... arguments) {
-  [[maybe_unused]] trace_arena* shared = nullptr;
-  (arguments.join(shared), ...);
-  return call_body(body, arguments.get()...);
-}
 
 /// What a body returned, as tensors that stand for the same values.
 template <class Result, class Returned>
@@ -81,10 +24,17 @@ struct with_saved : Definition {
   static constexpr bool keeps_saved = true;
 };
 
-/// A lone tensor is always writable here, so that a const and a variable share one signature.
-template <class Argument, class Own = typename parameter_t<Argument>::stand_in>
+/// For a call whose query offsets are computed by kernels.
+template <class Definition>
+struct with_masks : Definition {
+  static constexpr bool sizes_from_data = false;
+};
+
+/// A traced value is always writable here, so that a const and a variable share one signature.
+template <class Argument>
 using callee_parameter =
-    std::conditional_t<is_traced<Own>, leaf_parameter<bare<Own>, false>, parameter_t<Argument>>;
+    std::conditional_t<is_traced<Argument>, leaf_parameter<bare<Argument>, false>,
+                       parameter_t<Argument>>;
 
 template <class Definition, class... Parameter>
 struct callee_of {
@@ -93,6 +43,8 @@ struct callee_of {
       capture<std::conditional_t<has_backward, with_saved<Definition>, Definition>, Parameter...>;
   using result = typename captured::result;
   static constexpr const auto& kept = source_of<captured>::value;
+
+  static constexpr bool has_masked_form = takes_sizes(kept.borrow());
 
   static constexpr routine info = [] {
     routine r{.name = Definition::name::chars,
@@ -107,6 +59,8 @@ struct callee_of {
       r.backward = &borrow_snug<source_of<typename gradient::captured>::value>;
       r.saved = gradient::saved, r.gradient_of = gradient::map.of;
     }
+    if constexpr (has_masked_form)
+      r.masked = &callee_of<with_masks<Definition>, Parameter...>::info;
     return r;
   }();
 
@@ -137,7 +91,7 @@ struct callee_of {
 template <class Definition, class... Argument>
 constexpr auto call_as_node(const typename Definition::body& closure, Argument&&... arguments) {
   using target = callee_of<Definition, callee_parameter<Argument>...>;
-  list<trace_node*> operands, results;
+  list<trace_node*> operands;
   (push_nodes(operands, arguments), ...);
   target::push_implicit(operands, closure);
   trace_node* const call = record_call(call_operation_of<target::info>, operands);
@@ -192,9 +146,7 @@ constexpr bool assigns_only_to_variables() {
 /// What the body returns, as values of the caller's trace.
 template <class Definition, class... Argument>
 constexpr auto call_from_body(const typename Definition::body& closure, Argument&&... arguments) {
-  if constexpr (!Definition::is_node)
-    return call_inlined(closure, inlined_argument<Argument>(arguments)...);
-  else if constexpr (!(is_valid_argument<Argument>() && ...)) return mistake{};
+  if constexpr (!(is_valid_argument<Argument>() && ...)) return mistake{};
   else if constexpr (!is_valid_function<Definition, callee_parameter<Argument>...>())
     return mistake{};
   else if constexpr (!assigns_only_to_variables<Definition, Argument...>()) return mistake{};

@@ -64,11 +64,7 @@ struct definition {
 
   using body = Body;
   using name = option<option_kind::name, name_option<"function">>;
-  static constexpr bool keeps_saved = false;
-  /// Called from another body, it is a node of that graph, and not just traced on the spot.
-  static constexpr bool is_node = has<option_kind::name> || has<option_kind::precompile> ||
-                                  has<option_kind::precompile_backward> ||
-                                  has<option_kind::backward> || has<option_kind::rules>;
+  static constexpr bool keeps_saved = false, sizes_from_data = true;
 };
 
 template <class Result, class... Saved>

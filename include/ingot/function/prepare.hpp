@@ -97,7 +97,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     current();
     const auto is_wanted = [&](const auto&... x) { return held_->state.fallback.predicate(x...); };
     if (!is_wanted(argument_at<I>(arguments)...)) return false;
-    run_eagerly<result>(held_->state.body, instance::ports, out, argument_at<I>(arguments)...);
+    run_eagerly(captured{}, held_->state.body, instance::ports, out, argument_at<I>(arguments)...);
     return true;
   }
 

@@ -120,6 +120,7 @@ constexpr matched_value describe_match(const graph& g, int id) {
 
 template <class Predicate, int First, int Second = -1>
 struct guard_of {
+  static constexpr unsigned slots = 1U << First | 1U << (Second < 0 ? First : Second);
   static constexpr bool holds(user_graph& g, int first, [[maybe_unused]] int second) {
     if constexpr (Second < 0) return Predicate{}(describe_match(g, first));
     else return Predicate{}(describe_match(g, first), describe_match(g, second));
@@ -128,6 +129,7 @@ struct guard_of {
 };
 
 struct no_guard {
+  static constexpr unsigned slots = 0;
   static constexpr basic_guard<user_graph> value{};
 };
 
@@ -144,9 +146,8 @@ struct user_rule {
       constexpr traced_pattern from = spell_pattern<double, From>(true),
                                to = spell_pattern<dtype_of<before>, To>(false);
       constexpr bool pointwise = from.pointwise && to.pointwise;
-      constexpr basic_guard<user_graph> guard = Guard::value;
-      constexpr unsigned used =
-          to.terms.slots() | (guard.first < 0 ? 0 : 1U << guard.first | 1U << guard.second);
+
+      constexpr unsigned used = to.terms.slots() | Guard::slots;
       constexpr bool bound = (used & ~from.terms.slots()) == 0,
                      is_op = from.terms.terms[0].is == term_kind::operation;
       constexpr bool same_type =

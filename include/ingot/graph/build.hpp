@@ -162,12 +162,10 @@ constexpr int gather(graph& g, int a, int ids, i64 axis) {
                   g.cast(ids, dtype::int64));
 }
 
-/// An op that works on whole buffers. Narrow types are summed in wider ones.
+/// An op that works on whole buffers. Narrow floats are summed in float.
 constexpr int opaque(graph& g, op code, i64 axis, int a, int ids = 0, int values = 0) {
   const dtype element = g.element(a);
-  const dtype working = code == op::scatter ? element
-                        : is_float(element) ? widened(element)
-                                            : dtype::int64;
+  const dtype working = code != op::scatter && is_float(element) ? widened(element) : element;
   const auto buffer = [&](int id, dtype type) {
     return id ? g.make(op::contiguous, g.cast(id, type)) : 0;
   };

@@ -21,6 +21,9 @@ struct routine {
   int results = 0;
   bool barrier = false, backward_barrier = false;
 
+  /// If the body takes an integer as a size: the same function, for when a kernel computes that.
+  const routine* masked = nullptr;
+
   bool has_backward = false;
   /// Takes a gradient for each result, then the saved values, then its own implicit inputs.
   graph (*backward)() = nullptr;
@@ -73,6 +76,7 @@ struct implicit_input {
 /// What the function that a graph comes from was told.
 struct graph_options {
   const char* name = "an expression";
+  bool sizes_from_data = true;  ///< Whether an integer input may become a size.
   bool has_rules = false;
   void (*apply_rules)(graph&, list<fired_rule>* log) = nullptr;
 };

@@ -71,7 +71,7 @@ enum class op : std::uint8_t {
   reduce_max,
   reduce_min,
 
-  // Opaque: they read and write whole buffers, of float32, float64 or int64 where they add.
+  // Opaque: they read and write whole buffers, and add no narrow floats.
   // value: the axis. `b` is int64, has the shape of `c`, and on the other axes is no larger than
   // `a`.
   cumsum,

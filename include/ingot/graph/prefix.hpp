@@ -13,7 +13,8 @@ constexpr i64 as_size(graph& g, int id) {
   if (n.op == op::contiguous) return as_size(g, n.a);
   if (n.op == op::size) return n.value;
   if (n.op == op::constant) return interval::clamp(n.value);
-  if (n.op == op::input && g.element(id) >= dtype::int32 && g.element(id) <= dtype::int64) {
+  if (n.op == op::input && g.options.sizes_from_data && g.element(id) >= dtype::int32 &&
+      g.element(id) <= dtype::int64) {
     if (!g.ports.data[n.value].as_size) {
       g.ports.own();
       g.ports.data[n.value].as_size = g.sizes.variable("query offset", interval::all());
@@ -27,6 +28,12 @@ constexpr i64 as_size(graph& g, int id) {
   const i64 a = as_size(g, n.a), b = as_size(g, n.b);
   if (a == not_a_size || b == not_a_size) return not_a_size;
   return n.op == op::add ? g.sizes.plus(a, b) : g.sizes.minus(a, b);
+}
+
+constexpr bool takes_sizes(const graph& g) {
+  for (const port& p : g.ports)
+    if (p.as_size) return true;
+  return false;
 }
 
 /// The first `count` elements along an axis. Where `count` has to be computed by a kernel, the axis

@@ -28,36 +28,71 @@ struct sliding {
   }
 };
 
+/// `a` with `count` axes from `axis` on replaced by `middle`.
+constexpr int regrouped(graph& g, int a, i64 axis, int count, std::initializer_list<i64> middle) {
+  const tuple from = g.shape(a);
+  tuple to{};
+  for (int i = 0; i < axis; ++i) to.push(from.at[i]);
+  for (const i64 size : middle) to.push(size);
+  for (i64 i = axis + count; i < from.size; ++i) to.push(from.at[i]);
+  return reshape_to(g, a, to);
+}
+
+/// Replaces an axis, which holds them all, by `count` windows and their taps.
+constexpr int slide(graph& g, int a, i64 axis, progression windows, i64 taps, i64 dilation) {
+  a = regrouped(g, a, axis + 1, 0, {1});
+  tuple repeated = g.shape(a);
+  repeated.at[axis + 1] = taps;
+  return restride(g, op::slice, broadcast_to(g, a, g.tuples.intern(repeated)), axis, windows,
+                  {axis + 1, dilation});
+}
+
+/// A position gets only one in `stride` of the taps. Seen as blocks of `stride` elements, windows
+/// move by one block, and their transpose visits no tap in vain.
+constexpr bool moves_by_blocks(const graph& g, int a, i64 taps, sliding how) {
+  return how.stride > 1 && how.dilation == 1 && is_static(taps) && g.shape(a).size + 2 <= max_rank;
+}
+
 /// Replaces an axis by two: the window, and the tap within it.
 constexpr int unfold(graph& g, int a, i64 axis, i64 taps, sliding how) {
   size_table& s = g.sizes;
   const i64 size = g.shape(a).at[axis], padded = how.padded(s, size), span = how.span(s, taps);
   if (!is_static(padded) || !is_static(span))
     g.require(requirement::kind::holds_window, padded, span);
-  if (padded != size) a = restride(g, op::pad, a, axis, {how.before, 1, padded});
+  const i64 count = how.windows(s, size, taps);
+  const int whole = padded == size ? a : restride(g, op::pad, a, axis, {how.before, 1, padded});
+  const int windows = slide(g, whole, axis, {0, how.stride, count}, taps, how.dilation);
+  if (!is_float(g.element(a)) || !moves_by_blocks(g, a, taps, how)) return windows;
 
-  const tuple from = g.shape(a);
-  tuple to{};
-  for (int i = 0; i < from.size; ++i) {
-    to.push(from.at[i]);
-    if (i == axis) to.push(1);
-  }
-  a = reshape_to(g, a, to);
-  to.at[axis + 1] = taps;
-  return restride(g, op::slice, broadcast_to(g, a, g.tuples.intern(to)), axis,
-                  {0, how.stride, how.windows(s, size, taps)}, {axis + 1, how.dilation});
+  const i64 reach = (taps + how.stride - 1) / how.stride,
+            blocks = s.plus(s.over(s.plus(size, how.before + how.after), how.stride), 2);
+  a = restride(g, op::pad, a, axis, {how.before, 1, s.times(blocks, how.stride)});
+  a = slide(g, regrouped(g, a, axis, 1, {blocks, how.stride}), axis, {0, 1, count}, reach, 1);
+  a = regrouped(g, a, axis + 1, 2, {reach * how.stride});
+  return g.make(op::graft, windows, restride(g, op::slice, a, axis + 1, {0, 1, taps}));
 }
 
-/// Moves each tap to the position that `unfold` would read it from. Summing the taps is left to
-/// the caller. `how.after` may be negative.
-constexpr int spread_taps(graph& g, int a, i64 axis, sliding how) {
+/// The transpose of `unfold`: adds each tap to its position, and leaves their axis at size 1.
+/// `how.after` may be negative.
+constexpr int fold(graph& g, int a, i64 axis, sliding how) {
   size_table& s = g.sizes;
-  const i64 signed_size = how.covered(s, g.shape(a).at[axis], g.shape(a).at[axis + 1]);
+  const i64 count = g.shape(a).at[axis], taps = g.shape(a).at[axis + 1];
+  const i64 signed_size = how.covered(s, count, taps), size = s.most(signed_size, 0);
   if (!is_static(signed_size)) g.require(requirement::kind::not_negative, signed_size, 0);
-  const i64 size = s.most(signed_size, 0);
-  a = restride(g, op::pad, a, axis,
-               {0, how.stride, s.plus(size, how.before + greater(how.after, 0))},
-               {axis + 1, how.dilation});
+  const i64 whole = s.plus(size, how.before + greater(how.after, 0));
+  if (moves_by_blocks(g, a, taps, how)) {
+    const i64 reach = (taps + how.stride - 1) / how.stride,
+              blocks = s.over(s.plus(whole, how.stride - 1), how.stride);
+    a = restride(g, op::pad, a, axis + 1, {0, 1, reach * how.stride});
+    a = restride(g, op::pad, regrouped(g, a, axis + 1, 1, {reach, how.stride}), axis,
+                 {0, 1, blocks}, {axis + 1, 1});
+    a = regrouped(g, reduce(g, op::reduce_sum, a, i64{2} << axis), axis, 3,
+                  {s.times(blocks, how.stride), 1});
+  } else {
+    a = reduce(g, op::reduce_sum,
+               restride(g, op::pad, a, axis, {0, how.stride, whole}, {axis + 1, how.dilation}),
+               i64{2} << axis);
+  }
   return restride(g, op::slice, a, axis, {how.before, 1, size});
 }
 

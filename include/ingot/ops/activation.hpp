@@ -101,24 +101,25 @@ constexpr auto gelu_tanh(X&& x) {
 }
 
 /// x where it is positive, and slope * x elsewhere.
-template <expression X, detail::op_input Slope = double>
-constexpr auto leaky_relu(X&& x, Slope&& slope = 0.01) {
+template <expression X, detail::op_input Slope = detail::constant_t<0.01>>
+constexpr auto leaky_relu(X&& x, Slope&& slope = {}) {
   return detail::lift<detail::real_op<detail::leaky_relu_formula>>(std::forward<X>(x),
                                                                    std::forward<Slope>(slope));
 }
 
 /// x where it is positive, and alpha * (exp(x) - 1) elsewhere.
-template <expression X, detail::op_input Alpha = double>
-constexpr auto elu(X&& x, Alpha&& alpha = 1) {
+template <expression X, detail::op_input Alpha = detail::constant_t<1>>
+constexpr auto elu(X&& x, Alpha&& alpha = {}) {
   return detail::lift<detail::real_op<detail::elu_formula>>(std::forward<X>(x),
                                                             std::forward<Alpha>(alpha));
 }
 
 /// log(1 + exp(beta * x)) / beta; x itself where beta * x is over the threshold.
-template <expression X, detail::op_input Beta = double>
-constexpr auto softplus(X&& x, Beta&& beta = 1, double threshold = 20) {
+template <expression X, detail::op_input Beta = detail::constant_t<1>,
+          detail::op_input Threshold = detail::constant_t<20>>
+constexpr auto softplus(X&& x, Beta&& beta = {}, Threshold&& threshold = {}) {
   return detail::lift<detail::real_op<detail::softplus_formula>>(
-      std::forward<X>(x), std::forward<Beta>(beta), threshold);
+      std::forward<X>(x), std::forward<Beta>(beta), std::forward<Threshold>(threshold));
 }
 
 }  // namespace INGOT_DETAIL_ABI

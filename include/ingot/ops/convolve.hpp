@@ -144,9 +144,9 @@ struct transposed_convolution {
   static constexpr auto spread(const X& x) {
     constexpr sliding s = along(Of);
     constexpr extent size = covered(extents_in<X>.axis[Axis], extents_in<X>.axis[Axis + 1], Of);
-    return primitive<form::spread_taps, dtype_of<X>,
-                     shape_from<with_axis(extents_in<X>, Axis, size)>, Axis, s.stride, s.dilation,
-                     s.before, s.after>(x);
+    return primitive<form::fold, dtype_of<X>,
+                     shape_from<spliced(extents_in<X>, Axis, Axis + 2, {2, {size, 1}})>, Axis,
+                     s.stride, s.dilation, s.before, s.after>(x);
   }
 
   template <class X, class W>
@@ -159,8 +159,7 @@ struct transposed_convolution {
         regroup<0, 1, extents{2, {groups, in}}, 1>(regroup<4, 4, extents{2, {1, 1}}>(weight));
     const auto taps = permute<0, 1, 4, 2, 5, 3>(
         regroup<1, 4, extents{1, {out}}, 1>(sum_of_products<0b100>(inputs, weights)));
-    return drop_axes<0b101000>(
-        reduce_axes<op::reduce_sum, 0b101000>(spread<2, 2>(spread<4, 3>(taps))));
+    return drop_axes<0b101000>(spread<2, 2>(spread<4, 3>(taps)));
   }
 };
 

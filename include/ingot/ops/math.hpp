@@ -47,6 +47,25 @@ struct clamp_op {
   }
 };
 
+struct none_t {
+  constexpr operator i64() const { return open_end; }
+};
+
+template <class X>
+concept limit = op_input<X> || std::same_as<bare<X>, none_t>;
+
+/// `Code` is `maximum` for a lower limit, and `minimum` for an upper one.
+template <op Code>
+struct clamp_one_side_op {
+  constexpr auto operator()(const auto& x, const auto& bound) const {
+    const auto value = map<Code>(x, bound);
+    if constexpr (is_mistake<decltype(value)> || !is_float(element_type_of<decltype(value)>))
+      return value;
+    else
+      return graft(value, map<op::where>(x == value, x, map<op::where>(bound == value, bound, 0)));
+  }
+};
+
 struct isnan_op {
   constexpr auto operator()(const auto& x) const { return x != x; }
 };
@@ -97,6 +116,13 @@ struct bitcast_op {
 };
 
 }  // namespace ingot::detail
+
+namespace ingot {
+
+/// An omitted end of a `slice`, limit of a `clamp`, or gradient in a `backward`.
+inline constexpr detail::none_t none{};
+
+}  // namespace ingot
 
 namespace ingot::inline INGOT_DETAIL_ABI {
 
@@ -261,11 +287,19 @@ constexpr auto where(Condition&& condition, A&& a, B&& b) {
                                         std::forward<B>(b));
 }
 
-/// `x` limited to [low, high].
-template <expression X, detail::op_input Low, detail::op_input High>
-constexpr auto clamp(X&& x, Low&& low, High&& high) {
-  return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low),
-                                        std::forward<High>(high));
+/// `x` limited to [low, high]. One of the two may be `none`.
+template <expression X, detail::limit Low, detail::limit High>
+  requires(detail::op_input<Low> || detail::op_input<High>)
+constexpr auto clamp(X&& x, [[maybe_unused]] Low&& low, [[maybe_unused]] High&& high) {
+  if constexpr (!detail::op_input<High>)
+    return detail::lift<detail::clamp_one_side_op<detail::op::maximum>>(std::forward<X>(x),
+                                                                        std::forward<Low>(low));
+  else if constexpr (!detail::op_input<Low>)
+    return detail::lift<detail::clamp_one_side_op<detail::op::minimum>>(std::forward<X>(x),
+                                                                        std::forward<High>(high));
+  else
+    return detail::lift<detail::clamp_op>(std::forward<X>(x), std::forward<Low>(low),
+                                          std::forward<High>(high));
 }
 
 /// True at each NaN.

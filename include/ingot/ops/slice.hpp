@@ -5,9 +5,6 @@
 
 namespace ingot {
 
-/// An omitted `Stop` in `slice`.
-inline constexpr std::int64_t none = detail::open_end;
-
 namespace detail {
 
 /// The extent that `compute` makes of the sizes of one or two axes.

@@ -19,52 +19,50 @@ struct user_graph : graph {
   }
 
   constexpr int number(double x, int like) {
-    root_type_ = element(like);
-    return add(
-        {op::constant, make_type(dtype::float64, shape_id(like)), 0, 0, 0, std::bit_cast<i64>(x)});
+    return add({op::constant, make_type(untyped, shape_id(like)), 0, 0, 0, std::bit_cast<i64>(x)});
   }
 
   constexpr int make(op code, int a, int b, int c) {
     if (code == op::cast) return a;
     const int first = code == op::where ? b : a, second = code == op::where ? c : b;
-    const bool first_counts = (*this)[first].op != op::constant;
-    const bool second_counts = second && (*this)[second].op != op::constant;
-    dtype type = first_counts && second_counts ? promoted(element(first), element(second))
-                 : first_counts                ? element(first)
-                 : second_counts               ? element(second)
-                 : (*this)[first].type % 16 == static_cast<int>(dtype::float64) ? root_type_
-                                                                                : element(first);
-    const bool is_arithmetic = code < op::bit_and || code > op::where;
-    if (type == dtype::boolean && is_arithmetic && code != op::graft) type = root_type_;
+    const dtype one = element(first), other = second ? element(second) : untyped;
+    dtype type = one == untyped ? other : other == untyped ? one : promoted(one, other);
+    const bool is_arithmetic = (code < op::bit_and || code > op::where) && code != op::graft;
+    if (type == untyped || (type == dtype::boolean && is_arithmetic))
+      type = root_type_ == dtype::boolean ? dtype::float64 : root_type_;
     if (!is_float(type) && (needs_float(code) || has_fraction(first) || has_fraction(second)))
-      type = is_float(root_type_) ? root_type_ : dtype::float32;
-    const auto as = [&](int id, dtype wanted) {
-      return id ? conform(*this, id, make_type(wanted, shape_id(id))) : 0;
-    };
+      type = is_float(root_type_) ? root_type_ : dtype::float64;
     return graph::make(code, as(a, code == op::where ? dtype::boolean : type), as(b, type),
                        as(c, type));
   }
 
   /// Builds a replacement, which must have the type of what it replaces.
   constexpr int replace(const pattern_term<op>* with, const match& found) {
-    const int type = (*this)[found.root].type;
-    root_type_ = element_of(type);
+    root_type_ = element(found.root);
     const int result = build_term(*this, with, found);
-    if ((*this)[result].op == op::constant || with->op == op::cast)
-      return conform(*this, result, type);
-    if ((*this)[result].type == type) return result;
+    if (element(result) == untyped || with->op == op::cast) return as(result, root_type_);
+    if (element(result) == root_type_) return result;
     faults.retyping_rule = true;
     return 0;
   }
 
  private:
+  /// Marks a number of the replacement, as a double, until it meets a type. No tensor has this one.
+  static constexpr dtype untyped = dtype::index;
+
   dtype root_type_ = dtype::float32;
 
-  constexpr bool has_fraction(int id) const {
+  constexpr int as(int id, dtype type) {
     const node n = (*this)[id];
-    const auto value = std::bit_cast<double>(n.value);
-    return n.op == op::constant && is_float(element_of(n.type)) &&
-           static_cast<double>(convert<i64>(value)) != value;
+    if (id == 0 || element(id) != untyped)
+      return id ? conform(*this, id, make_type(type, shape_id(id))) : 0;
+    return add({op::constant, make_type(type, shape_id(id)), 0, 0, 0,
+                cast_constant(n.value, dtype::float64, type)});
+  }
+
+  constexpr bool has_fraction(int id) const {
+    const auto value = std::bit_cast<double>((*this)[id].value);
+    return element(id) == untyped && static_cast<double>(convert<i64>(value)) != value;
   }
 };
 
