@@ -1,6 +1,5 @@
 // One body passes another the same tensor twice, and both are written.
-// says: cannot run at compile time
-// shows: call_as_node
+// says: passed as two arguments
 #include <ingot/ingot.hpp>
 
 using namespace ingot;

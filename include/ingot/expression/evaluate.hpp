@@ -38,7 +38,9 @@ constexpr bool is_sound() {
                 "gradient before the assignment");
   static_assert(!faults.unbound_dim,
                 "ingot: a run-time dim gets no size, since no argument or operand has that dim");
-  return !faults.stale_gradient && !faults.unbound_dim;
+  static_assert(!faults.assigned_twice,
+                "ingot: one tensor is passed as two arguments that the called function assigns to");
+  return !faults.stale_gradient && !faults.unbound_dim && !faults.assigned_twice;
 }
 
 /// The same for the mistakes that show only once calls, rules and gradients are worked out.

@@ -73,6 +73,7 @@ class importer {
                     link_operands(g, operands, true), 0, 0,
                     callee_number(g, {&target, callee::part::by_hand, true, {}, {}})});
 
+    g.faults.assigned_twice = g.faults.assigned_twice || n.value;
     return call(target, operands);
   }
 

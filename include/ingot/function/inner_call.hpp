@@ -104,8 +104,7 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
     const int position = target::update_of(input++);
     if (position < 0) return;
     if constexpr (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>)) {
-      if (node_of(leaf) != operands[input - 1])
-        fail("ingot: the body writes to a tensor that overlaps another argument");
+      call->value += node_of(leaf) != operands[input - 1];
       leaf = traced_for<Leaf>(
           result(operation_of<origin::result, dtype_of<Leaf>, shape_of<Leaf>>, position));
     } else {

@@ -62,6 +62,7 @@ struct requirement {
 struct graph_faults {
   bool stale_gradient;   ///< Of a variable that was assigned to after the result read it.
   bool unbound_dim;      ///< A dim that no input has.
+  bool assigned_twice;   ///< A callee assigns to two parameters that are one variable.
   bool opaque_gradient;  ///< Through a hand-written kernel.
   bool computed_offset;  ///< A callee needs as a size what only a kernel can compute.
   bool retyping_rule;    ///< A user's rule changed an element type.

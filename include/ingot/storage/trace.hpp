@@ -19,7 +19,7 @@ enum class origin : std::uint8_t {
   assign,    ///< `a`, converted to the variable's type. A number takes its sizes from `b`.
   apply,     ///< The primitive op `code`.
   operand,   ///< `a`, and then the operands `b`.
-  call,      ///< Of a function or a hand-written kernel, on the operands `a`.
+  call,      ///< On the operands `a`. `value` counts the variables that it assigns to twice.
   result     ///< Of the call `a`; `value` is its position.
 };
 
