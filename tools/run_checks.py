@@ -19,6 +19,8 @@ SUBSET = [
     "nn/optim",
 ]
 ALSO_ON_CLANG = ["must_fail/", "portability/"]
+# These are never optimised, so two configurations cover both compilers and the sanitizers.
+UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized")
 # Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
 KERNELS, ONE_KERNEL_TEST = "backend/", "backend/ulp"
 
@@ -51,7 +53,8 @@ def check_configuration(score: Score, configuration: str, everything: bool) -> N
     if configuration == "aarch64":
         prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
     elif everything or configuration == "gcc":
-        meson_tests.check(score, configuration, lambda _: True)
+        left_out = () if configuration in THEIR_CONFIGURATIONS else UNOPTIMISED
+        meson_tests.check(score, configuration, lambda name: not name.startswith(left_out))
         return
     else:
         prefixes = tuple(SUBSET + (ALSO_ON_CLANG if configuration == "clang" else []))

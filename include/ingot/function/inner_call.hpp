@@ -129,9 +129,10 @@ constexpr bool assigns_only_to_variables() {
     using target = callee_of<Definition, callee_parameter<Argument>...>;
     constexpr int inputs[] = {leaf_count<bare<typename callee_parameter<Argument>::stand_in>>...,
                               0};
-    constexpr bool is_variable[] = {(std::is_lvalue_reference_v<Argument> &&
-                                     !std::is_const_v<std::remove_reference_t<Argument>>)...,
-                                    true};
+    constexpr bool is_variable[] = {
+        (is_view<Argument> || (std::is_lvalue_reference_v<Argument> &&
+                               !std::is_const_v<std::remove_reference_t<Argument>>))...,
+        true};
     for (int i = 0, input = 0; i < static_cast<int>(sizeof...(Argument)); ++i)
       for (const int end = input + inputs[i]; input < end; ++input)
         if (!is_variable[i] && target::update_of(input) >= 0) return false;
