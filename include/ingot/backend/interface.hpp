@@ -181,6 +181,9 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
   if (r.is == kind::enough_to_crop && a < b)
     fail("ingot::pad: cannot remove %lld elements from dim \"%s\" of size %lld", b, name, a);
+  if (r.is == kind::holds_strides && b >= a)
+    fail("ingot::as_strided: element %lld is out of range, since dim \"%s\" leaves %lld", b, name,
+         a);
   if (r.is == kind::holds_window && a < b)
     fail("ingot: dim \"%s\" leaves %lld elements with their padding, but the kernel spans %lld",
          name, a, b);
@@ -188,7 +191,7 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
     fail("ingot: at this size of dim \"%s\", the result would have %lld elements along an axis",
          name, a);
   if (r.is == kind::index_in_range && (b < -a || b >= a))
-    fail("ingot: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
+    fail("ingot::select: index %lld is out of range for dim \"%s\" of size %lld", b, name, a);
 }
 
 /// Throws for a value that a `check` node finds outside [0, limit), unless its kind allows that.

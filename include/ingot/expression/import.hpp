@@ -260,7 +260,7 @@ class importer {
         return prefix(g, a, at[0], b);
       case form::shear:  // axis, start, the other axis, slope, the last index that is read
         if (const i64 size = g.shape(a).at[at[0]]; !is_static(size))
-          g.require(requirement::kind::index_in_range, size, at[4]);
+          g.require(requirement::kind::holds_strides, size, at[4]);
         return restride(g, op::slice, a, at[0], {at[1], 1, what.shape->axis[at[0]].size},
                         {at[2], at[3]});
       case form::diagonal:  // the axis that shrinks to 1, the axis that it follows

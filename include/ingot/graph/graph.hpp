@@ -51,6 +51,7 @@ struct requirement {
     not_empty,
     index_in_range,
     enough_to_crop,
+    holds_strides,
     holds_window,
     not_negative
   };
