@@ -9,8 +9,8 @@
 #include <ingot/function/prepare.hpp>
 #include <ingot/function/rules.hpp>
 #include <ingot/nn/init.hpp>
-#include <ingot/nn/layers.hpp>
 #include <ingot/nn/optim.hpp>
+#include <ingot/nn/sequential.hpp>
 #include <ingot/ops/attention.hpp>
 #include <ingot/ops/convolve.hpp>
 #include <ingot/ops/custom.hpp>

@@ -1,5 +1,7 @@
-// Printing tensors to streams.
+// Loading and saving weights, and printing tensors to streams.
 #pragma once
 
 #include <ingot/ingot.hpp>
+#include <ingot/io/load.hpp>
 #include <ingot/io/print.hpp>
+#include <ingot/io/save.hpp>

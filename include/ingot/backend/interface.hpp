@@ -199,6 +199,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
   if (kind == check_kind::index)
     fail("ingot: index %lld is out of range for an axis of size %lld", value, limit);
   if (kind == check_kind::probability) fail("ingot::dropout: the probability must lie in [0, 1]");
+  if (kind == check_kind::batch)
+    fail("ingot::nn::batch_norm: in training, each channel needs more than one value");
   if (value != ignored_label)
     fail("ingot::cross_entropy: label %lld is out of range for %lld classes", value, limit);
 }

@@ -18,20 +18,25 @@ class error : public std::runtime_error {
 
 namespace detail::inline INGOT_DETAIL_ABI {
 
-/// Throws `error` with a printf-style message; without exceptions, prints it and aborts. Reached
-/// in constant evaluation, it stops the build, and the compiler shows the call with its message.
-[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fail(const char* format, ...) {
-  char message[512];
-  std::va_list values;
-  va_start(values, format);
-  std::vsnprintf(message, sizeof message, format, values);
-  va_end(values);
+/// Throws `error`; without exceptions, prints the message and aborts.
+[[noreturn, gnu::cold]] inline void fail_with(const char* message) {
 #ifdef __cpp_exceptions
   throw error(message);
 #else
   std::fprintf(stderr, "%s\n", message);
   std::abort();
 #endif
+}
+
+/// Fails with a short printf-style message. Reached in constant evaluation, it stops the build, and
+/// the compiler shows the call with its message.
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fail(const char* format, ...) {
+  char message[512];
+  std::va_list values;
+  va_start(values, format);
+  std::vsnprintf(message, sizeof message, format, values);
+  va_end(values);
+  fail_with(message);
 }
 
 }  // namespace detail::inline INGOT_DETAIL_ABI

@@ -55,6 +55,39 @@ class gradients {
       if (entries_[i].parameter == &parameter) return traced_for<Parameter>(entries_[i].value);
     no_gradient_was_taken_for_this_tensor();
   }
+
+ private:
+  friend struct gradient_clipping;
+};
+
+template <class X>
+concept scalar_operand = number<X> || shaped<X>;
+
+struct gradient_clipping {
+  template <class Model, class Limit>
+  static constexpr auto apply(gradients<Model>& g, const Limit& limit) {
+    // The model itself is not at hand, but its type says what each entry is.
+    const auto for_each_entry = [&](auto fn) {
+      auto* entry = g.entries_;
+      for_each_leaf_type<Model>([&]<class Leaf>(std::type_identity<Leaf>) {
+        if constexpr (is_trainable<Leaf>) fn(traced_for<Leaf>(entry->value), entry->value), ++entry;
+      });
+    };
+    using scalar = traced<double, shape<>>;
+    trace_node* total = nullptr;
+    for_each_entry([&](const auto& value, trace_node*) {
+      const auto wide = in_full_precision(value);
+      const scalar squares = cast<double>(sum(wide * wide));
+      total = node_of(total ? scalar(total) + squares : squares);
+    });
+    if (!total) fail("ingot::clip_grad_norm: the model has no trainable tensor");
+    const auto norm = cast<float>(sqrt(scalar(total)));
+    const auto factor = clamp(limit / (norm + 1e-6), 0, 1);
+    for_each_entry([&]<class X>(const X& value, trace_node*& held) {
+      held = cast<dtype_of<X>>(value * factor).trace_.node;
+    });
+    return norm;
+  }
 };
 
 }  // namespace detail
@@ -70,6 +103,18 @@ constexpr auto grad(const Y& y, const X& x, const More&... more) {
     return detail::mistake{};
   else if constexpr (expression<X>) return detail::gradient_of(y, x);
   else return detail::gradients<X>(y, x);
+}
+
+/// Scales the gradients of a model so that their joint 2-norm is at most `limit`, and returns what
+/// it was before.
+template <class Model, detail::scalar_operand Limit>
+constexpr auto clip_grad_norm(detail::gradients<Model>& g, const Limit& limit) {
+  return detail::gradient_clipping::apply(g, limit);
+}
+
+template <detail::scalar_operand Limit>
+constexpr auto clip_grad_norm(detail::mistake g, const Limit&) {
+  return g;
 }
 
 }  // namespace INGOT_DETAIL_ABI

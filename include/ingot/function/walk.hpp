@@ -12,15 +12,29 @@ namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 template <class X>
-concept is_trainable = expression<X> && is_float(element_type_of<X>);
+concept is_trainable = expression<X> && is_float(element_type_of<X>) && !requires { X::ingot_buffer; };
+
+/// What may hold tensors. `is_valid_argument` says what is wrong with one that does not.
+template <class X>
+concept is_model = std::is_class_v<bare<X>> && !expression<X>;
 
 template <class Fn, class X>
 void visit_named(Fn& fn, X& x, std::string& path);
 
-template <class Fn, class X>
-void visit_child(Fn& fn, X& child, std::string& path, std::string_view name) {
+/// Returns the length that the path had.
+[[gnu::noinline]] inline std::size_t extend_path(std::string& path, std::string_view name) {
   const std::size_t length = path.size();
   path.append(length ? "." : "").append(name);
+  return length;
+}
+
+[[gnu::noinline]] inline std::size_t extend_path(std::string& path, std::size_t index) {
+  return extend_path(path, std::to_string(index));
+}
+
+template <class Fn, class X>
+void visit_child(Fn& fn, X& child, std::string& path, auto name) {
+  const std::size_t length = extend_path(path, name);
   visit_named(fn, child, path);
   path.resize(length);
 }
@@ -30,10 +44,10 @@ void visit_named(Fn& fn, X& x, std::string& path) {
   if constexpr (is_stored<X>) {
     fn(std::string_view(path), x);
   } else if constexpr (is_std_array<bare<X>>) {
-    for (std::size_t i = 0; i < x.size(); ++i) visit_child(fn, x[i], path, std::to_string(i));
+    for (std::size_t i = 0; i < x.size(); ++i) visit_child(fn, x[i], path, i);
   } else if constexpr (nested<X>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      if constexpr (tuple_like<X>) (visit_child(fn, field<I>(x), path, std::to_string(I)), ...);
+      if constexpr (tuple_like<X>) (visit_child(fn, field<I>(x), path, I), ...);
       else (visit_child(fn, field<I>(x), path, boost::pfr::get_name<I, bare<X>>()), ...);
     }(field_indices<X>());
   }
@@ -50,7 +64,7 @@ void for_each_tensor(Fn&& fn, Model&& model) {
   if constexpr (detail::is_valid_argument<Model>()) detail::visit_named(fn, model, path);
 }
 
-/// Calls `fn` on each floating-point tensor of the model, and on the same one of each of `others`.
+/// Calls `fn` on each trainable tensor of the model, and on the same one of each of `others`.
 template <class Fn, class Model, class... Others>
 constexpr void for_each_parameter(Fn&& fn, Model&& model, Others&&... others) {
   if constexpr (detail::is_valid_argument<Model>())

@@ -104,7 +104,7 @@ enum class op : std::uint8_t {
   load     ///< The element at `a`, or zero where `b` is false. value: the buffer.
 };
 
-enum class check_kind : std::uint8_t { index, label, probability };
+enum class check_kind : std::uint8_t { index, label, probability, batch };
 
 /// The label that `cross_entropy` skips, as in PyTorch.
 inline constexpr i64 ignored_label = -100;

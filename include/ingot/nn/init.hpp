@@ -2,6 +2,8 @@
 #pragma once
 
 #include <ingot/nn/layers.hpp>
+#include <ingot/nn/norm.hpp>
+#include <ingot/nn/recurrent.hpp>
 
 #include <cmath>
 
@@ -18,6 +20,7 @@ class random_stream {
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
     return z ^ z >> 31;
   }
+  u64 next() { return mix(counter_ += 0x9e3779b97f4a7c15); }
 
  public:
   explicit random_stream(u64 seed) : counter_(mix(seed)) {}
@@ -25,22 +28,70 @@ class random_stream {
   /// Uniform in [-bound, bound).
   void fill(float* out, i64 count, float bound) {
     for (i64 i = 0; i < count; ++i) {
-      const auto steps =
-          static_cast<std::int32_t>(mix(counter_ += 0x9e3779b97f4a7c15) >> 40) - (1 << 23);
+      const auto steps = static_cast<std::int32_t>(next() >> 40) - (1 << 23);
       out[i] = static_cast<float>(steps) * 0x1p-23F * bound;
+    }
+  }
+
+  /// Mean 0 and variance 1, by Box and Muller's transform.
+  void fill_normal(float* out, i64 count) {
+    const auto unit = [&] { return static_cast<double>(next() >> 11) * 0x1p-53; };
+    for (i64 i = 0; i < count; ++i) {
+      const double radius = std::sqrt(-2 * std::log(1 - unit()));
+      out[i] = static_cast<float>(radius * std::cos(6.283185307179586 * unit()));
     }
   }
 };
 
-template <i64 In, i64 Out, linear_options Options>
-void initialise(nn::linear<In, Out, Options>& layer, random_stream& random) {
-  const auto bound = static_cast<float>(In > 0 ? 1 / std::sqrt(static_cast<double>(In)) : 0);
+template <class Layer>
+void draw_uniformly(Layer& layer, i64 fan_in, random_stream& random) {
+  const auto bound = static_cast<float>(fan_in > 0 ? 1 / std::sqrt(static_cast<double>(fan_in)) : 0);
   for_each_parameter([&](auto& p) { random.fill(p.data(), p.size(), bound); }, layer);
 }
 
-template <i64 Channels>
-void initialise(nn::layer_norm<Channels>& layer, random_stream&) {
-  layer.weight = 1, layer.bias = 0;
+template <i64 In, i64 Out, linear_options Options>
+void initialise(nn::linear<In, Out, Options>& layer, random_stream& random) {
+  draw_uniformly(layer, In, random);
+}
+
+template <i64 In, i64 Out, i64 Kernel, conv1d_layer_options Options>
+void initialise(nn::conv1d<In, Out, Kernel, Options>& layer, random_stream& random) {
+  draw_uniformly(layer, In / Options.groups * Kernel, random);
+}
+
+template <i64 In, i64 Out, pair_option Kernel, conv2d_layer_options Options>
+void initialise(nn::conv2d<In, Out, Kernel, Options>& layer, random_stream& random) {
+  draw_uniformly(layer, In / Options.groups * Kernel.first * Kernel.second, random);
+}
+
+template <i64 In, i64 Hidden>
+void initialise(nn::lstm_cell<In, Hidden>& layer, random_stream& random) {
+  draw_uniformly(layer, Hidden, random);
+}
+
+template <i64 In, i64 Hidden>
+void initialise(nn::gru_cell<In, Hidden>& layer, random_stream& random) {
+  draw_uniformly(layer, Hidden, random);
+}
+
+template <i64 Count, i64 Channels>
+void initialise(nn::embedding<Count, Channels>& layer, random_stream& random) {
+  random.fill_normal(layer.weight.data(), layer.weight.size());
+}
+
+template <i64 Channels, layer_norm_options Options>
+void initialise(nn::layer_norm<Channels, Options>& layer, random_stream&) {
+  layer = {};
+}
+
+template <i64 Channels, rms_norm_options Options>
+void initialise(nn::rms_norm<Channels, Options>& layer, random_stream&) {
+  layer = {};
+}
+
+template <i64 Channels, batch_norm_options Options>
+void initialise(nn::batch_norm<Channels, Options>& layer, random_stream&) {
+  layer = {};
 }
 
 template <class X>

@@ -1,8 +1,8 @@
-// Layers, with PyTorch's field names and layouts.
+// The layers that multiply or look up, and the activations, with PyTorch's field names and layouts.
 #pragma once
 
 #include <ingot/function/walk.hpp>
-#include <ingot/ops/contract.hpp>
+#include <ingot/ops/convolve.hpp>
 #include <ingot/ops/network.hpp>
 
 namespace ingot {
@@ -10,8 +10,56 @@ namespace detail {
 
 struct absent {};
 
+template <bool Present, i64 Size>
+using bias_if = std::conditional_t<Present, tensor<float, Size>, absent>;
+
 struct linear_options {
   bool bias = true;
+};
+
+struct conv1d_layer_options {
+  i64 stride = 1;
+  pair_option padding = 0;
+  i64 dilation = 1, groups = 1;
+  bool bias = true;
+};
+
+struct conv2d_layer_options {
+  pair_option stride = 1;
+  padding_option padding = 0;
+  pair_option dilation = 1;
+  i64 groups = 1;
+  bool bias = true;
+};
+
+template <i64 In, i64 Out, i64 Groups>
+constexpr i64 inputs_per_group() {
+  constexpr bool divides = Groups > 0 && In % Groups == 0 && Out % Groups == 0;
+  static_assert(divides, "ingot::nn: groups must divide a convolution's channels, in and out");
+  return divides ? In / Groups : In;
+}
+
+struct embedding_op {
+  template <class Table, class Ids>
+  constexpr auto operator()(const Table& table, const Ids& ids) const {
+    if constexpr (!are_indices<Ids>()) {
+      return mistake{};
+    } else {
+      constexpr extent channels = extents_in<Table>.axis[1];
+      const auto each_channel = repeat_axis<rank_of<Ids>, channels.size>(unsqueeze<-1>(ids));
+      return primitive<form::reshape, dtype_of<Table>, shape_of<decltype(each_channel)>>(
+          index_select<0>(table, flatten(ids)), each_channel);
+    }
+  }
+};
+
+struct unchanged_op {
+  constexpr auto operator()(const auto& x) const { return x; }
+};
+
+/// PyTorch's `hardtanh`: unlike `clamp`, it passes no gradient at the two bounds.
+struct relu6_op {
+  constexpr auto operator()(const auto& x) const { return where(x >= 6, 6, relu(x)); }
 };
 
 }  // namespace detail
@@ -23,7 +71,7 @@ template <std::int64_t In, std::int64_t Out,
           detail::linear_options Options = detail::linear_options{}>
 struct linear {
   tensor<float, Out, In> weight;
-  std::conditional_t<Options.bias, tensor<float, Out>, detail::absent> bias;
+  detail::bias_if<Options.bias, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -32,22 +80,76 @@ struct linear {
   }
 };
 
-/// Normalises the last axis, then scales and shifts it.
-template <std::int64_t Channels>
-struct layer_norm {
-  tensor<float, Channels> weight = unit();
-  tensor<float, Channels> bias;
+/// A convolution of [batch, In, length].
+template <std::int64_t In, std::int64_t Out, std::int64_t Kernel,
+          detail::conv1d_layer_options Options = detail::conv1d_layer_options{}>
+struct conv1d {
+  tensor<float, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel> weight;
+  detail::bias_if<Options.bias, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    return ingot::layer_norm(std::forward<X>(x), weight, bias);
+    if constexpr (Options.bias) return ingot::conv1d<how>(std::forward<X>(x), weight, bias);
+    else return ingot::conv1d<how>(std::forward<X>(x), weight);
   }
 
  private:
-  INGOT_DETAIL_TAGGED static constexpr tensor<float, Channels> unit() {
-    tensor<float, Channels> result;
-    result = 1;
-    return result;
+  static constexpr detail::conv1d_options how{Options.stride, Options.padding, Options.dilation,
+                                              Options.groups};
+};
+
+/// A convolution of [batch, In, height, width]. The kernel is `3` or `{3, 1}`.
+template <std::int64_t In, std::int64_t Out, detail::pair_option Kernel,
+          detail::conv2d_layer_options Options = detail::conv2d_layer_options{}>
+struct conv2d {
+  tensor<float, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel.first,
+         Kernel.second>
+      weight;
+  detail::bias_if<Options.bias, Out> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.bias) return ingot::conv2d<how>(std::forward<X>(x), weight, bias);
+    else return ingot::conv2d<how>(std::forward<X>(x), weight);
+  }
+
+ private:
+  static constexpr detail::conv2d_options how{Options.stride, Options.padding, Options.dilation,
+                                              Options.groups};
+};
+
+/// Replaces each index, in a tensor of any shape, by its row of the weight.
+template <std::int64_t Count, std::int64_t Channels>
+struct embedding {
+  tensor<float, Count, Channels> weight;
+
+  template <expression Ids>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(Ids&& ids) const {
+    return detail::lift<detail::embedding_op>(weight, std::forward<Ids>(ids));
+  }
+};
+
+/// Its input, unchanged.
+struct identity {
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return detail::lift<detail::unchanged_op>(std::forward<X>(x));
+  }
+};
+
+/// max(x, 0).
+struct relu {
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return ingot::relu(std::forward<X>(x));
+  }
+};
+
+/// min(max(x, 0), 6).
+struct relu6 {
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return detail::lift<detail::relu6_op>(std::forward<X>(x));
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ingot/ops/index.hpp>
+#include <ingot/ops/read.hpp>
 
 namespace ingot {
 
@@ -79,8 +80,7 @@ inline namespace INGOT_DETAIL_ABI {
 template <class Op, class... X>
 constexpr auto draw(generator& rng, X&&... x) {
   auto result = lift<Op>(rng.seed, rng.draws, std::forward<X>(x)...);
-  if (INGOT_DETAIL_CAPTURING) rng.draws = traced<i64, shape<>>(node_of(rng.draws)) + 1;
-  else rng.draws() = static_cast<i64>(static_cast<u64>(rng.draws()) + 1);
+  increment(rng.draws);
   return result;
 }
 

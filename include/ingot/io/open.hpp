@@ -1,0 +1,133 @@
+// Tells the formats apart by their content, and finds the files of a folder or a sharded model.
+#pragma once
+
+#include <ingot/io/npz.hpp>
+#include <ingot/io/safetensors.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+enum class file_format : std::uint8_t { safetensors, npy, npz, index };
+
+/// A protobuf that starts with `ir_version` and then another field of ONNX's `ModelProto`.
+inline bool looks_like_onnx(std::string_view start) {
+  return start.size() > 2 && start[0] == 8 && start[1] > 0 && start[1] < 32 &&
+         std::string_view("\x12\x1a\x22\x28\x32\x3a\x42").find(start[2]) != std::string_view::npos;
+}
+
+[[gnu::cold]] inline file_format format_of(const byte_source& file) {
+  if (file.size == 0) refuse(file.name, {"the file is empty"});
+  const std::string bytes = file.text(0, at_most(file.size, 4096));
+  const std::string_view start = bytes;
+  const auto first_word = [](std::string_view text) {
+    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    return text.substr(at_most(text.find_first_not_of(" \t\r\n"), text.size()));
+  };
+  const std::string_view text = first_word(start), header = first_word(start.substr(at_most(8, start.size())));
+
+  // A header's length may start with any other format's mark, so this test comes first.
+  const bool has_length = start.size() >= 8 && number_in(start, 0, 8) <= longest_header;
+  if (has_length && (header.empty() || header.starts_with('{'))) return file_format::safetensors;
+  if (start.starts_with(npy_magic)) return file_format::npy;
+  if (start.starts_with(zip::local) || start.starts_with(zip::end)) return file_format::npz;
+  if (start.starts_with("GGUF"))
+    refuse(file.name, {"it is a GGUF file; convert it by reading it in Python with the gguf "
+                       "package and saving it with safetensors.numpy.save_file"});
+  if (has_length) return file_format::safetensors;
+  if (text.starts_with("version https://git-lfs"))
+    refuse(file.name, {"it is a Git LFS pointer, not the weights; run \"git lfs pull\""});
+  if (text.starts_with('<'))
+    refuse(file.name, {"it is an HTML page, not the weights; download the raw file"});
+  if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
+    refuse(file.name, {pickle_advice});
+  if (looks_like_onnx(start))
+    refuse(file.name, {"it is an ONNX model; convert it by passing each of its graph.initializer "
+                       "through onnx.numpy_helper.to_array to safetensors.numpy.save_file"});
+  if (text.starts_with('{') && text.find('\0') == std::string_view::npos) return file_format::index;
+  if (header.starts_with('{') || (start.size() >= 8 && number_in(start, 5, 3) == 0))
+    return file_format::safetensors;
+  refuse(file.name, {start.size() < 8 ? "the file is cut short, or it" : "it",
+                     " is not a safetensors, .npy or .npz file"});
+}
+
+[[gnu::cold]] inline void read_shards(const byte_source& file, const std::filesystem::path& folder,
+                                      catalogue& out) {
+  if (file.size > longest_header) refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
+  shard_index index(file);
+  index.run(0, file.size);
+  if (!index.has_map) refuse(file.name, {"it is JSON, but no index of shards: it has no weight_map"});
+
+  by_name<std::string> opened;  // From a shard's name in the index to that of its source.
+  for (const auto& [key, shard] : index.shard_of) {
+    const auto [entry, is_new] = opened.try_emplace(shard);
+    if (is_new) {
+      // By its name alone: the hub's cache makes every shard a link to another folder.
+      const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
+      if (name.empty() || name.has_root_path() || *name.begin() == ".." || shard.find('\0') != std::string::npos)
+        refuse(file.name, {"the shard \"", shown(shard), "\" is outside the index's folder"});
+      if (std::error_code ignored; !exists(folder / name, ignored))
+        refuse(file.name, {"the shard \"", shown(shard), "\" is missing"});
+      const byte_source& source = out.sources.emplace_front(folder / name);
+      if (format_of(source) != file_format::safetensors)
+        refuse(source.name, {"a shard must be a safetensors file"});
+      safetensors_header(source, out).read();
+      entry->second = source.name;
+    }
+    const auto found = out.tensors.find(key);
+    if (found == out.tensors.end() ? !out.metadata.contains(key)
+                                   : found->second.bytes.source->name != entry->second)
+      refuse(file.name, {shown(key), ": it is missing from its shard, \"", shown(shard), "\""});
+  }
+}
+
+/// `folder` is null for bytes in memory.
+[[gnu::cold]] inline void read_catalogue(const byte_source& file, const std::filesystem::path* folder,
+                                         catalogue& out) {
+  out.name = file.name;
+  switch (format_of(file)) {
+    case file_format::safetensors:
+      return safetensors_header(file, out).read();
+    case file_format::npz:
+      return read_npz(file, out);
+    case file_format::index:
+      if (!folder) refuse(file.name, {"it is JSON; an index of shards can be loaded only from a path"});
+      return read_shards(file, *folder, out);
+    case file_format::npy:
+      stored_tensor& t = out.add(file, "");
+      t.bytes = {&file, 0, file.size};
+      return npy_header(t, "").read();
+  }
+}
+
+/// The index or the safetensors file that a folder stands for.
+[[gnu::cold]] inline std::filesystem::path weights_in(const std::filesystem::path& folder) {
+  std::error_code problem;
+  for (const char* usual : {"model.safetensors.index.json", "model.safetensors"})
+    if (exists(symlink_status(folder / usual, problem))) return folder / usual;
+  for (const char* ending : {".safetensors.index.json", ".safetensors"}) {
+    std::filesystem::path found;
+    for (std::filesystem::directory_iterator file(folder, problem), end; !problem && file != end;
+         file.increment(problem)) {
+      if (!file->path().string().ends_with(ending)) continue;
+      if (!found.empty()) refuse(folder.string(), {"the folder has several *", ending, "; name one"});
+      found = file->path();
+    }
+    if (problem) refuse(folder.string(), {"cannot list the folder: ", problem.message()});
+    if (!found.empty()) return found;
+  }
+  // This one is refused in turn, with the advice on converting it.
+  if (const auto pickle = folder / "pytorch_model.bin"; exists(pickle, problem)) return pickle;
+  refuse(folder.string(), {"the folder has no model.safetensors, and no index of shards"});
+}
+
+[[gnu::cold]] inline void open_weights(const std::filesystem::path& given, catalogue& out) {
+  std::error_code ignored;  // Opening it as a file then says what is wrong.
+  const std::filesystem::path path = is_directory(given, ignored) ? weights_in(given) : given;
+  const std::filesystem::path folder = path.parent_path();
+  read_catalogue(out.sources.emplace_front(path), &folder, out);
+}
+
+[[gnu::cold]] inline void open_weights(std::span<const std::byte> bytes, catalogue& out) {
+  read_catalogue(out.sources.emplace_front(bytes), nullptr, out);
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

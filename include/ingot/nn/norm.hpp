@@ -1,0 +1,191 @@
+// The layers that normalise.
+#pragma once
+
+#include <ingot/nn/buffer.hpp>
+#include <ingot/ops/network.hpp>
+#include <ingot/ops/read.hpp>
+
+namespace ingot {
+namespace detail {
+
+struct training_t {};
+
+struct layer_norm_options {
+  double eps = 1e-5;
+};
+
+struct rms_norm_options {
+  double eps = 0x1p-23;  ///< The machine epsilon of float, as in PyTorch.
+};
+
+struct batch_norm_options {
+  double eps = 1e-5, momentum = 0.1;
+};
+
+template <i64 Size>
+INGOT_DETAIL_TAGGED constexpr tensor<float, Size> all_ones() {
+  tensor<float, Size> result;
+  result = 1;
+  return result;
+}
+
+struct rms_norm_formula {
+  template <class X, class Weight>
+  constexpr auto operator()(const X& x, const auto& eps, const Weight& weight) const {
+    constexpr bool fits = layer_norm_shapes<shape_of<X>, shape_of<Weight>>(1);
+    static_assert(fits, "ingot::nn::rms_norm: the input's last axis must have the layer's channels");
+    if constexpr (!fits) return mistake{};
+    else return x * rsqrt(mean<-1>(x * x, keepdim) + eps) * weight;
+  }
+};
+
+/// A batch norm works along all the axes but this one.
+template <class X>
+inline constexpr i64 all_but_channels = ((i64{1} << rank_of<X>)-1) & ~i64{2};
+
+template <class X, i64 Channels, bool Training>
+constexpr bool batch_norm_takes() {
+  constexpr bool fits = rank_of<X> >= 2 && extents_in<X>.axis[1].is(Channels);
+  constexpr extent values = product(with_axis(extents_in<X>, 1, 1), 0, rank_of<X>);
+  constexpr bool enough = !fits || !Training || !(values.is(0) || values.is(1));
+  static_assert(fits || is_mistake<X>,
+                "ingot::nn::batch_norm: the input must be [batch, channels, ...]");
+  static_assert(enough, "ingot::nn::batch_norm: training needs more than one value per channel");
+  return fits && enough;
+}
+
+/// One value for each channel, shaped to broadcast against `X`.
+template <class X>
+constexpr auto along_channels(const auto& values) {
+  return regroup<1, 1, spliced(only_axis(extents_in<X>, -1), 0, 2, {})>(values);
+}
+
+struct channel_mean_formula {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    return flatten(averaging::over<all_but_channels<X>>(x));
+  }
+};
+
+struct channel_variance_formula {
+  template <class X>
+  constexpr auto operator()(const X& x, const auto& centre) const {
+    const auto centred = x - along_channels<X>(centre);
+    return channel_mean_formula{}(centred * centred);
+  }
+};
+
+/// Moves a running statistic toward a batch's. `Correction` makes a variance unbiased.
+template <int Correction>
+struct running_average_op {
+  template <class X>
+  constexpr auto operator()(const auto& old, const auto& batch, const auto& momentum,
+                            const X& x) const {
+    const auto count = cast<float>(count_along<all_but_channels<X>>(x));
+    auto value = let(cast<float>(detach(batch)));
+    if constexpr (!shape_facts<shape_of<X>>::fixed)
+      value = value + primitive<form::check, int, shape<>, 1, static_cast<i64>(check_kind::batch)>(
+                          cast<int>(count < 2));
+    if constexpr (Correction > 0) value = value * (count / (count - Correction));
+    return (1 - momentum) * old + momentum * value;
+  }
+};
+
+/// With fixed statistics it is one multiply-add, whose factors `freeze` works out once. A batch's
+/// own mean is subtracted first, which keeps the gradients from cancelling.
+template <bool Training>
+struct batch_norm_formula {
+  template <class X>
+  constexpr auto operator()(const X& x, const auto& centre, const auto& variance, const auto& eps,
+                            const auto& weight, const auto& bias) const {
+    const auto scale = weight * rsqrt(variance + eps);
+    if constexpr (Training)
+      return (x - along_channels<X>(centre)) * along_channels<X>(scale) + along_channels<X>(bias);
+    else return x * along_channels<X>(scale) + along_channels<X>(bias - centre * scale);
+  }
+};
+
+}  // namespace detail
+
+namespace nn {
+
+/// As the last argument of a layer, asks for its behaviour in training.
+inline constexpr detail::training_t training{};
+
+/// Normalises the last axis, then scales and shifts it.
+template <std::int64_t Channels, detail::layer_norm_options Options = detail::layer_norm_options{}>
+struct layer_norm {
+  tensor<float, Channels> weight = detail::all_ones<Channels>();
+  tensor<float, Channels> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return ingot::layer_norm(std::forward<X>(x), weight, bias, Options.eps);
+  }
+};
+
+/// Divides the last axis by its root mean square, then scales it.
+template <std::int64_t Channels, detail::rms_norm_options Options = detail::rms_norm_options{}>
+struct rms_norm {
+  tensor<float, Channels> weight = detail::all_ones<Channels>();
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return detail::lift<detail::real_op<detail::rms_norm_formula>>(std::forward<X>(x),
+                                                                   double{Options.eps}, weight);
+  }
+};
+
+/// Normalises each channel of [batch, Channels, ...], then scales and shifts it.
+template <std::int64_t Channels, detail::batch_norm_options Options = detail::batch_norm_options{}>
+struct batch_norm {
+  tensor<float, Channels> weight = detail::all_ones<Channels>();
+  tensor<float, Channels> bias;
+  buffer<float, Channels> running_mean;
+  buffer<float, Channels> running_var = detail::all_ones<Channels>();
+  buffer<std::int64_t> num_batches_tracked;
+
+  /// Uses the running statistics.
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (!detail::batch_norm_takes<X, Channels, false>()) return detail::mistake{};
+    else return normalise<false>(std::forward<X>(x), running_mean, running_var);
+  }
+
+  /// Uses the batch's statistics, and updates the running ones.
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x, detail::training_t) {
+    using namespace detail;
+    if constexpr (!batch_norm_takes<X, Channels, true>()) {
+      return mistake{};
+    } else {
+      const auto input = let(std::forward<X>(x));
+      const auto centre = let(lift<real_op<channel_mean_formula>>(input));
+      const auto spread = let(lift<real_op<channel_variance_formula>>(input, centre));
+      const double momentum = Options.momentum;
+      running_mean = lift<running_average_op<0>>(running_mean, centre, momentum, input);
+      running_var = lift<running_average_op<1>>(running_var, spread, momentum, input);
+      increment(num_batches_tracked);
+      return normalise<true>(input, centre, spread);
+    }
+  }
+
+  template <expression X>
+  constexpr auto operator()(X&&, detail::training_t) const {
+    static_assert(detail::is_mistake<X>,
+                  "ingot::nn::batch_norm: training updates the running statistics, so the layer "
+                  "cannot be const");
+    return detail::mistake{};
+  }
+
+ private:
+  template <bool Training, class X>
+  INGOT_DETAIL_TAGGED constexpr auto normalise(X&& x, const auto& centre,
+                                               const auto& variance) const {
+    return detail::lift<detail::real_op<detail::batch_norm_formula<Training>>>(
+        std::forward<X>(x), centre, variance, double{Options.eps}, weight, bias);
+  }
+};
+
+}  // namespace nn
+}  // namespace ingot

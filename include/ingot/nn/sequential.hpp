@@ -1,0 +1,60 @@
+// `nn::sequential`: layers that run one after another.
+#pragma once
+
+#include <ingot/nn/norm.hpp>
+
+#include <tuple>
+
+namespace ingot {
+namespace detail {
+
+template <class Layer>
+concept layer = std::is_class_v<Layer>;
+
+template <class Layer, class X, class... Mode>
+concept takes_mode = sizeof...(Mode) > 0 && requires(Layer& layer, const X& x, Mode... mode) { layer(x, mode...); };
+
+}  // namespace detail
+
+namespace nn {
+
+/// Its layers are named 0, 1, and so on, and `std::get<I>` gives each.
+template <detail::layer... Layer>
+struct sequential : std::tuple<Layer...> {
+  using std::tuple<Layer...>::tuple;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x) const {
+    return run<0>(*this, x);
+  }
+
+  /// Passes `nn::training` to each layer that takes it.
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x, detail::training_t mode) {
+    return run<0>(*this, x, mode);
+  }
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x, detail::training_t mode) const {
+    return run<0>(*this, x, mode);
+  }
+
+ private:
+  template <std::size_t I, class X, class... Mode>
+  INGOT_DETAIL_TAGGED static constexpr auto run(auto& self, const X& x, Mode... mode) {
+    // The layer is asked without its constness, so that a const one cannot fall back to inference.
+    if constexpr (I == sizeof...(Layer)) return x;
+    else if constexpr (detail::takes_mode<std::tuple_element_t<I, std::tuple<Layer...>>, X, Mode...>)
+      return run<I + 1>(self, std::get<I>(self)(x, mode...), mode...);
+    else return run<I + 1>(self, std::get<I>(self)(x), mode...);
+  }
+};
+
+}  // namespace nn
+}  // namespace ingot
+
+template <class... Layer>
+struct std::tuple_size<ingot::nn::sequential<Layer...>> : std::tuple_size<std::tuple<Layer...>> {};
+
+template <std::size_t I, class... Layer>
+struct std::tuple_element<I, ingot::nn::sequential<Layer...>>
+    : std::tuple_element<I, std::tuple<Layer...>> {};
