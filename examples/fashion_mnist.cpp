@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <ingot/ingot.hpp>
 
-#include "dataset.hpp"
-#include "progress_bar.hpp"
+#include "support/dataset.hpp"
+#include "support/progress_bar.hpp"
 
 using namespace ingot;
 

@@ -84,3 +84,79 @@ TEST_CASE("init depends on the seed alone, resets norms, and leaves other tensor
   CHECK(holds(b.blocks[1].norm.weight, {1, 1, 1, 1}));
   CHECK(holds(b.extra.first, {7}));
 }
+
+TEST_CASE("init scales by each layer's fan-in, and draws an embedding from a normal distribution") {
+  struct mixed {
+    nn::conv2d<32, 64, {2, 4}, {.groups = 4}> conv;
+    nn::conv1d<8, 256, 2> line;
+    nn::lstm_cell<3, 25> lstm;
+    nn::gru_cell<3, 36> gru;
+    nn::embedding<300, 100> table;
+    nn::batch_norm<2> norm;
+  } model;
+  model.norm.running_var = 3, model.norm.num_batches_tracked = 5;
+  nn::init(model, 0);
+  const auto largest = [](const auto& x) { return ref::max(ref::flat(read(x)), 0); };
+  CHECK(agrees(largest(model.conv.weight) * 8, 1, 0.005));
+  CHECK(agrees(largest(model.line.weight) * 4, 1, 0.005));
+  CHECK(agrees(largest(model.lstm.weight_hh) * 5, 1, 0.005));
+  CHECK(agrees(largest(model.gru.weight_hh) * 6, 1, 0.005));
+  const ref::array table = ref::flat(read(model.table.weight));
+  CHECK(agrees(ref::mean(table, 0), 0, 0.02));
+  CHECK(agrees(ref::var(table, 0), 1, 0.02));
+  CHECK(agrees(ref::mean(table * table * table * table, 0), 3, 0.05));
+  CHECK(holds(model.norm.running_var, {1, 1}));
+  CHECK(holds(model.norm.num_batches_tracked, {0}));
+}
+
+TEST_CASE("a sequential counts the layers that hold nothing, and a buffer is no parameter") {
+  const nn::sequential<nn::identity, nn::batch_norm<2>, nn::relu, nn::sequential<nn::relu6, nn::rms_norm<2>>> model;
+  std::string names;
+  for_each_tensor([&](std::string_view name, const auto&) { (names += name) += ' '; }, model);
+  CHECK(names == "1.weight 1.bias 1.running_mean 1.running_var 1.num_batches_tracked 3.1.weight ");
+  int parameters = 0;
+  for_each_parameter([&](const auto&) { ++parameters; }, model);
+  CHECK(parameters == 3);
+}
+
+TEST_CASE("a buffer is a tensor in every other way") {
+  nn::buffer<float, 2> a{1, 2}, b = a * 2, c = b;
+  b += a, c = a, a = 7;
+  CHECK(holds(a, {7, 7}));
+  CHECK(holds(b, {3, 6}));
+  CHECK(holds(c, {1, 2}));
+  function{[](auto& x) { x = x * 3; }}(c);
+  CHECK(holds(c, {3, 6}));
+}
+
+TEST_CASE("relu6 keeps NaN, and has no gradient at its bounds") {
+  const tensor<float, 6> x{-1, 0, 3, 6, 7, qnan};
+  CHECK(holds(nn::relu6{}(x), {0, 0, 3, 6, 6, qnan}));
+  constexpr function slope = [](const auto& v) { return grad(sum(nn::relu6{}(v)), v); };
+  CHECK(holds(slice<0, 0, 5>(slope(x)), {0, 0, 1, 0, 0}));
+}
+
+TEST_CASE("training a batch norm on one value per channel fails, and changes nothing") {
+  nn::batch_norm<2> norm;
+  matrix<float> lone(rows(1), cols(2));
+  const view<const float, rows, 2> x(lone.data(), rows(1));
+  constexpr function step = [](auto& layer, const auto& v) { return layer(v, nn::training); };
+  CHECK(fails([&] { norm(x, nn::training); }, {"batch_norm", "more than one value"}));
+  CHECK(fails([&] { step(norm, x); }, {"batch_norm", "more than one value"}));
+  CHECK(holds(norm.running_var, {1, 1}));
+  CHECK(holds(norm.num_batches_tracked, {0}));
+}
+
+TEST_CASE("a frozen convolution is one kernel with its norm, the residual and the ReLU") {
+  struct residual {
+    nn::conv2d<8, 8, 3, {.padding = 1}> conv;
+    nn::batch_norm<8> norm;
+  } model;
+  nn::init(model, 0);
+  model.norm.running_mean = sample<tensor<float, 8>>(), model.norm.running_var = 4;
+  constexpr auto forward = [](const auto& m, const auto& v) { return relu(m.norm(m.conv(v)) + v); };
+  const auto x = sample<tensor<float, 1, 8, 6, 6>>();
+  auto net = prepare(function{forward}, frozen(model), x);
+  CHECK(net.stats().kernels == 1);
+  CHECK(agrees(net(x), read(forward(model, x)), 1e-5));
+}

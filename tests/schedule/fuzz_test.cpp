@@ -7,6 +7,7 @@
 #include <ingot/backend/cpu/layout.hpp>
 #include <ingot/backend/cpu/translate.hpp>
 
+#include "schedule/twins.hpp"
 #include "support/interpreter_schedule.hpp"
 #include "support/random_graph.hpp"
 #include "support/random_graph_shrink.hpp"
@@ -117,6 +118,9 @@ struct trial {
         expect_one_sum_of_products(plan.kernels[k]);
       if (translate(g, plan.s, k).words.size == 0) complain("a translated kernel has no words");
     }
+    const int twins = check_twins(g, plan.s);
+    if (twins < 0) complain("a kernel's own translation differs from its twin's");
+    seen["twin kernel"] = twins > 0;
   }
 };
 
@@ -169,6 +173,7 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
                                     "opaque kernel",
                                     "copy kernel",
                                     "early kernel",
+                                    "twin kernel",
                                     "transposed epilogue",
                                     "shared result",
                                     "bad index",

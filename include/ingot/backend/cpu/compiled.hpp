@@ -42,11 +42,15 @@ struct callee_source {
   static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen>>();
 };
 
+/// The kernel whose translation serves kernel `K`.
+template <class Passes, int K>
+inline constexpr int original_of = Passes::alike.kernels.data[K].original;
+
 template <class Passes>
 struct summary_pass {
   static constexpr call_summary run() {
     return []<int... K>(std::integer_sequence<int, K...>) {
-      const cpu_kernel kernels[] = {Passes::template kernel<K>.borrow()..., {}};
+      const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()..., {}};
       return summarise(Passes::plan.borrow(), kernels);
     }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
   }
@@ -56,9 +60,16 @@ template <class Passes>
 inline constexpr auto summary_of = keep<kept_summary, summary_pass<Passes>>();
 
 template <class Source>
+struct twin_pass {
+  static constexpr auto input = keep<kept_schedule, scheduling_pass<Source>>();
+  static constexpr twins run() { return find_twins(scheduling_pass<Source>::input.borrow(), input.borrow()); }
+};
+
+template <class Source>
 struct cpu_passes {
   static constexpr const auto& tensors = scheduling_pass<Source>::input;
-  static constexpr auto plan = keep<kept_schedule, scheduling_pass<Source>>();
+  static constexpr const auto& plan = twin_pass<Source>::input;
+  static constexpr auto alike = keep<kept_twins, twin_pass<Source>>();
 
   template <int K>
   static constexpr node first_member = tensors.nodes.data[plan.kernels.data[K].first_member];
@@ -127,13 +138,24 @@ void prepack_product(const i64* words, void* const* buffers) {
 template <class Source>
 struct cpu_compiled;
 
+template <int Count>
+constexpr exact_array<i64, Count> renamed_words(const i64* words, const list<int>& buffer_words, const twins& all, int twin) {
+  exact_array<i64, Count> own(words);
+  rename_buffers(own.data, buffer_words, all, twin);
+  return own;
+}
+
+template <class Passes, int K>
+inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{Passes::template kernel<K>.sizes.data};
+
 template <class Passes, int K>
 struct compiled_kernel {
-  static constexpr const auto& kernel = Passes::template kernel<K>;
-  static constexpr exact_array<i64, kernel.words.size> own_words{kernel.words.data};
-  static constexpr exact_array<size_term, kernel.sizes.size> own_terms{kernel.sizes.data};
+  static constexpr int original = original_of<Passes, K>;
+  static constexpr const auto& kernel = Passes::template kernel<original>;
+  static constexpr auto own_words = renamed_words<kernel.words.size>(kernel.words.data, kernel.buffer_words.borrow(), Passes::alike.borrow(), K);
+  static constexpr const auto& own_terms = terms_of<Passes, original>;
   static constexpr const i64* words = own_words.data;
-  using code = typename code_spelling<Passes, K, 0>::type;
+  using code = typename code_spelling<Passes, original, 0>::type;
   using element_type = element_t<kernel.element>;
 
   static constexpr op first = Passes::template first_member<K>.op;
@@ -147,8 +169,8 @@ struct compiled_kernel {
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
-      return &run_product<Set, element_type, code, typename code_spelling<Passes, K, 1>::type,
-                          typename code_spelling<Passes, K, 2>::type>;
+      return &run_product<Set, element_type, code, typename code_spelling<Passes, original, 1>::type,
+                          typename code_spelling<Passes, original, 2>::type>;
   }
 
   template <class Set>
@@ -223,7 +245,7 @@ struct cpu_compiled {
       all.scratch_bytes = greater(all.scratch_bytes, kernel.scratch_bytes);
       all.flops += kernel.flops, all.bytes += kernel.bytes;
     };
-    (add(passes::template kernel<early + K>), ...);
+    (add(compiled_kernel<passes, early + K>::kernel), ...);
     return all;
   }
 

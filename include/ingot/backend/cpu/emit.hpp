@@ -82,11 +82,11 @@ class nest_emitter {
     if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last);
   }
 
-  /// Appends the nest's words and instructions.
-  constexpr nest_listing finish(list<i64>& words, list<u64>& instructions) const {
+  /// Appends the nest's words and instructions, and the positions of the words that name a buffer.
+  constexpr nest_listing finish(list<i64>& words, list<u64>& instructions, list<int>& buffer_words) const {
     for (int i = 0; i < order_.size(); ++i) words.push(k_.loops[order_.loop[i]].extent);
     for (const stream& s : operands) {
-      words.push(s.buffer), words.push(s.first);
+      buffer_words.push(words.push(s.buffer)), words.push(s.first);
       for (int i = 0; i < order_.size(); ++i) words.push(s.stride[order_.loop[i]]);
     }
     for (const i64 bits : constants_) words.push(bits & 0xffffffff), words.push(bits >> 32);

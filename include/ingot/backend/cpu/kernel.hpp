@@ -18,6 +18,7 @@ struct cpu_kernel : kernel_summary {
   list<u64> instructions;
   list<i64> words;
   list<size_term> sizes;  ///< Those that follow the schedule's.
+  list<int> buffer_words;  ///< For a kernel with loops, the words that name a buffer.
 };
 
 template <int Room>
@@ -25,16 +26,18 @@ struct kept_kernel : kernel_summary {
   kept_list<u64, Room, 2> instructions;
   kept_list<i64, Room, 4> words;
   kept_list<size_term, Room> sizes;
+  kept_list<int, Room> buffer_words;
 
-  constexpr int room() const { return room_for({instructions.room(), words.room(), sizes.room()}); }
+  constexpr int room() const { return room_for({instructions.room(), words.room(), sizes.room(), buffer_words.room()}); }
 
   static constexpr kept_kernel of(const cpu_kernel& k) {
-    kept_kernel kept{k, {}, {}, {}};
+    kept_kernel kept{k, {}, {}, {}, {}};
     kept.instructions.keep(k.instructions), kept.words.keep(k.words), kept.sizes.keep(k.sizes);
+    kept.buffer_words.keep(k.buffer_words);
     return kept;
   }
   constexpr cpu_kernel borrow() const {
-    return {*this, instructions.borrow(), words.borrow(), sizes.borrow()};
+    return {*this, instructions.borrow(), words.borrow(), sizes.borrow(), buffer_words.borrow()};
   }
 };
 

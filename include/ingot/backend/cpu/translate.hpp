@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/opaque.hpp>
 #include <ingot/backend/cpu/translate_product.hpp>
+#include <ingot/schedule/twins.hpp>
 
 namespace ingot::detail {
 
@@ -90,13 +91,19 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
     } else {
       nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
       emitter.emit_outputs();
-      out.nests[0] = emitter.finish(out.words, out.instructions);
+      out.nests[0] = emitter.finish(out.words, out.instructions, out.buffer_words);
       out.scratch_bytes = emitter.scratch_bytes;
     }
     sizes = std::move(k.g.sizes);
   }
   for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);
   return out;
+}
+
+/// Turns the words of a kernel into those of its twin.
+constexpr void rename_buffers(i64* words, const list<int>& buffer_words, const twins& all, int twin) {
+  if (all.kernels.data[twin].original == twin) return;
+  for (const int at : buffer_words) words[at] = all.counterpart(twin, words[at]);
 }
 
 }  // namespace ingot::detail

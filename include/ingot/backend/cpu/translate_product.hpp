@@ -56,7 +56,7 @@ class product_translation {
   }
 
   constexpr void add_origin(const stream& s) {
-    words_.push(s.buffer), words_.push(s.first);
+    out_.buffer_words.push(words_.push(s.buffer)), words_.push(s.first);
     for (int i = 0; i < loop_count_; ++i) words_.push(s.stride[loops_[i]]);
   }
 
@@ -79,7 +79,7 @@ class product_translation {
     for (const int word : {emitter.operands.size, 0, int{transposed}}) words_.push(word);
     for (const stream& s : emitter.operands) add_origin(s);
     const int nest_start = words_.size;
-    out_.nests[which] = emitter.finish(words_, out_.instructions);
+    out_.nests[which] = emitter.finish(words_, out_.instructions, out_.buffer_words);
     words_[start + part_word::nest_words] = words_.size - nest_start;
     if (words_.size - nest_start > part_word::longest_nest)
       fail("ingot: a kernel has too many operands");
@@ -176,6 +176,7 @@ class product_translation {
     const bool prepacked = s.kernels[index].packed >= 0 && can_prepack(whole, s);
     words_[product_word::scratch] = scratch_;
     words_[product_word::prepacked] = prepacked ? s.kernels[index].packed : -1;
+    out.buffer_words.push(product_word::prepacked);
     if (prepacked)
       out.packed_bytes = round_up(k.loops[columns_].extent, blocking::widest) *
                          k.loops[depth_].extent * size_of(out.element);

@@ -1,0 +1,41 @@
+// Reads a JPEG or PNG, and prepares it as ImageNet's models expect.
+#pragma once
+
+#include <stb/stb_image.h>
+#include <stb/stb_image_resize.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ingot/ingot.hpp>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+inline constexpr int picture_side = 224;
+using picture = ingot::tensor<float, 1, 3, picture_side, picture_side>;
+
+/// Scales the shorter side to `shorter`, crops the centre, and normalises each channel.
+inline picture read_picture(const std::string& path, int shorter) {
+  int width = 0, height = 0;
+  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
+      stbi_load(path.c_str(), &width, &height, nullptr, 3), stbi_image_free);
+  if (!pixels) throw std::runtime_error("cannot read " + path + ": " + stbi_failure_reason());
+  if (std::max(width, height) / std::min(width, height) > 100)
+    throw std::runtime_error(path + " is over 100 times as long as it is wide");
+
+  const double scale = static_cast<double>(shorter) / std::min(width, height);
+  const auto columns = static_cast<int>(std::lround(width * scale)), rows = static_cast<int>(std::lround(height * scale));
+  std::vector<stbi_uc> scaled(static_cast<std::size_t>(3) * columns * rows);
+  if (!stbir_resize_uint8_generic(pixels.get(), width, height, 0, scaled.data(), columns, rows, 0, 3,
+                                  STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_CATMULLROM,
+                                  STBIR_COLORSPACE_LINEAR, nullptr))
+    throw std::runtime_error("cannot scale " + path);
+
+  using namespace ingot;
+  const int top = (rows - picture_side) / 2, left = (columns - picture_side) / 2;
+  const strided_view<const stbi_uc, 1, 3, picture_side, picture_side> centre(
+      &scaled[3 * (top * columns + left)], {0, 1, 3 * columns, 3});
+  const tensor<float, 3> mean{0.485F, 0.456F, 0.406F}, deviation{0.229F, 0.224F, 0.225F};
+  return (centre / 255 - reshape<3, 1, 1>(mean)) / reshape<3, 1, 1>(deviation);
+}

@@ -1,0 +1,156 @@
+// The files that must not load: each error names its cause, and the model stays as it was.
+#include "io/files.hpp"
+
+using namespace ingot;
+using namespace support;
+
+namespace {
+
+using words = std::initializer_list<const char*>;
+
+verdict refused_at(const auto& from, words wanted, const load_options& options = {}) {
+  layer l;
+  l.weight = 9, l.bias = 9;
+  const verdict said = fails([&] { load(l, from, options); }, wanted);
+  CHECK(holds(l.weight, {9, 9, 9, 9, 9, 9}));
+  CHECK(holds(l.bias, {9, 9}));
+  return said;
+}
+
+verdict refused(const std::string& file, words wanted, const load_options& options = {}) {
+  const scratch_folder folder;
+  const verdict from_memory = refused_at(bytes_of(file), wanted, options);
+  CHECK(refused_at(folder.write("model.safetensors", file), {"model.safetensors: "}, options));
+  return from_memory;
+}
+
+std::string with_bias(const std::string& json, const std::string& data = two) {
+  return safetensors("{" + entry("weight", "F32", "2,3", "0,24") + "," + json + "}", six + data);
+}
+
+std::string npy_of(const std::string& type, const std::string& shape) {
+  return npy("{'descr': " + type + ", 'fortran_order': False, 'shape': " + shape + "}", six);
+}
+
+}  // namespace
+
+TEST_CASE("paths that hold no weights") {
+  const scratch_folder folder;
+  CHECK(refused_at(folder / "none", {"none", "missing"}));
+  CHECK(refused_at(folder / "", {"folder", "no model.safetensors"}));
+  folder.write("pytorch_model.bin", "\x80\2}q(X");
+  CHECK(refused_at(folder / "", {"pickle"}));
+  folder.write("a.safetensors", ""), folder.write("b.safetensors", "");
+  CHECK(refused_at(folder / "", {"several"}));
+}
+
+TEST_CASE("other things under the name") {
+  CHECK(refused("", {"empty"}));
+  CHECK(refused("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", {"Git LFS", "git lfs pull"}));
+  CHECK(refused("\n<!DOCTYPE html><html>", {"HTML"}));
+  CHECK(refused("GGUF" + raw<int>({3, 1, 0}), {"GGUF", "convert"}));
+  CHECK(refused("\x80\2\x8a\x0al\xfc\x9c\x46\xf9", {"PyTorch", "save_file"}));
+  CHECK(refused("\x08\x08\x12\7pytorch", {"ONNX", "convert"}));
+  CHECK(refused("Entry not found", {"not a safetensors"}));
+}
+
+TEST_CASE("a file that is cut short anywhere") {
+  const std::string whole = safetensors({weight, bias});
+  for (std::size_t length = 1; length < whole.size(); ++length)
+    CHECK_MESSAGE(refused(whole.substr(0, length), {"cut short"}), length);
+  const std::string array = npy_of("'<f4'", "(2, 3)");
+  for (std::size_t length = 1; length < array.size(); ++length)
+    CHECK_MESSAGE(refused(array.substr(0, length), {"cut short"}), length);
+}
+
+TEST_CASE("every key that does not fit is in the one message") {
+  CHECK(refused(safetensors({{"weight", "F32", "3,2", six}, {"head.bias", "F32", "2", two}}),
+                {"3 problems", "weight: the model has float32[2, 3], the file has float32[3, 2] (it is transposed)",
+                 "bias: missing", "head.bias: unexpected", ".strict = false"}));
+  CHECK(refused(safetensors({weight, {"bias", "F32", "1,2", two}}), {"1 problem\n", "[1, 2]"}, {.strict = false}));
+  CHECK(refused(safetensors({{"_orig_mod.weight", "F32", "2,3", six}, {"_orig_mod.bias", "F32", "2", two}}),
+                {".prefix = \"_orig_mod.\""}));
+  CHECK(refused(safetensors({weight, bias, {"b", "F32", "2", two}}), {"duplicate", "b and bias"},
+                {.rename = {{"bias", "b"}, {"b", "bias"}}}));
+  CHECK(refused(npy_of("'<f4'", "(2, 3)"), {"one array"}));
+}
+
+TEST_CASE("types that do not convert, and sizes over a bound") {
+  CHECK(refused(safetensors({weight, {"bias", "I32", "2", two}}), {"integer data for a float tensor"}));
+  CHECK(refused(safetensors({weight, {"bias", "F8_E5M2", "2", "xy"}}), {"bias", "dtype", "F8_E5M2"}));
+  std::pair<tensor<float, dim<"n", 2>>, tensor<std::uint8_t, 2>> x;
+  const auto refuses = [&](const std::string& file, words wanted) { return fails([&] { load(x, bytes_of(file)); }, wanted); };
+  const stored first{"0", "F32", "2", two};
+  CHECK(refuses(safetensors({first, {"1", "F32", "2", two}}), {"float data for an integer tensor"}));
+  CHECK(refuses(safetensors({first, {"1", "I32", "2", raw<int>({1, -1})}}), {"-1 does not fit uint8"}));
+  CHECK(refuses(safetensors({{"0", "F32", "6", six}, {"1", "U8", "2", "ab"}}), {"n up to a bound of 2", "[6]"}));
+  CHECK(x.first.size() == 0);
+  CHECK(holds(x.second, {0, 0}));
+}
+
+TEST_CASE("safetensors headers that contradict themselves") {
+  CHECK(refused(with_bias(entry("weight", "F32", "2", "24,32")), {"duplicate", "weight"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "28,36"), two + "hole"), {"bias", "hole"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "24,32"), two + "hole"), {"hole", "4 bytes"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "20,28"), "four"), {"bias", "overlaps"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "3", "24,32")), {"bias", "disagrees", "takes 12"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "-2", "24,32")), {"negative"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "32,24")), {"negative"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2.5", "24,32")), {"not an integer"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "4611686018427387906", "24,32")), {"overflows"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "24,18446744073709551615")), {"overflows"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "1e30", "24,32")), {"overflows"}));
+  CHECK(refused(with_bias(entry("bias", "F32", "2", "0,24,32")), {"two data_offsets"}));
+  CHECK(refused(with_bias(R"("bias":[])"), {"bias", "not a JSON object"}));
+  CHECK(refused(safetensors({weight, bias}, R"("a":1)"), {"__metadata__"}));
+}
+
+TEST_CASE("headers that are no JSON, too long or too deep") {
+  CHECK(refused(safetensors("{\"a\xff\":{}}", ""), {"not valid JSON", "UTF-8"}));
+  CHECK(refused(safetensors("{} x", ""), {"not valid JSON"}));
+  CHECK(refused(safetensors("{}" + raw<char>({0}), ""), {"not valid JSON"}));
+  CHECK(refused(safetensors("[]", ""), {"not an object"}));
+  CHECK(refused(raw<std::uint64_t>({100'000'001}) + "{}", {"over the limit"}));
+  CHECK(refused(raw<i64>({-1}) + "{}", {"over the limit"}));
+  const auto nested = [](int depth) {
+    return with_bias(R"("bias":{"dtype":"F32","shape":[2],"data_offsets":[24,32],"x":)" +
+                     std::string(depth - 2, '[') + std::string(depth - 2, ']') + "}");
+  };
+  CHECK(refused(nested(17), {"nested more than 16"}));
+  layer l;
+  load(l, bytes_of(nested(16)));
+  CHECK(is_loaded(l));
+}
+
+TEST_CASE(".npy headers") {
+  tensor<float, 2, 3> x;
+  const auto refuses = [&](const std::string& file, words wanted) { return fails([&] { load(x, bytes_of(file)); }, wanted); };
+  CHECK(refuses(npy_of("'|O'", "(2, 3)"), {"object array"}));
+  CHECK(refuses(npy_of("'<c8'", "(3,)"), {"dtype", "<c8"}));
+  CHECK(refuses(npy_of("[('a]', '<f4')]", "(2, 3)"), {"structured"}));
+  CHECK(refuses(npy_of("'<f4'", "(2, -3)"), {"negative"}));
+  CHECK(refuses(npy_of("'<f4'", "(99999999999999999999,)"), {"overflows"}));
+  CHECK(refuses(npy_of("'<f4'", "(2, 2)"), {"disagrees"}));
+  CHECK(refuses(npy_of("'<f4'", "(2 3)"), {"malformed"}));
+  CHECK(refuses(npy_of("'<f4', 'descr': '<f4'", "(2, 3)"), {"duplicate"}));
+  CHECK(refuses(npy("{'descr': '<f4', 'shape': (2, 3)}", six), {"lacks"}));
+  CHECK(refuses("\x93NUMPY\4....", {"version 4"}));
+  CHECK(refuses("\x93NUMPY\2." + raw<int>({-1}), {"over the limit"}));
+}
+
+TEST_CASE("shards that are missing, elsewhere, or not what the index says") {
+  const scratch_folder folder;
+  const std::string outside = folder.write("bias", safetensors({bias}));
+  folder.write("in/1", safetensors({weight})), folder.write("in/both", safetensors({weight, bias}));
+  const auto index = [&](const std::string& shard) {
+    return folder.write("in/index", R"({"weight_map": {"weight": "1", "bias": ")" + shard + "\"}}");
+  };
+  CHECK(refused_at(index("2"), {"shard \"2\"", "missing"}));
+  for (const std::string& name : {outside, std::string("../bias"), std::string("sub/../../bias")})
+    CHECK(refused_at(index(name), {"outside the index's folder"}));
+  CHECK(refused_at(index("1"), {"bias", "missing from its shard"}));
+  CHECK(refused_at(index("both"), {"duplicate", "weight"}));
+  CHECK(refused_at(index("index"), {"must be a safetensors file"}));
+  CHECK(refused_at(folder.write("config.json", R"({"layers": 2})"), {"no weight_map"}));
+  CHECK(refused_at(bytes_of(R"({"weight_map": {}})"), {"only from a path"}));
+}

@@ -1,0 +1,68 @@
+// Each layer's names, values and gradients against PyTorch's, eagerly and in a body.
+#include "nn/recorded.hpp"
+
+using namespace ingot;
+using namespace support;
+
+namespace {
+
+constexpr auto batch = dim<"batch">;
+constexpr double tolerance = 1e-5;
+
+constexpr auto plainly = [](auto& layer, const auto&... x) { return layer(x...); };
+constexpr auto in_training = [](auto& layer, const auto& x) { return layer(x, nn::training); };
+
+template <class Layer, class... Input, class Call = decltype(plainly)>
+void check_layer(const std::string& name, Call call = {}) {
+  const auto inputs = recorded<std::tuple<Input...>>(name + ".inputs");
+  const auto after = recorded<Layer>(name + ".after");
+  auto layer = recorded<Layer>(name + ".before"), eager = layer;
+
+  const tensor result = std::apply([&](const auto&... x) { return call(eager, x...); }, inputs);
+  const auto wanted = read(recorded<std::remove_const_t<decltype(result)>>(name + ".result"));
+  CHECK(agrees(result, wanted, tolerance));
+  check_same(eager, after, tolerance);
+
+  constexpr function differentiate = [](auto& own, auto& gradients, const auto&... x) {
+    const auto y = Call{}(own, x...);
+    const auto g = grad(sum(sin(y)), own);
+    for_each_parameter([&](const auto& p, auto& out) { out = g[p]; }, own, gradients);
+    return y;
+  };
+  Layer gradients;
+  CHECK(agrees(std::apply([&](const auto&... x) { return differentiate(layer, gradients, x...); }, inputs), wanted, tolerance));
+  check_same(layer, after, tolerance);
+  check_same(gradients, recorded<Layer>(name + ".gradients", {"running_*"}), tolerance);
+}
+
+}  // namespace
+
+TEST_CASE("convolutions") {
+  check_layer<nn::conv1d<4, 6, 3, {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}>, tensor<float, 2, 4, 9>>("conv1d");
+  check_layer<nn::conv2d<4, 6, {3, 2}, {.stride = {2, 1}, .padding = {1, 0}, .dilation = {1, 2}, .groups = 2, .bias = false}>,
+              tensor<float, 2, 4, 5, 6>>("conv2d");
+}
+
+TEST_CASE("an embedding, with an index that repeats") {
+  check_layer<nn::embedding<7, 3>, tensor<i64, batch, 3>>("embedding");
+}
+
+TEST_CASE("layer norm and RMS norm, where eps matters") {
+  check_layer<nn::layer_norm<5, {.eps = 0.1}>, tensor<float, 3, 5>>("layer_norm");
+  check_layer<nn::rms_norm<5>, tensor<float, 3, 5>>("rms_norm");
+}
+
+TEST_CASE("batch norm, in inference and in training") {
+  check_layer<nn::batch_norm<3, {.eps = 0.01}>, tensor<float, 2, 3, 2, 4>>("inference");
+  check_layer<nn::batch_norm<3, {.momentum = 0.3}>, tensor<float, 4, 3, 5>>("training", in_training);
+  check_layer<nn::batch_norm<3>, tensor<float, batch, 3>>("rows", in_training);
+}
+
+TEST_CASE("recurrent cells") {
+  using state = tensor<float, 2, 5>;
+  check_layer<nn::gru_cell<3, 5>, tensor<float, 2, 3>, state>("gru");
+  check_layer<nn::lstm_cell<3, 5>, tensor<float, 2, 3>, state, state>("lstm", [](auto& cell, const auto&... x) {
+    const auto [h, c] = cell(x...);
+    return concat<-1>(h, c);
+  });
+}
