@@ -58,7 +58,7 @@ class importer {
   constexpr int implicit(const trace_node& n) {
     const auto& kind = static_cast<const implicit_operation&>(*n.what);
     for (int i = 0, p = g.inputs - g.implicit_inputs.size; p < g.inputs; ++i, ++p)
-      if (g.implicit_inputs[i].address == n.address)
+      if (is_same_object(g.implicit_inputs[i].address, n.address))
         return g.add({op::input, g.ports[p].type, 0, 0, 0, p});
     g.implicit_inputs.push({n.address, &kind});
     return add_input(g, kind.type, *kind.shape, kind.strided);

@@ -11,6 +11,15 @@ struct graph;
 struct fired_rule;
 struct implicit_operation;
 
+/// Under UBSan, g++ can tell in constant evaluation that two inline variables are one, but not that
+/// they are two.
+constexpr bool is_same_object(const void* a, const void* b) {
+#ifndef __clang__
+  if (INGOT_DETAIL_CAPTURING && !__builtin_constant_p(a == b)) return false;
+#endif
+  return a == b;
+}
+
 /// A function with options, captured for one signature; or a hand-written kernel. One static object
 /// serves every call of it. Flags say which pointers are set: under UBSan, g++ cannot compare a
 /// function's address with null in constant evaluation.
@@ -60,7 +69,9 @@ struct callee {
   bool throws;
   port_set wanted, given;
 
-  constexpr bool operator==(const callee&) const = default;
+  constexpr bool operator==(const callee& o) const {
+    return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted && given == o.given;
+  }
 };
 
 constexpr bool is_barrier(const callee& c) {

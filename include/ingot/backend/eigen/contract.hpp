@@ -25,6 +25,23 @@ struct own_device : Eigen::DefaultDevice {
   static void deallocate(void* memory) { ::operator delete(memory); }
 };
 
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_eigen
+
+/// Fixed blocks, since Eigen's query of the cache sizes is one more symbol that units would share.
+template <class Result, class Lane, class Right, class Index, int Sharding>
+class Eigen::internal::TensorContractionBlocking<Result, ingot::detail::on_eigen::own_scalar<Lane>, Right, Index, Sharding> {
+  Index depth_, rows_, columns_;
+
+ public:
+  TensorContractionBlocking(Index depth, Index rows, Index columns, Index = 1)
+      : depth_(depth), rows_(rows < 64 ? rows : 64), columns_(columns < 256 ? columns : 256) {}
+  Index kc() const { return depth_; }
+  Index mc() const { return rows_; }
+  Index nc() const { return columns_; }
+};
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::on_eigen {
+
 /// Sets out[m, n] to the sum of a[m, k] * b[n, k], all column-major. A long sum is split in halves,
 /// so that its error grows with the logarithm of its length.
 template <class Lane>
