@@ -37,7 +37,14 @@ if eigen.found()
   meson.override_dependency('ingot-eigen', ingot_eigen_dep)
 endif
 
-if get_option('examples') or (get_option('tests') and not meson.is_cross_build())
+# Only <ingot/io.hpp> needs these.
+testing_files = get_option('tests') and not meson.is_cross_build()
+json = dependency('nlohmann_json', required: testing_files, disabler: true)
+zlib = dependency('zlib', required: testing_files, disabler: true)
+ingot_io_dep = declare_dependency(dependencies: [ingot_dep, json, zlib])
+meson.override_dependency('ingot-io', ingot_io_dep)
+
+if get_option('examples') or testing_files
   subdir('examples')
 endif
 if get_option('tests')

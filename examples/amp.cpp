@@ -41,10 +41,13 @@ processor make_processor() {
 
 int main(int argc, char** argv) try {
   if (argc != 3) return std::fputs("usage: amp IN.wav OUT.wav\n", stderr), 2;
-  const auto fail = [](const char* path, const std::string& cause) { throw std::runtime_error(path + (": " + cause)); };
+  const auto fail = [](const char* path, const std::string& cause) {
+    throw std::runtime_error(path + (": " + cause));
+  };
   SndfileHandle in(argv[1]);
   if (in.error()) fail(argv[1], in.strError());
-  if (std::error_code none; std::filesystem::equivalent(argv[1], argv[2], none)) fail(argv[2], "it is the input");
+  if (std::error_code none; std::filesystem::equivalent(argv[1], argv[2], none))
+    fail(argv[2], "it is the input");
   if (in.samplerate() != sample_rate)
     std::fprintf(stderr, "amp: the model sounds as trained only at %d Hz\n", sample_rate);
   const int channels = in.channels();

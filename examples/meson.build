@@ -1,7 +1,29 @@
-# Builds the examples.
-demo = executable('fashion_mnist', 'fashion_mnist.cpp', dependencies: [ingot_dep, dependency('zlib')])
-
+# Builds the examples. One whose libraries are missing is left out, unless the tests need it.
 examples = {}
 foreach name : ['custom_op', 'custom_rule', 'inspect']
   examples += {name: executable(name, name + '.cpp', dependencies: ingot_dep)}
 endforeach
+
+needs = {
+  'amp': ['sndfile'],
+  'classify': ['libcurl', 'stb'],
+  'generate': ['libcurl', 'libpcre2-8'],
+  'train_cnn': [],
+}
+amp_weights = custom_target(
+  input: 'amp.safetensors',
+  output: 'amp_weights.inc',
+  command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
+  capture: true,
+)
+foreach name, libraries : needs
+  found = [ingot_io_dep]
+  foreach library : libraries
+    found += dependency(library, required: get_option('tests'), disabler: true)
+  endforeach
+  sources = [name + '.cpp'] + (name == 'amp' ? [amp_weights] : [])
+  # A dictionary that held a disabler would itself be one.
+  set_variable(name + '_example', executable(name, sources, dependencies: found))
+endforeach
+
+demo = executable('fashion_mnist', 'fashion_mnist.cpp', dependencies: [ingot_dep, dependency('zlib')])

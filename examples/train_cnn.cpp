@@ -24,8 +24,10 @@ struct as_rows {
 };
 
 template <int In, int Out>
-using stage = nn::sequential<nn::conv2d<In, Out, 3, {.padding = 1, .bias = false}>, nn::batch_norm<Out>, nn::relu, pool>;
-using cnn = nn::sequential<as_images, stage<1, 16>, stage<16, 32>, as_rows, nn::linear<32 * 7 * 7, 10>>;
+using stage = nn::sequential<nn::conv2d<In, Out, 3, {.padding = 1, .bias = false}>,
+                             nn::batch_norm<Out>, nn::relu, pool>;
+using cnn =
+    nn::sequential<as_images, stage<1, 16>, stage<16, 32>, as_rows, nn::linear<32 * 7 * 7, 10>>;
 
 /// Everything that a resumed run needs to go on exactly as an uninterrupted one would.
 struct checkpoint {
@@ -54,7 +56,8 @@ int main(int argc, char** argv) try {
   if (argc < 2 || argc > 4 || argv[1][0] == '-') return std::fputs(usage, stderr), 2;
   const std::string_view wanted = argc > 2 ? argv[2] : "2";
   int epochs = 0;
-  if (const auto [end, problem] = std::from_chars(wanted.begin(), wanted.end(), epochs); problem != std::errc{} || end != wanted.end())
+  if (const auto [end, problem] = std::from_chars(wanted.begin(), wanted.end(), epochs);
+      problem != std::errc{} || end != wanted.end())
     return std::fputs(usage, stderr), 2;
   const char* folder = argc > 3 ? argv[3] : "/usr/share/datasets/fashion-mnist";
   dataset training(folder, "train"), test(folder, "t10k");

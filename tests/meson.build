@@ -7,7 +7,7 @@ strict = ['-Wall', '-Wextra', '-Wpedantic', '-Wshadow', '-Werror']
 test_dep = declare_dependency(
   compile_args: strict,
   include_directories: '.',
-  dependencies: ingot_eigen_dep,
+  dependencies: [ingot_eigen_dep] + (meson.is_cross_build() ? [] : [ingot_io_dep]),
 )
 # For the tests that run the compiler themselves.
 compile = cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include']
@@ -37,7 +37,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
       test(name + '@' + isa, program, env: {'INGOT_ISA': isa}, timeout: 600)
     endforeach
   else
-    test(name, program, timeout: 600)
+    test(name, program, workdir: meson.current_source_dir(), timeout: 600)
   endif
 endforeach
 
@@ -51,6 +51,8 @@ subdir('pytorch')
 
 subdir('eigen')
 subdir('generated')
+subdir('io')
+subdir('models')
 
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
 

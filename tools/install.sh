@@ -93,3 +93,17 @@ need_python_tools() {
   fi
   PATH=$venv/bin:$PATH
 }
+
+# Sets $pytorch_python to a Python with PyTorch, and the libraries that define the reference models.
+need_pytorch() {
+  local prefix=$deps/pytorch-2.13.0 client
+  pytorch_python=$prefix/bin/python
+  for client in micromamba mamba conda; do
+    if [[ ! -x $pytorch_python ]] && have $client; then
+      say "installing PyTorch, torchvision, timm and transformers from conda-forge into ${prefix#"$root"/}"
+      $client create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+        python=3.11 pytorch-cpu=2.13.0 torchvision timm transformers safetensors numpy >&2
+    fi
+  done
+  [[ -x $pytorch_python ]] || die "PyTorch comes from conda-forge: install micromamba, mamba or conda"
+}

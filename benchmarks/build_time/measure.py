@@ -14,6 +14,8 @@ ROOT = HERE.parent.parent
 PROGRAMS = {
     "one eager statement": (HERE / "eager_statement.cpp", 2),
     "the demo": (ROOT / "examples/fashion_mnist.cpp", 4),
+    "ResNet-18": (HERE / "resnet18.cpp", 7),
+    "GPT-2": (HERE / "gpt2.cpp", 9),
 }
 MODES = ["-O2", "-O0 -g"]
 MOST_MEGABYTES = 1500
@@ -66,6 +68,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
     arguments = parser.parse_args()
     ingot = subprocess.check_output([ROOT / "tools/run", "flags"], text=True).split()
+    ingot.remove("-lz")  # nothing is linked
     eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
 
     print(f"Build time: CPU seconds to compile, the best of {arguments.rounds} interleaved runs\n")

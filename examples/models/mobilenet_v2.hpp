@@ -11,7 +11,8 @@ template <int In, int Out>
 using pointwise = nn::conv2d<In, Out, 1, {.bias = false}>;
 
 template <int Channels, int Stride>
-using depthwise = nn::conv2d<Channels, Channels, 3, {.stride = Stride, .padding = 1, .groups = Channels, .bias = false}>;
+using depthwise = nn::conv2d<Channels, Channels, 3,
+                             {.stride = Stride, .padding = 1, .groups = Channels, .bias = false}>;
 
 inline constexpr nn::relu6 relu6;
 
@@ -43,8 +44,7 @@ struct inverted {
 struct mobilenet_v2 {
   nn::conv2d<3, 32, 3, {.stride = 2, .padding = 1, .bias = false}> conv_stem;
   nn::batch_norm<32> bn1;
-  nn::sequential<nn::sequential<separable_block>,
-                 nn::sequential<inverted<16, 24, 2>, inverted<24>>,
+  nn::sequential<nn::sequential<separable_block>, nn::sequential<inverted<16, 24, 2>, inverted<24>>,
                  nn::sequential<inverted<24, 32, 2>, inverted<32>, inverted<32>>,
                  nn::sequential<inverted<32, 64, 2>, inverted<64>, inverted<64>, inverted<64>>,
                  nn::sequential<inverted<64, 96>, inverted<96>, inverted<96>>,

@@ -8,7 +8,8 @@ namespace models {
 using namespace ingot;
 
 template <int In, int Out, int Kernel, int Stride = 1>
-using plain_conv = nn::conv2d<In, Out, Kernel, {.stride = Stride, .padding = Kernel / 2, .bias = false}>;
+using plain_conv =
+    nn::conv2d<In, Out, Kernel, {.stride = Stride, .padding = Kernel / 2, .bias = false}>;
 
 template <int In, int Out, int Stride = Out / In>
 struct basic_block {

@@ -53,8 +53,10 @@ inline fs::path folder_of(const std::string& model, std::initializer_list<const 
   if (slash == 0 || slash == std::string::npos || slash != model.rfind('/') || model[0] == '.' ||
       model[slash + 1] == '.')
     throw std::runtime_error(model + " is neither a folder nor a name such as owner/model");
-  fs::path folder = fs::path(setting("XDG_CACHE_HOME", setting("HOME", ".") + "/.cache")) / "ingot" / model;
-  const std::string url = setting("HF_ENDPOINT", "https://huggingface.co") + "/" + model + "/resolve/main/";
+  fs::path folder =
+      fs::path(setting("XDG_CACHE_HOME", setting("HOME", ".") + "/.cache")) / "ingot" / model;
+  const std::string url =
+      setting("HF_ENDPOINT", "https://huggingface.co") + "/" + model + "/resolve/main/";
   for (const char* file : files)
     if (!fs::exists(folder / file)) download(url + file, folder / file);
   return folder;

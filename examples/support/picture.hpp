@@ -25,11 +25,12 @@ inline picture read_picture(const std::string& path, int shorter) {
     throw std::runtime_error(path + " is over 100 times as long as it is wide");
 
   const double scale = static_cast<double>(shorter) / std::min(width, height);
-  const auto columns = static_cast<int>(std::lround(width * scale)), rows = static_cast<int>(std::lround(height * scale));
+  const auto columns = static_cast<int>(std::lround(width * scale)),
+             rows = static_cast<int>(std::lround(height * scale));
   std::vector<stbi_uc> scaled(static_cast<std::size_t>(3) * columns * rows);
-  if (!stbir_resize_uint8_generic(pixels.get(), width, height, 0, scaled.data(), columns, rows, 0, 3,
-                                  STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_CATMULLROM,
-                                  STBIR_COLORSPACE_LINEAR, nullptr))
+  if (!stbir_resize_uint8_generic(pixels.get(), width, height, 0, scaled.data(), columns, rows, 0,
+                                  3, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                  STBIR_FILTER_CATMULLROM, STBIR_COLORSPACE_LINEAR, nullptr))
     throw std::runtime_error("cannot scale " + path);
 
   using namespace ingot;

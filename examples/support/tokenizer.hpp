@@ -22,7 +22,8 @@ class tokenizer {
       const bool printable = (byte > 32 && byte < 127) || (byte > 160 && byte != 173);
       const int code = printable ? byte : spare++;
       spelling_[byte] = code < 128 ? std::string{static_cast<char>(code)}
-                                   : std::string{static_cast<char>(0xc0 | code >> 6), static_cast<char>(0x80 | (code & 63))};
+                                   : std::string{static_cast<char>(0xc0 | code >> 6),
+                                                 static_cast<char>(0x80 | (code & 63))};
       byte_of[spelling_[byte]] = static_cast<char>(byte);
     }
 
@@ -33,21 +34,26 @@ class tokenizer {
         bytes_[id] += byte_of.at(token.substr(at, length));
       }
     std::ifstream merges = hub::open(folder / "merges.txt");
-    for (std::string pair; std::getline(merges, pair);) ranks_.emplace(pair.substr(0, pair.find('\r')), ranks_.size());
+    for (std::string pair; std::getline(merges, pair);)
+      ranks_.emplace(pair.substr(0, pair.find('\r')), ranks_.size());
   }
 
   std::vector<std::int64_t> encode(std::string_view text) const {
-    constexpr auto word = R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
+    constexpr auto word =
+        R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
     int problem = 0;
     PCRE2_SIZE position = 0;
     const std::unique_ptr<pcre2_code, void (*)(pcre2_code*)> pattern(
-        pcre2_compile(reinterpret_cast<PCRE2_SPTR>(word), PCRE2_ZERO_TERMINATED, PCRE2_UTF | PCRE2_UCP, &problem, &position, nullptr),
+        pcre2_compile(reinterpret_cast<PCRE2_SPTR>(word), PCRE2_ZERO_TERMINATED,
+                      PCRE2_UTF | PCRE2_UCP, &problem, &position, nullptr),
         pcre2_code_free);
-    const std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> match(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
+    const std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> match(
+        pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
 
     std::vector<std::int64_t> ids;
     while (!text.empty()) {
-      if (pcre2_match(pattern.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0, PCRE2_ANCHORED, match.get(), nullptr) < 0)
+      if (pcre2_match(pattern.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0,
+                      PCRE2_ANCHORED, match.get(), nullptr) < 0)
         throw std::runtime_error("the text is not UTF-8");
       const std::size_t length = pcre2_get_ovector_pointer(match.get())[1];
       for (const std::string& token : merged(text.substr(0, length))) ids.push_back(ids_.at(token));
@@ -67,7 +73,8 @@ class tokenizer {
     while (true) {
       std::size_t best = 0, best_rank = std::numeric_limits<std::size_t>::max();
       for (std::size_t i = 1; i < parts.size(); ++i)
-        if (const auto found = ranks_.find(parts[i - 1] + ' ' + parts[i]); found != ranks_.end() && found->second < best_rank)
+        if (const auto found = ranks_.find(parts[i - 1] + ' ' + parts[i]);
+            found != ranks_.end() && found->second < best_rank)
           best = i, best_rank = found->second;
       if (best == 0) return parts;
       parts[best - 1] += parts[best];

@@ -97,7 +97,10 @@ TEST_CASE("calls and gradients may depend on no argument") {
 inline tensor<float, 2> first_inline{1, 2}, second_inline{10, 20};
 
 TEST_CASE("inline variables are told apart, and each is one input however often it is reached") {
-  constexpr function f{[](const auto& x) { return grad(sum(x * first_inline * second_inline * first_inline), first_inline); },
+  constexpr function f{[](const auto& x) {
+                         return grad(sum(x * first_inline * second_inline * first_inline),
+                                     first_inline);
+                       },
                        allow_implicit};
   CHECK(holds(f(tensor<float, 2>{1, 3}), {20, 240}));
 }

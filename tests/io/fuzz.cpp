@@ -7,9 +7,11 @@ namespace {
 
 std::string bytes_in(const auto& model) {
   std::string all;
-  ingot::for_each_tensor([&](std::string_view, const auto& x) {
-    all.append(reinterpret_cast<const char*>(x.data()), x.size() * sizeof *x.data());
-  }, model);
+  ingot::for_each_tensor(
+      [&](std::string_view, const auto& x) {
+        all.append(reinterpret_cast<const char*>(x.data()), x.size() * sizeof *x.data());
+      },
+      model);
   return all;
 }
 
@@ -26,7 +28,8 @@ void try_loading(const auto& from, const ingot::load_options& options) {
 
 /// An index needs a path. The folder holds only the index, and is left behind by a crash.
 struct index_folder {
-  std::filesystem::path path = std::filesystem::temp_directory_path() / ("ingot-fuzz-" + std::to_string(getpid()));
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("ingot-fuzz-" + std::to_string(getpid()));
   index_folder() { create_directory(path); }
   index_folder(const index_folder&) = delete;
   index_folder& operator=(const index_folder&) = delete;
@@ -39,11 +42,13 @@ struct index_folder {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto bytes = std::as_bytes(std::span(data, size));
   try_loading<every_type>(bytes, {});
-  try_loading<every_type>(bytes, {.strict = false, .ignore = {"*x*y"}, .rename = {{"module.", ""}}});
+  try_loading<every_type>(bytes,
+                          {.strict = false, .ignore = {"*x*y"}, .rename = {{"module.", ""}}});
   try_loading<decltype(every_type::f32)>(bytes, {});
   if (size > 0 && data[0] == '{') {
     static const index_folder folder;
-    std::ofstream(folder.path / "index").write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
+    std::ofstream(folder.path / "index")
+        .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
     try_loading<every_type>(folder.path / "index", {});
   }
   return 0;

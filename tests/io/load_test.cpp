@@ -18,8 +18,9 @@ constexpr auto n = dim<"n", 4>;
 }  // namespace
 
 TEST_CASE("blanks, any order, unknown fields, unaligned data and long metadata") {
-  const std::string keys = R"("bias": {"data_offsets": [24, 32], "x": [{"dtype": 1}], "shape": [2], "dtype": "F32"},)" +
-                           entry("w\\u0065ight", "F32", "2, 3", "0, 24");
+  const std::string keys =
+      R"("bias": {"data_offsets": [24, 32], "x": [{"dtype": 1}], "shape": [2], "dtype": "F32"},)" +
+      entry("w\\u0065ight", "F32", "2, 3", "0, 24");
   for (const std::string blanks : {"", " ", " \n\t\r "})
     CHECK(is_loaded(loaded(safetensors(blanks + "{" + keys + "}" + blanks, six + two))));
   CHECK(is_loaded(loaded(safetensors("{" + keys + R"(,"__metadata__":null})", six + two))));
@@ -31,7 +32,9 @@ TEST_CASE("blanks, any order, unknown fields, unaligned data and long metadata")
 TEST_CASE("a header's length may start with the mark of another format") {
   const std::string json = "{" + entry("x", "F32", "2", "0,8") + "}";
   for (const std::size_t length : {0x7b, 0x13c, 0x280, 0x120808})
-    CHECK(holds(loaded<tensor<float, 2>>(safetensors(json + std::string(length - json.size(), ' '), two)), {7, 8}));
+    CHECK(holds(
+        loaded<tensor<float, 2>>(safetensors(json + std::string(length - json.size(), ' '), two)),
+        {7, 8}));
 }
 
 TEST_CASE("floats convert in both directions, to the nearest") {
@@ -46,15 +49,21 @@ TEST_CASE("floats convert in both directions, to the nearest") {
     CHECK(holds(loaded<tensor<half, 2>>(file), {1.5, -0.25}));
     CHECK(holds(loaded<tensor<bfloat16, 2>>(file), {1.5, -0.25}));
   }
-  const std::string edges = safetensors({{"x", "F64", "3", raw<double>({1 + 0x1p-11 + 0x1p-40, 1e300, qnan})}});
+  const std::string edges =
+      safetensors({{"x", "F64", "3", raw<double>({1 + 0x1p-11 + 0x1p-40, 1e300, qnan})}});
   CHECK(holds(loaded<tensor<half, 3>>(edges), {1 + 0x1p-10, inf, qnan}));
 }
 
 TEST_CASE("integers convert where each value fits") {
-  CHECK(holds(loaded<tensor<std::int8_t, 2>>(safetensors({{"x", "I64", "2", raw<i64>({-128, 127})}})), {-128, 127}));
-  CHECK(holds(loaded<tensor<i64, 2>>(safetensors({{"x", "I16", "2", raw<std::int16_t>({-3, 300})}})), {-3, 300}));
+  CHECK(
+      holds(loaded<tensor<std::int8_t, 2>>(safetensors({{"x", "I64", "2", raw<i64>({-128, 127})}})),
+            {-128, 127}));
+  CHECK(
+      holds(loaded<tensor<i64, 2>>(safetensors({{"x", "I16", "2", raw<std::int16_t>({-3, 300})}})),
+            {-3, 300}));
   CHECK(holds(loaded<tensor<int, 1>>(safetensors({{"x", "U8", "1", "\xff"}})), {255}));
-  CHECK(holds(loaded<tensor<bool, 2>>(safetensors({{"x", "BOOL", "2", raw<char>({0, 9})}})), {0, 1}));
+  CHECK(
+      holds(loaded<tensor<bool, 2>>(safetensors({{"x", "BOOL", "2", raw<char>({0, 9})}})), {0, 1}));
 }
 
 TEST_CASE("rank 0, no elements, and a batch norm's counter in each of its forms") {
@@ -62,9 +71,13 @@ TEST_CASE("rank 0, no elements, and a batch norm's counter in each of its forms"
       safetensors({{"0", "F32", "", raw<float>({4})}, {"1", "F32", "0,3", ""}}));
   CHECK(holds(lone, {4}));
   const auto counter = [](const std::string& key, const std::string& shape) {
-    return loaded<nn::batch_norm<2>>(safetensors({{"weight", "F32", "2", two}, bias, {"running_mean", "F32", "2", two},
-                                                  {"running_var", "F32", "2", two}, {key, "I64", shape, raw<i64>({9})}}),
-                                     {.ignore = {"other"}}).num_batches_tracked();
+    return loaded<nn::batch_norm<2>>(safetensors({{"weight", "F32", "2", two},
+                                                  bias,
+                                                  {"running_mean", "F32", "2", two},
+                                                  {"running_var", "F32", "2", two},
+                                                  {key, "I64", shape, raw<i64>({9})}}),
+                                     {.ignore = {"other"}})
+        .num_batches_tracked();
   };
   CHECK(counter("num_batches_tracked", "") == 9);
   CHECK(counter("num_batches_tracked", "1") == 9);
@@ -72,17 +85,22 @@ TEST_CASE("rank 0, no elements, and a batch norm's counter in each of its forms"
 }
 
 TEST_CASE("a prefix picks a part of the file, and renames and ignores apply to what is left") {
-  const std::string file = safetensors({{"module.weight_l0", "F32", "2,3", six}, {"module.größe", "F32", "2", two},
-                                        {"module.h.10.mask", "F8_E4M3", "1", "x"}, {"other", "F32", "2", two}});
+  const std::string file = safetensors({{"module.weight_l0", "F32", "2,3", six},
+                                        {"module.größe", "F32", "2", two},
+                                        {"module.h.10.mask", "F8_E4M3", "1", "x"},
+                                        {"other", "F32", "2", two}});
   for (const char* prefix : {"module.", "module"})
-    CHECK(is_loaded(loaded(file, {.prefix = prefix, .ignore = {"h.*.m*k"}, .rename = {{"_l0", ""}, {"größe", "bias"}}})));
+    CHECK(is_loaded(loaded(
+        file,
+        {.prefix = prefix, .ignore = {"h.*.m*k"}, .rename = {{"_l0", ""}, {"größe", "bias"}}})));
   CHECK(holds(loaded<tensor<float, 2>>(file, {.prefix = "other"}), {7, 8}));
 }
 
 TEST_CASE("without strict, the keys that do not pair are returned and the rest is loaded") {
   layer l;
   l.bias = 3;
-  const auto [missing, unexpected] = load(l, bytes_of(safetensors({weight, {"extra", "F32", "2", two}})), {.strict = false});
+  const auto [missing, unexpected] =
+      load(l, bytes_of(safetensors({weight, {"extra", "F32", "2", two}})), {.strict = false});
   CHECK(missing == std::vector<std::string>{"bias"});
   CHECK(unexpected == std::vector<std::string>{"extra"});
   CHECK(holds(l.weight, {1, 2, 3, 4, 5, 6}));
@@ -98,10 +116,13 @@ TEST_CASE("tied weights are stored once, and the model may have either name or b
 
 TEST_CASE("shards load from their index, their folder, or links to them") {
   const scratch_folder folder;
-  const auto index = folder.write("a b/ü/model.safetensors.index.json",
-                                  "\xef\xbb\xbf" R"({"metadata": {"total_size": 32}, "weight_map": {"weight": "1.bin", "bias": "sub/2"}})");
+  const auto index = folder.write(
+      "a b/ü/model.safetensors.index.json",
+      "\xef\xbb\xbf"
+      R"({"metadata": {"total_size": 32}, "weight_map": {"weight": "1.bin", "bias": "sub/2"}})");
   folder.write("a b/ü/sub/2", safetensors({bias}));
-  std::filesystem::create_symlink(folder.write("blob", safetensors({weight})), folder / "a b/ü/1.bin");
+  std::filesystem::create_symlink(folder.write("blob", safetensors({weight})),
+                                  folder / "a b/ü/1.bin");
   std::filesystem::create_symlink(folder / "a b/ü", folder / "link");
   folder.write("single/any.safetensors", safetensors({weight, bias}));
   for (const auto& path : {index, folder / "a b/ü", folder / "link", folder / "single"}) {
@@ -113,8 +134,11 @@ TEST_CASE("shards load from their index, their folder, or links to them") {
 
 TEST_CASE(".npy headers as old and foreign writers spell them") {
   using matrix = tensor<float, 2, 3>;
-  CHECK(holds(loaded<matrix>(npy("{'shape': (2L, 3L), 'fortran_order': False, 'descr': '<f4'}   \n", six)), {1, 2, 3, 4, 5, 6}));
-  CHECK(holds(loaded<matrix>(npy(R"({"descr":"=f4","fortran_order":True,"shape":(2,3,),})", six)), {1, 3, 5, 2, 4, 6}));
+  CHECK(holds(
+      loaded<matrix>(npy("{'shape': (2L, 3L), 'fortran_order': False, 'descr': '<f4'}   \n", six)),
+      {1, 2, 3, 4, 5, 6}));
+  CHECK(holds(loaded<matrix>(npy(R"({"descr":"=f4","fortran_order":True,"shape":(2,3,),})", six)),
+              {1, 3, 5, 2, 4, 6}));
 }
 
 TEST_CASE("a run-time dim takes its size from the file, and views are written through") {
@@ -129,7 +153,8 @@ TEST_CASE("a run-time dim takes its size from the file, and views are written th
   CHECK(holds(memory, {3, 2, 1, 0, 6, 5, 4, 0}));
   load(view<float, n, 3>(memory.data(), n(2)), bytes_of(file));
   CHECK(holds(memory, {1, 2, 3, 4, 5, 6, 4, 0}));
-  CHECK(fails([&] { load(view<float, n, 3>(memory.data(), n(1)), bytes_of(file)); }, {"[1, 3]", "[2, 3]"}));
+  CHECK(fails([&] { load(view<float, n, 3>(memory.data(), n(1)), bytes_of(file)); },
+              {"[1, 3]", "[2, 3]"}));
 }
 
 TEST_CASE("an expression keeps the values from before a load") {

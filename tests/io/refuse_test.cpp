@@ -46,7 +46,8 @@ TEST_CASE("paths that hold no weights") {
 
 TEST_CASE("other things under the name") {
   CHECK(refused("", {"empty"}));
-  CHECK(refused("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", {"Git LFS", "git lfs pull"}));
+  CHECK(refused("version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
+                {"Git LFS", "git lfs pull"}));
   CHECK(refused("\n<!DOCTYPE html><html>", {"HTML"}));
   CHECK(refused("GGUF" + raw<int>({3, 1, 0}), {"GGUF", "convert"}));
   CHECK(refused("\x80\2\x8a\x0al\xfc\x9c\x46\xf9", {"PyTorch", "save_file"}));
@@ -64,26 +65,37 @@ TEST_CASE("a file that is cut short anywhere") {
 }
 
 TEST_CASE("every key that does not fit is in the one message") {
-  CHECK(refused(safetensors({{"weight", "F32", "3,2", six}, {"head.bias", "F32", "2", two}}),
-                {"3 problems", "weight: the model has float32[2, 3], the file has float32[3, 2] (it is transposed)",
-                 "bias: missing", "head.bias: unexpected", ".strict = false"}));
-  CHECK(refused(safetensors({weight, {"bias", "F32", "1,2", two}}), {"1 problem\n", "[1, 2]"}, {.strict = false}));
-  CHECK(refused(safetensors({{"_orig_mod.weight", "F32", "2,3", six}, {"_orig_mod.bias", "F32", "2", two}}),
-                {".prefix = \"_orig_mod.\""}));
+  CHECK(
+      refused(safetensors({{"weight", "F32", "3,2", six}, {"head.bias", "F32", "2", two}}),
+              {"3 problems",
+               "weight: the model has float32[2, 3], the file has float32[3, 2] (it is transposed)",
+               "bias: missing", "head.bias: unexpected", ".strict = false"}));
+  CHECK(refused(safetensors({weight, {"bias", "F32", "1,2", two}}), {"1 problem\n", "[1, 2]"},
+                {.strict = false}));
+  CHECK(refused(
+      safetensors({{"_orig_mod.weight", "F32", "2,3", six}, {"_orig_mod.bias", "F32", "2", two}}),
+      {".prefix = \"_orig_mod.\""}));
   CHECK(refused(safetensors({weight, bias, {"b", "F32", "2", two}}), {"duplicate", "b and bias"},
                 {.rename = {{"bias", "b"}, {"b", "bias"}}}));
   CHECK(refused(npy_of("'<f4'", "(2, 3)"), {"one array"}));
 }
 
 TEST_CASE("types that do not convert, and sizes over a bound") {
-  CHECK(refused(safetensors({weight, {"bias", "I32", "2", two}}), {"integer data for a float tensor"}));
-  CHECK(refused(safetensors({weight, {"bias", "F8_E5M2", "2", "xy"}}), {"bias", "dtype", "F8_E5M2"}));
+  CHECK(refused(safetensors({weight, {"bias", "I32", "2", two}}),
+                {"integer data for a float tensor"}));
+  CHECK(
+      refused(safetensors({weight, {"bias", "F8_E5M2", "2", "xy"}}), {"bias", "dtype", "F8_E5M2"}));
   std::pair<tensor<float, dim<"n", 2>>, tensor<std::uint8_t, 2>> x;
-  const auto refuses = [&](const std::string& file, words wanted) { return fails([&] { load(x, bytes_of(file)); }, wanted); };
+  const auto refuses = [&](const std::string& file, words wanted) {
+    return fails([&] { load(x, bytes_of(file)); }, wanted);
+  };
   const stored first{"0", "F32", "2", two};
-  CHECK(refuses(safetensors({first, {"1", "F32", "2", two}}), {"float data for an integer tensor"}));
-  CHECK(refuses(safetensors({first, {"1", "I32", "2", raw<int>({1, -1})}}), {"-1 does not fit uint8"}));
-  CHECK(refuses(safetensors({{"0", "F32", "6", six}, {"1", "U8", "2", "ab"}}), {"n up to a bound of 2", "[6]"}));
+  CHECK(
+      refuses(safetensors({first, {"1", "F32", "2", two}}), {"float data for an integer tensor"}));
+  CHECK(refuses(safetensors({first, {"1", "I32", "2", raw<int>({1, -1})}}),
+                {"-1 does not fit uint8"}));
+  CHECK(refuses(safetensors({{"0", "F32", "6", six}, {"1", "U8", "2", "ab"}}),
+                {"n up to a bound of 2", "[6]"}));
   CHECK(x.first.size() == 0);
   CHECK(holds(x.second, {0, 0}));
 }
@@ -124,7 +136,9 @@ TEST_CASE("headers that are no JSON, too long or too deep") {
 
 TEST_CASE(".npy headers") {
   tensor<float, 2, 3> x;
-  const auto refuses = [&](const std::string& file, words wanted) { return fails([&] { load(x, bytes_of(file)); }, wanted); };
+  const auto refuses = [&](const std::string& file, words wanted) {
+    return fails([&] { load(x, bytes_of(file)); }, wanted);
+  };
   CHECK(refuses(npy_of("'|O'", "(2, 3)"), {"object array"}));
   CHECK(refuses(npy_of("'<c8'", "(3,)"), {"dtype", "<c8"}));
   CHECK(refuses(npy_of("[('a]', '<f4')]", "(2, 3)"), {"structured"}));

@@ -25,7 +25,8 @@ struct checkpoint {
 TEST_CASE("the bytes are those that the specifications give") {
   const scratch_folder folder;
   save(std::pair{tensor<std::uint8_t, 1>{65}, example.bias}, folder / "any.ending");
-  std::string json = R"({"__metadata__":{"format":"pt"},)" + entry("1", "F32", "2", "0,8") + "," + entry("0", "U8", "1", "8,9") + "}";
+  std::string json = R"({"__metadata__":{"format":"pt"},)" + entry("1", "F32", "2", "0,8") + "," +
+                     entry("0", "U8", "1", "8,9") + "}";
   json.resize((json.size() + 7) / 8 * 8, ' ');
   CHECK(folder.read("any.ending") == safetensors(json, two + "A"));
 
@@ -54,7 +55,9 @@ TEST_CASE("the checkpoints of format 1 load whole") {
     load(saved, path);
     // Every element of the n-th tensor was n.
     double count = 0;
-    for_each_tensor([&](std::string_view, const auto& x) { CHECK(read(x).values == ref::reals(x.size(), ++count)); }, saved);
+    for_each_tensor([&](std::string_view,
+                        const auto& x) { CHECK(read(x).values == ref::reals(x.size(), ++count)); },
+                    saved);
     CHECK(count == 38);
   }
 }

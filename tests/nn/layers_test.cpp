@@ -110,7 +110,9 @@ TEST_CASE("init scales by each layer's fan-in, and draws an embedding from a nor
 }
 
 TEST_CASE("a sequential counts the layers that hold nothing, and a buffer is no parameter") {
-  const nn::sequential<nn::identity, nn::batch_norm<2>, nn::relu, nn::sequential<nn::relu6, nn::rms_norm<2>>> model;
+  const nn::sequential<nn::identity, nn::batch_norm<2>, nn::relu,
+                       nn::sequential<nn::relu6, nn::rms_norm<2>>>
+      model;
   std::string names;
   for_each_tensor([&](std::string_view name, const auto&) { (names += name) += ' '; }, model);
   CHECK(names == "1.weight 1.bias 1.running_mean 1.running_var 1.num_batches_tracked 3.1.weight ");

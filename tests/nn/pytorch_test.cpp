@@ -30,7 +30,9 @@ void check_layer(const std::string& name, Call call = {}) {
     return y;
   };
   Layer gradients;
-  CHECK(agrees(std::apply([&](const auto&... x) { return differentiate(layer, gradients, x...); }, inputs), wanted, tolerance));
+  CHECK(agrees(
+      std::apply([&](const auto&... x) { return differentiate(layer, gradients, x...); }, inputs),
+      wanted, tolerance));
   check_same(layer, after, tolerance);
   check_same(gradients, recorded<Layer>(name + ".gradients", {"running_*"}), tolerance);
 }
@@ -38,9 +40,13 @@ void check_layer(const std::string& name, Call call = {}) {
 }  // namespace
 
 TEST_CASE("convolutions") {
-  check_layer<nn::conv1d<4, 6, 3, {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}>, tensor<float, 2, 4, 9>>("conv1d");
-  check_layer<nn::conv2d<4, 6, {3, 2}, {.stride = {2, 1}, .padding = {1, 0}, .dilation = {1, 2}, .groups = 2, .bias = false}>,
-              tensor<float, 2, 4, 5, 6>>("conv2d");
+  check_layer<nn::conv1d<4, 6, 3, {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}>,
+              tensor<float, 2, 4, 9>>("conv1d");
+  check_layer<
+      nn::conv2d<
+          4, 6, {3, 2},
+          {.stride = {2, 1}, .padding = {1, 0}, .dilation = {1, 2}, .groups = 2, .bias = false}>,
+      tensor<float, 2, 4, 5, 6>>("conv2d");
 }
 
 TEST_CASE("an embedding, with an index that repeats") {
@@ -54,15 +60,17 @@ TEST_CASE("layer norm and RMS norm, where eps matters") {
 
 TEST_CASE("batch norm, in inference and in training") {
   check_layer<nn::batch_norm<3, {.eps = 0.01}>, tensor<float, 2, 3, 2, 4>>("inference");
-  check_layer<nn::batch_norm<3, {.momentum = 0.3}>, tensor<float, 4, 3, 5>>("training", in_training);
+  check_layer<nn::batch_norm<3, {.momentum = 0.3}>, tensor<float, 4, 3, 5>>("training",
+                                                                            in_training);
   check_layer<nn::batch_norm<3>, tensor<float, batch, 3>>("rows", in_training);
 }
 
 TEST_CASE("recurrent cells") {
   using state = tensor<float, 2, 5>;
   check_layer<nn::gru_cell<3, 5>, tensor<float, 2, 3>, state>("gru");
-  check_layer<nn::lstm_cell<3, 5>, tensor<float, 2, 3>, state, state>("lstm", [](auto& cell, const auto&... x) {
-    const auto [h, c] = cell(x...);
-    return concat<-1>(h, c);
-  });
+  check_layer<nn::lstm_cell<3, 5>, tensor<float, 2, 3>, state, state>(
+      "lstm", [](auto& cell, const auto&... x) {
+        const auto [h, c] = cell(x...);
+        return concat<-1>(h, c);
+      });
 }

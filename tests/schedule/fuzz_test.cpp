@@ -166,30 +166,14 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
 
   if (count < 2000) return;
   CHECK(seen["difference in rounding"] < count / 100);
-  for (const std::string feature : {"map kernel",
-                                    "row kernel",
-                                    "contraction kernel",
-                                    "check kernel",
-                                    "opaque kernel",
-                                    "copy kernel",
-                                    "early kernel",
-                                    "twin kernel",
-                                    "transposed epilogue",
-                                    "shared result",
-                                    "bad index",
-                                    "scatter in place",
-                                    "grad",
-                                    "sheared slice",
-                                    "sheared pad",
-                                    "gather",
-                                    "cumsum",
-                                    "scatter",
-                                    "scatter_add",
-                                    "graft",
-                                    "bitcast",
-                                    "scramble",
-                                    "exp2",
-                                    "log2",
+  for (const std::string feature : {"map kernel",    "row kernel",    "contraction kernel",
+                                    "check kernel",  "opaque kernel", "copy kernel",
+                                    "early kernel",  "twin kernel",   "transposed epilogue",
+                                    "shared result", "bad index",     "scatter in place",
+                                    "grad",          "sheared slice", "sheared pad",
+                                    "gather",        "cumsum",        "scatter",
+                                    "scatter_add",   "graft",         "bitcast",
+                                    "scramble",      "exp2",          "log2",
                                     "atan2"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }

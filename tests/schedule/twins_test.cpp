@@ -47,5 +47,6 @@ TEST_CASE("kernels that differ in more than their buffers are no twins") {
   CHECK(twins_of([](value c, value d) { return linear(c, d) + 2; }) == 0);
   CHECK(twins_of([](value c, value) { return linear(c, c) * 2; }) == 0);
   CHECK(twins_of([](value c, value d) { return transpose(linear(c, d) * 2); }) == 0);
-  CHECK(twins_of([](value c, value d) { return linear(slice(c, 0, -1, open_end, -1), d) * 2; }) == 0);
+  CHECK(twins_of([](value c, value d) { return linear(slice(c, 0, -1, open_end, -1), d) * 2; }) ==
+        0);
 }

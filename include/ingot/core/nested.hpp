@@ -78,8 +78,7 @@ constexpr void for_each_leaf(Fn&& fn, X& x, Others&... others) {
 /// Calls `fn` on the type of each leaf of an `X`, in the order of `for_each_leaf`.
 template <class X, class Fn>
 constexpr void for_each_leaf_type(Fn&& fn) {
-  if constexpr (operand<X>)
-    fn(std::type_identity<X>{});
+  if constexpr (operand<X>) fn(std::type_identity<X>{});
   else if constexpr (nested<X>)
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       (for_each_leaf_type<field_t<X, I>>(fn), ...);

@@ -52,7 +52,8 @@ class gradients {
   template <expression Parameter>
   constexpr traced_for<Parameter> operator[](const Parameter& parameter) const {
     for (int i = 0; i < count_; ++i)
-      if (is_same_object(entries_[i].parameter, &parameter)) return traced_for<Parameter>(entries_[i].value);
+      if (is_same_object(entries_[i].parameter, &parameter))
+        return traced_for<Parameter>(entries_[i].value);
     no_gradient_was_taken_for_this_tensor();
   }
 

@@ -12,7 +12,8 @@ namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 template <class X>
-concept is_trainable = expression<X> && is_float(element_type_of<X>) && !requires { X::ingot_buffer; };
+concept is_trainable =
+    expression<X> && is_float(element_type_of<X>) && !requires { X::ingot_buffer; };
 
 /// What may hold tensors. `is_valid_argument` says what is wrong with one that does not.
 template <class X>

@@ -70,7 +70,8 @@ struct callee {
   port_set wanted, given;
 
   constexpr bool operator==(const callee& o) const {
-    return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted && given == o.given;
+    return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted &&
+           given == o.given;
   }
 };
 

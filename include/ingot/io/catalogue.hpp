@@ -15,9 +15,9 @@ struct type_names {
 };
 
 inline constexpr type_names file_types[] = {
-    {dtype::boolean, "BOOL", "b1"}, {dtype::uint8, "U8", "u1"},    {dtype::int8, "I8", "i1"},
-    {dtype::int16, "I16", "i2"},    {dtype::int32, "I32", "i4"},   {dtype::int64, "I64", "i8"},
-    {dtype::float16, "F16", "f2"},  {dtype::bfloat, "BF16", {}},   {dtype::float32, "F32", "f4"},
+    {dtype::boolean, "BOOL", "b1"}, {dtype::uint8, "U8", "u1"},  {dtype::int8, "I8", "i1"},
+    {dtype::int16, "I16", "i2"},    {dtype::int32, "I32", "i4"}, {dtype::int64, "I64", "i8"},
+    {dtype::float16, "F16", "f2"},  {dtype::bfloat, "BF16", {}}, {dtype::float32, "F32", "f4"},
     {dtype::float64, "F64", "f8"}};
 
 constexpr const type_names& names_of(dtype type) { return file_types[static_cast<int>(type)]; }
@@ -60,8 +60,9 @@ inline constexpr std::size_t most_stored_axes = 64;
       refuse(subject, {"the size of the shape [", listed(t.shape), "] overflows"});
   const u64 wanted = empty ? 0 : static_cast<u64>(bytes), have = t.bytes.size - t.header;
   if (t.lacking.empty() && wanted != have)
-    refuse(subject, {"the size of the data, ", have, " bytes, disagrees with the shape: ",
-                     name_of(t.type), "[", listed(t.shape), "] takes ", wanted, have < wanted ? "; is it cut short?" : ""});
+    refuse(subject,
+           {"the size of the data, ", have, " bytes, disagrees with the shape: ", name_of(t.type),
+            "[", listed(t.shape), "] takes ", wanted, have < wanted ? "; is it cut short?" : ""});
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

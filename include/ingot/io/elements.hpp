@@ -31,11 +31,13 @@ class element_cursor {
   i64 offset_ = 0;
 
  public:
-  element_cursor(const tensor_memory& t, bool column_major) : rank_(t.sizes.size()), first_(t.data) {
+  element_cursor(const tensor_memory& t, bool column_major)
+      : rank_(t.sizes.size()), first_(t.data) {
     i64 dense = 1;
     for (std::size_t axis = rank_; axis-- > 0; dense *= t.sizes[axis]) {
       const std::size_t i = column_major ? axis : rank_ - 1 - axis;
-      sizes_[i] = t.sizes[axis], steps_[i] = (t.strides ? t.strides[axis] : dense) * size_of(t.type);
+      sizes_[i] = t.sizes[axis],
+      steps_[i] = (t.strides ? t.strides[axis] : dense) * size_of(t.type);
     }
   }
 
@@ -107,8 +109,10 @@ inline i64 integer_at(dtype type, const char* from) {
         const i64 value = integer_at(from.type, element);
         const char* const low_bytes = reinterpret_cast<const char*>(&value);
         if (integer_at(to.type, low_bytes) != value)
-          refuse(in.subject(), {"the value ", std::to_string(value), " does not fit ", name_of(to.type)});
-        if (to.data) std::memcpy(cursor.next(), low_bytes, static_cast<std::size_t>(size_of(to.type)));
+          refuse(in.subject(),
+                 {"the value ", std::to_string(value), " does not fit ", name_of(to.type)});
+        if (to.data)
+          std::memcpy(cursor.next(), low_bytes, static_cast<std::size_t>(size_of(to.type)));
       }
     }
   }

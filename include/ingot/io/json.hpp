@@ -35,8 +35,8 @@ inline std::string compact_json(const byte_source& file, u64 offset, u64 length)
       if (c == '"') quoted = !quoted, opened = out.size(), string_length = 0;
     }
     if (values > most_values || out.size() > most_bytes)
-      refuse(file.name, {"the header is over the limit of ", most_values, " keys and values, or of ",
-                         most_bytes, " bytes of them"});
+      refuse(file.name, {"the header is over the limit of ", most_values,
+                         " keys and values, or of ", most_bytes, " bytes of them"});
   }
   return out;
 }
@@ -88,7 +88,9 @@ class json_walk {
     return n >> 63 ? give(json_value::too_large) : give(json_value::count, {}, static_cast<i64>(n));
   }
   bool number_float(double x, const std::string&) {
-    return give(x < 0 ? json_value::negative : x >= 0x1p63 ? json_value::too_large : json_value::other);
+    return give(x < 0         ? json_value::negative
+                : x >= 0x1p63 ? json_value::too_large
+                              : json_value::other);
   }
   bool start_object(std::size_t) { return open(json_value::object); }
   bool start_array(std::size_t) { return open(json_value::array); }
@@ -103,7 +105,8 @@ class json_walk {
   bool parse_error(std::size_t, const std::string&, const std::exception& problem) {
     // What comes before the dash is a position in the compacted text, which would mislead.
     const char* cause = std::strstr(problem.what(), " - ");
-    refuse(file.name, {"the header is not valid JSON: ", shown(cause ? cause + 3 : problem.what())});
+    refuse(file.name,
+           {"the header is not valid JSON: ", shown(cause ? cause + 3 : problem.what())});
   }
 };
 

@@ -40,11 +40,17 @@ struct storage_steps {
 struct target_list {
   std::vector<load_target> all;
 
-  [[gnu::noinline]] void add(std::string_view name, dtype type, const extents& shape, const i64* sizes,
-                             const i64* strides, bool resizes, const void* storage,
-                             decltype(load_target::reserve) reserve, decltype(load_target::commit) commit) {
-    all.push_back({{std::string(name), type, {sizes, static_cast<std::size_t>(shape.rank)}, strides, nullptr},
-                   &shape, resizes, const_cast<void*>(storage), reserve, commit});
+  [[gnu::noinline]] void add(std::string_view name, dtype type, const extents& shape,
+                             const i64* sizes, const i64* strides, bool resizes,
+                             const void* storage, decltype(load_target::reserve) reserve,
+                             decltype(load_target::commit) commit) {
+    all.push_back(
+        {{std::string(name), type, {sizes, static_cast<std::size_t>(shape.rank)}, strides, nullptr},
+         &shape,
+         resizes,
+         const_cast<void*>(storage),
+         reserve,
+         commit});
   }
 
   template <class X>
@@ -53,8 +59,8 @@ struct target_list {
     if constexpr (is_writable<X>) {
       using steps = storage_steps<storage_of<X>>;
       const auto& storage = access::storage(x);
-      add(name, element_type_of<X>, extents_in<X>, storage.shape.values, storage.strides(), is_tensor<X>,
-          &storage, &steps::reserve, &steps::commit);
+      add(name, element_type_of<X>, extents_in<X>, storage.shape.values, storage.strides(),
+          is_tensor<X>, &storage, &steps::reserve, &steps::commit);
     }
   }
 };
@@ -79,13 +85,15 @@ inline namespace INGOT_DETAIL_ABI {
 /// Fills `target` from a safetensors, .npy or .npz file, an index of shards, or a folder. If
 /// anything does not fit it throws, and changes nothing.
 template <detail::loadable Target>
-load_result load(Target&& target, const std::filesystem::path& path, const load_options& options = {}) {
+load_result load(Target&& target, const std::filesystem::path& path,
+                 const load_options& options = {}) {
   return detail::load_from(target, path, options);
 }
 
 /// The same, from a file's bytes.
 template <detail::loadable Target>
-load_result load(Target&& target, std::span<const std::byte> bytes, const load_options& options = {}) {
+load_result load(Target&& target, std::span<const std::byte> bytes,
+                 const load_options& options = {}) {
   return detail::load_from(target, bytes, options);
 }
 

@@ -94,7 +94,8 @@ class key_matching {
       std::string name = stored.first;
       if (!translate(name)) used_.try_emplace(stored.first);
       else if (const auto [other, is_new] = offered_.try_emplace(name, &stored); !is_new)
-        report(name, {"the duplicate name of both ", shown(other->second->first), " and ", shown(stored.first)}),
+        report(name, {"the duplicate name of both ", shown(other->second->first), " and ",
+                      shown(stored.first)}),
             used_.try_emplace(stored.first);
     }
   }
@@ -137,15 +138,17 @@ class key_matching {
       return report(t.memory.name, {"the file has ", stored.lacking, ", which ingot lacks"});
     const char* advice = "";
     if (!has_shape(t, stored.shape)) {
-      if (has_shape(t, {stored.shape.rbegin(), stored.shape.rend()})) advice = " (it is transposed)";
+      if (has_shape(t, {stored.shape.rbegin(), stored.shape.rend()}))
+        advice = " (it is transposed)";
     } else if (is_float(stored.type) == is_float(t.memory.type)) {
       return;
     } else {
       advice = is_float(stored.type) ? " (float data for an integer tensor)"
                                      : " (integer data for a float tensor)";
     }
-    report(t.memory.name, {"the model has ", name_of(t.memory.type), "[", shape_text(t),
-                           "], the file has ", name_of(stored.type), "[", listed(stored.shape), "]", advice});
+    report(t.memory.name,
+           {"the model has ", name_of(t.memory.type), "[", shape_text(t), "], the file has ",
+            name_of(stored.type), "[", listed(stored.shape), "]", advice});
   }
 
   /// Whether some key of the file is a missing one behind a prefix.
@@ -153,13 +156,15 @@ class key_matching {
     for (const auto& [key, stored] : file_.tensors) {
       if (key.size() <= missing.size() || !key.ends_with(missing)) continue;
       const std::string_view prefix(key.data(), key.size() - missing.size());
-      if ((missing.empty() || prefix.ends_with('.')) && (!options_.prefix.empty() || !used_.contains(key)))
+      if ((missing.empty() || prefix.ends_with('.')) &&
+          (!options_.prefix.empty() || !used_.contains(key)))
         return append(problems_, {"\n  try .prefix = \"", shown(prefix), "\""});
     }
   }
 
  public:
-  key_matching(const catalogue& file, const load_options& options) : file_(file), options_(options) {}
+  key_matching(const catalogue& file, const load_options& options)
+      : file_(file), options_(options) {}
 
   /// Sets the `source` of each target that is to be read.
   [[gnu::cold]] load_result run(std::span<load_target> targets) {
@@ -192,7 +197,8 @@ class key_matching {
         append(problems_, {"\n  to skip keys, pass .ignore or .strict = false"});
     }
     if (problem_count_ > 0)
-      refuse(file_.name, {problem_count_, problem_count_ == 1 ? " problem" : " problems", problems_});
+      refuse(file_.name,
+             {problem_count_, problem_count_ == 1 ? " problem" : " problems", problems_});
     return result;
   }
 };

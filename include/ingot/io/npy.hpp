@@ -67,7 +67,8 @@ class npy_header {
     if (digits.empty()) malformed();
     i64 size = 0;
     for (const char digit : digits)
-      if (__builtin_mul_overflow(size, 10, &size) || __builtin_add_overflow(size, digit - '0', &size))
+      if (__builtin_mul_overflow(size, 10, &size) ||
+          __builtin_add_overflow(size, digit - '0', &size))
         refuse(in_.subject(), {"a size in the shape overflows"});
     rest_.remove_prefix(digits.size());
     take("L");  // Python 2 wrote its long integers so.
@@ -89,8 +90,8 @@ class npy_header {
       const std::string_view key = quoted();
       const int bit = key == "descr" ? 1 : key == "shape" ? 2 : key == "fortran_order" ? 4 : 0;
       if (!bit || seen & bit)
-        refuse(in_.subject(), {"the .npy header has ", bit ? "a duplicate" : "an unknown", " key \"",
-                               shown(key), "\""});
+        refuse(in_.subject(), {"the .npy header has ", bit ? "a duplicate" : "an unknown",
+                               " key \"", shown(key), "\""});
       seen |= bit;
       expect(":");
       if (bit == 1) read_type();
@@ -114,7 +115,8 @@ class npy_header {
     const u64 length = number_in(in_.text(width), 0, width);
     constexpr u64 longest = 1 << 20;
     if (length > longest)
-      refuse(in_.subject(), {"the header's length, ", length, " bytes, is over the limit of ", longest});
+      refuse(in_.subject(),
+             {"the header's length, ", length, " bytes, is over the limit of ", longest});
     while (text_.size() < length) text_ += in_.text(at_most(length - text_.size(), chunk_bytes));
     rest_ = text_;
     read_dict();

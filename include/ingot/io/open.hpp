@@ -22,7 +22,8 @@ inline bool looks_like_onnx(std::string_view start) {
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     return text.substr(at_most(text.find_first_not_of(" \t\r\n"), text.size()));
   };
-  const std::string_view text = first_word(start), header = first_word(start.substr(at_most(8, start.size())));
+  const std::string_view text = first_word(start),
+                         header = first_word(start.substr(at_most(8, start.size())));
 
   // A header's length may start with any other format's mark, so this test comes first.
   const bool has_length = start.size() >= 8 && number_in(start, 0, 8) <= longest_header;
@@ -51,10 +52,12 @@ inline bool looks_like_onnx(std::string_view start) {
 
 [[gnu::cold]] inline void read_shards(const byte_source& file, const std::filesystem::path& folder,
                                       catalogue& out) {
-  if (file.size > longest_header) refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
+  if (file.size > longest_header)
+    refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
   shard_index index(file);
   index.run(0, file.size);
-  if (!index.has_map) refuse(file.name, {"it is JSON, but no index of shards: it has no weight_map"});
+  if (!index.has_map)
+    refuse(file.name, {"it is JSON, but no index of shards: it has no weight_map"});
 
   by_name<std::string> opened;  // From a shard's name in the index to that of its source.
   for (const auto& [key, shard] : index.shard_of) {
@@ -62,7 +65,8 @@ inline bool looks_like_onnx(std::string_view start) {
     if (is_new) {
       // By its name alone: the hub's cache makes every shard a link to another folder.
       const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
-      if (name.empty() || name.has_root_path() || *name.begin() == ".." || shard.find('\0') != std::string::npos)
+      if (name.empty() || name.has_root_path() || *name.begin() == ".." ||
+          shard.find('\0') != std::string::npos)
         refuse(file.name, {"the shard \"", shown(shard), "\" is outside the index's folder"});
       if (std::error_code ignored; !exists(folder / name, ignored))
         refuse(file.name, {"the shard \"", shown(shard), "\" is missing"});
@@ -80,8 +84,8 @@ inline bool looks_like_onnx(std::string_view start) {
 }
 
 /// `folder` is null for bytes in memory.
-[[gnu::cold]] inline void read_catalogue(const byte_source& file, const std::filesystem::path* folder,
-                                         catalogue& out) {
+[[gnu::cold]] inline void read_catalogue(const byte_source& file,
+                                         const std::filesystem::path* folder, catalogue& out) {
   out.name = file.name;
   switch (format_of(file)) {
     case file_format::safetensors:
@@ -89,7 +93,8 @@ inline bool looks_like_onnx(std::string_view start) {
     case file_format::npz:
       return read_npz(file, out);
     case file_format::index:
-      if (!folder) refuse(file.name, {"it is JSON; an index of shards can be loaded only from a path"});
+      if (!folder)
+        refuse(file.name, {"it is JSON; an index of shards can be loaded only from a path"});
       return read_shards(file, *folder, out);
     case file_format::npy:
       stored_tensor& t = out.add(file, "");
@@ -108,7 +113,8 @@ inline bool looks_like_onnx(std::string_view start) {
     for (std::filesystem::directory_iterator file(folder, problem), end; !problem && file != end;
          file.increment(problem)) {
       if (!file->path().string().ends_with(ending)) continue;
-      if (!found.empty()) refuse(folder.string(), {"the folder has several *", ending, "; name one"});
+      if (!found.empty())
+        refuse(folder.string(), {"the folder has several *", ending, "; name one"});
       found = file->path();
     }
     if (problem) refuse(folder.string(), {"cannot list the folder: ", problem.message()});

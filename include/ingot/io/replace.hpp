@@ -68,7 +68,8 @@ class replacement_file {
   u64 size() const { return size_; }
 
   [[gnu::noinline]] void write(std::string_view bytes) {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) give_up(std::strerror(errno));
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size())
+      give_up(std::strerror(errno));
     size_ += bytes.size();
   }
 

@@ -10,8 +10,8 @@ namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Appends little-endian numbers, each given with its length in bytes.
-[[gnu::noinline]] inline void append_numbers(std::string& out,
-                                             std::initializer_list<std::pair<u64, std::size_t>> all) {
+[[gnu::noinline]] inline void append_numbers(
+    std::string& out, std::initializer_list<std::pair<u64, std::size_t>> all) {
   for (const auto& [value, length] : all) out.append(reinterpret_cast<const char*>(&value), length);
 }
 
@@ -21,15 +21,17 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 
 /// The widest types come first, which leaves every tensor aligned. Names are C++ identifiers, so
 /// none needs escaping.
-[[gnu::cold]] inline void write_safetensors(std::span<const tensor_memory> all, replacement_file& out) {
+[[gnu::cold]] inline void write_safetensors(std::span<const tensor_memory> all,
+                                            replacement_file& out) {
   constexpr int widths[] = {8, 4, 2, 1};
   std::string header = R"({"__metadata__":{"format":"pt"})", length;
   u64 end = 0;
   for (const int width : widths)
     for (const tensor_memory& t : all) {
       if (size_of(t.type) != width) continue;
-      append(header, {",\"", t.name, R"(":{"dtype":")", names_of(t.type).in_safetensors, R"(","shape":[)",
-                      listed(t.sizes, ","), R"(],"data_offsets":[)", end, ",", end + t.bytes(), "]}"});
+      append(header,
+             {",\"", t.name, R"(":{"dtype":")", names_of(t.type).in_safetensors, R"(","shape":[)",
+              listed(t.sizes, ","), R"(],"data_offsets":[)", end, ",", end + t.bytes(), "]}"});
       end += t.bytes();
     }
   header.append("}").append((8 - header.size() % 8) % 8, ' ');
@@ -42,9 +44,9 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 
 /// Version 1, padded so that the elements start at a multiple of 64.
 [[gnu::cold]] inline std::string npy_header_for(const tensor_memory& t) {
-  std::string dict = spelled({"{'descr': '", size_of(t.type) == 1 ? "|" : "<", names_of(t.type).in_numpy,
-                              "', 'fortran_order': False, 'shape': (", listed(t.sizes),
-                              t.sizes.size() == 1 ? ",), }" : "), }"});
+  std::string dict = spelled({"{'descr': '", size_of(t.type) == 1 ? "|" : "<",
+                              names_of(t.type).in_numpy, "', 'fortran_order': False, 'shape': (",
+                              listed(t.sizes), t.sizes.size() == 1 ? ",), }" : "), }"});
   dict.append(63 - (10 + dict.size()) % 64, ' ').append("\n");
   std::string header(npy_magic);
   append_numbers(header, {{1, 1}, {0, 1}, {dict.size(), 2}});
@@ -60,40 +62,62 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
     const std::string name = spelled({t.name, ".npy"}), header = npy_header_for(t);
     uLong crc = 0;
     const auto add_to_crc = [&](std::string_view bytes) {
-      crc = crc32(crc, reinterpret_cast<const Bytef*>(bytes.data()), static_cast<uInt>(bytes.size()));
+      crc =
+          crc32(crc, reinterpret_cast<const Bytef*>(bytes.data()), static_cast<uInt>(bytes.size()));
     };
     add_to_crc(header), write_elements(t, add_to_crc);
     const u64 size = header.size() + t.bytes();
 
     std::string shared, local(zip::local);
-    append_numbers(shared, {{version, 2}, {utf8_names, 2}, {0, 2}, {0, 2}, {first_day_of_1980, 2}, {crc, 4},
-                            {zip::elsewhere, 4}, {zip::elsewhere, 4}, {name.size(), 2}});
+    append_numbers(shared, {{version, 2},
+                            {utf8_names, 2},
+                            {0, 2},
+                            {0, 2},
+                            {first_day_of_1980, 2},
+                            {crc, 4},
+                            {zip::elsewhere, 4},
+                            {zip::elsewhere, 4},
+                            {name.size(), 2}});
     append_numbers(local.append(shared), {{20, 2}});
     append_numbers(local.append(name), {{1, 2}, {16, 2}, {size, 8}, {size, 8}});
     append_numbers(directory.append(zip::central), {{version, 2}});
-    append_numbers(directory.append(shared), {{28, 2}, {0, 2}, {0, 2}, {0, 2}, {0, 4}, {zip::elsewhere, 4}});
-    append_numbers(directory.append(name), {{1, 2}, {24, 2}, {size, 8}, {size, 8}, {out.size(), 8}});
+    append_numbers(directory.append(shared),
+                   {{28, 2}, {0, 2}, {0, 2}, {0, 2}, {0, 4}, {zip::elsewhere, 4}});
+    append_numbers(directory.append(name),
+                   {{1, 2}, {24, 2}, {size, 8}, {size, 8}, {out.size(), 8}});
     out.write(local), out.write(header), write_tensor(t, out);
   }
 
   const u64 start = out.size(), length = directory.size(), count = all.size();
   if (count > 0) {  // NumPy knows an empty archive only by the plain record at its start.
-    append_numbers(directory.append(zip::end64), {{zip::end64_bytes - 12, 8}, {version, 2}, {version, 2}, {0, 8},
-                                                  {count, 8}, {count, 8}, {length, 8}, {start, 8}});
+    append_numbers(directory.append(zip::end64), {{zip::end64_bytes - 12, 8},
+                                                  {version, 2},
+                                                  {version, 2},
+                                                  {0, 8},
+                                                  {count, 8},
+                                                  {count, 8},
+                                                  {length, 8},
+                                                  {start, 8}});
     append_numbers(directory.append(zip::locator), {{0, 4}, {start + length, 8}, {1, 4}});
   }
-  append_numbers(directory.append(zip::end), {{0, 4}, {at_most(count, 0xffff), 2}, {at_most(count, 0xffff), 2},
-                  {at_most(length, zip::elsewhere), 4}, {at_most(start, zip::elsewhere), 4}, {0, 2}});
+  append_numbers(directory.append(zip::end), {{0, 4},
+                                              {at_most(count, 0xffff), 2},
+                                              {at_most(count, 0xffff), 2},
+                                              {at_most(length, zip::elsewhere), 4},
+                                              {at_most(start, zip::elsewhere), 4},
+                                              {0, 2}});
   out.write(directory);
 }
 
-[[gnu::cold]] inline void save_all(std::span<const tensor_memory> all, const std::filesystem::path& path) {
+[[gnu::cold]] inline void save_all(std::span<const tensor_memory> all,
+                                   const std::filesystem::path& path) {
   std::string ending = path.extension().string();
   for (char& c : ending) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   const bool npy = ending == ".npy", npz = ending == ".npz";
   if (ending == ".json") refuse(path.string(), {"save writes one file, not an index of shards"});
   if (npy && all.size() != 1)
-    refuse(path.string(), {"a .npy file holds one tensor, not ", all.size(), "; use .npz or .safetensors"});
+    refuse(path.string(),
+           {"a .npy file holds one tensor, not ", all.size(), "; use .npz or .safetensors"});
   for (const tensor_memory& t : all)
     if ((npy || npz) && names_of(t.type).in_numpy.empty())
       refuse(path.string(), {t.name, ": NumPy has no ", name_of(t.type), "; use .safetensors"});
@@ -108,8 +132,10 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 struct source_list {
   std::vector<tensor_memory> all;
 
-  [[gnu::noinline]] void add(std::string_view name, dtype type, std::size_t rank, const argument& a) {
-    all.push_back({std::string(name.empty() ? "tensor" : name), type, {a.sizes, rank}, a.strides, a.data});
+  [[gnu::noinline]] void add(std::string_view name, dtype type, std::size_t rank,
+                             const argument& a) {
+    all.push_back(
+        {std::string(name.empty() ? "tensor" : name), type, {a.sizes, rank}, a.strides, a.data});
   }
 
   template <class X>

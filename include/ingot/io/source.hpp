@@ -99,7 +99,8 @@ class region_reader {
     stream_.next_out = reinterpret_cast<Bytef*>(out), stream_.avail_out = static_cast<uInt>(count);
     for (int status = Z_OK; stream_.avail_out > 0 && status != Z_STREAM_END;) {
       if (stream_.avail_in == 0) {
-        const u64 more = at_most(from_.packed_size - consumed_, at_most(512 + consumed_, chunk_bytes));
+        const u64 more =
+            at_most(from_.packed_size - consumed_, at_most(512 + consumed_, chunk_bytes));
         from_.source->read(from_.offset + consumed_, packed_.get(), more);
         stream_.next_in = reinterpret_cast<Bytef*>(packed_.get());
         stream_.avail_in = static_cast<uInt>(more), consumed_ += more;

@@ -45,7 +45,8 @@ class random_stream {
 
 template <class Layer>
 void draw_uniformly(Layer& layer, i64 fan_in, random_stream& random) {
-  const auto bound = static_cast<float>(fan_in > 0 ? 1 / std::sqrt(static_cast<double>(fan_in)) : 0);
+  const auto bound =
+      static_cast<float>(fan_in > 0 ? 1 / std::sqrt(static_cast<double>(fan_in)) : 0);
   for_each_parameter([&](auto& p) { random.fill(p.data(), p.size(), bound); }, layer);
 }
 

@@ -33,7 +33,8 @@ struct rms_norm_formula {
   template <class X, class Weight>
   constexpr auto operator()(const X& x, const auto& eps, const Weight& weight) const {
     constexpr bool fits = layer_norm_shapes<shape_of<X>, shape_of<Weight>>(1);
-    static_assert(fits, "ingot::nn::rms_norm: the input's last axis must have the layer's channels");
+    static_assert(fits,
+                  "ingot::nn::rms_norm: the input's last axis must have the layer's channels");
     if constexpr (!fits) return mistake{};
     else return x * rsqrt(mean<-1>(x * x, keepdim) + eps) * weight;
   }

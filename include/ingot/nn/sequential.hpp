@@ -12,7 +12,8 @@ template <class Layer>
 concept layer = std::is_class_v<Layer>;
 
 template <class Layer, class X, class... Mode>
-concept takes_mode = sizeof...(Mode) > 0 && requires(Layer& layer, const X& x, Mode... mode) { layer(x, mode...); };
+concept takes_mode =
+    sizeof...(Mode) > 0 && requires(Layer& layer, const X& x, Mode... mode) { layer(x, mode...); };
 
 }  // namespace detail
 
@@ -43,7 +44,8 @@ struct sequential : std::tuple<Layer...> {
   INGOT_DETAIL_TAGGED static constexpr auto run(auto& self, const X& x, Mode... mode) {
     // The layer is asked without its constness, so that a const one cannot fall back to inference.
     if constexpr (I == sizeof...(Layer)) return x;
-    else if constexpr (detail::takes_mode<std::tuple_element_t<I, std::tuple<Layer...>>, X, Mode...>)
+    else if constexpr (detail::takes_mode<std::tuple_element_t<I, std::tuple<Layer...>>, X,
+                                          Mode...>)
       return run<I + 1>(self, std::get<I>(self)(x, mode...), mode...);
     else return run<I + 1>(self, std::get<I>(self)(x), mode...);
   }

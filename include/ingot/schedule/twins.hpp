@@ -47,8 +47,9 @@ class twin_search {
     while (i < result.buffers.size && result.buffers.data[i] != buffer) ++i;
     if (i == result.buffers.size) result.buffers.push(buffer);
     const bool is_input = buffer < g_.inputs;
-    const bool frozen = is_input ? g_.ports.data[buffer].frozen
-                                 : buffer >= s_.first_slot() && s_.slots.data[buffer - s_.first_slot()].early;
+    const bool frozen =
+        is_input ? g_.ports.data[buffer].frozen
+                 : buffer >= s_.first_slot() && s_.slots.data[buffer - s_.first_slot()].early;
     return spell({op::buffer, type, is_input ? g_.ports.data[buffer].strides : 0, frozen, 0,
                   i - first_buffer_});
   }
@@ -57,7 +58,9 @@ class twin_search {
     const node& n = g_.nodes.items.data[id];
     if (n.op == op::input) return spell_buffer(n.type, static_cast<int>(n.value));
     // Whether a product has other users decides how it is rounded.
-    const i64 value = n.op == op::multiply ? s_.places.data[id].single_use : n.op == op::store ? 0 : n.value;
+    const i64 value = n.op == op::multiply ? s_.places.data[id].single_use
+                      : n.op == op::store  ? 0
+                                           : n.value;
     return spell({n.op, n.type, n.a ? spell_value(n.a) : 0, n.b ? spell_value(n.b) : 0,
                   n.c ? spell_value(n.c) : 0, value});
   }
@@ -65,21 +68,25 @@ class twin_search {
   constexpr int spell_value(int id) {
     if (visits_.data[id].kernel == kernel_ + 1) return visits_.data[id].position;
     const node& n = g_.nodes.items.data[id];
-    const int position = n.op == op::check                ? spell({op::check, n.type, spell_value(n.a), 0, 0, 0})
-                         : s_.places.data[id].kernel < 0 ? spell_definition(id)
-                                                          : spell_buffer(n.type, s_.places.data[id].buffer);
+    const int position = n.op == op::check ? spell({op::check, n.type, spell_value(n.a), 0, 0, 0})
+                         : s_.places.data[id].kernel < 0
+                             ? spell_definition(id)
+                             : spell_buffer(n.type, s_.places.data[id].buffer);
     visits_.data[id] = {kernel_ + 1, position};
     return position;
   }
 
   constexpr void spell_kernel(const scheduled_kernel& k) {
-    spell({op::none, k.space, static_cast<int>(k.kind), k.packed < 0 ? 0 : spell_buffer(0, k.packed), 0, k.axes});
+    spell({op::none, k.space, static_cast<int>(k.kind),
+           k.packed < 0 ? 0 : spell_buffer(0, k.packed), 0, k.axes});
     spell({op::none, 0, 0, 0, 0, k.flops}), spell({op::none, 0, 0, 0, 0, k.bytes});
     for (int id = k.first_member; id; id = s_.places.data[id].next_member) {
       const placement& place = s_.places.data[id];
       const node& order = g_.nodes.items.data[place.at.permute];
-      const int value = spell_definition(id), target = place.stored ? spell_buffer(0, place.buffer) : 0;
-      visits_.data[id] = {kernel_ + 1, spell({op::splat, order.type, value, target, place.at.per_row, order.value})};
+      const int value = spell_definition(id),
+                target = place.stored ? spell_buffer(0, place.buffer) : 0;
+      visits_.data[id] = {kernel_ + 1, spell({op::splat, order.type, value, target,
+                                              place.at.per_row, order.value})};
     }
   }
 
@@ -100,13 +107,16 @@ class twin_search {
  public:
   twins result;
 
-  constexpr twin_search(const graph& g, const schedule& s) : g_(g), s_(s), starts_(1), visits_(g.size()) {
+  constexpr twin_search(const graph& g, const schedule& s)
+      : g_(g), s_(s), starts_(1), visits_(g.size()) {
     for (; kernel_ < s.kernels.size; ++kernel_) {
       // The other kinds cost next to nothing to translate.
-      const bool has_loops = s.kernels.size > 1 && s.kernels.data[kernel_].kind <= kernel_kind::contraction;
+      const bool has_loops =
+          s.kernels.size > 1 && s.kernels.data[kernel_].kind <= kernel_kind::contraction;
       start_ = spelling_.size, first_buffer_ = result.buffers.size;
       if (has_loops) spell_kernel(s.kernels.data[kernel_]);
-      result.kernels.push({has_loops ? find_original() : kernel_, first_buffer_, result.buffers.size - first_buffer_});
+      result.kernels.push({has_loops ? find_original() : kernel_, first_buffer_,
+                           result.buffers.size - first_buffer_});
     }
   }
 };

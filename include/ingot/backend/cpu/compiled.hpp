@@ -50,7 +50,8 @@ template <class Passes>
 struct summary_pass {
   static constexpr call_summary run() {
     return []<int... K>(std::integer_sequence<int, K...>) {
-      const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()..., {}};
+      const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()...,
+                                    {}};
       return summarise(Passes::plan.borrow(), kernels);
     }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
   }
@@ -62,7 +63,9 @@ inline constexpr auto summary_of = keep<kept_summary, summary_pass<Passes>>();
 template <class Source>
 struct twin_pass {
   static constexpr auto input = keep<kept_schedule, scheduling_pass<Source>>();
-  static constexpr twins run() { return find_twins(scheduling_pass<Source>::input.borrow(), input.borrow()); }
+  static constexpr twins run() {
+    return find_twins(scheduling_pass<Source>::input.borrow(), input.borrow());
+  }
 };
 
 template <class Source>
@@ -139,20 +142,23 @@ template <class Source>
 struct cpu_compiled;
 
 template <int Count>
-constexpr exact_array<i64, Count> renamed_words(const i64* words, const list<int>& buffer_words, const twins& all, int twin) {
+constexpr exact_array<i64, Count> renamed_words(const i64* words, const list<int>& buffer_words,
+                                                const twins& all, int twin) {
   exact_array<i64, Count> own(words);
   rename_buffers(own.data, buffer_words, all, twin);
   return own;
 }
 
 template <class Passes, int K>
-inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{Passes::template kernel<K>.sizes.data};
+inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{
+    Passes::template kernel<K>.sizes.data};
 
 template <class Passes, int K>
 struct compiled_kernel {
   static constexpr int original = original_of<Passes, K>;
   static constexpr const auto& kernel = Passes::template kernel<original>;
-  static constexpr auto own_words = renamed_words<kernel.words.size>(kernel.words.data, kernel.buffer_words.borrow(), Passes::alike.borrow(), K);
+  static constexpr auto own_words = renamed_words<kernel.words.size>(
+      kernel.words.data, kernel.buffer_words.borrow(), Passes::alike.borrow(), K);
   static constexpr const auto& own_terms = terms_of<Passes, original>;
   static constexpr const i64* words = own_words.data;
   using code = typename code_spelling<Passes, original, 0>::type;
@@ -169,7 +175,8 @@ struct compiled_kernel {
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
-      return &run_product<Set, element_type, code, typename code_spelling<Passes, original, 1>::type,
+      return &run_product<Set, element_type, code,
+                          typename code_spelling<Passes, original, 1>::type,
                           typename code_spelling<Passes, original, 2>::type>;
   }
 

@@ -83,7 +83,8 @@ class nest_emitter {
   }
 
   /// Appends the nest's words and instructions, and the positions of the words that name a buffer.
-  constexpr nest_listing finish(list<i64>& words, list<u64>& instructions, list<int>& buffer_words) const {
+  constexpr nest_listing finish(list<i64>& words, list<u64>& instructions,
+                                list<int>& buffer_words) const {
     for (int i = 0; i < order_.size(); ++i) words.push(k_.loops[order_.loop[i]].extent);
     for (const stream& s : operands) {
       buffer_words.push(words.push(s.buffer)), words.push(s.first);

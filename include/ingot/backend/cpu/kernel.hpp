@@ -17,7 +17,7 @@ struct kernel_summary {
 struct cpu_kernel : kernel_summary {
   list<u64> instructions;
   list<i64> words;
-  list<size_term> sizes;  ///< Those that follow the schedule's.
+  list<size_term> sizes;   ///< Those that follow the schedule's.
   list<int> buffer_words;  ///< For a kernel with loops, the words that name a buffer.
 };
 
@@ -28,7 +28,9 @@ struct kept_kernel : kernel_summary {
   kept_list<size_term, Room> sizes;
   kept_list<int, Room> buffer_words;
 
-  constexpr int room() const { return room_for({instructions.room(), words.room(), sizes.room(), buffer_words.room()}); }
+  constexpr int room() const {
+    return room_for({instructions.room(), words.room(), sizes.room(), buffer_words.room()});
+  }
 
   static constexpr kept_kernel of(const cpu_kernel& k) {
     kept_kernel kept{k, {}, {}, {}, {}};

@@ -101,7 +101,8 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
 }
 
 /// Turns the words of a kernel into those of its twin.
-constexpr void rename_buffers(i64* words, const list<int>& buffer_words, const twins& all, int twin) {
+constexpr void rename_buffers(i64* words, const list<int>& buffer_words, const twins& all,
+                              int twin) {
   if (all.kernels.data[twin].original == twin) return;
   for (const int at : buffer_words) words[at] = all.counterpart(twin, words[at]);
 }

@@ -29,7 +29,8 @@ struct own_device : Eigen::DefaultDevice {
 
 /// Fixed blocks, since Eigen's query of the cache sizes is one more symbol that units would share.
 template <class Result, class Lane, class Right, class Index, int Sharding>
-class Eigen::internal::TensorContractionBlocking<Result, ingot::detail::on_eigen::own_scalar<Lane>, Right, Index, Sharding> {
+class Eigen::internal::TensorContractionBlocking<Result, ingot::detail::on_eigen::own_scalar<Lane>,
+                                                 Right, Index, Sharding> {
   Index depth_, rows_, columns_;
 
  public:
