@@ -16,7 +16,7 @@ def arrays(rows=3, columns=5):
         "f16": random.normal(size=5).astype("f2"),
         "i64": np.array(-(2**62) - 1),
         "i32": np.zeros((0, 2), "i4"),
-        "i16": np.arange(-300, 300, 100, "i2").reshape(3, 2),
+        "i16": np.arange(-300, 300, 100, dtype="i2").reshape(3, 2),
         "i8": np.array([-128, 0, 127], "i1"),
         "u8": np.array([255], "u1"),
         "flags": np.array([[True, True], [False, True]]),

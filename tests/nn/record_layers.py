@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
-recorded = {}
+recorded: dict[str, torch.Tensor] = {}
 
 
 def keep(prefix, tensors):

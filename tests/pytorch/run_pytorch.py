@@ -7,7 +7,7 @@ from typing import Any
 
 import case_table
 import recorded
-import torch  # type: ignore[import-not-found]
+import torch
 from case_table import Array, Row, Sample, Signatures, Variant
 
 TYPES = {
