@@ -39,7 +39,7 @@ endif
 
 # Only <ingot/io.hpp> needs these.
 testing_files = get_option('tests') and not meson.is_cross_build()
-json = dependency('nlohmann_json', required: testing_files, disabler: true)
+json = dependency('nlohmann_json', version: '>=3.9', required: testing_files, disabler: true)
 zlib = dependency('zlib', required: testing_files, disabler: true)
 ingot_io_dep = declare_dependency(dependencies: [ingot_dep, json, zlib])
 meson.override_dependency('ingot-io', ingot_io_dep)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 STRINGS = rf"(?:{STRING}\s*)+"
-TOKEN = re.compile(rf"//[^\n]*|{STRINGS}|'(?:[^'\\\n]|\\.)'|\w+|[(),]")
+RAW_STRING = r'R"\(.*?\)"'
+TOKEN = re.compile(rf"//[^\n]*|{RAW_STRING}|{STRINGS}|'(?:[^'\\\n]|\\.)'|\w+|[(),]")
 NAMED_FAILURE = re.compile(r"\[\[noreturn\]\] inline void (\w+)\(")
 
 

@@ -34,10 +34,10 @@ void visit_named(Fn& fn, X& x, std::string& path);
 }
 
 template <class Fn, class X>
-void visit_child(Fn& fn, X& child, std::string& path, auto name) {
+[[gnu::noinline]] void visit_child(Fn& fn, X& child, std::string& path, auto name) {
   const std::size_t length = extend_path(path, name);
   visit_named(fn, child, path);
-  path.resize(length);
+  path.erase(length);
 }
 
 template <class Fn, class X>

@@ -26,8 +26,7 @@ void assign(Target& target, Value&& value) {
   } else if constexpr (number<Value>) {
     const T fill = convert<T>(value);
     const sizes<shape_of<Target>> shape = to.shape;
-    shared_memory fresh;
-    T* out = to.reserve(shape.values, fresh);
+    T* out = to.claim(shape.values);
     for (i64 i = 0, count = shape.count(); i < count; ++i) {
       i64 offset = i;
       if constexpr (!dense) {
@@ -37,15 +36,12 @@ void assign(Target& target, Value&& value) {
       }
       out[offset] = fill;
     }
-    to.commit(shape.values, fresh);
   } else if constexpr (plain_copy) {
     const auto& from = access::storage(value);
     const T* in = from.data();
-    shared_memory fresh;
-    T* out = to.reserve(from.shape.values, fresh);
+    T* out = to.claim(from.shape.values);
     if (const i64 count = from.shape.count(); count > 0)
       std::memmove(out, in, static_cast<std::size_t>(count) * sizeof(T));
-    to.commit(from.shape.values, fresh);
   } else {
     static_assert(
         requires { sizeof(evaluation<Target, bare<Value>>); },

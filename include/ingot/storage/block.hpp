@@ -165,6 +165,13 @@ class shared_memory {
     if (block_ && block_->sharers.load(std::memory_order_acquire) > expiring)
       leave_copy_behind(used);
   }
+
+  /// For the owner: `bytes` to overwrite, in this block or in a new one of at least `room`.
+  INGOT_DETAIL_TAGGED [[gnu::noinline]] char* claim(i64 bytes, i64 used, i64 room) {
+    if (bytes <= size()) make_writable(used, 0);
+    else *this = shared_memory(bytes > room ? bytes : room);
+    return data();
+  }
 };
 
 }  // namespace ingot::detail

@@ -2,6 +2,7 @@
 //
 // Reading: `data()`, `shape` and `strides()`. Writing has two steps, so that a failure between them
 // loses nothing: `reserve` finds room for a value of some size, and `commit` makes it current.
+// Where nothing can fail in between, `claim` does both, in far less code for each type of tensor.
 #pragma once
 
 #include <ingot/core/concepts.hpp>
@@ -27,6 +28,7 @@ struct inline_storage {
   INGOT_DETAIL_TAGGED T* writable() { return elements; }
   INGOT_DETAIL_TAGGED T* reserve(const i64*, shared_memory&, int = 0) { return elements; }
   INGOT_DETAIL_TAGGED void commit(const i64*, shared_memory&) {}
+  INGOT_DETAIL_TAGGED T* claim(const i64*) { return elements; }
 };
 
 /// Copying it shares the elements until the tensor is next written.
@@ -69,6 +71,12 @@ struct heap_storage {
   INGOT_DETAIL_TAGGED void commit(const i64* wanted, shared_memory& fresh) {
     if (fresh.data()) block = std::move(fresh);
     shape = sizes<Shape>::of_axes(wanted);
+  }
+  INGOT_DETAIL_TAGGED T* claim(const i64* wanted) {
+    const auto next = sizes<Shape>::of_axes(wanted);
+    char* bytes =
+        block.claim(next.count() * bytes_each, shape.count() * bytes_each, reserved_bytes);
+    return shape = next, reinterpret_cast<T*>(bytes);
   }
 
  private:
@@ -120,6 +128,10 @@ struct borrowed_storage {
     return writable();
   }
   INGOT_DETAIL_TAGGED void commit(const i64*, shared_memory&) const {}
+  INGOT_DETAIL_TAGGED T* claim(const i64* wanted) const {
+    shared_memory none;
+    return reserve(wanted, none);
+  }
 };
 
 /// A tensor or a view: something whose elements are already in memory.
