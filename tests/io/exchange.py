@@ -89,6 +89,12 @@ class Exchange(unittest.TestCase):
             struct.pack_into("<I", whole, entry + 24, len(member))
             self.assert_refused(whole, f"f32: it inflates {words} its declared size")
 
+    def test_members_that_share_their_bytes(self):
+        whole = bytearray(written(np.savez, a=np.zeros(1000), b=np.zeros(1)))
+        first, second = whole.index(b"PK\1\2"), whole.rindex(b"PK\1\2")
+        whole[second : second + 46] = whole[first : first + 46]
+        self.assert_refused(whole, "members overlap")
+
     def test_archives_that_are_something_else_or_cut_short(self):
         self.assert_refused(zipped({"a/version": "3", "a/data.pkl": "."}), "PyTorch pickle")
         self.assert_refused(zipped({"notes.txt": "."}), "not a .npz file")

@@ -96,6 +96,13 @@ TEST_CASE("a prefix picks a part of the file, and renames and ignores apply to w
   CHECK(holds(loaded<tensor<float, 2>>(file, {.prefix = "other"}), {7, 8}));
 }
 
+TEST_CASE("a prefix ends where a name does") {
+  const std::string file = safetensors({{"f.1.0", "F32", "2", two}, {"f.10", "F32", "6", six}});
+  CHECK(holds(loaded<std::array<tensor<float, 2>, 1>>(file, {.prefix = "f.1"})[0], {7, 8}));
+  CHECK(fails([&] { loaded<tensor<float, 6>>(file, {.prefix = "f"}); },
+              {"exactly one key", "\"f.10\""}));
+}
+
 TEST_CASE("without strict, the keys that do not pair are returned and the rest is loaded") {
   layer l;
   l.bias = 3;
@@ -119,9 +126,9 @@ TEST_CASE("shards load from their index, their folder, or links to them") {
   const auto index = folder.write(
       "a b/ü/model.safetensors.index.json",
       "\xef\xbb\xbf"
-      R"({"metadata": {"total_size": 32}, "weight_map": {"weight": "1.bin", "bias": "sub/2"}})");
+      R"({"metadata": {"total_size": 32}, "weight_map": {"weight": "1.bin", "bias": "sub/2", "more": "sub/../1.bin"}})");
   folder.write("a b/ü/sub/2", safetensors({bias}));
-  std::filesystem::create_symlink(folder.write("blob", safetensors({weight})),
+  std::filesystem::create_symlink(folder.write("blob", safetensors({weight}, R"("more":"weight")")),
                                   folder / "a b/ü/1.bin");
   std::filesystem::create_symlink(folder / "a b/ü", folder / "link");
   folder.write("single/any.safetensors", safetensors({weight, bias}));

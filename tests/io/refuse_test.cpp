@@ -111,6 +111,8 @@ TEST_CASE("safetensors headers that contradict themselves") {
   CHECK(refused(with_bias(entry("bias", "F32", "2.5", "24,32")), {"not an integer"}));
   CHECK(refused(with_bias(entry("bias", "F32", "4611686018427387906", "24,32")), {"overflows"}));
   CHECK(refused(with_bias(entry("bias", "F32", "2", "24,18446744073709551615")), {"overflows"}));
+  CHECK(
+      refused(with_bias(entry("bias", "U8", "0,1152921504606846976", "24,24"), ""), {"overflows"}));
   CHECK(refused(with_bias(entry("bias", "F32", "1e30", "24,32")), {"overflows"}));
   CHECK(refused(with_bias(entry("bias", "F32", "2", "0,24,32")), {"two data_offsets"}));
   CHECK(refused(with_bias(R"("bias":[])"), {"bias", "not a JSON object"}));

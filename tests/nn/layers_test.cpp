@@ -121,6 +121,24 @@ TEST_CASE("a sequential counts the layers that hold nothing, and a buffer is no 
   CHECK(parameters == 3);
 }
 
+namespace {
+
+struct noisy {
+  generator rng;
+  constexpr auto operator()(const auto& x, decltype(nn::training)) { return dropout(x, 0.5, rng); }
+};
+
+}  // namespace
+
+TEST_CASE("a sequential passes nn::training to a layer of the user's, at any depth") {
+  nn::sequential<nn::relu, nn::sequential<noisy>> model;
+  const ref::array y = read(function{[](auto& m, const auto& x) { return m(x, nn::training); }}(
+      model, ones<float, 64>()));
+  CHECK(agrees(ref::max(y, 0), 2));
+  CHECK(agrees(ref::min(y, 0), 0));
+  CHECK(std::get<0>(std::get<1>(model)).rng.draws() == 1);
+}
+
 TEST_CASE("a buffer is a tensor in every other way") {
   nn::buffer<float, 2> a{1, 2}, b = a * 2, c = b;
   b += a, c = a, a = 7;

@@ -52,13 +52,15 @@ inline constexpr std::size_t most_stored_axes = 64;
 
 /// Checks that a tensor's shape accounts for exactly its bytes.
 [[gnu::cold]] inline void check_size(const stored_tensor& t, std::string_view subject) {
-  i64 bytes = size_of(t.type);
+  constexpr i64 widest = 8;  // It may be loaded into any type.
+  i64 bytes = widest;
   bool empty = false;
   for (const i64 size : t.shape)
     if (size == 0) empty = true;
     else if (__builtin_mul_overflow(bytes, size, &bytes))
       refuse(subject, {"the size of the shape [", listed(t.shape), "] overflows"});
-  const u64 wanted = empty ? 0 : static_cast<u64>(bytes), have = t.bytes.size - t.header;
+  const u64 wanted = empty ? 0 : static_cast<u64>(bytes / widest * size_of(t.type)),
+            have = t.bytes.size - t.header;
   if (t.lacking.empty() && wanted != have)
     refuse(subject,
            {"the size of the data, ", have, " bytes, disagrees with the shape: ", name_of(t.type),

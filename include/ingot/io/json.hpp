@@ -77,8 +77,9 @@ class json_walk {
   [[gnu::cold]] void run(u64 offset, u64 length) {
     const std::string text = compact_json(file, offset, length);
     // This is what json::sax_parse does for text. That also compiles five binary formats' readers.
-    auto input = nlohmann::detail::input_adapter(text.data(), text.data() + text.size());
-    nlohmann::detail::parser<nlohmann::json, decltype(input)>(std::move(input)).sax_parse(this);
+    using input = nlohmann::detail::iterator_input_adapter<const char*>;
+    nlohmann::detail::parser<nlohmann::json, input>(input(text.data(), text.data() + text.size()))
+        .sax_parse(this);
   }
 
   bool null() { return give(json_value::other); }

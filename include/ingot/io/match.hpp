@@ -10,7 +10,7 @@ namespace ingot {
 struct load_options {
   /// Whether a missing or an unexpected key is an error.
   bool strict = true;
-  /// Only the keys that start so are read, without it.
+  /// Only the keys that start with these whole names are read, without it.
   std::string prefix = {};
   /// Keys to skip in the file and in the model. `*` stands for any text.
   std::vector<std::string> ignore = {};
@@ -76,7 +76,10 @@ class key_matching {
   [[gnu::cold, gnu::noinline]] bool translate(std::string& key) const {
     if (!key.starts_with(options_.prefix) || is_ignored(key)) return false;
     key.erase(0, options_.prefix.size());
-    if (!options_.prefix.empty() && key.starts_with('.')) key.erase(0, 1);
+    if (!options_.prefix.empty() && !options_.prefix.ends_with('.') && !key.empty()) {
+      if (key[0] != '.') return false;  // "fc" is no prefix of "fc2.weight"
+      key.erase(0, 1);
+    }
     for (const auto& [from, to] : options_.rename) {
       if (from.empty()) refuse("ingot::load", {"the text to rename is empty"});
       std::string renamed;
@@ -152,9 +155,11 @@ class key_matching {
   }
 
   /// Whether some key of the file is a missing one behind a prefix.
-  [[gnu::cold]] void suggest_prefix(const std::string& missing) {
+  [[gnu::cold]] void suggest_prefix(const load_target& t) {
+    const std::string& missing = t.memory.name;
     for (const auto& [key, stored] : file_.tensors) {
-      if (key.size() <= missing.size() || !key.ends_with(missing)) continue;
+      if (key.size() <= missing.size() || !key.ends_with(missing) || !has_shape(t, stored.shape))
+        continue;
       const std::string_view prefix(key.data(), key.size() - missing.size());
       if ((missing.empty() || prefix.ends_with('.')) &&
           (!options_.prefix.empty() || !used_.contains(key)))
@@ -192,7 +197,8 @@ class key_matching {
       for (const std::string& key : result.unexpected)
         report(key, {key.empty() ? "a .npy file has one array, so it fits only one tensor"
                                  : "unexpected: in the file, not in the model"});
-      if (!result.missing.empty()) suggest_prefix(result.missing.front());
+      for (const load_target& t : targets)
+        if (!result.missing.empty() && t.memory.name == result.missing.front()) suggest_prefix(t);
       if (!result.missing.empty() || !result.unexpected.empty())
         append(problems_, {"\n  to skip keys, pass .ignore or .strict = false"});
     }

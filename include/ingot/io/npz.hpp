@@ -16,8 +16,9 @@ inline constexpr u64 elsewhere = 0xffffffff;
 }  // namespace zip
 
 inline constexpr const char* pickle_advice =
-    "it is a PyTorch pickle (.pt, .pth or .bin); convert it in Python with "
-    "safetensors.torch.save_file(torch.load(path), \"model.safetensors\")";
+    "it is a PyTorch pickle (.pt, .pth or .bin); convert it in Python: take its state dict from "
+    "torch.load(path), and call safetensors.torch.save_file({k: v.contiguous().clone() for k, v in "
+    "state.items()}, \"model.safetensors\")";
 
 class zip_directory {
   const byte_source& file_;
@@ -93,8 +94,10 @@ class zip_directory {
   if (directory.members > most_members)
     refuse(file.name, {"the archive is over the limit of ", most_members, " members"});
   std::string name, stranger;
-  for (u64 i = 0, header_bytes = 0; i < directory.members; ++i) {
+  for (u64 i = 0, header_bytes = 0, packed_bytes = 0; i < directory.members; ++i) {
     const region bytes = directory.next(name);
+    packed_bytes += bytes.packed_size;
+    if (packed_bytes > file.size) refuse(file.name, {"the archive's members overlap"});
     if (name.ends_with("data.pkl")) refuse(file.name, {pickle_advice});
     if (name.ends_with('/')) continue;
     if (!name.ends_with(".npy")) {
@@ -105,7 +108,8 @@ class zip_directory {
     stored_tensor& t = out.add(file, name);
     t.bytes = bytes;
     npy_header(t, name).read();
-    if ((header_bytes += t.header + name.size()) > most_header_bytes)
+    header_bytes += t.header + name.size();
+    if (header_bytes > most_header_bytes)
       refuse(file.name, {"the headers are over the limit of ", most_header_bytes, " bytes"});
   }
   if (!stranger.empty())

@@ -61,10 +61,10 @@ inline bool looks_like_onnx(std::string_view start) {
 
   by_name<std::string> opened;  // From a shard's name in the index to that of its source.
   for (const auto& [key, shard] : index.shard_of) {
-    const auto [entry, is_new] = opened.try_emplace(shard);
+    const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
+    const auto [entry, is_new] = opened.try_emplace(name.string());
     if (is_new) {
       // By its name alone: the hub's cache makes every shard a link to another folder.
-      const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
       if (name.empty() || name.has_root_path() || *name.begin() == ".." ||
           shard.find('\0') != std::string::npos)
         refuse(file.name, {"the shard \"", shown(shard), "\" is outside the index's folder"});

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #if __has_include(<unistd.h>)
+#include <fcntl.h>
 #include <unistd.h>
 #endif
 
@@ -83,6 +84,11 @@ class replacement_file {
     rename(temporary_, path_, problem);
     if (problem) give_up(problem.message());
     temporary_.clear();
+#if __has_include(<unistd.h>)
+    // Makes the new name outlast a power cut. The file is in place, so a failure here is none.
+    if (const int folder = ::open((path_.parent_path() / ".").c_str(), O_RDONLY); folder >= 0)
+      fsync(folder), ::close(folder);
+#endif
   }
 };
 

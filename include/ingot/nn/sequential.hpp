@@ -1,6 +1,7 @@
 // `nn::sequential`: layers that run one after another.
 #pragma once
 
+#include <ingot/core/nested.hpp>
 #include <ingot/nn/norm.hpp>
 
 #include <tuple>
@@ -14,6 +15,28 @@ concept layer = std::is_class_v<Layer>;
 template <class Layer, class X, class... Mode>
 concept takes_mode =
     sizeof...(Mode) > 0 && requires(Layer& layer, const X& x, Mode... mode) { layer(x, mode...); };
+
+template <class X>
+inline constexpr bool is_batch_norm = false;
+template <i64 Channels, batch_norm_options Options>
+inline constexpr bool is_batch_norm<nn::batch_norm<Channels, Options>> = true;
+
+template <class X>
+inline constexpr bool holds_batch_norm = false;
+template <nested X>
+inline constexpr bool holds_batch_norm<X> = []<std::size_t... I>(std::index_sequence<I...>) {
+  return (is_batch_norm<X> || ... || holds_batch_norm<field_t<X, I>>);
+}(field_indices<X>());
+
+template <class Layer, class X, class... Mode>
+constexpr bool passes_mode() {
+  if constexpr (sizeof...(Mode) > 0 && !takes_mode<Layer, X, Mode...>)
+    static_assert(
+        !holds_batch_norm<Layer>,
+        "ingot::nn::sequential: a layer holds a batch norm but does not take nn::training; "
+        "give it an operator()(x, decltype(nn::training))");
+  return takes_mode<Layer, X, Mode...>;
+}
 
 }  // namespace detail
 
@@ -44,8 +67,8 @@ struct sequential : std::tuple<Layer...> {
   INGOT_DETAIL_TAGGED static constexpr auto run(auto& self, const X& x, Mode... mode) {
     // The layer is asked without its constness, so that a const one cannot fall back to inference.
     if constexpr (I == sizeof...(Layer)) return x;
-    else if constexpr (detail::takes_mode<std::tuple_element_t<I, std::tuple<Layer...>>, X,
-                                          Mode...>)
+    else if constexpr (detail::passes_mode<std::tuple_element_t<I, std::tuple<Layer...>>, X,
+                                           Mode...>())
       return run<I + 1>(self, std::get<I>(self)(x, mode...), mode...);
     else return run<I + 1>(self, std::get<I>(self)(x), mode...);
   }

@@ -20,6 +20,7 @@ struct lowered_kernel : graph {
   int loop_count = 0;
 };
 
+/// Whatever this reads of a kernel, `twins.hpp` must spell out.
 class lowering {
   const graph& whole_;
   const schedule& schedule_;
