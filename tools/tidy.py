@@ -57,6 +57,9 @@ def check(score: Score, everything: bool) -> None:
 
     peers = output_of("pkg-config", "--cflags", "eigen3", "openblas").replace("-I/", "-isystem/")
     flags = ["-xc++", "-std=c++20", "-Wno-pragma-once-outside-header", f"-I{ROOT / 'tests'}"]
+    # In place of the numbers that the build writes for examples/amp.cpp.
+    (FOLDER / "amp_weights.inc").write_text("0,\n")
+    flags += [f"-I{FOLDER}"]
     flags += peers.split() + output_of(ROOT / "tools/run", "flags").split()
     shared = b"".join(
         (ROOT / name).read_bytes() for name in sources("*.hpp", "*.inc", ".clang-tidy")

@@ -15,7 +15,8 @@ PROGRAMS = {
     "one eager statement": (HERE / "eager_statement.cpp", 2),
     "the demo": (ROOT / "examples/fashion_mnist.cpp", 4),
     "ResNet-18": (HERE / "resnet18.cpp", 7),
-    "GPT-2": (HERE / "gpt2.cpp", 9),
+    "ResNet-18, with load": (HERE / "resnet18_loaded.cpp", 7),
+    "GPT-2, with load": (HERE / "gpt2.cpp", 9),
 }
 MODES = ["-O2", "-O0 -g"]
 MOST_MEGABYTES = 1500

@@ -1,11 +1,9 @@
-// For the build-time budget: ResNet-18, loaded and frozen.
+// For the build-time budget: ResNet-18, frozen.
 #include "../../examples/models/resnet18.hpp"
 
-#include <ingot/io.hpp>
-
-float first_logit(const char* weights, const float* image) {
+float first_logit(const float* image) {
   const ingot::view<const float, 1, 3, 224, 224> x(image);
   models::resnet18 model;
-  ingot::load(model, weights);
+  ingot::nn::init(model, 0);
   return ingot::freeze(model, x)(x)(0, 0);
 }
