@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <ingot/ingot.hpp>
 
+#include "support/accuracy.hpp"
 #include "support/dataset.hpp"
 #include "support/progress_bar.hpp"
 
@@ -38,16 +39,6 @@ void train(mlp& model, dataset& data, int epochs) {
   }
 }
 
-double accuracy(const mlp& model, dataset& data) {
-  auto net = freeze(model, data.load_batch(0).images);  // packs the weights once
-  double correct = 0;
-  for (int i = 0; i < data.batches(); ++i) {
-    const auto [images, labels] = data.load_batch(i);
-    correct += item(sum(argmax<1>(net(images)) == labels));
-  }
-  return correct / data.size();
-}
-
 int main(int argc, char** argv) try {
   const char* folder = argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist";
   dataset training(folder, "train"), test(folder, "t10k");
@@ -56,7 +47,8 @@ int main(int argc, char** argv) try {
   mlp model;
   nn::init(model, /*seed=*/0);
   train(model, training, /*epochs=*/5);
-  std::printf("test accuracy: %.2f%% of %d images\n", 100 * accuracy(model, test), test.size());
+  auto net = freeze(model, test.load_batch(0).images);  // packs the weights once
+  std::printf("test accuracy: %.2f%% of %d images\n", 100 * accuracy(net, test), test.size());
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "fashion_mnist: %s\n", failure.what());
   return 1;

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <ingot/io.hpp>
 
+#include "support/accuracy.hpp"
 #include "support/dataset.hpp"
 #include "support/progress_bar.hpp"
 
@@ -42,16 +43,6 @@ constexpr function train_step = [](auto& model, auto& opt, const auto& x, const 
   return loss;
 };
 
-double accuracy(const cnn& model, dataset& data) {
-  auto net = freeze(model, data.load_batch(0).images);
-  double correct = 0;
-  for (int i = 0; i < data.batches(); ++i) {
-    const auto [images, labels] = data.load_batch(i);
-    correct += item(sum(argmax<1>(net(images)) == labels));
-  }
-  return correct / data.size();
-}
-
 int main(int argc, char** argv) try {
   if (argc < 2 || argc > 4 || argv[1][0] == '-') return std::fputs(usage, stderr), 2;
   const std::string_view wanted = argc > 2 ? argv[2] : "2";
@@ -82,7 +73,8 @@ int main(int argc, char** argv) try {
     run.epochs = epoch;
     save(run, argv[1]);
   }
-  std::printf("test accuracy: %.2f%% of %d images\n", 100 * accuracy(run.model, test), test.size());
+  auto net = freeze(run.model, test.load_batch(0).images);  // packs the weights once
+  std::printf("test accuracy: %.2f%% of %d images\n", 100 * accuracy(net, test), test.size());
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "train_cnn: %s\n", failure.what());
   return 1;
