@@ -55,7 +55,7 @@ def check(score: Score, everything: bool) -> None:
     if not units:
         return
 
-    peers = output_of("pkg-config", "--cflags", "eigen3", "openblas").replace("-I/", "-isystem/")
+    peers = output_of("pkg-config", "--cflags", "openblas").replace("-I/", "-isystem/")
     flags = ["-xc++", "-std=c++20", "-Wno-pragma-once-outside-header", f"-I{ROOT / 'tests'}"]
     # In place of the numbers that the build writes for examples/amp.cpp.
     (FOLDER / "amp_weights.inc").write_text("0,\n")

@@ -1,5 +1,6 @@
 # Declares the tests of the library's structure.
 test('project/layering', python, args: [files('layering.py'), include_root])
+test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
 test(
   'project/error_docs',
   python,
