@@ -37,7 +37,9 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
       test(name + '@' + isa, program, env: {'INGOT_ISA': isa}, timeout: 600)
     endforeach
   else
-    test(name, program, workdir: meson.current_source_dir(), timeout: 600)
+    reads_files = source.split('/')[0] in ['io', 'nn']
+    folder = reads_files ? meson.current_source_dir() : meson.project_build_root()
+    test(name, program, workdir: folder, timeout: 600)
   endif
 endforeach
 

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <utility>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
