@@ -14,11 +14,14 @@ SUBSET = [
     "storage/",
     "expression/alias",
     "backend/product",
+    "function/backward",
     "function/implicit",
     "function/state",
     "nn/optim",
 ]
 ALSO_ON_CLANG = ["must_fail/", "portability/"]
+# This only builds two large examples, which `tools/run models` runs.
+ONLY_WITH_EVERYTHING = ("models/others_build",)
 # These are never optimised, so two configurations cover both compilers and the sanitizers.
 UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized")
 # Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
@@ -53,7 +56,8 @@ def check_configuration(score: Score, configuration: str, everything: bool) -> N
     if configuration == "aarch64":
         prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
     elif everything or configuration == "gcc":
-        left_out = () if configuration in THEIR_CONFIGURATIONS else UNOPTIMISED
+        left_out: tuple[str, ...] = () if configuration in THEIR_CONFIGURATIONS else UNOPTIMISED
+        left_out += () if everything else ONLY_WITH_EVERYTHING
         meson_tests.check(score, configuration, lambda name: not name.startswith(left_out))
         return
     else:
