@@ -67,7 +67,7 @@ TEST_CASE("integers convert where each value fits") {
 }
 
 TEST_CASE("rank 0, no elements, and a batch norm's counter in each of its forms") {
-  const auto [lone, none] = loaded<std::pair<tensor<float>, tensor<float, 0, 3>>>(
+  const auto [lone, empty] = loaded<std::pair<tensor<float>, tensor<float, 0, 3>>>(
       safetensors({{"0", "F32", "", raw<float>({4})}, {"1", "F32", "0,3", ""}}));
   CHECK(holds(lone, {4}));
   const auto counter = [](const std::string& key, const std::string& shape) {

@@ -13,15 +13,15 @@ namespace detail::inline INGOT_DETAIL_ABI {
 [[gnu::cold]] inline load_result load_into(std::span<load_target> targets, const catalogue& file,
                                            const load_options& options) {
   load_result result = key_matching(file, options).run(targets);
-  enum step : std::uint8_t { check, reserve, write };
-  for (const step now : {check, reserve, write})
+  enum class step : std::uint8_t { check, reserve, write };
+  for (const step now : {step::check, step::reserve, step::write})
     for (load_target& t : targets) {
       if (!t.source) continue;
       const auto& [key, stored] = *t.source;
       t.memory.sizes = {stored.shape.data(), t.memory.sizes.size()};
-      if (now == reserve) t.memory.data = t.reserve(t.storage, stored.shape.data(), t.fresh);
+      if (now == step::reserve) t.memory.data = t.reserve(t.storage, stored.shape.data(), t.fresh);
       else read_elements(stored, key, t.memory);
-      if (now == write) t.commit(t.storage, stored.shape.data(), t.fresh);
+      if (now == step::write) t.commit(t.storage, stored.shape.data(), t.fresh);
     }
   return result;
 }
