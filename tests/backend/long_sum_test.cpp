@@ -52,6 +52,14 @@ TEST_CASE_TEMPLATE("a long sum keeps its accuracy along rows, down columns and o
   CHECK(all_near<T>(read(std::get<0>(f(repeated(huge, 3, 50'000)))), inf));
 }
 
+TEST_CASE("a sum over many short rows keeps its accuracy, however many vectors their tail has") {
+  constexpr function f = [](const auto& x) { return sum(x); };
+  for (const int n : {15, 28, 40, 56, 63, 120, 127}) {
+    INFO("rows of ", n);
+    CHECK(all_near<float>(read(f(repeated(0.1F, 5'000, n))), 5'000.0 * n * 0.1F));
+  }
+}
+
 TEST_CASE_TEMPLATE("a deep product keeps its accuracy, with and without an epilogue", T, float,
                    double) {
   constexpr function f = [](const auto& a, const auto& b) {

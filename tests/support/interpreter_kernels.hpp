@@ -26,10 +26,10 @@ struct checked_buffer {
   static checked_buffer of(i64 bytes) { return {std::make_shared<memory>(bytes), bytes}; }
 
   i64 byte_at(dtype type, i64 position) const {
-    const i64 byte = (origin + position) * size_of(type);
     if (!block) complain("touches a buffer that is not there");
-    if (byte < 0 || byte + size_of(type) > size) complain("goes out of bounds");
-    return byte;
+    if (position < -origin || position >= size / size_of(type) - origin)
+      complain("goes out of bounds");
+    return (origin + position) * size_of(type);
   }
 
   lane load(dtype type, i64 position) const {

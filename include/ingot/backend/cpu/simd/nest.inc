@@ -126,8 +126,9 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
       for (i64 from = 0; from < extent; from += chunk) {
         const i64 to = lesser(from + chunk, extent);
         sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
-        pending += greater(to - from, step);  // A short run all lands in the first set.
-        if (pending < chunk) continue;
+        // The first set gets the most terms, since every vector of the tail goes to it.
+        pending += (to - from) / step + ((to - from) % step + width - 1) / width;
+        if (pending < run_length) continue;
 #pragma GCC unroll 8
         for (int u = 0; u < sets<N, Partial>; ++u)
           sums::carry(totals + u * total_slots, carried + u * total_slots, first);
