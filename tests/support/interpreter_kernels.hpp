@@ -141,9 +141,9 @@ class kernel_run {
     if (n.op == op::load) return n.b && b == 0 ? 0 : buffers_.at(n.value).load(type, a);
     if (n.op == op::constant)
       return type == dtype::index ? size_(n.value) : scalar_result(op::cast, type, type, n.value);
-    // Most nodes are these, and they need no rounding.
-    if (type == dtype::index && n.op == op::add) return a + b;
-    if (type == dtype::index && n.op == op::multiply) return a * b;
+    // Most nodes are these, and they need no rounding. A planted bug can make them wrap.
+    if (type == dtype::index && n.op == op::add) return lane(u64(a) + u64(b));
+    if (type == dtype::index && n.op == op::multiply) return lane(u64(a) * u64(b));
     // Rounded twice, so that fusing changes no bit of a result.
     if (n.op == op::multiply_add)
       return scalar_result(op::add, type, type, scalar_result(op::multiply, type, type, a, b), c);
