@@ -60,6 +60,7 @@ class schedule_run {
     for (int k = 0; k < s_.kernels.size; ++k) {
       try {
         const int first = s_.kernels[k].first_member;
+        clear_borders(k);
         if (plan_.is_lowered(k))
           kernel_run(plan_.kernels[k], given_.variables, buffers_for(k))(backward);
         else if (!plan_.is_check(k)) run_opaque(first, buffers_for(k));
@@ -152,6 +153,21 @@ class schedule_run {
     for (int i = 0; i < s_.slots.size; ++i)
       seen[s_.first_slot() + i].writable = s_.slots[i].early == early;
     return seen;
+  }
+
+  void clear_borders(int k) const {
+    if (s_.kernels[k].kind == kernel_kind::copy) return;
+    for (int id = s_.kernels[k].first_member; id; id = s_.places[id].next_member) {
+      if (!s_.places[id].inside) continue;
+      const frame_extents frame = extents_of_frame(g_, s_, id);
+      const tuple inside = size_(frame.inside);
+      const checked_buffer buffer = buffers_for(k).at(s_.places[id].buffer);
+      for_each_index(size_(frame.whole), [&](const tuple& index, i64 i) {
+        for (int axis = 0; axis < index.size; ++axis)
+          if (const i64 at = index.at[axis] - frame.corner.at[axis]; at < 0 || at >= inside.at[axis])
+            buffer.store(g_.element(id), i, 0);
+      });
+    }
   }
 
   /// Where a kernel that is not lowered finds a whole value.

@@ -92,8 +92,7 @@ struct direct_convolution {
   template <class X, class W>
   static constexpr auto convolve(const X& x, const W& weight) {
     constexpr extent in = extents_in<X>.axis[1], out = extents_in<W>.axis[0];
-    const auto windows =
-        windows_along<2, how.height, 2>(windows_along<3, how.width, 3>(x, weight), weight);
+    const auto windows = image_windows<how>(x, weight);
     // Both are [batch, group, out, in, tap down, tap across, row, column].
     const auto inputs = regroup<1, 2, extents{3, {groups, 1, per_group(in, groups)}}, 3>(
         permute<0, 1, 3, 5, 2, 4>(windows));

@@ -70,4 +70,19 @@ constexpr auto windows_along(const X& x, const Kernel&... kernel) {
                    How.dilation, How.before, How.after, How.overhangs, Taps>(x, kernel...);
 }
 
+/// The windows of a batch of images: [batch, channel, row, tap down, column, tap across]. All the
+/// padding comes first, so that the scheduler can give it a buffer.
+template <sliding_2d How, class X, class Kernel>
+constexpr auto image_windows(const X& x, const Kernel& kernel) {
+  constexpr sliding down = How.height;
+  constexpr extents tall = unfolded(extents_in<X>, 3, extents_in<Kernel>.axis[3], How.width);
+  const auto across = [&] {
+    if constexpr (down.before + down.after == 0) return windows_along<3, How.width, 3>(x, kernel);
+    else return windows_along<3, How.width, 3>(pad_op<2, down.before, down.after>{}(x), kernel);
+  }();
+  return primitive<form::unfold, dtype_of<X>,
+                   shape_from<unfolded(tall, 2, extents_in<Kernel>.axis[2], down)>, 2, down.stride,
+                   down.dilation, 0, 0, false, 2>(across, kernel);
+}
+
 }  // namespace ingot::detail

@@ -14,6 +14,7 @@ struct node_facts {
   bool trails;     ///< Has the elements of a reduction, in order, so it is as cheap to store.
   bool contracts;  ///< A sum of products in which each factor is reused: a matrix product.
   bool anchor;
+  bool frames;  ///< Padding that a product reads through windows, which gets a buffer.
   int cost;  ///< Of recomputing one element.
   int uses;
 };
@@ -55,6 +56,18 @@ constexpr bool is_contraction(const graph& g, int id) {
   return (left & ~right) && (right & ~left) && nominal_count(g, g.shape(sum.a)) > worth_blocking;
 }
 
+/// Whether a node is a slice whose start moves along another axis, as in sliding windows.
+constexpr bool slides(const graph& g, int id) {
+  return g.nodes.items.data[id].op == op::slice && g.attribute(id).size > 3;
+}
+
+/// Whether a node only puts zeros at the ends of an axis.
+constexpr bool adds_border(const graph& g, int id) {
+  if (g.nodes.items.data[id].op != op::pad) return false;
+  const tuple how = g.attribute(id);
+  return how.size == 3 && how.at[2] == 1 && how.at[1] >= 0 && is_static(how.at[1]);
+}
+
 constexpr list<node_facts> gather_facts(const graph& g) {
   list<node_facts> result(g.size());
   node_facts* const facts = result.data;
@@ -88,11 +101,13 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
   constexpr int cheap_to_repeat = 2, cheap_to_duplicate = 4, largest_cone = 48;
   constexpr int several = -1;
   enum repetition : std::uint8_t { once, amortised, repeated };
+  enum summation : std::uint8_t { other, as_factor, as_windows };
 
   struct demand {
     int context;  ///< The anchor or movement op above, which fixes the indices; or `several`.
     int owner;    ///< The anchor above, or `several`.
     repetition repeats;
+    summation summed;
     bool by_live;
     bool by_store;  ///< It goes to the caller as it is, so other users may as well share it.
     int cone;       ///< For an anchor, the ops inlined into it so far.
@@ -114,14 +129,18 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
                  (is_repeated && f.cost > cheap_to_repeat) ||
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
     } else if (n.op >= op::permute && n.op <= op::gather) {
-      f.anchor = d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone;
+      f.frames = d.summed == as_windows && adds_border(g, id);
+      f.anchor = f.frames ||
+                 (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
+      if (d.summed == as_factor && slides(g, id)) d.summed = as_windows;
     } else {
       f.anchor = n.op >= op::reduce_sum && n.op != op::operand;
     }
     if (!n.a) continue;
 
-    if (f.anchor) d = {id, id, f.contracts ? amortised : once, f.live, false, 0};
+    if (f.anchor) d = {id, id, f.contracts ? amortised : once, other, f.live, false, 0};
     else if (is_movement(n.op) && d.context != several) d.context = id;
+    if (n.op == op::reduce_sum && g[n.a].op == op::multiply) d.summed = as_factor;
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
     for (const int operand : {n.a, n.b, n.c}) {
@@ -130,6 +149,7 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
       below = {below.context && below.context != d.context ? several : d.context,
                below.owner && below.owner != d.owner ? several : d.owner,
                below.repeats > d.repeats ? below.repeats : d.repeats,
+               below.summed > d.summed ? below.summed : d.summed,
                below.by_live || d.by_live || f.live,
                below.by_store || n.op == op::store,
                0};

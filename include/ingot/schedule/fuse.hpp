@@ -87,6 +87,14 @@ class fusion {
     return found;
   }
 
+  /// What a frame pads, or 0 for any other node.
+  constexpr int inside_of(int id) const {
+    if (!facts.data[id].frames) return 0;
+    do id = g_[id].a;
+    while (!facts.data[id].anchor && adds_border(g_, id));
+    return id;
+  }
+
  private:
   static constexpr int largest_kernel = 128;
 
@@ -144,7 +152,8 @@ class fusion {
       return {only_delivers && !g_.ports.data[g_[r.reader].value].strides &&
                   !delivered_.data[r.source] && g_[r.source].op != op::custom,
               from};
-    if (g_[r.source].op == op::contiguous && !only_delivers) return {};
+    if ((g_[r.source].op == op::contiguous && !only_delivers) || facts.data[r.source].frames)
+      return {};
     if (r.path == reading::in_order) return {true, from};
     if (r.path == reading::scattered || !from.per_row || from.permute) return {};
     if (g_[r.path].op == op::permute)
@@ -204,7 +213,10 @@ class fusion {
     const bool reduces = is_reduction(n.op);
     anchor_ = id, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
     const bool calls = n.op == op::call || n.op == op::custom;
-    if (calls) {
+    const int inside = inside_of(id);
+    if (inside) {
+      walk(inside, reading::in_order);
+    } else if (calls) {
       for (int link = n.a; link; link = g_[link].b) walk(g_[link].a, reading::scattered);
     } else if (is_opaque(n.op) && n.b) {
       walk(n.a, reading::in_order), walk(n.b, reading::scattered), walk(n.c, reading::scattered);
@@ -221,7 +233,7 @@ class fusion {
                                                 : kernel_kind::map,
                     .early = has_frozen_ && !facts[id].live,
                     .throws = n.op == op::check || (calls && g_.callees.data[n.value].throws),
-                    .space = g_.shape_id(reduces ? n.a : id),
+                    .space = g_.shape_id(reduces ? n.a : inside ? inside : id),
                     .axes = reduces ? n.value : 0,
                     .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/rules/movement.hpp>
-#include <ingot/schedule/schedule.hpp>
+#include <ingot/schedule/frame.hpp>
 
 namespace ingot::detail {
 
@@ -45,6 +45,13 @@ class lowering {
   constexpr int in_memory(int type, i64 buffer, i64 first = 0) {
     return k_.add(
         {op::buffer, type, 0, 0, 0, k_.tuples.intern({3, {buffer, strides_of(buffer), first}})});
+  }
+
+  constexpr int stored_anchor(int id, const placement& place) {
+    if (!place.minor) return in_memory(type_of(id), place.buffer);
+    const tuple shape = whole_.shape(id), order = memory_order(shape.size, place.minor);
+    const int type = make_type(whole_.element(id), k_.tuples.intern(in_order(shape, order)));
+    return permute(k_, in_memory(type, place.buffer), inverse_of(order));
   }
 
   /// A product that nothing else sees may skip its rounding. One with other users may not: in a
@@ -90,7 +97,7 @@ class lowering {
     const placement& place = schedule_.places.data[id];
     const int result = whole_[id].op == op::check ? copy(whole_[id].a)
                        : place.kernel < 0         ? copy_definition(id)
-                                                  : in_memory(type_of(id), place.buffer);
+                                                  : stored_anchor(id, place);
     return copy_of(id) = result;
   }
 
@@ -113,15 +120,30 @@ class lowering {
     k_.outputs.push(k_.add({op::store, k_[value].type, value, position, 0, buffer}));
   }
 
+  constexpr void store_anchor(int id, int value, tuple indices) {
+    const placement& place = schedule_.places[id];
+    const tuple shape = whole_.shape(id);
+    if (place.inside) {
+      const tuple corner = frame_corner(whole_, id, place.inside);
+      for (int i = 0; i < shape.size; ++i)
+        if (corner.at[i])
+          indices.at[i] = k_.index_by(op::add, static_cast<int>(indices.at[i]), corner.at[i]);
+    }
+    if (!place.minor) return store(value, place.buffer, indices, shape);
+    const tuple order = memory_order(shape.size, place.minor);
+    store(value, place.buffer, in_order(indices, order), in_order(shape, order));
+  }
+
   constexpr void lower_member(int id) {
     const node n = whole_[id];
     const placement place = schedule_.places[id];
-    const tuple shape = whole_.shape(id), indices = indices_for(shape, place.at);
+    const tuple indices = indices_for(whole_.shape(place.inside ? place.inside : id), place.at);
     int value = 0;
     if (is_reduction(n.op))
       value = k_.make(n.op, scalar(copy(n.a), indices_for(whole_.shape(n.a), {})));
+    else if (place.inside) value = scalar(copy(place.inside), indices);
     else value = scalar(n.op < op::reduce_sum ? copy_definition(id) : copy(n.a), indices);
-    if (place.stored) store(value, place.buffer, indices, shape);
+    if (place.stored) store_anchor(id, value, indices);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
     copy_of(id) = as_tensor;
   }

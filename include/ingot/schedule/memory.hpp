@@ -1,6 +1,7 @@
 // Gives each value that outlives its kernel a slot of the workspace, and completes the schedule.
 #pragma once
 
+#include <ingot/schedule/axis_order.hpp>
 #include <ingot/schedule/order.hpp>
 
 namespace ingot::detail {
@@ -75,6 +76,7 @@ constexpr schedule make_schedule(graph& g) {
       use.last_read = k;
     }
 
+  const list<axis_choice> axes = choose_axis_orders(g);
   slot_pool pool;
   list<int> staged;
   for (int k = 0; k < count; ++k) {
@@ -101,9 +103,12 @@ constexpr schedule make_schedule(graph& g) {
     }
     for (int id = first; id; id = order.next_member[id]) {
       placement& place = s.places[id];
-      if (place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check)
-        place.stored = true,
+      if (place.buffer < 0 && last_read[id] > k && own.kind != kernel_kind::check) {
+        place.stored = true;
         place.buffer = s.first_slot() + pool.take(g, id, own.early, k, last_read[id]);
+        if (axes.size > 0) place.minor = axes_that_move(axes[id].minor, g.shape(id));
+      }
+      place.inside = fused.inside_of(id);
       if (place.stored) add_traffic(k, id);
     }
     s.kernels[k].bytes = traffic[k];

@@ -22,6 +22,8 @@ struct placement {
   bool stored;  ///< Whether this anchor is the one that writes the buffer.
   bool single_use;
   position at;
+  int minor = 0;   ///< A bit for each axis that comes last in the buffer.
+  int inside = 0;  ///< For a frame, the value that it pads.
 };
 
 /// A piece of the workspace, or of the memory for folded constants. Values take turns in it.

@@ -42,7 +42,7 @@ class twin_search {
 
   constexpr int spell(const node& n) { return spelling_.push(n) - start_ + 1; }
 
-  constexpr int spell_buffer(int type, int buffer) {
+  constexpr int spell_buffer(int type, int buffer, int minor = 0) {
     int i = first_buffer_;
     while (i < result.buffers.size && result.buffers.data[i] != buffer) ++i;
     if (i == result.buffers.size) result.buffers.push(buffer);
@@ -50,7 +50,7 @@ class twin_search {
     const bool frozen =
         is_input ? g_.ports.data[buffer].frozen
                  : buffer >= s_.first_slot() && s_.slots.data[buffer - s_.first_slot()].early;
-    return spell({op::buffer, type, is_input ? g_.ports.data[buffer].strides : 0, frozen, 0,
+    return spell({op::buffer, type, is_input ? g_.ports.data[buffer].strides : 0, frozen, minor,
                   i - first_buffer_});
   }
 
@@ -71,7 +71,7 @@ class twin_search {
     const int position = n.op == op::check ? spell({op::check, n.type, spell_value(n.a), 0, 0, 0})
                          : s_.places.data[id].kernel < 0
                              ? spell_definition(id)
-                             : spell_buffer(n.type, s_.places.data[id].buffer);
+                             : spell_buffer(n.type, s_.places.data[id].buffer, s_.places.data[id].minor);
     visits_.data[id] = {kernel_ + 1, position};
     return position;
   }
@@ -84,7 +84,7 @@ class twin_search {
       const placement& place = s_.places.data[id];
       const node& order = g_.nodes.items.data[place.at.permute];
       const int value = spell_definition(id),
-                target = place.stored ? spell_buffer(0, place.buffer) : 0;
+                target = place.stored ? spell_buffer(place.inside != 0, place.buffer, place.minor) : 0;
       visits_.data[id] = {kernel_ + 1, spell({op::splat, order.type, value, target,
                                               place.at.per_row, order.value})};
     }

@@ -7,6 +7,7 @@
 //   each constant, as two 32-bit halves, so that none is taken for a run-time size.
 #pragma once
 
+#include <ingot/core/scalar.hpp>
 #include <ingot/graph/op.hpp>
 
 namespace ingot::detail {
@@ -101,6 +102,17 @@ struct nest_code {
   static constexpr nest_form form = Form;
 };
 
+struct index_range {
+  i64 first, end;
+};
+
+/// Share `which` of `shares` of a loop, in whole multiples of `grain` up to its end.
+constexpr index_range share_of(i64 extent, i64 grain, i64 which, i64 shares) {
+  const i64 grains = (extent + grain - 1) / grain;
+  return {lesser(grains * which / shares * grain, extent),
+          lesser(grains * (which + 1) / shares * grain, extent)};
+}
+
 /// How a matrix product is blocked: a panel of the right operand stays in L2, and `rows` rows of
 /// the left operand pass over it at a time. Partial sums are kept for `span` rows.
 struct blocking {
@@ -109,16 +121,21 @@ struct blocking {
   static constexpr i64 run_length = 256;
   /// The widest microkernel's columns, of any instruction set.
   static constexpr i64 widest = 64;
+  /// What can be trusted to stay in L2.
+  static constexpr i64 resident_bytes = 320 << 10;
   /// Between the rows of a scratch tile: not a power of two, so that they spread over the cache.
   static constexpr i64 pitch = 256 + 16;
 };
 
-/// The words of a matrix product start with these. Then come the extents of its loops (the batch,
-/// the further reduced loops, rows, columns, depth) and then its three parts.
+/// The words of a matrix product start with these. Then come the extents of its loops (those of the
+/// batch, those of the rows, the columns, those of the depth) and then its three parts.
 struct product_word {
   enum : std::uint8_t {
     batch_loops,
-    reduced_loops,
+    row_loops,
+    depth_loops,
+    share,  ///< Which of how many equal shares of the work to do.
+    shares,
     scratch,     ///< The buffer. The left tile is at its start; the other tiles follow.
     right_tile,  ///< Offsets in elements.
     panel,

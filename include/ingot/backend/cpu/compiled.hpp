@@ -205,13 +205,18 @@ struct compiled_kernel {
             Passes::plan.kernels.data[K].packed,
             kernel.flops,
             kernel.bytes,
-            label()};
+            label(),
+            kernel.border_word,
+            kernel.kind == kernel_kind::contraction,
+            kernel.nests[0].form};
   }
 };
 
 /// Whether a call is so small that launching its kernels would take much of its time.
 constexpr bool is_tiny(const graph& g, const schedule& s) {
   i64 elements = 0;
+  for (const placement& place : s.places)
+    if (place.inside) return false;
   for (int k = s.early_kernels; k < s.kernels.size; ++k) {
     const kernel_kind kind = s.kernels[k].kind;
     if (kind >= kernel_kind::contraction && kind <= kernel_kind::call) return false;

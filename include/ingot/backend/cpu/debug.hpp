@@ -31,13 +31,11 @@ inline int debug_level() {
 }
 
 /// Runs a call's launches, and prints what each took.
-[[gnu::cold, gnu::noinline]] inline void profile_launches(const cpu_executable& e, int set,
-                                                          i64* values, const i64* words,
-                                                          void* const* buffers) {
+[[gnu::cold, gnu::noinline]] inline void profile_launches(const cpu_executable& e, i64* values, void* instance, void (*run)(void*, int)) {
   for (int i = e.early_launches; i < e.launches.size; ++i) {
     std::timespec start{}, end{};
     std::timespec_get(&start, TIME_UTC);
-    run_launches(e, set, i, i + 1, words, buffers);
+    run(instance, i);
     std::timespec_get(&end, TIME_UTC);
     const auto nanoseconds = static_cast<double>(
         greater((end.tv_sec - start.tv_sec) * 1'000'000'000 + end.tv_nsec - start.tv_nsec, 1));

@@ -6,8 +6,8 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// Changes only the bits that it has to, so the exception flags that kernels raise stay raised.
-class denormals_flushed {
+/// A thread's floating-point control register.
+struct float_control {
 #if defined(__x86_64__)
   static constexpr u64 flush_bits = 0x8040;  // Flush to zero, and denormals are zero.
   static u64 mode() { return __builtin_ia32_stmxcsr(); }
@@ -25,7 +25,10 @@ class denormals_flushed {
   static u64 mode() { return 0; }
   static void set_mode(u64) { fail("ingot: flush_denormals works only on x86-64 and AArch64"); }
 #endif
+};
 
+/// Changes only the bits that it has to, so the exception flags that kernels raise stay raised.
+class denormals_flushed : float_control {
   u64 changed_;
 
  public:

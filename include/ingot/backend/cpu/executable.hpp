@@ -16,6 +16,9 @@ struct launch {
   int packed_buffer;
   i64 flops, bytes;
   const char* label;
+  int border_word = 0;
+  bool is_product = false;
+  nest_form form{};  ///< It has no loops unless the kernel is one loop nest.
 };
 
 struct cpu_executable {
@@ -102,8 +105,11 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
                                            const i64* words, void* const* buffers) {
   for (int i = 0; i < end; ++i) {
     const launch& l = e.launches.data[i];
-    if (i >= first) l.run[set](words ? words : l.words.data, buffers);
+    const i64* own = words ? words : l.words.data;
     if (words) words += l.words.size;
+    if (i < first) continue;
+    if (l.border_word) clear_borders(own + l.border_word, buffers);
+    l.run[set](own, buffers);
   }
 }
 

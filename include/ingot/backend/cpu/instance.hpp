@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/compiled.hpp>
 #include <ingot/backend/cpu/debug.hpp>
-#include <ingot/backend/cpu/denormals.hpp>
+#include <ingot/backend/cpu/team.hpp>
 #include <ingot/backend/cpu/workspace.hpp>
 #include <ingot/backend/overlap.hpp>
 #include <ingot/backend/plan_cache.hpp>
@@ -13,8 +13,12 @@ namespace ingot {
 
 /// The default backend.
 struct cpu {
+  /// How many threads share each large kernel, the caller included.
+  int threads = 1;
   /// Treats subnormal numbers as zero during a call, which keeps a decaying signal from slowing it.
   bool flush_denormals = false;
+  /// Where the threads come from. It must outlive the program. With none, the program starts its own.
+  thread_pool* pool = nullptr;
 };
 
 namespace detail::inline INGOT_DETAIL_ABI {
@@ -60,6 +64,9 @@ class cpu_instance {
   }();
   static constexpr bool needs_workspace = dynamic || static_scratch > 0 || e.slots.size > 0;
 
+  /// Only a prepared program has options.
+  static constexpr bool may_share = Workspace::plans > 1 && !compiled::tiny;
+
   struct sized_plan {
     i64 values[e.value_count()];
     i64 words[e.word_count()];
@@ -78,21 +85,26 @@ class cpu_instance {
   bool placed_ = false;
   shared_memory folded_;
   Workspace workspace_;
+  std::conditional_t<may_share, team, no_team> team_;
 
   const i64* words() const { return dynamic ? s_.plans.current().words : nullptr; }
   i64* values() { return s_.plans.current().values; }
   i64 scratch_bytes() const { return dynamic ? s_.plans.current().scratch_bytes : static_scratch; }
+  i64 scratch_room(i64 bytes) const { return team_.room(e, compiled::buffers, bytes); }
 
   /// Returns the memory after the slots, which has room for `extra` bytes.
   [[gnu::noinline]] char* place(i64 extra) {
     placed_ = false;
-    const i64 bytes = scratch_bytes() + place_slots(e, false, values(), nullptr, nullptr);
+    const i64 scratch = scratch_room(scratch_bytes());
+    const i64 bytes = scratch + place_slots(e, false, values(), nullptr, nullptr);
     char* start = workspace_.reserve(greater(bytes + extra, s_.reserved_bytes));
     s_.buffers[compiled::ports + 1] = start;
-    place_slots(e, false, values(), start + scratch_bytes(), s_.buffers);
+    place_slots(e, false, values(), start + scratch, s_.buffers);
     placed_ = true;
     return start + bytes;
   }
+
+  bool must_place() const { return (needs_workspace || may_share) && !placed_; }
 
   void reserve(i64 bytes) {
     if (bytes > s_.reserved_bytes) workspace_.reserve(bytes), s_.reserved_bytes = bytes;
@@ -105,7 +117,7 @@ class cpu_instance {
     s_.plans.add([&](sized_plan& made) {
       resolve_sizes(e.interface, s_.arguments, made.values);
       made.scratch_bytes = resolve_launches(e, made.values, dynamic ? made.words : nullptr);
-      const i64 bytes = made.scratch_bytes + place_slots(e, false, made.values, nullptr, nullptr);
+      const i64 bytes = scratch_room(made.scratch_bytes) + place_slots(e, false, made.values, nullptr, nullptr);
       if (Workspace::plans > 1) reserve(bytes + staging_bytes(e.interface, made.values));
       if (s_.debug) log_plan(e, made.values, bytes);
     });
@@ -120,16 +132,24 @@ class cpu_instance {
                                                 std::make_integer_sequence<int, count * count>{});
   }
 
+  INGOT_DETAIL_INLINE void launch_range(int first, int end) {
+    if constexpr (may_share)
+      if (team_.is_shared())
+        return team_.run({e, s_.set, s_.buffers, compiled::buffers, scratch_bytes()}, first, end,
+                         words());
+    run_launches(e, s_.set, first, end, words(), s_.buffers);
+  }
+
   INGOT_DETAIL_INLINE void launch_all() {
     if constexpr (compiled::tiny)
       e.launches.data[e.early_launches].run[s_.set](nullptr, s_.buffers);
-    else run_launches(e, s_.set, e.early_launches, e.launches.size, words(), s_.buffers);
+    else launch_range(e.early_launches, e.launches.size);
   }
 
   [[gnu::noinline]] void run_with_care() {
     bool staged[compiled::ports + 1];
     const bool stages = find_staged_results(e.interface, s_.arguments, staged);
-    char* next = stages || (needs_workspace && !placed_)
+    char* next = stages || must_place()
                      ? place(stages ? staging_bytes(e.interface, values()) : 0)
                      : nullptr;
     for (int p = inputs; stages && p < compiled::ports; ++p)
@@ -137,7 +157,10 @@ class cpu_instance {
         s_.buffers[p] =
             std::exchange(next, next + round_up(dense_bytes(ports[p], s_.arguments[p]), alignment));
     const denormals_flushed mode(s_.flushes);
-    if (s_.debug > 1) profile_launches(e, s_.set, values(), words(), s_.buffers);
+    if (s_.debug > 1)
+      profile_launches(e, values(), this, [](void* self, int i) {
+        static_cast<cpu_instance*>(self)->launch_range(i, i + 1);
+      });
     else launch_all();
     for (int p = inputs; stages && p < compiled::ports; ++p)
       if (staged[p]) deliver(ports[p], s_.arguments[p], static_cast<char*>(s_.buffers[p]));
@@ -147,13 +170,13 @@ class cpu_instance {
   static constexpr int inputs = compiled::inputs;
   static constexpr const port_info* ports = e.interface.ports.data;
 
-  explicit cpu_instance(cpu options = {}) {
+  explicit cpu_instance(cpu options = {}) : team_(options.threads, options.pool) {
     s_.buffers[compiled::ports] = const_cast<unsigned char*>(e.literals);
     s_.reserved_bytes = 0;
     s_.set = chosen_set(), s_.debug = debug_level(), s_.flushes = options.flush_denormals;
   }
   /// Shares the folded constants, and has a workspace of its own.
-  cpu_instance(const cpu_instance& other) : folded_(other.folded_) {
+  cpu_instance(const cpu_instance& other) : folded_(other.folded_), team_(other.team_) {
     std::memcpy(static_cast<void*>(&s_), &other.s_, sizeof s_);
     touch(workspace_.reserve(s_.reserved_bytes), s_.reserved_bytes);
   }
@@ -180,7 +203,7 @@ class cpu_instance {
     for (int i = 0; i < e.interface.terms.size; ++i) most[i] = values()[i];
     raise_to_bounds(e.interface.terms, most);
     reserve(place_slots(e, false, most, nullptr, nullptr) + staging_bytes(e.interface, most) +
-            resolve_launches(e, most, nullptr, true));
+            scratch_room(resolve_launches(e, most, nullptr, true)));
     touch(workspace_.reserve(s_.reserved_bytes), s_.reserved_bytes);
     place(0);
     for (int p = 0; p < compiled::ports; ++p)
@@ -193,7 +216,7 @@ class cpu_instance {
 #pragma GCC unroll 4
     for (const int p : e.interface.passed) s_.buffers[p] = s_.arguments[p].data;
     if (!is_plain_call()) return run_with_care();
-    if (needs_workspace && !placed_) place(0);
+    if (must_place()) place(0);
     launch_all();
   }
 
@@ -204,6 +227,7 @@ class cpu_instance {
     i64 sizes[summary.sizes.size + 1] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) sizes[i] = s_.plans.current().values[i];
     statistics result = statistics_at(total, terms, sizes);
+    result.workspace_bytes += scratch_room(scratch_bytes()) - scratch_bytes();
     result.plans = s_.plans.size();
     return result;
   }

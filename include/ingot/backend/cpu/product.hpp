@@ -15,10 +15,12 @@ struct matrix_ref {
   i64 row_stride, column_stride;
 };
 
-/// sums = left * panel, or sums += left * panel.
+/// sums = left * panel, or sums += left * panel. The left operand's element (r, k) is at
+/// `row_at[r] + depth_at[k]`, which lets a convolution read its windows where they lie.
 template <class T>
 struct product_block {
-  matrix_ref<T> left;
+  const T* left;
+  const i64 *row_at, *depth_at;
   const T* panel;
   T* sums;
   i64 pitch;
@@ -30,8 +32,53 @@ struct product_block {
 template <class T>
 struct product_kernels {
   void (*multiply)(const product_block<T>&);
-  void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip);
+  void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height);
   i64 strip;
+};
+
+/// Some neighbouring loops of a product, counted as one.
+struct loop_group {
+  const i64* extent;
+  int first, last;  ///< Among the product's loops.
+  i64 size = 1;
+
+  [[gnu::noinline]] loop_group(const i64* extents, i64 start, i64 count)
+      : extent(extents), first(static_cast<int>(start)), last(static_cast<int>(start + count - 1)) {
+    for (int d = first; d <= last; ++d) size *= extent[d];
+  }
+
+  /// How far step `index` moves an operand with these strides.
+  [[gnu::noinline]] i64 offset(const i64* stride, i64 index) const {
+    i64 sum = 0;
+    for (int d = last; d > first && index > 0; --d)
+      sum += index % extent[d] * stride[d], index /= extent[d];
+    return first > last ? 0 : sum + index * stride[first];
+  }
+
+  /// How many of `count` steps from `index` are evenly spaced: in the last loop, or, given an
+  /// operand's strides, in as many loops as they continue through.
+  [[gnu::noinline]] i64 run(i64 index, i64 count, const i64* stride = nullptr) const {
+    i64 length = extent[last];
+    int d = last;
+    while (stride && d > first && stride[d - 1] == stride[last] * length) length *= extent[--d];
+    return d == first ? count : lesser(count, length - index % length);
+  }
+
+  /// The offsets of `count` steps from `index`.
+  [[gnu::noinline]] void tabulate(i64* out, const i64* stride, i64 index, i64 count) const {
+    if (count == 0) return;
+    i64 at[max_loops + 2], position = offset(stride, index);
+    for (int d = last; d > first; --d) at[d] = index % extent[d], index /= extent[d];
+    at[first] = index;
+    for (const i64* const end = out + count;;) {
+      const i64 step = stride[last], steps = lesser(end - out, extent[last] - at[last]);
+      for (i64 i = 0; i < steps; ++i, position += step) *out++ = position;
+      if (out == end) return;
+      at[last] = extent[last];
+      for (int d = last; at[d] == extent[d]; at[d] = 0, ++at[--d])
+        position += stride[d - 1] - extent[d] * stride[d];
+    }
+  }
 };
 
 /// Operands that are not plain memory are computed tile by tile, and the epilogue runs on each tile
@@ -39,102 +86,135 @@ struct product_kernels {
 /// compiled once however many products a program has.
 template <class T>
 class blocked_product {
-  static constexpr int left = 0, right = 1, result = 2;
+  enum part_kind : std::uint8_t { left, right, result };
+  enum direction : std::uint8_t { batch, rows, columns, depth };
 
   const product_kernels<T>& simd_;
   const i64* words_;
   void* const* buffers_;
   const kernel_entry* nests_;
-  const int batch_, outer_;  ///< The loops before the rows: the batch's, then all of them.
-  const i64* extent_;
-  i64 at_[max_loops + 2] = {};
+  const loop_group loops_[4];
+  i64 at_[4] = {};
+  i64 row_at_[blocking::rows], depth_at_[blocking::depth];
 
-  int rows() const { return outer_; }
-  int columns() const { return outer_ + 1; }
-  int depth() const { return outer_ + 2; }
   const i64* part(int which) const { return words_ + words_[product_word::left + which]; }
   const i64* origin(int which, i64 operand) const {
-    return part(which) + part_word::origins + operand * (outer_ + 5);
+    return part(which) + part_word::origins + operand * (loops_[depth].last + 3);
   }
+  const i64* strides(int which) const { return origin(which, 0) + 2; }
+  i64 stride(int which, direction along) const { return strides(which)[loops_[along].last]; }
   bool is_direct(int which) const { return part(which)[part_word::nest_words] == 0; }
+  bool is_prepacked() const { return words_[product_word::prepacked] >= 0; }
   T* scratch(i64 offset) const {
     return static_cast<T*>(buffers_[words_[product_word::scratch]]) + offset;
   }
 
-  i64 position(const i64* own) const {
+  [[gnu::noinline]] i64 position(const i64* own) const {
     i64 sum = own[1];
-    for (int d = 0; d <= depth(); ++d) sum += at_[d] * own[2 + d];
+    for (int d = batch; d <= depth; ++d)
+      if (at_[d]) sum += loops_[d].offset(own + 2, at_[d]);
     return sum;
   }
+  T* memory_of(int which) const { return static_cast<T*>(buffers_[origin(which, 0)[0]]); }
+  T* address(int which) const { return memory_of(which) + position(origin(which, 0)); }
 
-  bool advance(int first, int end) {
-    for (int d = end - 1; d >= first; at_[d--] = 0)
-      if (++at_[d] < extent_[d]) return true;
-    return false;
-  }
-
-  /// Runs a part's nest on the block that starts at the current position.
-  [[gnu::noinline]] void run_nest(int which, i64 tile, i64 pitch, i64 slow, i64 fast) const {
-    const i64 operands = part(which)[part_word::operands];
+  /// Runs a part's nest on the block that starts at the current position, and on a tile.
+  [[gnu::noinline]] void run_nest(int which, i64 tile, i64 pitch, direction slow, i64 height,
+                                  direction fast, i64 length) {
+    const i64 operands = part(which)[part_word::operands], top = at_[slow], start = at_[fast];
     i64 words[part_word::longest_nest];
     std::memcpy(words, origin(which, operands),
                 static_cast<std::size_t>(part(which)[part_word::nest_words]) * sizeof(i64));
-    words[0] = slow, words[1] = fast, words[3] = tile, words[4] = pitch;
-    for (i64 o = 1; o < operands; ++o) words[3 + 4 * o] = position(origin(which, o));
-    nests_[which](words, buffers_);
+    words[4] = pitch;
+    for (i64 i = 0; i < height; i += words[0]) {
+      words[0] = loops_[slow].run(at_[slow] = top + i, height - i);
+      for (i64 j = 0; j < length; j += words[1]) {
+        words[1] = loops_[fast].run(at_[fast] = start + j, length - j);
+        words[3] = tile + i * pitch + j;
+        for (i64 o = 1; o < operands; ++o) words[3 + 4 * o] = position(origin(which, o));
+        nests_[which](words, buffers_);
+      }
+    }
+    at_[slow] = top, at_[fast] = start;
   }
 
-  /// The block of a factor at the current position: where it lies, or computed into a tile.
-  [[gnu::noinline]] matrix_ref<T> factor(int which, i64 tile, int down, int along, i64 height,
-                                         i64 length) const {
-    if (const i64* own = origin(which, 0); is_direct(which))
-      return {static_cast<const T*>(buffers_[own[0]]) + position(own), own[2 + down],
-              own[2 + along]};
+  /// Computes the block of a factor at the current position into a tile.
+  matrix_ref<T> computed(int which, i64 tile, direction down, i64 height, direction along,
+                         i64 length) {
     if (!part(which)[part_word::transposed]) {
-      run_nest(which, tile, blocking::pitch, height, length);
+      run_nest(which, tile, blocking::pitch, down, height, along, length);
       return {scratch(tile), blocking::pitch, 1};
     }
     const i64 pitch = which == left ? blocking::rows : blocking::pitch;
-    run_nest(which, tile, pitch, length, height);
+    run_nest(which, tile, pitch, along, length, down, height);
     return {scratch(tile), 1, pitch};
   }
 
-  T* packed_panel() const {
+  /// The columns may start at any strip.
+  T* packed_panel(i64 deep) const {
+    const i64 within = at_[columns] % blocking::columns, block = at_[columns] - within;
     const i64 padded =
-        lesser(round_up(extent_[columns()], blocking::widest) - at_[columns()], blocking::columns);
-    return static_cast<T*>(buffers_[words_[product_word::prepacked]]) +
-           at_[columns()] * extent_[depth()] + at_[depth()] * padded;
+        lesser(round_up(loops_[columns].size, blocking::widest) - block, blocking::columns);
+    return static_cast<T*>(buffers_[words_[product_word::prepacked]]) + block * loops_[depth].size +
+           at_[depth] * padded + within * deep;
   }
 
-  void pack_right(T* panel, i64 deep, i64 wide) const {
-    simd_.pack(panel,
-               factor(right, words_[product_word::right_tile], depth(), columns(), deep, wide),
-               deep, wide, simd_.strip);
+  [[gnu::noinline]] void pack_right(T* panel, i64 deep, i64 wide) {
+    if (!is_direct(right))
+      return simd_.pack(
+          panel, computed(right, words_[product_word::right_tile], depth, deep, columns, wide),
+          deep, wide, simd_.strip, deep);
+    const i64 top = at_[depth];
+    for (i64 k = 0, run = 0; k < deep; k += run) {
+      run = loops_[depth].run(at_[depth] = top + k, deep - k, strides(right));
+      simd_.pack(panel + k * simd_.strip,
+                 {address(right), stride(right, depth), stride(right, columns)}, run, wide,
+                 simd_.strip, deep);
+    }
+    at_[depth] = top;
+  }
+
+  /// Rows that lie side by side, far from their next element, would thrash the cache.
+  bool left_needs_tile(i64 wide) const {
+    return !is_direct(left) ||
+           (stride(left, rows) == 1 && stride(left, depth) > blocking::pitch &&
+            wide > simd_.strip && loops_[depth].last - loops_[rows].first == 2);
+  }
+
+  /// Points the job at the block of the left operand that starts at the current position.
+  void find_left(product_block<T>& job, bool new_depth) {
+    if (!left_needs_tile(job.columns)) {
+      const i64* own = origin(left, 0);
+      job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]));
+      loops_[rows].tabulate(row_at_, own + 2, at_[rows], job.rows);
+      if (new_depth) loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
+      return;
+    }
+    matrix_ref<T> tile{scratch(0), 1, blocking::rows};
+    if (!is_direct(left)) tile = computed(left, 0, rows, job.rows, depth, job.depth);
+    else
+      simd_.pack(scratch(0), {address(left), stride(left, depth), 1}, job.depth, job.rows,
+                 blocking::rows, job.depth);
+    job.left = tile.first;
+    for (i64 r = 0; r < job.rows; ++r) row_at_[r] = r * tile.row_stride;
+    for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }
 
   /// One panel of the right operand against the rows from `first_row` to `end_row`.
   void multiply_rows(product_block<T> job, i64 first_row, i64 end_row, bool last) {
-    for (at_[rows()] = first_row; at_[rows()] < end_row; at_[rows()] += blocking::rows) {
-      job.rows = lesser(blocking::rows, end_row - at_[rows()]);
-      if (job.depth > 0) job.left = factor(left, 0, rows(), depth(), job.rows, job.depth);
-      // Rows that lie side by side, far from their next element, would thrash the cache.
-      if (job.left.row_stride == 1 && job.left.column_stride > blocking::pitch &&
-          job.columns > simd_.strip) {
-        simd_.pack(scratch(0), {job.left.first, job.left.column_stride, 1}, job.depth, job.rows,
-                   blocking::rows);
-        job.left = {scratch(0), 1, blocking::rows};
-      }
+    for (at_[rows] = first_row; at_[rows] < end_row; at_[rows] += blocking::rows) {
+      job.rows = lesser(blocking::rows, end_row - at_[rows]);
+      if (job.depth > 0) find_left(job, at_[rows] == first_row);
+      else std::memset(row_at_, 0, sizeof row_at_);
 
       const bool only_pass = last && !job.accumulate;
       const i64 tile =
-          words_[product_word::sums] + (only_pass ? 0 : at_[rows()] - first_row) * blocking::pitch;
-      const i64* own = origin(result, 0);
-      job.sums =
-          is_direct(result) ? static_cast<T*>(buffers_[own[0]]) + position(own) : scratch(tile);
-      job.pitch = is_direct(result) ? own[2 + rows()] : blocking::pitch;
+          words_[product_word::sums] + (only_pass ? 0 : at_[rows] - first_row) * blocking::pitch;
+      job.sums = is_direct(result) ? address(result) : scratch(tile);
+      job.pitch = is_direct(result) ? stride(result, rows) : blocking::pitch;
       simd_.multiply(job);
       if (last && !is_direct(result))
-        run_nest(result, tile, blocking::pitch, job.rows, job.columns);
+        run_nest(result, tile, blocking::pitch, rows, job.rows, columns, job.columns);
     }
   }
 
@@ -143,12 +223,11 @@ class blocked_product {
   [[gnu::noinline, gnu::cold]] void carry(i64 first_row, i64 end_row, i64 wide, bool first,
                                           bool end) {
     T* total = scratch(words_[product_word::carried]);
-    const i64* own = origin(result, 0);
-    for (at_[rows()] = first_row; at_[rows()] < end_row; ++at_[rows()]) {
+    for (at_[rows] = first_row; at_[rows] < end_row; ++at_[rows]) {
       T* sums =
           is_direct(result)
-              ? static_cast<T*>(buffers_[own[0]]) + position(own)
-              : scratch(words_[product_word::sums] + (at_[rows()] - first_row) * blocking::pitch);
+              ? address(result)
+              : scratch(words_[product_word::sums] + (at_[rows] - first_row) * blocking::pitch);
       for (i64 j = 0; j < wide; ++j, ++total) {
         const T before = first ? 0 : *total;
         *total = before + sums[j];
@@ -159,60 +238,77 @@ class blocked_product {
   }
 
   /// All of the reduction for one block of columns.
-  void sum_block(i64 first_row, i64 end_row) {
-    product_block<T> job{{scratch(0), 0, 0}, nullptr, nullptr, 0, 0, 0, 0, false};
-    job.columns = lesser(blocking::columns, extent_[columns()] - at_[columns()]);
-    i64 passes = (extent_[depth()] + blocking::depth - 1) / blocking::depth;
-    for (int d = batch_; d < outer_; ++d) passes *= extent_[d];
-    const bool prepacked = words_[product_word::prepacked] >= 0;
+  void sum_block(i64 first_row, i64 end_row, i64 wide) {
+    product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, nullptr, 0, 0, wide, 0, false};
     // An empty sum takes one pass too, to write its zeros.
-    i64 done = 0;
-    do {
-      if (done >= blocking::run_length && (done % blocking::run_length == 0 || passes == 1))
-        carry(first_row, end_row, job.columns, done == blocking::run_length, passes == 1);
-      job.depth = passes ? lesser(blocking::depth, extent_[depth()] - at_[depth()]) : 0;
-      T* panel = prepacked ? packed_panel() : scratch(words_[product_word::panel]);
-      if (!prepacked && job.depth > 0) pack_right(panel, job.depth, job.columns);
+    const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
+    for (i64 done = 0; done < passes; ++done, job.accumulate = true) {
+      const bool last = done + 1 == passes;
+      if (done >= blocking::run_length && (done % blocking::run_length == 0 || last))
+        carry(first_row, end_row, wide, done == blocking::run_length, last);
+      at_[depth] = done * blocking::depth;
+      job.depth = lesser(blocking::depth, loops_[depth].size - at_[depth]);
+      T* panel = is_prepacked() ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
+      if (!is_prepacked() && job.depth > 0) pack_right(panel, job.depth, wide);
       job.panel = panel;
-      multiply_rows(job, first_row, end_row, passes <= 1);
-      job.accumulate = true, ++done;
-      at_[depth()] += blocking::depth;
-      if (at_[depth()] >= extent_[depth()] || passes == 0) {
-        at_[depth()] = 0;
-        if (passes) advance(batch_, outer_);
-      }
-    } while (--passes > 0);
+      multiply_rows(job, first_row, end_row, last);
+    }
+  }
+
+  /// The direction in which threads divide the work. Dividing the rows has each thread read, and
+  /// perhaps pack, all of the right operand; dividing the columns, all of the left one.
+  direction divided() const {
+    const i64 shares = words_[product_word::shares], batches = loops_[batch].size;
+    if (batches % shares == 0 || batches > 4 * shares) return batch;
+    const i64 wide = loops_[columns].size, strips = round_up(wide, blocking::widest * shares);
+    return wide >= loops_[rows].size && 8 * strips <= 9 * wide ? columns : rows;
   }
 
  public:
-  [[gnu::noinline]] blocked_product(const product_kernels<T>& simd, const i64* words,
+  [[gnu::noinline]] blocked_product(const product_kernels<T>& simd, const i64* w,
                                     void* const* buffers, const kernel_entry* nests)
       : simd_(simd),
-        words_(words),
+        words_(w),
         buffers_(buffers),
         nests_(nests),
-        batch_(static_cast<int>(words[product_word::batch_loops])),
-        outer_(batch_ + static_cast<int>(words[product_word::reduced_loops])),
-        extent_(words + product_word::extents) {}
+        loops_{{w + product_word::extents, 0, w[product_word::batch_loops]},
+               {w + product_word::extents, w[product_word::batch_loops], w[product_word::row_loops]},
+               {w + product_word::extents,
+                w[product_word::batch_loops] + w[product_word::row_loops], 1},
+               {w + product_word::extents,
+                w[product_word::batch_loops] + w[product_word::row_loops] + 1,
+                w[product_word::depth_loops]}} {}
 
   [[gnu::noinline]] void run() {
-    for (int d = 0; d < batch_; ++d)
-      if (extent_[d] == 0) return;
-    do {
-      for (i64 row = 0; row < extent_[rows()]; row += blocking::span)
-        for (at_[columns()] = 0; at_[columns()] < extent_[columns()];
-             at_[columns()] += blocking::columns)
-          sum_block(row, lesser(row + blocking::span, extent_[rows()]));
-    } while (advance(0, batch_));
+    index_range own[] = {{0, loops_[batch].size}, {0, loops_[rows].size}, {0, loops_[columns].size}};
+    if (words_[product_word::shares] > 1) {
+      const direction d = divided();
+      own[d] = share_of(own[d].end, d == columns ? blocking::widest : 1,
+                        words_[product_word::share], words_[product_word::shares]);
+    }
+    // Packed weights that fit L2 can be read anew for each block of rows, whose sums stay in L1.
+    const i64 panel_bytes =
+        loops_[depth].size * lesser(own[columns].end, blocking::columns) * i64{sizeof(T)};
+    const i64 height =
+        is_prepacked() && panel_bytes <= blocking::resident_bytes ? blocking::rows : blocking::span;
+
+    for (at_[batch] = own[batch].first; at_[batch] < own[batch].end; ++at_[batch])
+      for (i64 row = own[rows].first; row < own[rows].end; row += height)
+        for (i64 column = own[columns].first, next = 0; column < own[columns].end; column = next) {
+          next = lesser(round_up(column + 1, blocking::columns), own[columns].end);
+          at_[columns] = column;
+          sum_block(row, lesser(row + height, own[rows].end), next - column);
+        }
   }
 
   /// Packs all of a frozen right operand.
   [[gnu::noinline]] void prepack() {
-    for (at_[columns()] = 0; at_[columns()] < extent_[columns()];
-         at_[columns()] += blocking::columns)
-      for (at_[depth()] = 0; at_[depth()] < extent_[depth()]; at_[depth()] += blocking::depth)
-        pack_right(packed_panel(), lesser(blocking::depth, extent_[depth()] - at_[depth()]),
-                   lesser(blocking::columns, extent_[columns()] - at_[columns()]));
+    for (at_[columns] = 0; at_[columns] < loops_[columns].size; at_[columns] += blocking::columns)
+      for (at_[depth] = 0; at_[depth] < loops_[depth].size; at_[depth] += blocking::depth) {
+        const i64 deep = lesser(blocking::depth, loops_[depth].size - at_[depth]);
+        pack_right(packed_panel(deep), deep,
+                   lesser(blocking::columns, loops_[columns].size - at_[columns]));
+      }
   }
 };
 

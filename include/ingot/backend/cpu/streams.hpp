@@ -57,6 +57,10 @@ class strided_kernel {
     return nominal_count(g, {1, {loops[loop].extent}});
   }
 
+  constexpr bool is_plain_load(int id) const {
+    return g[id].op == op::load && !g[id].b && !facts[id].offset;
+  }
+
  private:
   constexpr void learn(int id) {
     const node n = g[id];

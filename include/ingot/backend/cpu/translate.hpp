@@ -1,6 +1,7 @@
 // Chooses how the CPU runs a scheduled kernel: the order of its loops, and its code and words.
 #pragma once
 
+#include <ingot/backend/cpu/borders.hpp>
 #include <ingot/backend/cpu/opaque.hpp>
 #include <ingot/backend/cpu/translate_product.hpp>
 #include <ingot/schedule/twins.hpp>
@@ -94,6 +95,8 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
       out.nests[0] = emitter.finish(out.words, out.instructions, out.buffer_words);
       out.scratch_bytes = emitter.scratch_bytes;
     }
+    if (out.kind != kernel_kind::copy)
+      out.border_word = describe_borders(g, s, index, out.words, out.buffer_words);
     sizes = std::move(k.g.sizes);
   }
   for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);

@@ -2,62 +2,21 @@
 #pragma once
 
 #include <ingot/backend/cpu/kernel.hpp>
+#include <ingot/backend/cpu/product_loops.hpp>
 
 namespace ingot::detail {
 
-/// Lays a matrix product out as batch loops, further reduced loops, rows, columns and depth.
+/// Lays a matrix product out as its loops, its three parts and its tiles.
 class product_translation {
   strided_kernel& k_;
   cpu_kernel& out_;
   list<i64>& words_;
   int scratch_;
-  int sum_ = 0, left_ = 0, right_ = 0;
-  int rows_ = -1, columns_ = -1, depth_ = -1;
-  int loops_[max_loops + 2]{};
-  int loop_count_ = 0;
-
-  constexpr bool varies(int id, int loop) const { return k_.facts[id].loops >> loop & 1; }
-  constexpr bool is_free(int loop) const {
-    return k_.loops[loop].extent != 1 && !k_.loops[loop].reduced;
-  }
-
-  /// The longest loop for which `suits` holds, or -1.
-  constexpr int longest(auto suits) const {
-    int best = -1;
-    for (int i = 0; i < k_.loop_count; ++i)
-      if (suits(i) && (best < 0 || k_.nominal_extent(i) >= k_.nominal_extent(best))) best = i;
-    return best;
-  }
-
-  constexpr void choose_loops() {
-    const auto one_sided = [&](int i) {
-      return is_free(i) && !(varies(left_, i) && varies(right_, i));
-    };
-    const stream result = k_.streams[k_.facts[k_.g.outputs[0]].stream];
-    columns_ = longest([&](int i) { return one_sided(i) && result.stride[i] == 1; });
-    if (columns_ < 0) columns_ = longest(one_sided);
-    if (columns_ < 0) columns_ = k_.add_unit_loop(false);
-    else if (varies(left_, columns_)) std::swap(left_, right_);
-    rows_ = longest([&](int i) { return is_free(i) && i != columns_ && !varies(right_, i); });
-    if (rows_ < 0) rows_ = k_.add_unit_loop(false);
-    depth_ = longest([&](int i) { return k_.loops[i].reduced && k_.loops[i].extent != 1; });
-
-    for (const bool reduced : {false, true}) {
-      const int before = loop_count_;
-      for (int i = 0; i < k_.loop_count; ++i)
-        if (k_.loops[i].extent != 1 && k_.loops[i].reduced == reduced && i != rows_ &&
-            i != columns_ && i != depth_)
-          loops_[loop_count_++] = i;
-      words_[reduced ? product_word::reduced_loops : product_word::batch_loops] =
-          loop_count_ - before;
-    }
-    for (const int loop : {rows_, columns_, depth_}) loops_[loop_count_++] = loop;
-    for (int i = 0; i < loop_count_; ++i) words_.push(k_.loops[loops_[i]].extent);
-  }
+  const product_loops loops_;
 
   constexpr void add_origin(const stream& s) {
     out_.buffer_words.push(words_.push(s.buffer)), words_.push(s.first);
-    for (int i = 0; i < loop_count_; ++i) words_.push(s.stride[loops_[i]]);
+    for (int i = 0; i < loops_.count; ++i) words_.push(s.stride[loops_.order[i]]);
   }
 
   constexpr void add_direct_part(int which, int id) {
@@ -70,7 +29,7 @@ class product_translation {
   constexpr void add_nest_part(int which, int factor, int slow, int fast, bool transposed) {
     nest_emitter emitter(k_, {{transposed ? fast : slow, transposed ? slow : fast}, 2, 0, true},
                          scratch_);
-    emitter.use_tile(factor ? 0 : sum_);
+    emitter.use_tile(factor ? 0 : loops_.sum);
     if (factor) emitter.fill_tile(factor);
     else emitter.emit_outputs();
 
@@ -83,10 +42,6 @@ class product_translation {
     words_[start + part_word::nest_words] = words_.size - nest_start;
     if (words_.size - nest_start > part_word::longest_nest)
       fail("ingot: a kernel has too many operands");
-  }
-
-  constexpr bool is_plain_load(int id) const {
-    return k_.g[id].op == op::load && !k_.g[id].b && !k_.facts[id].offset;
   }
 
   /// Whether more of the loads under `id` are contiguous along `slow` than along `fast`.
@@ -105,82 +60,86 @@ class product_translation {
   }
 
   constexpr void add_factor(int which, int id, int slow, int fast) {
-    if (is_plain_load(id)) add_direct_part(which, id);
+    if (k_.is_plain_load(id)) add_direct_part(which, id);
     else add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
 
-  /// Whether the right operand is one frozen matrix, which can then be packed once.
-  constexpr bool can_prepack(const graph& whole, const schedule& s) const {
-    if (!is_plain_load(right_) || !is_static(k_.loops[columns_].extent) ||
-        !is_static(k_.loops[depth_].extent))
-      return false;
-    const stream from = k_.streams[k_.facts[right_].stream];
-    bool fixed =
-        is_static(from.first) && is_static(from.stride[columns_]) && is_static(from.stride[depth_]);
-    for (int i = 0; i < loop_count_ - 3; ++i) fixed = fixed && from.stride[loops_[i]] == 0;
-    if (from.buffer >= s.first_slot()) return fixed && s.slots[from.buffer - s.first_slot()].early;
-    return fixed && from.buffer < whole.inputs && whole.ports[from.buffer].frozen;
+  /// The sums can go straight to a buffer whose rows are evenly spaced.
+  constexpr bool result_is_direct() {
+    const int store = k_.g.outputs[0];
+    const stream to = k_.streams[k_.facts[store].stream];
+    bool direct = k_.g.outputs.size == 1 && k_.g[store].a == loops_.sum &&
+                  to.stride[loops_.columns()] == 1;
+    for (int i = loops_.first_row + 1; direct && i < loops_.first_depth - 1; ++i)
+      direct = to.stride[loops_.order[i - 1]] ==
+               k_.g.sizes.times(to.stride[loops_.order[i]], k_.loops[loops_.order[i]].extent);
+    return direct;
   }
 
-  constexpr i64 passes() {
-    size_table& s = k_.g.sizes;
-    i64 count = s.over(s.plus(k_.loops[depth_].extent, blocking::depth - 1), blocking::depth);
-    for (int i = 0; i < loop_count_ - 3; ++i)
-      if (k_.loops[loops_[i]].reduced) count = s.times(count, k_.loops[loops_[i]].extent);
-    return count;
+  constexpr i64 extent_of(int first, int end) {
+    i64 product = 1;
+    for (int i = first; i < end; ++i)
+      product = k_.g.sizes.times(product, k_.loops[loops_.order[i]].extent);
+    return product;
   }
 
-  constexpr void place_tiles(bool prepacked, bool direct_result) {
+  constexpr void place_tiles(bool direct_result) {
     size_table& s = k_.g.sizes;
-    const i64 depth = s.least(k_.loops[depth_].extent, blocking::depth);
-    const i64 columns = s.least(k_.loops[columns_].extent, blocking::columns);
-    const bool one_pass =
-        depth == k_.loops[depth_].extent && words_[product_word::reduced_loops] == 0;
-    const i64 right_rows = is_plain_load(right_) ? 0 : s.most(depth, columns);
-    const i64 sum_rows =
-        s.least(k_.loops[rows_].extent, one_pass ? blocking::rows : blocking::span);
-    const i64 row_stride = k_.streams[k_.facts[left_].stream].stride[rows_];
-    const bool left_in_place = is_plain_load(left_) && row_stride != 1 && is_static(row_stride);
+    const i64 whole_depth = extent_of(loops_.first_depth, loops_.count);
+    const i64 depth = s.least(whole_depth, blocking::depth);
+    const i64 all_columns = k_.loops[loops_.columns()].extent;
+    const i64 columns = s.least(all_columns, blocking::columns);
+    const bool one_pass = depth == whole_depth;
+    const i64 right_rows = k_.is_plain_load(loops_.right) ? 0 : s.most(depth, columns);
+    const i64 sum_rows = s.least(extent_of(loops_.first_row, loops_.first_depth - 1),
+                                 one_pass ? blocking::rows : blocking::span);
+    const i64 row_stride = k_.streams[k_.facts[loops_.left].stream].stride[loops_.rows()];
+    const bool left_in_place =
+        k_.is_plain_load(loops_.left) && row_stride != 1 && is_static(row_stride);
 
     i64 end = words_[product_word::right_tile] =
         left_in_place ? 0 : blocking::rows * blocking::pitch;
     end = words_[product_word::panel] = s.plus(end, s.times(right_rows, blocking::pitch));
-    if (!prepacked) end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
+    if (!loops_.prepacks)
+      end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
     words_[product_word::sums] = end;
     if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));
     words_[product_word::carried] = end;
-    if (const i64 runs = one_pass ? 0 : s.over(passes(), blocking::run_length);
+    if (const i64 runs = one_pass ? 0 : s.over(whole_depth, blocking::depth * blocking::run_length);
         s.range(runs).high > 0)
       end = s.plus(end, s.times(s.least(runs, 1), s.times(sum_rows, columns)));
     out_.scratch_bytes = s.times(end, size_of(out_.element));
+    if (loops_.prepacks)
+      out_.packed_bytes =
+          round_up(all_columns, blocking::widest) * whole_depth * size_of(out_.element);
   }
 
  public:
   constexpr product_translation(const graph& whole, const schedule& s, int index, strided_kernel& k,
                                 cpu_kernel& out)
-      : k_(k), out_(out), words_(out.words), scratch_(s.scratch_buffer()) {
-    while (k.g[sum_].op != op::reduce_sum) ++sum_;
-    left_ = k.g[k.g[sum_].a].a, right_ = k.g[k.g[sum_].a].b;
-    out.element = k.g.element(sum_);
+      : k_(k),
+        out_(out),
+        words_(out.words),
+        scratch_(s.scratch_buffer()),
+        loops_(whole, s, index, k) {
+    out.element = k.g.element(loops_.sum);
     words_.grow_to(product_word::extents);
-    choose_loops();
+    words_[product_word::batch_loops] = loops_.first_row;
+    words_[product_word::row_loops] = loops_.first_depth - 1 - loops_.first_row;
+    words_[product_word::depth_loops] = loops_.count - loops_.first_depth;
+    words_[product_word::shares] = 1;
+    for (int i = 0; i < loops_.count; ++i) words_.push(k_.loops[loops_.order[i]].extent);
 
-    add_factor(0, left_, rows_, depth_);
-    add_factor(1, right_, depth_, columns_);
-    const int store = k.g.outputs[0];
-    const bool direct_result = k.g.outputs.size == 1 && k.g[store].a == sum_ &&
-                               k.streams[k.facts[store].stream].stride[columns_] == 1;
-    if (direct_result) add_direct_part(2, store);
-    else add_nest_part(2, 0, rows_, columns_, false);
+    add_factor(0, loops_.left, loops_.rows(), loops_.depth());
+    add_factor(1, loops_.right, loops_.depth(), loops_.columns());
+    const bool direct_result = result_is_direct();
+    if (direct_result) add_direct_part(2, k.g.outputs[0]);
+    else add_nest_part(2, 0, loops_.rows(), loops_.columns(), false);
 
-    const bool prepacked = s.kernels[index].packed >= 0 && can_prepack(whole, s);
     words_[product_word::scratch] = scratch_;
-    words_[product_word::prepacked] = prepacked ? s.kernels[index].packed : -1;
+    words_[product_word::prepacked] = loops_.prepacks ? s.kernels[index].packed : -1;
     out.buffer_words.push(product_word::prepacked);
-    if (prepacked)
-      out.packed_bytes = round_up(k.loops[columns_].extent, blocking::widest) *
-                         k.loops[depth_].extent * size_of(out.element);
-    place_tiles(prepacked, direct_result);
+    place_tiles(direct_result);
   }
 };
 

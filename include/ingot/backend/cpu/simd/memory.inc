@@ -98,6 +98,9 @@ INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const 
     if (regular)
       return load_plain<T, Layout, Partial>(to, o.base, position + (has_offset ? offsets[0] : 0),
                                             stride, at.count);
+    if constexpr (has_mask)
+      if (xsimd::all(as<std::int32_t>(*mask) == simd<std::int32_t>(0)))
+        return broadcast(to, lane_t<T>{0});
 
     std::int32_t wanted[width];
     if constexpr (has_mask) to_array(wanted, mask);

@@ -27,27 +27,27 @@ template <class T>
 
 /// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
 template <class T, int Rows, int Vectors>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const T* right,
+[[gnu::noinline]] void microkernel(const product_block<T>& job, const i64* row_at, const T* right,
                                    T* sums, i64 rows, i64 columns) {
   constexpr int size = static_cast<int>(simd<T>::size);
   simd<T> total[Rows][Vectors];
   const T* row[Rows];
 #pragma GCC unroll 6
   for (int r = 0; r < Rows; ++r) {
-    row[r] = left + lesser(r, rows - 1) * job.left.row_stride;
+    row[r] = job.left + row_at[lesser(r, rows - 1)];
     __builtin_prefetch(sums + lesser(r, rows - 1) * job.pitch, 1);
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) total[r][v] = simd<T>(T{0});
   }
 
-  const i64 step = job.left.column_stride;
   const T* const end = right + job.depth * panel_width<T>;
 #if INGOT_DETAIL_SET == 2  // Its steps are short enough for the loop's own instructions to count.
 #pragma GCC unroll 2
 #else
 #pragma GCC unroll 1
 #endif
-  for (i64 k = 0; right != end; k += step, right += panel_width<T>) {
+  for (const i64* step = job.depth_at; right != end; ++step, right += panel_width<T>) {
+    const i64 k = *step;
     simd<T> b[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_unaligned(right + v * size);
@@ -82,15 +82,18 @@ void multiply_panel(const product_block<T>& job) {
   constexpr int size = static_cast<int>(simd<T>::size);
   // Few CPUs stop at SSE2, so it does without two of the shapes.
   constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
+  constexpr int narrowest = INGOT_DETAIL_SET == 3 ? 1 : narrow_vectors;
   constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
   for (i64 m = 0; m < job.rows;) {
     const i64 rows = job.rows - m, taken = rows > 4 ? 6 : rows > 2 ? 4 : 2;
-    const T* left = job.left.first + m * job.left.row_stride;
+    const i64* left = job.row_at + m;
     for (i64 n = 0; n < job.columns; n += panel_width<T>) {
       const T* right = job.panel + n * job.depth;
       T* sums = job.sums + m * job.pitch + n;
       const i64 columns = job.columns - n;
-      if (taken == 6 && columns <= narrow_vectors * size)
+      if (taken == 6 && columns <= narrowest * size)
+        microkernel<T, 6, narrowest>(job, left, right, sums, rows, columns);
+      else if (taken == 6 && columns <= narrow_vectors * size)
         microkernel<T, 6, narrow_vectors>(job, left, right, sums, rows, columns);
       else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
       else if (taken == 4)
@@ -101,16 +104,16 @@ void multiply_panel(const product_block<T>& job) {
   }
 }
 
-/// Copies a matrix into strips that are `strip` columns wide and stored one after another. The
-/// columns that the last strip lacks are zero.
+/// Copies a matrix into strips that are `strip` columns wide and `height` rows high, and stored one
+/// after another. The columns that the last strip lacks are zero.
 template <class T>
-void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
+void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height) {
   constexpr i64 size = simd<T>::size;
   if (in.column_stride == 1) {
     for (i64 r = 0; r < rows; ++r)
       for (i64 n = 0; n < columns; n += strip) {
         const T* from = in.first + r * in.row_stride + n;
-        T* to = out + n * rows + r * strip;
+        T* to = out + n * height + r * strip;
         if (n + strip <= columns)
 #pragma GCC unroll 1
           for (i64 j = 0; j < strip; j += size)
@@ -128,7 +131,7 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip) {
   using line =
       std::conditional_t<INGOT_DETAIL_SET == 3, xsimd::make_sized_batch_t<T, side>, simd<T>>;
   for (i64 n = 0, end = round_up(columns, strip); n < end; n += side) {
-    T* to = out + n / strip * strip * rows + n % strip;
+    T* to = out + n / strip * strip * height + n % strip;
     i64 r = 0;
     if (in.row_stride == 1 && n + side <= columns)
       for (; r + side <= rows; r += side) {
