@@ -59,7 +59,7 @@ def check(score: Score, everything: bool) -> None:
     flags = ["-xc++", "-std=c++20", "-Wno-pragma-once-outside-header", f"-I{ROOT / 'tests'}"]
     # In place of the numbers that the build writes for examples/amp.cpp.
     (FOLDER / "amp_weights.inc").write_text("0,\n")
-    flags += [f"-I{FOLDER}"]
+    flags += [f"-I{FOLDER}", f"-I{ROOT / 'examples'}"]
     flags += peers.split() + output_of(ROOT / "tools/run", "flags").split()
     shared = b"".join(
         (ROOT / name).read_bytes() for name in sources("*.hpp", "*.inc", ".clang-tidy")

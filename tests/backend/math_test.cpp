@@ -128,8 +128,11 @@ TEST_CASE_TEMPLATE("a bitcast keeps every bit, those of a NaN too", T, half, bfl
     bits(i) = static_cast<integer>(std::uint64_t(i) << (8 * sizeof(T) - 16) | (sizeof(T) > 2));
   std::memcpy(static_cast<void*>(x.data()), bits.data(), count * sizeof(T));
   const auto [from_floats, from_bits] = f(x, bits);
-  CHECK(std::memcmp(from_floats.data(), bits.data(), count * sizeof(T)) == 0);
-  CHECK(std::memcmp(from_bits.data(), bits.data(), count * sizeof(T)) == 0);
+  const auto has_the_bits = [&](const void* got) {
+    return std::memcmp(got, bits.data(), count * sizeof(T)) == 0;
+  };
+  CHECK(has_the_bits(from_floats.data()));
+  CHECK(has_the_bits(from_bits.data()));
 }
 
 TEST_CASE("scramble gives SplitMix64's published stream for the seed 1234567") {

@@ -9,9 +9,9 @@
 namespace support {
 
 template <class X>
-X recorded(const std::string& prefix, std::vector<std::string> ignore = {}) {
+X recorded(const std::string& prefix, const std::vector<std::string>& ignore = {}) {
   X x;
-  ingot::load(x, "nn/expected.safetensors", {.prefix = prefix, .ignore = std::move(ignore)});
+  ingot::load(x, "nn/expected.safetensors", {.prefix = prefix, .ignore = ignore});
   return x;
 }
 

@@ -55,7 +55,10 @@ void note_kernels(const graph& g, const schedule& s, census& seen) {
                                 s.places[k.first_member].buffer == base.value;
   }
   seen["early kernel"] = s.early_kernels > 0;
-  for (const placement& place : s.places) seen["transposed epilogue"] |= place.at.permute != 0;
+  for (const placement& place : s.places) {
+    seen["transposed epilogue"] |= place.at.permute != 0;
+    seen["frame"] |= place.inside != 0, seen["reordered axes"] |= place.minor != 0;
+  }
 }
 
 /// What a backend relies on when it takes a contraction apart into two factors and an epilogue.
@@ -174,7 +177,7 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
                                     "gather",        "cumsum",        "scatter",
                                     "scatter_add",   "graft",         "bitcast",
                                     "scramble",      "exp2",          "log2",
-                                    "atan2"})
+                                    "atan2", "frame", "reordered axes"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }
 

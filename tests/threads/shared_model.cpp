@@ -1,5 +1,6 @@
 // Eight threads call one function on one const model. With an argument they also share a tensor
-// that the body writes, which ThreadSanitizer has to report.
+// that the body writes, which ThreadSanitizer has to report. Then one program
+// divides its kernels among threads of its own.
 #include <algorithm>
 #include <ingot/ingot.hpp>
 #include <thread>
@@ -23,6 +24,20 @@ constexpr function infer{[](const auto& m, auto& calls, const auto& x) {
                            return sum(squash(m.layer(x))) + sum(offsets);
                          },
                          allow_implicit};
+
+/// Whether a program's own threads, asleep or awake, give what one thread does.
+bool shares_kernels() {
+  constexpr function f = [](const auto& x) { return softmax(matmul(x, transpose(x))); };
+  tensor<float, 384, 32> x;
+  x = 1;
+  auto program = prepare(cpu{.threads = 3}, f, x);
+  bool right = true;
+  for (int call = 0; call < 6; ++call) {
+    right = right && item(all(program(x) == 1.F / 384));
+    std::this_thread::sleep_for(std::chrono::milliseconds(call % 2));
+  }
+  return right;
+}
 
 }  // namespace
 
@@ -49,5 +64,6 @@ int main(int argc, char**) {
       }
     });
   for (std::thread& worker : workers) worker.join();
+  if (!shares_kernels()) return 1;
   return std::ranges::count(wrong, 0) == threads && calls[threads - 1]() == 120 ? 0 : 1;
 }

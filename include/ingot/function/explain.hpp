@@ -92,7 +92,7 @@ std::string explanation(const program_source& source, const statistics& cost) {
   return text;
 }
 
-inline std::string quoted(const std::string& label) {
+inline std::string in_quotes(const std::string& label) {
   std::string text = "\"";
   for (const char c : label)
     text += c == '\n' ? "\\n" : c == '"' ? "\\\"" : c == '\\' ? "\\\\" : std::string(1, c);
@@ -117,7 +117,7 @@ inline std::string dot_of(const inspected& one, const std::string& prefix) {
       else edges += "  " + name(source, kernel) + " -> " + name(id, kernel) + ";\n";
     if (g[id].op != op::call) label += "\n" + type_text(g, id);
     const bool is_port = g[id].op == op::input || g[id].op == op::store;
-    nodes += "  " + name(id, kernel) + " [label=" + quoted(label) +
+    nodes += "  " + name(id, kernel) + " [label=" + in_quotes(label) +
              (is_port ? ", style=filled" : "") + "];\n";
   };
 
@@ -127,7 +127,7 @@ inline std::string dot_of(const inspected& one, const std::string& prefix) {
       draw(id, -1);
   for (int k = 0; k < one.plan.kernels.size; ++k) {
     nodes += "  subgraph cluster_" + prefix + std::to_string(k) +
-             " {\n  label=" + quoted(kernel_title(g, one.plan, k)) + ";\n";
+             " {\n  label=" + in_quotes(kernel_title(g, one.plan, k)) + ";\n";
     const list<bool> inside = nodes_in(g, one.plan, k);
     for (int id = 1; id < g.size(); ++id)
       if (inside[id]) draw(id, k);
@@ -139,13 +139,13 @@ inline std::string dot_of(const inspected& one, const std::string& prefix) {
 template <class = void>
 std::string drawing(const program_source& source) {
   const inspected whole(source.captured(), is_interpreted(source));
-  std::string text = "digraph " + quoted(whole.g.options.name) + " {\n  node [shape=box];\n";
+  std::string text = "digraph " + in_quotes(whole.g.options.name) + " {\n  node [shape=box];\n";
   int drawn = 0;
   const auto add = [&](const std::string& title, const inspected& one) {
     const std::string prefix = "f" + std::to_string(drawn) + "_";
     if (drawn++ == 0) text += dot_of(one, prefix);
     else
-      text += "  subgraph cluster_" + prefix + " {\n  label=" + quoted(title) + ";\n" +
+      text += "  subgraph cluster_" + prefix + " {\n  label=" + in_quotes(title) + ";\n" +
               dot_of(one, prefix) + "  }\n";
   };
   barrier_walk().run(whole.g.options.name, whole, add);

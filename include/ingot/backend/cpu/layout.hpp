@@ -44,27 +44,24 @@ constexpr bool has_computed_windows(const graph& g, int id) {
 constexpr int taps_first(graph& g, const match& found) {
   constexpr i64 fewest_channels = 8;
   const node sum = g[found.root];
-  for (const int repeated : {found[x], found[y]}) {
-    const int image = found[x] + found[y] - repeated, weights = g[repeated].a;
-    if (g[repeated].op != op::expand || g[weights].op == op::permute ||
-        !has_computed_windows(g, image) || is_contraction(g, found.root))
-      continue;
-    const tuple shape = g.shape(weights);
-    const int channels = axes_that_move(~static_cast<int>(sum.value), shape);
-    if (!channels || nominal_count(g, reduced_shape(shape, sum.value)) < fewest_channels ||
-        nominal_count(g, shape) > nominal_count(g, g.shape(found.root)))
-      continue;
-    const tuple order = memory_order(shape.size, channels);
-    const int stored = g.make(op::contiguous, permute(g, weights, order));
-    const int same_values = broadcast_to(g, permute(g, stored, inverse_of(order)), g.shape_id(image));
-    return reduce(g, op::reduce_sum, g.make(op::multiply, image, same_values), sum.value);
-  }
-  return 0;
+  const int image = g[sum.a].a, weights = found[x];
+  if (g[weights].op == op::permute || !has_computed_windows(g, image) ||
+      is_contraction(g, found.root))
+    return 0;
+  const tuple shape = g.shape(weights);
+  const int channels = axes_that_move(~static_cast<int>(sum.value), shape);
+  if (!channels || nominal_count(g, reduced_shape(shape, sum.value)) < fewest_channels ||
+      nominal_count(g, shape) > nominal_count(g, g.shape(found.root)))
+    return 0;
+  const tuple order = memory_order(shape.size, channels);
+  const int stored = g.make(op::contiguous, permute(g, weights, order));
+  const int same_values = broadcast_to(g, permute(g, stored, inverse_of(order)), g.shape_id(image));
+  return reduce(g, op::reduce_sum, g.make(op::multiply, image, same_values), sum.value);
 }
 
 inline constexpr auto cpu_layout_rules =
     rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen),
-          rule(the(op::reduce_sum, x* y), taps_first));
+          rule(the(op::reduce_sum, any({op::reshape, op::permute, op::slice}) * the(op::expand, x)), taps_first));
 
 }  // namespace notation
 

@@ -1,0 +1,109 @@
+// `cpu{.threads}`: the same bits as one thread, no allocation, and pools of the user's.
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "support/allocations.hpp"
+#include "support/guarded.hpp"
+
+using namespace ingot;
+using namespace support;
+
+namespace {
+
+/// A product, rows, columns and a map, in whose results every rounding shows.
+constexpr function layers = [](const auto& weight, const auto& x) {
+  const auto y = linear(tanh(x), weight);
+  return std::tuple{softmax(y), sum<0>(y), exp(flatten(y) / 7)};
+};
+const auto weight = sample<tensor<float, 451, 300>>();
+using inputs = tensor<float, rows, 300>;
+
+/// Runs the shares backward on the caller's thread.
+struct counting_pool final : thread_pool {
+  int kernels = 0, most_shares = 0;
+
+  void run(int shares, task work, void* job) override {
+    ++kernels, most_shares = std::max(most_shares, shares);
+    while (shares-- > 0) work(job, shares);
+  }
+};
+
+auto threads_in_process() {
+  const std::filesystem::directory_iterator tasks("/proc/self/task");
+  return std::distance(begin(tasks), end(tasks));
+}
+
+void check_same(const auto& got, const auto& wanted) {
+  for (std::size_t i = 0; i < got.size(); ++i) CHECK(agrees(got[i], wanted[i]));
+}
+
+}  // namespace
+
+TEST_CASE("any number of threads gives the bits that one does") {
+  auto alone = prepare(layers, frozen(weight), inputs(rows(1)));
+  for (const int threads : {2, 3, 7}) {
+    auto shared = prepare(cpu{.threads = threads}, layers, frozen(weight), inputs(rows(1)));
+    auto copy = shared;
+    for (const int m : {0, 1, 17, 313, 1100}) {
+      INFO(threads, " threads, ", m, " rows");
+      const auto x = sample<inputs>(rows(m));
+      const auto wanted = guarded(alone, x);
+      check_same(guarded(shared, x), wanted), check_same(guarded(copy, x), wanted);
+    }
+  }
+}
+
+TEST_CASE("threads share batches of products, and convolutions") {
+  constexpr function f = [](const auto& x, const auto& w) {
+    const auto y = conv2d<{.padding = 1}>(tanh(conv2d<{.padding = 1}>(x, w)), w);
+    return std::tuple{matmul(y, y)};
+  };
+  const auto x = sample<tensor<float, 3, 24, 33, 33>>();
+  const auto w = sample<tensor<float, 24, 24, 3, 3>>();
+  counting_pool pool;
+  auto shared = prepare(cpu{.threads = 5, .pool = &pool}, f, x, w);
+  check_same(guarded(shared, x, w), guarded(f, x, w));
+  CHECK(pool.kernels == 2 * 3);
+}
+
+TEST_CASE("a pool gets the large kernels, and no small one") {
+  counting_pool pool;
+  const auto before = threads_in_process();
+  auto program = prepare(cpu{.threads = 4, .pool = &pool}, layers, frozen(weight), inputs(rows(1)));
+  CHECK(threads_in_process() <= before);
+  program(inputs(rows(2)));
+  CHECK(pool.kernels == 0);
+  program(inputs(rows(1000)));
+  CHECK(pool.kernels == program.stats().kernels);
+  CHECK(pool.most_shares == 4);
+}
+
+TEST_CASE("threads start only when asked for, allocate nothing in a call, and sleep when idle") {
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // for joined threads to vanish
+  const auto before = threads_in_process();
+  const auto x = sample<inputs>(rows(600));
+  auto out = prepare(layers, frozen(weight), x)(x);
+  CHECK(threads_in_process() == before);
+  auto program = prepare(cpu{.threads = 3}, layers, frozen(weight), x);
+  CHECK(threads_in_process() == before + 2);
+  CHECK(allocations_in([&] { program.into(out, x); }) == 0);
+
+  const std::clock_t start = std::clock();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  CHECK(std::clock() - start < CLOCKS_PER_SEC / 10);
+}
+
+TEST_CASE("the threads take on the caller's floating-point mode") {
+  constexpr function shrink = [](const auto& x) { return std::tuple{x * 1e-10F}; };
+  tensor<float, 1 << 22> x;
+  x = 1e-30F;
+  auto flushing = prepare(cpu{.threads = 2, .flush_denormals = true}, shrink, x);
+  for (int call = 0; call < 5; ++call) CHECK(item(max(std::get<0>(flushing(x)))) == 0);
+}
+
+TEST_CASE("a number of threads that cannot be is refused") {
+  for (const int threads : {0, -1, 5000})
+    CHECK(fails([&] { prepare(cpu{.threads = threads}, layers, frozen(weight), inputs(rows(1))); },
+                {"cpu::threads", "from 1 to 1024"}));
+}
