@@ -87,17 +87,11 @@ constexpr int output_channels(const graph& g, int sum, const list<axis_choice>& 
   return best ? best | minor : 0;
 }
 
-/// 0 if there is none.
-constexpr int first_window(const graph& g) {
-  for (int id = 1, end = g.size(); id < end; ++id)
-    if (slides(g, id)) return id;
-  return 0;
-}
-
 /// For each node. Where a graph has no windows, the list is empty.
 constexpr list<axis_choice> choose_axis_orders(const graph& g) {
-  const int first = first_window(g);
-  if (!first) return {};
+  int first = 1;
+  while (first < g.size() && !slides(g, first)) ++first;
+  if (first == g.size()) return {};
 
   list<axis_choice> chosen(g.size());
   for (int id = first; id < g.size(); ++id) {

@@ -82,7 +82,8 @@ constexpr schedule make_schedule(graph& g) {
   for (int k = 0; k < count; ++k) {
     const group& own = fused.groups[order.groups[k]];
     const int first = order.first_member[order.groups[k]];
-    const bool may_pack = (own.kind == kernel_kind::contraction || g[first].op == op::call) &&
+    const bool sums_image = axes.size > 0 && axes[first].minor && g[first].op == op::reduce_sum;
+    const bool may_pack = (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
                           !own.early && fused.facts[first].frozen;
     s.kernels.push(
         {own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});

@@ -127,15 +127,15 @@ inline constexpr kernel_entry nest_entry = &Set::template loop_nest<Code>;
 template <class Set>
 inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 
-template <class Set, class T, class... Code>
+template <class Set, class T, bool Lanewise, class... Code>
 void run_product(const i64* words, void* const* buffers) {
   static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
-  blocked_product<T>(Set::template product<T>, words, buffers, nests).run();
+  blocked_product<T>(Set::template product<T, Lanewise>, words, buffers, nests).run();
 }
 
-template <class Set, class T>
+template <class Set, class T, bool Lanewise>
 void prepack_product(const i64* words, void* const* buffers) {
-  blocked_product<T>(Set::template product<T>, words, buffers, nullptr).prepack();
+  blocked_product<T>(Set::template product<T, Lanewise>, words, buffers, nullptr).prepack();
 }
 
 template <class Source>
@@ -175,7 +175,7 @@ struct compiled_kernel {
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
-      return &run_product<Set, element_type, code,
+      return &run_product<Set, element_type, kernel.lanewise, code,
                           typename code_spelling<Passes, original, 1>::type,
                           typename code_spelling<Passes, original, 2>::type>;
   }
@@ -185,7 +185,7 @@ struct compiled_kernel {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
-    else return &prepack_product<Set, element_type>;
+    else return &prepack_product<Set, element_type, kernel.lanewise>;
   }
 
   static constexpr const char* label() {

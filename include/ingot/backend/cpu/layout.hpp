@@ -1,8 +1,8 @@
-// The CPU's choice of layout for weights in a sum of products that is no matrix product.
+// The CPU's choice of layout for frozen weights that multiply a vector.
 #pragma once
 
 #include <ingot/rules/simplify.hpp>
-#include <ingot/schedule/axis_order.hpp>
+#include <ingot/schedule/anchors.hpp>
 
 namespace ingot::detail {
 namespace notation {
@@ -33,42 +33,14 @@ constexpr int transpose_frozen(graph& g, const match& found) {
   return 0;
 }
 
-/// Whether a value is made of windows on something computed, which may be stored channels-last.
-constexpr bool has_computed_windows(const graph& g, int id) {
-  bool windows = false;
-  for (; is_movement(g[id].op); id = g[id].a) windows = windows || slides(g, id);
-  return windows && g[id].op != op::input;
-}
-
-/// In a depthwise convolution the lanes run along the channels, so those go last in the weights.
-constexpr int taps_first(graph& g, const match& found) {
-  constexpr i64 fewest_channels = 8;
-  const node sum = g[found.root];
-  const int image = g[sum.a].a, weights = found[x];
-  if (g[weights].op == op::permute || !has_computed_windows(g, image) ||
-      is_contraction(g, found.root))
-    return 0;
-  const tuple shape = g.shape(weights);
-  const int channels = axes_that_move(~static_cast<int>(sum.value), shape);
-  if (!channels || nominal_count(g, reduced_shape(shape, sum.value)) < fewest_channels ||
-      nominal_count(g, shape) > nominal_count(g, g.shape(found.root)))
-    return 0;
-  const tuple order = memory_order(shape.size, channels);
-  const int stored = g.make(op::contiguous, permute(g, weights, order));
-  const int same_values = broadcast_to(g, permute(g, stored, inverse_of(order)), g.shape_id(image));
-  return reduce(g, op::reduce_sum, g.make(op::multiply, image, same_values), sum.value);
-}
-
 inline constexpr auto cpu_layout_rules =
-    rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen),
-          rule(the(op::reduce_sum, any({op::reshape, op::permute, op::slice}) * the(op::expand, x)), taps_first));
+    rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen));
 
 }  // namespace notation
 
 constexpr void choose_cpu_layouts(graph& g, rule_log* log = nullptr) {
-  bool may_apply = first_window(g) != 0;
-  for (const port& p : g.ports) may_apply = may_apply || p.frozen;
-  if (may_apply) rewrite_outputs(g, notation::cpu_layout_rules, log);
+  for (const port& p : g.ports)
+    if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules, log);
 }
 
 }  // namespace ingot::detail

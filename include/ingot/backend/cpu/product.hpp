@@ -17,6 +17,7 @@ struct matrix_ref {
 
 /// sums = left * panel, or sums += left * panel. The left operand's element (r, k) is at
 /// `row_at[r] + depth_at[k]`, which lets a convolution read its windows where they lie.
+/// In a lanewise product it has another element for each column, and those follow that one.
 template <class T>
 struct product_block {
   const T* left;
@@ -177,7 +178,7 @@ class blocked_product {
   /// Rows that lie side by side, far from their next element, would thrash the cache.
   bool left_needs_tile(i64 wide) const {
     return !is_direct(left) ||
-           (stride(left, rows) == 1 && stride(left, depth) > blocking::pitch &&
+           (stride(left, rows) == 1 && stride(left, columns) == 0 && stride(left, depth) > blocking::pitch &&
             wide > simd_.strip && loops_[depth].last - loops_[rows].first == 2);
   }
 
@@ -185,7 +186,8 @@ class blocked_product {
   void find_left(product_block<T>& job, bool new_depth) {
     if (!left_needs_tile(job.columns)) {
       const i64* own = origin(left, 0);
-      job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]));
+      job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]) +
+                                    at_[columns] * stride(left, columns));
       loops_[rows].tabulate(row_at_, own + 2, at_[rows], job.rows);
       if (new_depth) loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
       return;

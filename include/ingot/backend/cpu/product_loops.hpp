@@ -5,6 +5,37 @@
 
 namespace ingot::detail {
 
+/// A row kernel that is one sum of products can run as a matrix product whose left operand changes
+/// from column to column, as a depthwise convolution does. Returns the loop of those columns, or -1.
+constexpr int lanewise_columns(const strided_kernel& k) {
+  constexpr i64 fewest_columns = 8, fewest_rows = 6, least_work = 1 << 15;
+  int sum = 0;
+  for (int id = 1; id < k.g.size() && sum >= 0; ++id)
+    if (is_reduction(k.g[id].op)) sum = sum ? -1 : id;
+  if (sum <= 0 || k.g[sum].op != op::reduce_sum || !is_float(k.g.element(sum)) ||
+      size_of(k.g.element(sum)) < 4)
+    return -1;
+  const node product = k.g[k.g[sum].a];
+  if (product.op != op::multiply || !k.is_plain_load(product.a) || !k.is_plain_load(product.b))
+    return -1;
+  for (const int id : k.g.outputs)
+    if (k.facts[id].loops & k.reduced) return -1;
+
+  const unsigned left = k.facts[product.a].loops, right = k.facts[product.b].loops;
+  int columns = -1;
+  interval rows{1, 1}, work{1, 1};
+  for (int i = 0; i < k.loop_count; ++i) {
+    const i64 extent = k.nominal_extent(i);
+    work = work * interval{0, extent};
+    if (k.loops[i].reduced) continue;
+    if (!(right >> i & 1)) rows = rows * interval{0, extent};
+    else if ((left >> i & 1) && extent >= fewest_columns &&
+             k.streams[k.facts[product.a].stream].stride[i] == 1)
+      columns = i;
+  }
+  return rows.high >= fewest_rows && work.high >= least_work ? columns : -1;
+}
+
 /// The columns are one loop. The rows and the depth are any number of loops, counted as one.
 class product_loops {
  public:
@@ -18,7 +49,8 @@ class product_loops {
   constexpr int columns() const { return order[first_depth - 1]; }
   constexpr int depth() const { return order[count - 1]; }
 
-  constexpr product_loops(const graph& whole, const schedule& s, int index, strided_kernel& k)
+  /// `lanes` is what `lanewise_columns` gave, or -1.
+  constexpr product_loops(const graph& whole, const schedule& s, int index, strided_kernel& k, int lanes)
       : k_(k) {
     while (k.g[sum].op != op::reduce_sum) ++sum;
     left = k.g[k.g[sum].a].a, right = k.g[k.g[sum].a].b;
@@ -28,9 +60,9 @@ class product_loops {
       for (const int factor : {left, right})
         if (is_frozen_matrix(whole, s, factor)) frozen_[factor == right] = factor;
 
-    int lanes = choose_columns();
+    if (lanes < 0) lanes = choose_columns();
     if (lanes < 0) lanes = k.add_unit_loop(false);
-    else if (loops_of(left) >> lanes & 1) std::swap(left, right);
+    else if ((loops_of(left) & ~loops_of(right)) >> lanes & 1) std::swap(left, right);
     const unsigned others = free_ & ~(1U << lanes), down = others & ~loops_of(right);
     prepacks = is_frozen(right) && (others & loops_of(right)) == 0;
 

@@ -87,8 +87,9 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
     translate_custom(g, s, s.kernels[index].first_member, out.words);
   } else {
     strided_kernel k(lower(g, s, index));
-    if (out.kind == kernel_kind::contraction) {
-      const product_translation product(g, s, index, k, out);
+    const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
+    if (out.kind == kernel_kind::contraction || lanes >= 0) {
+      const product_translation product(g, s, index, k, lanes, out);
     } else {
       nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
       emitter.emit_outputs();

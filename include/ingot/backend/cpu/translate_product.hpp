@@ -116,12 +116,13 @@ class product_translation {
 
  public:
   constexpr product_translation(const graph& whole, const schedule& s, int index, strided_kernel& k,
-                                cpu_kernel& out)
+                                int lanes, cpu_kernel& out)
       : k_(k),
         out_(out),
         words_(out.words),
         scratch_(s.scratch_buffer()),
-        loops_(whole, s, index, k) {
+        loops_(whole, s, index, k, lanes) {
+    out.kind = kernel_kind::contraction, out.lanewise = lanes >= 0;
     out.element = k.g.element(loops_.sum);
     words_.grow_to(product_word::extents);
     words_[product_word::batch_loops] = loops_.first_row;

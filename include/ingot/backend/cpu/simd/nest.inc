@@ -262,6 +262,6 @@ struct entries {
     (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
-  template <class T>
-  static constexpr product_kernels<T> product{&multiply_panel<T>, &pack_panel<T>, panel_width<T>};
+  template <class T, bool Lanewise>
+  static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise>, &pack_panel<T>, panel_width<T>};
 };

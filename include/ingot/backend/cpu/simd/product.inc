@@ -25,16 +25,19 @@ template <class T>
     }
 }
 
+/// What a vector of the left operand holds.
+enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
+
 /// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
-template <class T, int Rows, int Vectors>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, const i64* row_at, const T* right,
+template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element>
+[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const i64* row_at, const T* right,
                                    T* sums, i64 rows, i64 columns) {
   constexpr int size = static_cast<int>(simd<T>::size);
   simd<T> total[Rows][Vectors];
   const T* row[Rows];
 #pragma GCC unroll 6
   for (int r = 0; r < Rows; ++r) {
-    row[r] = job.left + row_at[lesser(r, rows - 1)];
+    row[r] = left + row_at[lesser(r, rows - 1)];
     __builtin_prefetch(sums + lesser(r, rows - 1) * job.pitch, 1);
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) total[r][v] = simd<T>(T{0});
@@ -53,9 +56,14 @@ template <class T, int Rows, int Vectors>
     for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_unaligned(right + v * size);
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
-      const simd<T> a(row[r][k]);
+      simd<T> a;
+      if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
+      if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
 #pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+      for (int v = 0; v < Vectors; ++v) {
+        if constexpr (Left == left_lanes::elements) a = simd<T>::load_unaligned(row[r] + k + v * size);
+        total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+      }
     }
   }
 
@@ -76,9 +84,23 @@ template <class T, int Rows, int Vectors>
   if (!whole) finish_edge(job, edge, pitch, sums, lesser(rows, Rows), lesser(columns, pitch));
 }
 
-/// One block of the left operand times one packed panel.
 template <class T>
-void multiply_panel(const product_block<T>& job) {
+void multiply_lanewise(const product_block<T>& job) {
+  constexpr i64 size = simd<T>::size;
+  for (i64 m = 0; m < job.rows; m += 6)
+    for (i64 n = 0; n < job.columns;) {
+      const T* right = job.panel + n / panel_width<T> * panel_width<T> * job.depth + n % panel_width<T>;
+      const i64 columns = job.columns - n;
+      const bool whole = columns >= 2 * size;
+      const auto run = whole ? microkernel<T, 6, 2, left_lanes::elements>
+                             : microkernel<T, 6, 1, left_lanes::some_elements>;
+      run(job, job.left + n, job.row_at + m, right, job.sums + m * job.pitch + n, job.rows - m, columns);
+      n += whole ? 2 * size : size;
+    }
+}
+
+template <class T>
+void multiply_by_elements(const product_block<T>& job) {
   constexpr int size = static_cast<int>(simd<T>::size);
   // Few CPUs stop at SSE2, so it does without two of the shapes.
   constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
@@ -86,22 +108,29 @@ void multiply_panel(const product_block<T>& job) {
   constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
   for (i64 m = 0; m < job.rows;) {
     const i64 rows = job.rows - m, taken = rows > 4 ? 6 : rows > 2 ? 4 : 2;
-    const i64* left = job.row_at + m;
+    const i64* row_at = job.row_at + m;
     for (i64 n = 0; n < job.columns; n += panel_width<T>) {
       const T* right = job.panel + n * job.depth;
       T* sums = job.sums + m * job.pitch + n;
       const i64 columns = job.columns - n;
       if (taken == 6 && columns <= narrowest * size)
-        microkernel<T, 6, narrowest>(job, left, right, sums, rows, columns);
+        microkernel<T, 6, narrowest>(job, job.left, row_at, right, sums, rows, columns);
       else if (taken == 6 && columns <= narrow_vectors * size)
-        microkernel<T, 6, narrow_vectors>(job, left, right, sums, rows, columns);
-      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, left, right, sums, rows, columns);
+        microkernel<T, 6, narrow_vectors>(job, job.left, row_at, right, sums, rows, columns);
+      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
       else if (taken == 4)
-        microkernel<T, some_rows, panel_vectors>(job, left, right, sums, rows, columns);
-      else microkernel<T, 2, panel_vectors>(job, left, right, sums, rows, columns);
+        microkernel<T, some_rows, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
+      else microkernel<T, 2, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
     }
     m += taken;
   }
+}
+
+/// One block of the left operand times one packed panel.
+template <class T, bool Lanewise>
+void multiply_panel(const product_block<T>& job) {
+  if constexpr (Lanewise) multiply_lanewise(job);
+  else multiply_by_elements(job);
 }
 
 /// Copies a matrix into strips that are `strip` columns wide and `height` rows high, and stored one
