@@ -1,14 +1,87 @@
-# Builds the run-time comparison: ingot as a user would build it, and its peers at their best.
-peers = static_library(
-  'peers',
-  'peers.cpp',
-  cpp_args: ['-march=native', '-DNDEBUG', '-w'],  # g++ -O3 warns about code inside Eigen
-  override_options: ['optimization=3'],
-  dependencies: [
-    dependency('eigen3', include_type: 'system'),
-    dependency('openblas', include_type: 'system'),
-  ],
-)
+# Builds a program for each file of with_ingot/: ingot as a user would build it, and its peers at
+# their best. Those whose names end in _avx2 have peers that use nothing wider.
+openblas = dependency('openblas', include_type: 'system')
 
-sources = ['buffers.cpp', 'ratios.cpp', 'workloads.cpp']
-executable('ratios', sources, link_with: peers, dependencies: ingot_dep)
+prefixed = {}
+foreach name, library : {'onednn': 'dnnl', 'onnxruntime': 'onnxruntime'}
+  prefix = get_option(name + '_prefix')
+  prefixed += {
+    name: declare_dependency(
+      compile_args: '-isystem' + prefix / 'include',
+      link_args: [prefix / 'lib/lib' + library + '.so', '-Wl,-rpath,' + prefix / 'lib',
+                  '-Wl,--allow-shlib-undefined'],
+    ),
+  }
+endforeach
+needs = prefixed + {'openblas': openblas}
+
+# For each program, its files in peers/.
+targets = {
+  '': {
+    'flags': ['-march=native'],
+    'programs': {
+      'eager': ['eager'],
+      'matmul': ['openblas', 'onednn', 'onnxruntime'],
+      'rows': ['rows', 'onnxruntime'],
+      'networks': ['networks'],
+      'plan_cache': [],
+      'resnet18': ['onnxruntime'],
+      'mobilenet_v2': ['onnxruntime'],
+      'gpt2': [],
+      'train_mlp': [],
+      'train_cnn': [],
+    },
+  },
+  '_avx2': {
+    'flags': ['-march=haswell', '-mtune=native', '-DBENCH_AVX2'],
+    'programs': {
+      'eager': ['eager'],
+      'matmul': ['openblas', 'matmul'],
+      'rows': ['rows'],
+      'networks': ['networks'],
+    },
+  },
+}
+
+harness = static_library('harness', 'harness/buffers.cpp', 'harness/worker.cpp')
+libraries = {}
+foreach suffix, target : targets
+  limits = static_library(
+    'limits' + suffix,
+    'harness/limits.cpp',
+    cpp_args: target['flags'] + ['-ffp-contract=fast'] + cpp.get_supported_arguments('-mprefer-vector-width=512'),
+  )
+  foreach program, peers : target['programs']
+    ours = 'ingot_' + program + (program == 'eager' ? suffix : '')
+    if ours not in libraries
+      libraries += {
+        ours: static_library(
+          ours,
+          'with_ingot' / program + '.cpp',
+          cpp_args: program == 'eager' ? target['flags'] : [],
+          dependencies: ingot_dep,
+        ),
+      }
+    endif
+    # The linker keeps the first copy of an inline function, so ingot gets none from a peer.
+    parts = [libraries[ours]]
+    linked = [ingot_dep]
+    foreach peer : peers
+      theirs = 'peer_' + peer + suffix
+      if theirs not in libraries
+        libraries += {
+          theirs: static_library(
+            theirs,
+            'peers' / peer + '.cpp',
+            cpp_args: target['flags'] + ['-DNDEBUG', '-w'],  # g++ -O3 warns about code inside Eigen
+            override_options: ['optimization=3'],
+            dependencies: needs.get(peer, eigen),
+          ),
+        }
+      endif
+      parts += libraries[theirs]
+      linked += needs.get(peer, eigen)
+    endforeach
+    executable(program + suffix, link_whole: parts + [harness, limits], dependencies: linked)
+  endforeach
+endforeach

@@ -107,3 +107,40 @@ need_pytorch() {
   done
   [[ -x $pytorch_python ]] || die "PyTorch comes from conda-forge: install micromamba, mamba or conda"
 }
+
+# Sets $conda to a client for conda-forge.
+need_conda() {
+  for conda in micromamba mamba conda; do
+    if have $conda; then return; fi
+  done
+  die "$1 comes from conda-forge: install micromamba, mamba or conda"
+}
+
+# Sets $onednn to a prefix with oneDNN. Debian's is a major version older.
+need_onednn() {
+  onednn=$deps/onednn-3.13.4
+  [[ ! -f $onednn/lib/libdnnl.so ]] || return 0
+  need_conda oneDNN
+  say "installing oneDNN from conda-forge into ${onednn#"$root"/}"
+  $conda create --yes --quiet --prefix "$onednn" --override-channels --channel conda-forge \
+    'onednn=3.13.4=omp*' >&2
+}
+
+# Sets $peers_python to a Python with PyTorch and ONNX, and $onnxruntime to a prefix with ONNX
+# Runtime. The library is that of its makers' wheel, which has no headers; older ones fit it.
+need_onnxruntime() {
+  local venv=$deps/peers-venv wanted=$root/benchmarks/requirements.txt
+  peers_python=$venv/bin/python onnxruntime=$venv/onnxruntime
+  need_pytorch
+  ! cmp -s "$wanted" "$venv/requirements.txt" || return 0
+  need_conda "ONNX Runtime's C++ interface"
+  say "installing from PyPI into ${venv#"$root"/}: $(grep -v '^#' "$wanted" | xargs)"
+  "$(realpath "$pytorch_python")" -m venv --clear --system-site-packages "$(realpath -m "$venv")"
+  "$peers_python" -m pip install --quiet --requirement "$wanted" >&2
+  mkdir -p "$onnxruntime/lib"
+  from_conda_forge $conda 'onnxruntime-cpp=1.24.2=*cpu' "$onnxruntime/include" onnxruntime
+  ln -sr "$venv"/lib/python3.*/site-packages/onnxruntime/capi/libonnxruntime.so.* \
+    "$onnxruntime/lib/libonnxruntime.so.1"
+  ln -s libonnxruntime.so.1 "$onnxruntime/lib/libonnxruntime.so"
+  cp "$wanted" "$venv/requirements.txt"
+}

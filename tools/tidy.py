@@ -13,6 +13,11 @@ from lint import sources
 
 MOST_CHANGED_FILES = 4
 FOLDER = BUILD / "tidy"
+# Only `tools/run bench` installs the headers that these files need; until then they are skipped.
+PEER_HEADERS = {
+    "benchmarks/peers/onednn.cpp": ".deps/onednn-*/include",
+    "benchmarks/peers/onnxruntime.cpp": ".deps/peers-venv/onnxruntime/include",
+}
 
 
 def changed_files() -> list[str]:
@@ -52,6 +57,13 @@ def check(score: Score, everything: bool) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     units = {"tidy/include": library_unit()} if score.wants("tidy/include") else {}
     units |= {f"tidy/{name}": name for name in choose_files(score, everything)}
+    own_flags = {
+        name: [f"-isystem{folder}" for folder in ROOT.glob(pattern)]
+        for name, pattern in PEER_HEADERS.items()
+    }
+    for name, headers in own_flags.items():
+        if not headers and units.pop(f"tidy/{name}", None):
+            score.record(f"tidy/{name}", "skipped", "`tools/run bench` installs its headers")
     if not units:
         return
 
@@ -66,11 +78,12 @@ def check(score: Score, everything: bool) -> None:
     )
 
     def findings(unit: str) -> str:
-        inputs = repr((unit, flags)).encode() + (ROOT / unit).read_bytes() + shared
+        all_flags = flags + own_flags.get(unit, [])
+        inputs = repr((unit, all_flags)).encode() + (ROOT / unit).read_bytes() + shared
         passed = FOLDER / f"{hashlib.sha256(inputs).hexdigest()}.passed"
         if not passed.exists():
             result = run(
-                "clang-tidy-19", "--quiet", "--config-file=.clang-tidy", unit, "--", *flags
+                "clang-tidy-19", "--quiet", "--config-file=.clang-tidy", unit, "--", *all_flags
             )
             if result.returncode:
                 return f"{result.stdout}clang-tidy's exit status: {result.returncode}"

@@ -1,0 +1,61 @@
+// Runs a workload's model.onnx in ONNX Runtime, from C++ so that no call pays for Python.
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include <memory>
+
+#include "../harness/contender.hpp"
+
+namespace bench {
+namespace {
+
+Ort::SessionOptions best_options() {
+  Ort::SessionOptions options;
+  options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
+  options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
+  return options;
+}
+
+struct bound_session {
+  explicit bound_session(buffers& memory)
+      : session(environment, memory.path("model.onnx").c_str(), best_options()) {
+    environment.DisableTelemetryEvents();
+    const auto place = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
+    const auto wrap = [&](const Ort::TypeInfo& type, const auto& find) {
+      const auto info = type.GetTensorTypeAndShapeInfo();
+      const auto shape = info.GetShape();
+      const std::size_t count = info.GetElementCount();
+      return Ort::Value::CreateTensor(place, const_cast<float*>(find(count)), count, shape.data(),
+                                      shape.size());
+    };
+    binding.BindInput("x", wrap(session.GetInputTypeInfo(0),
+                                [&](std::size_t count) { return memory.input("x", count); }));
+    binding.BindOutput("y", wrap(session.GetOutputTypeInfo(0),
+                                 [&](std::size_t count) { return memory.output(count); }));
+  }
+
+  Ort::Env environment{ORT_LOGGING_LEVEL_ERROR};
+  Ort::Session session;
+  Ort::IoBinding binding{session};
+  Ort::RunOptions options;
+};
+
+job run_graph(buffers& memory) {
+  return repeat([bound = std::make_shared<bound_session>(memory)] {
+    bound->session.Run(bound->options, bound->binding);
+  });
+}
+
+const entries all(
+    {
+        {"frozen matmul 1x768x3072", "ONNX Runtime", run_graph},
+        {"softmax 128x768", "ONNX Runtime", run_graph},
+        {"softmax 4096x1024", "ONNX Runtime", run_graph},
+        {"layer_norm 128x768", "ONNX Runtime", run_graph},
+        {"layer_norm 4096x1024", "ONNX Runtime", run_graph},
+        {"resnet18", "ONNX Runtime", run_graph},
+        {"mobilenet_v2", "ONNX Runtime", run_graph},
+    },
+    "ONNX Runtime: " + Ort::GetVersionString());
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,1 @@
+"""Times ingot and its peers in turn, and reports how they compare."""

@@ -1,0 +1,70 @@
+"""Builds the programs of the chosen workloads, and compares ingot with its peers on each."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from . import chart, measure, report
+from .table import ON_AVX2, WORKLOADS
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/run bench",
+        epilog="With INGOT_ISA=avx2, the peers are Eigen and OpenBLAS on AVX2, and only the "
+        "kernels and the small networks run. JOBS limits the number of compilers.",
+    )
+    parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="run only the workloads whose names hold one"
+    )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
+    parser.add_argument("--rounds", type=int, default=41, help="by default 41")
+    parser.add_argument("--peers", action="store_true", help="print the time of every peer")
+    arguments = parser.parse_intermixed_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.chart and not arguments.chart.parent.is_dir():
+        parser.error(f"there is no folder {arguments.chart.parent}")
+    return arguments
+
+
+def build(folder: Path, targets: list[str]) -> None:
+    cores = os.sched_getaffinity(0)
+    command = ["ninja", "-C", str(folder), "-j", os.environ.get("JOBS", str(len(cores))), *targets]
+    if subprocess.run(command, stdout=sys.stderr).returncode:
+        raise SystemExit(1)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    on_avx2 = os.environ.get("INGOT_ISA") == "avx2"
+    offered = [each for each in WORKLOADS if not on_avx2 or each.program in ON_AVX2]
+    chosen = [
+        each for each in offered if any(word in each.name for word in arguments.words or [""])
+    ]
+    if not chosen:
+        names = "".join(f"\n  {each.name}" for each in offered)
+        raise SystemExit(f"no workload's name holds any of {arguments.words}; there are:{names}")
+    targets = [f"benchmarks/{each.program}{'_avx2' if on_avx2 else ''}" for each in chosen]
+    build(arguments.folder, targets)
+
+    # The programs inherit this, so that every contender runs on the same core.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "1"  # PyTorch then puts large tensors in huge pages
+    print(report.heading(arguments.rounds), flush=True)
+    results = []
+    for workload, target in zip(chosen, targets, strict=True):
+        results.append(measure.compare(workload, arguments.folder / target, arguments.rounds))
+        print(report.row(results[-1]), flush=True)
+        if arguments.peers:
+            print(report.each_peer(results[-1]), flush=True)
+    print(f"\n{report.versions(results)}")
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(results))
+
+
+if __name__ == "__main__":
+    main()

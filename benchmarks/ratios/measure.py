@@ -1,0 +1,98 @@
+"""Checks that the contenders of a workload agree, then times them in turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import worker
+from .workload import Contender, Workload
+
+SECONDS_PER_SAMPLE = 0.005
+TOLERANCE = 1e-4  # as a fraction of the largest output
+CHECKED_CALLS = (1, 3)  # a later output shows whether the state or the weights were updated alike
+
+
+@dataclass
+class Result:
+    workload: Workload
+    seconds: dict[str, float]  # each contender's median for one call
+    fastest_peer: str
+    ratio: float
+    quartiles: tuple[float, float]
+    peaks: dict[str, float]  # for each limit, its operations or bytes a second
+    shares: dict[str, float]  # how much of each ingot reaches
+    descriptions: list[str]
+
+    @property
+    def bound(self) -> str:
+        return max(self.shares, key=self.shares.__getitem__)
+
+    @property
+    def met(self) -> bool:
+        goals = self.workload
+        return self.ratio >= goals.goal and self.shares["memory"] >= goals.bandwidth_goal
+
+
+def require_agreement(workload: Workload, ours: Contender, peers: list[Contender]) -> None:
+    for calls in CHECKED_CALLS:
+        found = ours.output(calls)
+        for peer in peers:
+            expected = peer.output(calls)
+            if found.shape != expected.shape:
+                raise SystemExit(f"{workload.name}: ingot's and {peer.name}'s sizes differ")
+            bound = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            for i in np.flatnonzero(~(np.abs(found - expected) <= bound)):
+                raise SystemExit(
+                    f"{workload.name}, call {calls}, element {i}: "
+                    f"ingot gives {found[i]}, and {peer.name} gives {expected[i]}"
+                )
+
+
+def calls_per_sample(time: Callable[[int], float]) -> int:
+    calls = 1
+    while min(time(calls), time(calls)) < SECONDS_PER_SAMPLE:
+        calls *= 2
+    return calls
+
+
+def interleave(timers: list[Callable[[int], float]], rounds: int) -> NDArray[np.float64]:
+    """Seconds per call, by timer and round. Each round has all, so a busy spell slows all alike."""
+    calls = [calls_per_sample(time) for time in timers]
+    seconds = np.empty((len(timers), rounds))
+    order = np.random.default_rng(0)
+    for turn in range(rounds):
+        for i in order.permutation(len(timers)):
+            seconds[i, turn] = timers[i](calls[i]) / calls[i]
+    return seconds
+
+
+def compare(workload: Workload, program: Path, rounds: int) -> Result:
+    case = workload.make()
+    with worker.start(program, workload, case) as native:
+        everyone = sorted(native.contenders + case.peers, key=lambda each: each.name != "ingot")
+        if len(everyone) < 2 or everyone[0].name != "ingot":
+            raise SystemExit(f"{workload.name}: {program.name} lacks ingot or a peer for it")
+        require_agreement(workload, everyone[0], everyone[1:])
+        timers = [each.time for each in everyone] + [each.time for each in native.probes]
+        seconds = interleave(timers, rounds)
+
+    medians = np.median(seconds, axis=1)
+    fastest = 1 + int(medians[1 : len(everyone)].argmin())
+    low, ratio, high = np.quantile(seconds[fastest] / seconds[0], [0.25, 0.5, 0.75])
+    peaks: dict[str, float] = {}
+    for probe, median in zip(native.probes, medians[len(everyone) :], strict=True):
+        peaks[probe.limit] = max(peaks.get(probe.limit, 0), probe.amount / median)
+    work = {"FMA": workload.flops, "memory": 4 * workload.floats * workload.passes}
+    return Result(
+        workload,
+        {each.name: medians[i] for i, each in enumerate(everyone)},
+        everyone[fastest].name,
+        ratio,
+        (low, high),
+        peaks,
+        {limit: work[limit] / medians[0] / peak for limit, peak in peaks.items()},
+        [each.description for each in everyone if each.description],
+    )

@@ -1,0 +1,45 @@
+"""Lays the results out as a table."""
+
+from .measure import Result
+
+COLUMNS = "{:<26} {:>10} {:>10} {:>6}  {:<9}  {:<11}  {:<22}  {}"
+UNITS = {"FMA": "GFLOP/s", "memory": "GB/s"}
+
+
+def heading(rounds: int) -> str:
+    names = ["workload", "ingot us", "peer us", "ratio", "quartiles", "goal", "limit"]
+    return (
+        f"ratio: the fastest peer's time over ingot's on one thread; median of {rounds} rounds\n"
+        "limit: ingot's share of the FMA peak, or of the bandwidth on as many bytes, if higher\n\n"
+        + COLUMNS.format(*names, "fastest peer")
+    )
+
+
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:.{4 if seconds < 1e-6 else 2 if seconds < 1e-3 else 0}f}"
+
+
+def row(result: Result) -> str:
+    bound = result.bound
+    return COLUMNS.format(
+        result.workload.name,
+        microseconds(result.seconds["ingot"]),
+        microseconds(result.seconds[result.fastest_peer]),
+        f"{result.ratio:.2f}",
+        "{:.2f}-{:.2f}".format(*result.quartiles),
+        f"{result.workload.goal:.2f} {'met' if result.met else 'missed'}",
+        f"{result.shares[bound]:4.0%} of {result.peaks[bound] / 1e9:5.1f} {UNITS[bound]}",
+        result.fastest_peer,
+    )
+
+
+def each_peer(result: Result) -> str:
+    return "\n".join(
+        f"{microseconds(seconds):>48}  {name}"
+        for name, seconds in result.seconds.items()
+        if name != "ingot"
+    )
+
+
+def versions(results: list[Result]) -> str:
+    return "\n".join(dict.fromkeys(line for result in results for line in result.descriptions))

@@ -1,0 +1,68 @@
+"""The inputs of the kernels and the small networks, and their graphs for ONNX Runtime."""
+
+import zlib
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from .workload import Array, Case
+
+
+def uniform(shapes: dict[str, tuple[int, ...]], bound: float = 1) -> dict[str, Array]:
+    """Values between -bound and bound, seeded by their names."""
+    return {
+        name: np.random.default_rng(zlib.crc32(name.encode()))
+        .uniform(-bound, bound, shape)
+        .astype(np.float32)
+        for name, shape in shapes.items()
+    }
+
+
+def one_node(op: str, inputs: dict[str, Array], result: tuple[int, ...]) -> Case:
+    """All inputs but "x" are constants of the graph, so that they can be packed."""
+    graph = helper.make_graph(
+        [helper.make_node(op, list(inputs), ["y"])],
+        op,
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, inputs["x"].shape)],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, result)],
+        [numpy_helper.from_array(array, name) for name, array in inputs.items() if name != "x"],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+    return Case(inputs, model.SerializeToString())
+
+
+def product(m: int, k: int, n: int) -> Case:
+    return Case(uniform({"a": (m, k), "b": (k, n)}))
+
+
+def frozen_product() -> Case:
+    return one_node("MatMul", uniform({"x": (1, 768), "weight": (768, 3072)}), (1, 3072))
+
+
+def softmax(m: int, n: int) -> Case:
+    return one_node("Softmax", uniform({"x": (m, n)}, 4), (m, n))
+
+
+def layer_norm(m: int, n: int) -> Case:
+    return one_node(
+        "LayerNormalization", uniform({"x": (m, n), "gain": (n,), "bias": (n,)}), (m, n)
+    )
+
+
+def bias_gelu(m: int, n: int) -> Case:
+    return Case(uniform({"x": (m, n)}, 4) | uniform({"bias": (n,)}))
+
+
+def dense(name: str, inputs: int, outputs: int, suffix: str = "") -> dict[str, Array]:
+    shapes = {f"{name}.weight{suffix}": (outputs, inputs), f"{name}.bias{suffix}": (outputs,)}
+    return uniform(shapes, inputs**-0.5)
+
+
+def network() -> Case:
+    layers = dense("fc1", 16, 64) | dense("fc2", 64, 64) | dense("fc3", 64, 4)
+    return Case(uniform({"x": (16,)}) | layers)
+
+
+def lstm() -> Case:
+    layers = dense("lstm", 1, 128, "_ih") | dense("lstm", 32, 128, "_hh") | dense("out", 32, 1)
+    return Case(uniform({"x": (1,)}) | layers)

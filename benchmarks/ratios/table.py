@@ -1,0 +1,79 @@
+"""Every workload, with its goal and the work that it cannot avoid."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from . import small
+from .workload import Case, Workload
+
+
+def with_pytorch(module: str, function: str) -> Callable[[], Case]:
+    """Importing PyTorch takes seconds, so it waits until a workload needs it."""
+    return lambda: getattr(import_module(f"{__package__}.{module}"), function)()
+
+
+def product(name: str, program: str, goal: float, m: int, k: int, n: int) -> Workload:
+    make = partial(small.product, m, k, n)
+    return Workload(name, program, goal, make, 2 * m * k * n, m * k + k * n + m * n)
+
+
+def on_rows(name: str, goal: float, make: Callable[[int, int], Case]) -> list[Workload]:
+    return [
+        Workload(f"{name} {m}x{n}", "rows", goal, partial(make, m, n), 0, 2 * m * n, copies=True)
+        for m, n in [(128, 768), (4096, 1024)]
+    ]
+
+
+def each_weight_once(
+    name: str, program: str, goal: float, make: Callable[[], Case], weights: int, share: float = 0
+) -> Workload:
+    return Workload(name, program, goal, make, 2 * weights, weights, bandwidth_goal=share)
+
+
+def training(name: str, goal: float, layers: list[int], weights: int) -> Workload:
+    """`layers` has the multiplications for one of 64 samples. The first needs no input gradient."""
+    model = name.split()[1]
+    flops = 2 * 64 * (3 * sum(layers) - layers[0])
+    floats = 3 * weights + 64 * 784
+    return Workload(name, f"train_{model}", goal, with_pytorch("training", model), flops, floats)
+
+
+WORKLOADS = [
+    *(product(f"eager matmul {n}", "eager", 0.9, n, n, n) for n in (4, 16)),
+    *(product(f"matmul {n}", "matmul", 0.95, n, n, n) for n in (64, 256, 1024)),
+    product("matmul 200x500x330", "matmul", 0.95, 200, 500, 330),
+    each_weight_once("frozen matmul 1x768x3072", "matmul", 1, small.frozen_product, 768 * 3072),
+    *on_rows("softmax", 1.15, small.softmax),
+    *on_rows("layer_norm", 1.15, small.layer_norm),
+    *on_rows("bias + gelu", 0.95, small.bias_gelu),
+    *on_rows("bias + gelu_tanh", 0.95, small.bias_gelu),
+    each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
+    each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
+    Workload("resnet18", "resnet18", 1, with_pytorch("vision", "resnet18"), 3.628e9, 11_680_000),
+    Workload(
+        "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000
+    ),
+    each_weight_once(
+        "gpt2, one token",
+        "gpt2",
+        1.6,
+        with_pytorch("gpt2", "next_token"),
+        (12 * 12 * 768 + 50257) * 768,
+        share=0.8,
+    ),
+    training("train mlp 784-128-10", 2, [784 * 128, 128 * 10], weights=101_770),
+    training("train cnn 16-32", 1.5, [784 * 9 * 16, 196 * 144 * 32, 1568 * 10], weights=20_490),
+    Workload(
+        "plan cache, 16 hits",
+        "plan_cache",
+        1 / 1.05,
+        partial(small.softmax, 71, 768),
+        floats=2 * 71 * 768,
+        copies=True,
+        passes=sum(range(56, 72)) / 71,
+    ),
+]
+
+# The programs that are also built with peers that keep to AVX2.
+ON_AVX2 = ("eager", "matmul", "rows", "networks")
