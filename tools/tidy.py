@@ -62,7 +62,8 @@ def check(score: Score, everything: bool) -> None:
         for name, pattern in PEER_HEADERS.items()
     }
     for name, headers in own_flags.items():
-        if not headers and units.pop(f"tidy/{name}", None):
+        if not headers and f"tidy/{name}" in units:
+            del units[f"tidy/{name}"]
             score.record(f"tidy/{name}", "skipped", "`tools/run bench` installs its headers")
     if not units:
         return
