@@ -16,7 +16,8 @@ struct geometry {
 ref::array convolved(const ref::array& x, const ref::array& w, geometry how) {
   const i64 per_group = w.sizes[1], outputs_per_group = w.sizes[0] * per_group / x.sizes[1];
   const auto windows = [&](int axis) {
-    return (x.sizes[axis] + 2 * how.padding - how.dilation * (w.sizes[axis] - 1) - 1) / how.stride + 1;
+    return (x.sizes[axis] + 2 * how.padding - how.dilation * (w.sizes[axis] - 1) - 1) / how.stride +
+           1;
   };
   return ref::generate({x.sizes[0], w.sizes[0], windows(2), windows(3)}, [&](const ref::ints& at) {
     double total = 0;

@@ -177,6 +177,13 @@ TEST_CASE_TEMPLATE("functions of two numbers keep their documented bounds", T, f
   for (const worst_case<T>& one : each) one.check();
 }
 
+TEST_CASE_TEMPLATE("erf and tanh level off at exactly 1", T, float, double) {
+  constexpr T top = std::numeric_limits<T>::infinity();
+  const tensor<T, 4> x{20, top, -20, -top};
+  CHECK(holds(erf(x), {1, 1, -1, -1}));
+  CHECK(holds(tanh(x), {1, 1, -1, -1}));
+}
+
 TEST_CASE_TEMPLATE("exp2 is exact at integers, and log2 at powers of two", T, float, double) {
   using limits = std::numeric_limits<T>;
   std::vector<T> exponents, powers;

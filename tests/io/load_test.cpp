@@ -21,7 +21,9 @@ TEST_CASE("blanks, any order, unknown fields, unaligned data and long metadata")
   const std::string keys =
       R"("bias": {"data_offsets": [24, 32], "x": [{"dtype": 1}], "shape": [2], "dtype": "F32"},)" +
       entry("w\\u0065ight", "F32", "2, 3", "0, 24");
-  const auto between = [&](const std::string& blanks) { return blanks + "{" + keys + "}" + blanks; };
+  const auto between = [&](const std::string& blanks) {
+    return blanks + "{" + keys + "}" + blanks;
+  };
   for (const char* blanks : {"", " ", " \n\t\r "})
     CHECK(is_loaded(loaded(safetensors(between(blanks), six + two))));
   CHECK(is_loaded(loaded(safetensors("{" + keys + R"(,"__metadata__":null})", six + two))));

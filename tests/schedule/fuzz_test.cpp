@@ -177,7 +177,7 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
                                     "gather",        "cumsum",        "scatter",
                                     "scatter_add",   "graft",         "bitcast",
                                     "scramble",      "exp2",          "log2",
-                                    "atan2", "frame", "reordered axes"})
+                                    "atan2",         "frame",         "reordered axes"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }
 

@@ -164,7 +164,8 @@ class schedule_run {
       const checked_buffer buffer = buffers_for(k).at(s_.places[id].buffer);
       for_each_index(size_(frame.whole), [&](const tuple& index, i64 i) {
         for (int axis = 0; axis < index.size; ++axis)
-          if (const i64 at = index.at[axis] - frame.corner.at[axis]; at < 0 || at >= inside.at[axis])
+          if (const i64 at = index.at[axis] - frame.corner.at[axis];
+              at < 0 || at >= inside.at[axis])
             buffer.store(g_.element(id), i, 0);
       });
     }

@@ -15,7 +15,7 @@ struct node_facts {
   bool contracts;  ///< A sum of products in which each factor is reused: a matrix product.
   bool anchor;
   bool frames;  ///< Padding that a product reads through windows, which gets a buffer.
-  int cost;  ///< Of recomputing one element.
+  int cost;     ///< Of recomputing one element.
   int uses;
 };
 
@@ -130,8 +130,8 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
     } else if (n.op >= op::permute && n.op <= op::gather) {
       f.frames = d.summed == as_windows && adds_border(g, id);
-      f.anchor = f.frames ||
-                 (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
+      f.anchor =
+          f.frames || (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
       if (d.summed == as_factor && slides(g, id)) d.summed = as_windows;
     } else {
       f.anchor = n.op >= op::reduce_sum && n.op != op::operand;

@@ -1,7 +1,8 @@
 // Chooses the order in memory of the axes of values that stay in the workspace.
 //
-// A product over sliding windows is fastest with its outputs, the channels, side by side. Its result
-// is therefore stored channels-last, and so is whatever is computed from that, up to the caller.
+// A product over sliding windows is fastest with its outputs, the channels, side by side. Its
+// result is therefore stored channels-last, and so is whatever is computed from that, up to the
+// caller.
 #pragma once
 
 #include <ingot/schedule/anchors.hpp>

@@ -233,7 +233,9 @@ class fusion {
                                                 : kernel_kind::map,
                     .early = has_frozen_ && !facts[id].live,
                     .throws = n.op == op::check || (calls && g_.callees.data[n.value].throws),
-                    .space = g_.shape_id(reduces ? n.a : inside ? inside : id),
+                    .space = g_.shape_id(reduces  ? n.a
+                                         : inside ? inside
+                                                  : id),
                     .axes = reduces ? n.value : 0,
                     .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,

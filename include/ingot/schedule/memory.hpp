@@ -83,8 +83,9 @@ constexpr schedule make_schedule(graph& g) {
     const group& own = fused.groups[order.groups[k]];
     const int first = order.first_member[order.groups[k]];
     const bool sums_image = axes.size > 0 && axes[first].minor && g[first].op == op::reduce_sum;
-    const bool may_pack = (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
-                          !own.early && fused.facts[first].frozen;
+    const bool may_pack =
+        (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
+        !own.early && fused.facts[first].frozen;
     s.kernels.push(
         {own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
     s.early_kernels += own.early;

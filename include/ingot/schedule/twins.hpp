@@ -68,10 +68,11 @@ class twin_search {
   constexpr int spell_value(int id) {
     if (visits_.data[id].kernel == kernel_ + 1) return visits_.data[id].position;
     const node& n = g_.nodes.items.data[id];
-    const int position = n.op == op::check ? spell({op::check, n.type, spell_value(n.a), 0, 0, 0})
-                         : s_.places.data[id].kernel < 0
-                             ? spell_definition(id)
-                             : spell_buffer(n.type, s_.places.data[id].buffer, s_.places.data[id].minor);
+    const int position =
+        n.op == op::check ? spell({op::check, n.type, spell_value(n.a), 0, 0, 0})
+        : s_.places.data[id].kernel < 0
+            ? spell_definition(id)
+            : spell_buffer(n.type, s_.places.data[id].buffer, s_.places.data[id].minor);
     visits_.data[id] = {kernel_ + 1, position};
     return position;
   }
@@ -84,7 +85,8 @@ class twin_search {
       const placement& place = s_.places.data[id];
       const node& order = g_.nodes.items.data[place.at.permute];
       const int value = spell_definition(id),
-                target = place.stored ? spell_buffer(place.inside != 0, place.buffer, place.minor) : 0;
+                target =
+                    place.stored ? spell_buffer(place.inside != 0, place.buffer, place.minor) : 0;
       visits_.data[id] = {kernel_ + 1, spell({op::splat, order.type, value, target,
                                               place.at.per_row, order.value})};
     }

@@ -31,7 +31,8 @@ inline int debug_level() {
 }
 
 /// Runs a call's launches, and prints what each took.
-[[gnu::cold, gnu::noinline]] inline void profile_launches(const cpu_executable& e, i64* values, void* instance, void (*run)(void*, int)) {
+[[gnu::cold, gnu::noinline]] inline void profile_launches(const cpu_executable& e, i64* values,
+                                                          void* instance, void (*run)(void*, int)) {
   for (int i = e.early_launches; i < e.launches.size; ++i) {
     std::timespec start{}, end{};
     std::timespec_get(&start, TIME_UTC);

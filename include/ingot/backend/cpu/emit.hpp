@@ -79,7 +79,7 @@ class nest_emitter {
            {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
     }
     for (const placed& store : stores) code_.push(store);
-    if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last);
+    if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last, ends_in_loop);
   }
 
   /// Appends the nest's words and instructions, and the positions of the words that name a buffer.
@@ -264,8 +264,8 @@ class nest_emitter {
   }
 
   /// A long row is read in the first phase and written in the last, and in between memory would
-  /// idle. So the phase before the last fetches the output, and the last the next row's input.
-  constexpr void add_prefetches(int last) {
+  /// idle. So the phase before the last fetches the output, and the last loop the next row's input.
+  constexpr void add_prefetches(int last, bool ends_in_loop) {
     const int next_row = order_.loop[order_.outer - 1];
     if (k_.nominal_extent(order_.lane_loop()) < 128) return;
     for (int i = 0, end = code_.size; i < end; ++i) {
@@ -276,7 +276,7 @@ class nest_emitter {
       stream ahead = operands[p.what.c.bits];
       if (ahead.stride[next_row] == 0) continue;
       if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
-      code_.push({loop_block(last - output),
+      code_.push({loop_block(last - (output || !ends_in_loop)),
                   {op::none, p.what.type, 0, lanes::adjacent, {}, {}, {}, {operands.push(ahead)}}});
     }
   }

@@ -17,7 +17,8 @@ struct cpu {
   int threads = 1;
   /// Treats subnormal numbers as zero during a call, which keeps a decaying signal from slowing it.
   bool flush_denormals = false;
-  /// Where the threads come from. It must outlive the program. With none, the program starts its own.
+  /// Where the threads come from. It must outlive the program. With none, the program starts its
+  /// own.
   thread_pool* pool = nullptr;
 };
 
@@ -117,7 +118,8 @@ class cpu_instance {
     s_.plans.add([&](sized_plan& made) {
       resolve_sizes(e.interface, s_.arguments, made.values);
       made.scratch_bytes = resolve_launches(e, made.values, dynamic ? made.words : nullptr);
-      const i64 bytes = scratch_room(made.scratch_bytes) + place_slots(e, false, made.values, nullptr, nullptr);
+      const i64 bytes =
+          scratch_room(made.scratch_bytes) + place_slots(e, false, made.values, nullptr, nullptr);
       if (Workspace::plans > 1) reserve(bytes + staging_bytes(e.interface, made.values));
       if (s_.debug) log_plan(e, made.values, bytes);
     });
@@ -149,9 +151,8 @@ class cpu_instance {
   [[gnu::noinline]] void run_with_care() {
     bool staged[compiled::ports + 1];
     const bool stages = find_staged_results(e.interface, s_.arguments, staged);
-    char* next = stages || must_place()
-                     ? place(stages ? staging_bytes(e.interface, values()) : 0)
-                     : nullptr;
+    char* next =
+        stages || must_place() ? place(stages ? staging_bytes(e.interface, values()) : 0) : nullptr;
     for (int p = inputs; stages && p < compiled::ports; ++p)
       if (staged[p])
         s_.buffers[p] =

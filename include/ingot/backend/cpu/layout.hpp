@@ -8,26 +8,28 @@ namespace ingot::detail {
 namespace notation {
 
 /// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
-/// A matrix beyond the cache is better streamed row by row, as it is.
+/// A matrix beyond the cache is better streamed from end to end, with that axis innermost.
 constexpr int transpose_frozen(graph& g, const match& found) {
   constexpr i64 fewest_outputs = 16, most_weights = 1 << 16;
   const node sum = g[found.root];
   const tuple shape = g.shape(sum.a);
   const int last = shape.size - 1;
   const i64 outputs = g.count(g.shape(found.root));
-  if (sum.value != i64{1} << last || !is_static(g.count(shape)) || outputs < fewest_outputs ||
-      g.count(shape) > most_weights)
+  if (sum.value != i64{1} << last || !is_static(g.count(shape)) || outputs < fewest_outputs)
     return 0;
+  const bool large = g.count(shape) > most_weights;
 
   for (const int weights : {found[x], found[y]}) {
     const int other = weights == found[x] ? found[y] : found[x];
-    const node source = g[g[weights].op == op::reshape ? g[weights].a : weights];
+    const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
+    if (large && moved.op != op::permute) continue;
+    const node source = large ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen ||
         (varying_axes(g, other) & ~sum.value))
       continue;
     const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
-    const int stored = g.make(op::contiguous, permute(g, matrix, {2, {1, 0}}));
-    const int same_values = reshape_to(g, permute(g, stored, {2, {1, 0}}), shape);
+    const auto turned = [&](int id) { return large ? id : permute(g, id, {2, {1, 0}}); };
+    const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), shape);
     return reduce(g, op::reduce_sum, g.make(op::multiply, other, same_values), sum.value);
   }
   return 0;

@@ -27,6 +27,9 @@ struct product_block {
   i64 pitch;
   i64 rows, columns, depth;
   bool accumulate;
+  /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
+  mutable std::uintptr_t ahead = 0;
+  i64 ahead_stride = 0;
 };
 
 /// What an instruction set contributes.
@@ -106,6 +109,11 @@ class blocked_product {
   i64 stride(int which, direction along) const { return strides(which)[loops_[along].last]; }
   bool is_direct(int which) const { return part(which)[part_word::nest_words] == 0; }
   bool is_prepacked() const { return words_[product_word::prepacked] >= 0; }
+  /// Whether the packed weights are too large to stay in L2.
+  bool streams_weights() const {
+    return is_prepacked() &&
+           loops_[depth].size * loops_[columns].size * i64{sizeof(T)} > blocking::resident_bytes;
+  }
   T* scratch(i64 offset) const {
     return static_cast<T*>(buffers_[words_[product_word::scratch]]) + offset;
   }
@@ -177,9 +185,9 @@ class blocked_product {
 
   /// Rows that lie side by side, far from their next element, would thrash the cache.
   bool left_needs_tile(i64 wide) const {
-    return !is_direct(left) ||
-           (stride(left, rows) == 1 && stride(left, columns) == 0 && stride(left, depth) > blocking::pitch &&
-            wide > simd_.strip && loops_[depth].last - loops_[rows].first == 2);
+    return !is_direct(left) || (stride(left, rows) == 1 && stride(left, columns) == 0 &&
+                                stride(left, depth) > blocking::pitch && wide > simd_.strip &&
+                                loops_[depth].last - loops_[rows].first == 2);
   }
 
   /// Points the job at the block of the left operand that starts at the current position.
@@ -214,6 +222,14 @@ class blocked_product {
           words_[product_word::sums] + (only_pass ? 0 : at_[rows] - first_row) * blocking::pitch;
       job.sums = is_direct(result) ? address(result) : scratch(tile);
       job.pitch = is_direct(result) ? stride(result, rows) : blocking::pitch;
+      if (last && !is_direct(result) && !streams_weights() && job.depth > 0) {
+        // The epilogue's first output, which it would otherwise have to wait for.
+        const i64* out = origin(result, 1);
+        job.ahead = std::bit_cast<std::uintptr_t>(buffers_[out[0]]) +
+                    static_cast<std::uintptr_t>(position(out)) * sizeof(T);
+        job.ahead_stride =
+            lesser(lesser(simd_.strip, job.columns) * i64{sizeof(T)} * 6 / job.depth, 64);
+      }
       simd_.multiply(job);
       if (last && !is_direct(result))
         run_nest(result, tile, blocking::pitch, rows, job.rows, columns, job.columns);
@@ -253,6 +269,13 @@ class blocked_product {
       T* panel = is_prepacked() ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
       if (!is_prepacked() && job.depth > 0) pack_right(panel, job.depth, wide);
       job.panel = panel;
+      job.ahead = std::bit_cast<std::uintptr_t>(panel), job.ahead_stride = 0;
+      if (streams_weights()) {
+        // The next panel follows this one. Each group of six rows fetches its share of it.
+        job.ahead +=
+            static_cast<std::uintptr_t>(job.depth * round_up(wide, blocking::widest)) * sizeof(T);
+        job.ahead_stride = lesser(simd_.strip * i64{sizeof(T)} * 6 / (end_row - first_row) + 1, 64);
+      }
       multiply_rows(job, first_row, end_row, last);
     }
   }
@@ -273,16 +296,18 @@ class blocked_product {
         words_(w),
         buffers_(buffers),
         nests_(nests),
-        loops_{{w + product_word::extents, 0, w[product_word::batch_loops]},
-               {w + product_word::extents, w[product_word::batch_loops], w[product_word::row_loops]},
-               {w + product_word::extents,
-                w[product_word::batch_loops] + w[product_word::row_loops], 1},
-               {w + product_word::extents,
-                w[product_word::batch_loops] + w[product_word::row_loops] + 1,
-                w[product_word::depth_loops]}} {}
+        loops_{
+            {w + product_word::extents, 0, w[product_word::batch_loops]},
+            {w + product_word::extents, w[product_word::batch_loops], w[product_word::row_loops]},
+            {w + product_word::extents, w[product_word::batch_loops] + w[product_word::row_loops],
+             1},
+            {w + product_word::extents,
+             w[product_word::batch_loops] + w[product_word::row_loops] + 1,
+             w[product_word::depth_loops]}} {}
 
   [[gnu::noinline]] void run() {
-    index_range own[] = {{0, loops_[batch].size}, {0, loops_[rows].size}, {0, loops_[columns].size}};
+    index_range own[] = {
+        {0, loops_[batch].size}, {0, loops_[rows].size}, {0, loops_[columns].size}};
     if (words_[product_word::shares] > 1) {
       const direction d = divided();
       own[d] = share_of(own[d].end, d == columns ? blocking::widest : 1,

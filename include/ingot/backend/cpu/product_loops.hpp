@@ -6,7 +6,8 @@
 namespace ingot::detail {
 
 /// A row kernel that is one sum of products can run as a matrix product whose left operand changes
-/// from column to column, as a depthwise convolution does. Returns the loop of those columns, or -1.
+/// from column to column, as a depthwise convolution does. Returns the loop of those columns, or
+/// -1.
 constexpr int lanewise_columns(const strided_kernel& k) {
   constexpr i64 fewest_columns = 8, fewest_rows = 6, least_work = 1 << 15;
   int sum = 0;
@@ -50,7 +51,8 @@ class product_loops {
   constexpr int depth() const { return order[count - 1]; }
 
   /// `lanes` is what `lanewise_columns` gave, or -1.
-  constexpr product_loops(const graph& whole, const schedule& s, int index, strided_kernel& k, int lanes)
+  constexpr product_loops(const graph& whole, const schedule& s, int index, strided_kernel& k,
+                          int lanes)
       : k_(k) {
     while (k.g[sum].op != op::reduce_sum) ++sum;
     left = k.g[k.g[sum].a].a, right = k.g[k.g[sum].a].b;

@@ -1,7 +1,7 @@
 // Divides a kernel among threads, by giving each its own words and its own scratch area.
 //
-// No sum is ever divided, and each element keeps its place in a vector, so the results have the same
-// bits for any number of threads.
+// No sum is ever divided, and each element keeps its place in a vector, so the results have the
+// same bits for any number of threads.
 #pragma once
 
 #include <ingot/backend/cpu/denormals.hpp>
@@ -105,9 +105,10 @@ class team {
 
   /// The room for everyone's scratch area.
   [[gnu::noinline]] i64 room(const cpu_executable& e, int buffer_count, i64 scratch_bytes) const {
-    return size_ > 1 ? (interval{0, scratch_bytes + table_bytes(e, buffer_count)} *
-                        interval{0, size_}).high
-                     : scratch_bytes;
+    return size_ > 1
+               ? (interval{0, scratch_bytes + table_bytes(e, buffer_count)} * interval{0, size_})
+                     .high
+               : scratch_bytes;
   }
 
   /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.

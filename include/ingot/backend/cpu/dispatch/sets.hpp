@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/code.hpp>
+#include <ingot/backend/cpu/pieces.hpp>
 #include <ingot/backend/cpu/product.hpp>
 #include <ingot/backend/cpu/scalar_ops.hpp>
 #include <ingot/backend/cpu/series.hpp>

@@ -156,6 +156,32 @@ INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
   return mended<Code>(x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane>(-0.0)), hard);
 }
 
+#if INGOT_DETAIL_SET == 3
+/// erf or tanh, by the polynomial of the piece that each lane is in.
+template <op Code>
+INGOT_DETAIL_LEAF vec piecewise(vec x) {
+  constexpr bool is_erf = Code == op::erf;
+  constexpr auto table = is_erf ? +erf_pieces : +tanh_pieces;
+  const vec size = smaller(vec(is_erf ? 3.874F : 12.F), xsimd::abs(x));
+  vec t;
+  simd<std::uint32_t> piece;
+  if constexpr (is_erf) {
+    const vec shift(0x1p21F), shifted = rounded(size + shift);
+    piece = as<std::uint32_t>(shifted), t = size - rounded(shifted - shift);
+  } else {
+    piece = (as<std::uint32_t>(larger(vec(0.0625F), size)) >> 22) - simd<std::uint32_t>(2 * 123);
+    t = size - vec(_mm512_maskz_permutexvar_ps(0xffff, piece, vec::load_unaligned(table[7])));
+  }
+  vec sum(0.F);
+#pragma GCC unroll 7
+  for (int last = is_erf ? 5 : 6, k = last; k >= 0; --k) {
+    const vec term = _mm512_maskz_permutexvar_ps(0xffff, piece, vec::load_unaligned(table[k]));
+    sum = k == last ? term : xsimd::fma(sum, t, term);
+  }
+  return signed_like(x, sum);
+}
+#endif
+
 /// Not inlined: these are long, and one copy serves every kernel.
 template <op Code, class Lane>
 [[gnu::noinline]] simd<Lane> transcendental(simd<Lane> x) {

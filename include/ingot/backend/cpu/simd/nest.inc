@@ -263,5 +263,6 @@ struct entries {
   }
 
   template <class T, bool Lanewise>
-  static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise>, &pack_panel<T>, panel_width<T>};
+  static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise>, &pack_panel<T>,
+                                              panel_width<T>};
 };

@@ -12,6 +12,12 @@ INGOT_DETAIL_LEAF simd<T> load_up_to(const T* from, i64 count) {
   return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
 }
 
+/// The address may lie beyond the tensor, so it is computed as an integer.
+INGOT_DETAIL_LEAF void prefetch_at(const void* base, i64 bytes) {
+  __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(base) +
+                                                static_cast<std::uintptr_t>(bytes)));
+}
+
 template <class T>
 [[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, T* sums,
                                    i64 rows, i64 columns) {
@@ -30,19 +36,26 @@ enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
 /// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
 template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const i64* row_at, const T* right,
-                                   T* sums, i64 rows, i64 columns) {
+[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const i64* row_at,
+                                   const T* right, T* sums, i64 rows, i64 columns) {
   constexpr int size = static_cast<int>(simd<T>::size);
   simd<T> total[Rows][Vectors];
   const T* row[Rows];
 #pragma GCC unroll 6
   for (int r = 0; r < Rows; ++r) {
     row[r] = left + row_at[lesser(r, rows - 1)];
-    __builtin_prefetch(sums + lesser(r, rows - 1) * job.pitch, 1);
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) total[r][v] = simd<T>(T{0});
+    for (int v = 0; v < Vectors; ++v) {
+      if (v * width % 16 == 0)
+        prefetch_at(sums + lesser(r, rows - 1) * job.pitch, v * i64{sizeof(vec)});
+      total[r][v] = simd<T>(T{0});
+    }
   }
 
+  // Only the longest steps have time to spare for this.
+  constexpr bool fetches = INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element;
+  std::uintptr_t ahead = job.ahead;
+  const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
   const T* const end = right + job.depth * panel_width<T>;
 #if INGOT_DETAIL_SET == 2  // Its steps are short enough for the loop's own instructions to count.
 #pragma GCC unroll 2
@@ -51,6 +64,7 @@ template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_elem
 #endif
   for (const i64* step = job.depth_at; right != end; ++step, right += panel_width<T>) {
     const i64 k = *step;
+    if constexpr (fetches) __builtin_prefetch(std::bit_cast<const char*>(ahead += stride), 0, 2);
     simd<T> b[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_unaligned(right + v * size);
@@ -61,11 +75,14 @@ template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_elem
       if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) {
-        if constexpr (Left == left_lanes::elements) a = simd<T>::load_unaligned(row[r] + k + v * size);
+        if constexpr (Left == left_lanes::elements)
+          a = simd<T>::load_unaligned(row[r] + k + v * size);
         total[r][v] = xsimd::fma(a, b[v], total[r][v]);
       }
     }
   }
+
+  if constexpr (fetches) job.ahead = ahead;
 
   // A tile at the edge goes through memory, which keeps its code out of every microkernel.
   const bool whole = rows >= Rows && columns >= Vectors * size;
@@ -89,12 +106,14 @@ void multiply_lanewise(const product_block<T>& job) {
   constexpr i64 size = simd<T>::size;
   for (i64 m = 0; m < job.rows; m += 6)
     for (i64 n = 0; n < job.columns;) {
-      const T* right = job.panel + n / panel_width<T> * panel_width<T> * job.depth + n % panel_width<T>;
+      const T* right =
+          job.panel + n / panel_width<T> * panel_width<T> * job.depth + n % panel_width<T>;
       const i64 columns = job.columns - n;
       const bool whole = columns >= 2 * size;
       const auto run = whole ? microkernel<T, 6, 2, left_lanes::elements>
                              : microkernel<T, 6, 1, left_lanes::some_elements>;
-      run(job, job.left + n, job.row_at + m, right, job.sums + m * job.pitch + n, job.rows - m, columns);
+      run(job, job.left + n, job.row_at + m, right, job.sums + m * job.pitch + n, job.rows - m,
+          columns);
       n += whole ? 2 * size : size;
     }
 }
@@ -113,11 +132,12 @@ void multiply_by_elements(const product_block<T>& job) {
       const T* right = job.panel + n * job.depth;
       T* sums = job.sums + m * job.pitch + n;
       const i64 columns = job.columns - n;
-      if (taken == 6 && columns <= narrowest * size)
+      if (taken > 2 && columns <= narrowest * size)
         microkernel<T, 6, narrowest>(job, job.left, row_at, right, sums, rows, columns);
-      else if (taken == 6 && columns <= narrow_vectors * size)
+      else if (taken > 2 && columns <= narrow_vectors * size)
         microkernel<T, 6, narrow_vectors>(job, job.left, row_at, right, sums, rows, columns);
-      else if (taken == 6) microkernel<T, 6, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
+      else if (taken == 6)
+        microkernel<T, 6, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
       else if (taken == 4)
         microkernel<T, some_rows, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
       else microkernel<T, 2, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
