@@ -81,7 +81,7 @@ TEST_CASE("strided, pointwise, depthwise, grouped and dilated layers follow one 
     return std::tuple{conv2d(mixed, w.narrow), sum<1>(flatten<1>(mixed))};
   };
   const layers w;
-  const auto x = sample<tensor<float, 2, 2, 21, 26>>();
+  const auto x = sample<tensor<float, 3, 2, 21, 26>>();
   const ref::array wide =
       ref::relu(convolved(convolved(read(x), read(w.stem), {2, 2}), read(w.widen), {}));
   const ref::array mixed =
@@ -90,7 +90,20 @@ TEST_CASE("strided, pointwise, depthwise, grouped and dilated layers follow one 
   auto program = prepare(chain, frozen(w), x);
   for (const auto& got : {guarded(program, x), guarded(chain, w, x)}) {
     CHECK(agrees(got[0], convolved(mixed, read(w.narrow), {}), 1e-5));
-    CHECK(agrees(got[1], ref::sum(ref::reshape(mixed, {2, 18 * 6 * 7}), 1), 1e-5));
+    CHECK(agrees(got[1], ref::sum(ref::reshape(mixed, {3, 18 * 6 * 7}), 1), 1e-5));
+  }
+}
+
+TEST_CASE_TEMPLATE("a depthwise layer is right for any number of channels past a vector's", T,
+                   float, double) {
+  constexpr function f = [](const auto& x, const auto& w) {
+    return std::tuple{relu(sum<1>(x * w))};
+  };
+  for (const int channels : {1, 8, 15, 17, 33, 64, 100, 257}) {
+    INFO(channels, " channels");
+    const auto x = sample<tensor<T, rows, 9, cols>>(rows(53), cols(channels));
+    const auto w = sample<tensor<T, 9, cols>>(cols(channels));
+    CHECK(agrees(guarded(f, x, w)[0], ref::relu(ref::sum(read(x) * read(w), 1))));
   }
 }
 

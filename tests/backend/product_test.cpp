@@ -70,6 +70,14 @@ TEST_CASE_TEMPLATE("a product is exact at every block edge, with either operand 
   });
 }
 
+TEST_CASE("a vector times a large frozen matrix is exact") {
+  constexpr function f = [](const auto& w, const auto& x) { return std::tuple{matmul(x, w)}; };
+  const auto w = sample<tensor<float, 200, 333>>();
+  const auto x = sample<tensor<float, 1, 200>>();
+  auto program = prepare(f, frozen(w), x);
+  CHECK(agrees(guarded(program, x)[0], ref::matmul(read(x), read(w))));
+}
+
 TEST_CASE("computed operands and an epilogue fuse into a product") {
   constexpr function f = [](const auto& a, const auto& b, const auto& bias, const auto& skip) {
     return std::tuple{relu(matmul(relu(a), b * 2) + bias) - skip,

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/code.hpp>
-#include <ingot/core/scalar.hpp>
-#include <ingot/schedule/lower.hpp>
+#include <ingot/backend/cpu/loop_group.hpp>
 
 #include <cstring>
 
@@ -38,51 +37,6 @@ struct product_kernels {
   void (*multiply)(const product_block<T>&);
   void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height);
   i64 strip;
-};
-
-/// Some neighbouring loops of a product, counted as one.
-struct loop_group {
-  const i64* extent;
-  int first, last;  ///< Among the product's loops.
-  i64 size = 1;
-
-  [[gnu::noinline]] loop_group(const i64* extents, i64 start, i64 count)
-      : extent(extents), first(static_cast<int>(start)), last(static_cast<int>(start + count - 1)) {
-    for (int d = first; d <= last; ++d) size *= extent[d];
-  }
-
-  /// How far step `index` moves an operand with these strides.
-  [[gnu::noinline]] i64 offset(const i64* stride, i64 index) const {
-    i64 sum = 0;
-    for (int d = last; d > first && index > 0; --d)
-      sum += index % extent[d] * stride[d], index /= extent[d];
-    return first > last ? 0 : sum + index * stride[first];
-  }
-
-  /// How many of `count` steps from `index` are evenly spaced: in the last loop, or, given an
-  /// operand's strides, in as many loops as they continue through.
-  [[gnu::noinline]] i64 run(i64 index, i64 count, const i64* stride = nullptr) const {
-    i64 length = extent[last];
-    int d = last;
-    while (stride && d > first && stride[d - 1] == stride[last] * length) length *= extent[--d];
-    return d == first ? count : lesser(count, length - index % length);
-  }
-
-  /// The offsets of `count` steps from `index`.
-  [[gnu::noinline]] void tabulate(i64* out, const i64* stride, i64 index, i64 count) const {
-    if (count == 0) return;
-    i64 at[max_loops + 2], position = offset(stride, index);
-    for (int d = last; d > first; --d) at[d] = index % extent[d], index /= extent[d];
-    at[first] = index;
-    for (const i64* const end = out + count;;) {
-      const i64 step = stride[last], steps = lesser(end - out, extent[last] - at[last]);
-      for (i64 i = 0; i < steps; ++i, position += step) *out++ = position;
-      if (out == end) return;
-      at[last] = extent[last];
-      for (int d = last; at[d] == extent[d]; at[d] = 0, ++at[--d])
-        position += stride[d - 1] - extent[d] * stride[d];
-    }
-  }
 };
 
 /// Operands that are not plain memory are computed tile by tile, and the epilogue runs on each tile
@@ -210,6 +164,23 @@ class blocked_product {
     for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }
 
+  /// The next panel follows this one in memory. Each group of six rows fetches its share of it.
+  void fetch_next_panel(product_block<T>& job, i64 height) const {
+    job.ahead = std::bit_cast<std::uintptr_t>(job.panel), job.ahead_stride = 0;
+    if (!streams_weights()) return;
+    job.ahead += sizeof(T) * static_cast<u64>(job.depth * round_up(job.columns, blocking::widest));
+    job.ahead_stride = lesser(simd_.strip * i64{sizeof(T)} * 6 / height + 1, 64);
+  }
+
+  /// Fetches the epilogue's first output, which it would otherwise have to wait for.
+  void fetch_output(product_block<T>& job) const {
+    const i64* out = origin(result, 1);
+    job.ahead = std::bit_cast<std::uintptr_t>(buffers_[out[0]]) +
+                sizeof(T) * static_cast<u64>(position(out));
+    job.ahead_stride =
+        lesser(lesser(simd_.strip, job.columns) * i64{sizeof(T)} * 6 / greater(job.depth, 1), 64);
+  }
+
   /// One panel of the right operand against the rows from `first_row` to `end_row`.
   void multiply_rows(product_block<T> job, i64 first_row, i64 end_row, bool last) {
     for (at_[rows] = first_row; at_[rows] < end_row; at_[rows] += blocking::rows) {
@@ -222,14 +193,7 @@ class blocked_product {
           words_[product_word::sums] + (only_pass ? 0 : at_[rows] - first_row) * blocking::pitch;
       job.sums = is_direct(result) ? address(result) : scratch(tile);
       job.pitch = is_direct(result) ? stride(result, rows) : blocking::pitch;
-      if (last && !is_direct(result) && !streams_weights() && job.depth > 0) {
-        // The epilogue's first output, which it would otherwise have to wait for.
-        const i64* out = origin(result, 1);
-        job.ahead = std::bit_cast<std::uintptr_t>(buffers_[out[0]]) +
-                    static_cast<std::uintptr_t>(position(out)) * sizeof(T);
-        job.ahead_stride =
-            lesser(lesser(simd_.strip, job.columns) * i64{sizeof(T)} * 6 / job.depth, 64);
-      }
+      if (last && !is_direct(result) && !streams_weights()) fetch_output(job);
       simd_.multiply(job);
       if (last && !is_direct(result))
         run_nest(result, tile, blocking::pitch, rows, job.rows, columns, job.columns);
@@ -269,13 +233,7 @@ class blocked_product {
       T* panel = is_prepacked() ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
       if (!is_prepacked() && job.depth > 0) pack_right(panel, job.depth, wide);
       job.panel = panel;
-      job.ahead = std::bit_cast<std::uintptr_t>(panel), job.ahead_stride = 0;
-      if (streams_weights()) {
-        // The next panel follows this one. Each group of six rows fetches its share of it.
-        job.ahead +=
-            static_cast<std::uintptr_t>(job.depth * round_up(wide, blocking::widest)) * sizeof(T);
-        job.ahead_stride = lesser(simd_.strip * i64{sizeof(T)} * 6 / (end_row - first_row) + 1, 64);
-      }
+      fetch_next_panel(job, end_row - first_row);
       multiply_rows(job, first_row, end_row, last);
     }
   }

@@ -135,12 +135,14 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
 }
 
 /// The address may lie beyond the tensor, so it is computed as an integer.
+INGOT_DETAIL_LEAF void prefetch_at(const void* base, i64 bytes) {
+  __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(base) +
+                                                static_cast<std::uintptr_t>(bytes)));
+}
+
 template <int ElementSize>
 INGOT_DETAIL_LEAF void prefetch(const operand& o, const cursor& at) {
-  if (!at.starts_line) return;
-  const auto offset =
-      static_cast<std::uintptr_t>(position_of<lanes::adjacent>(o, at) * ElementSize);
-  __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(o.base) + offset));
+  if (at.starts_line) prefetch_at(o.base, position_of<lanes::adjacent>(o, at) * ElementSize);
 }
 
 /// An operand's position as a number in each lane. `T` is int32 or int64.

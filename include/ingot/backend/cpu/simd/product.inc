@@ -12,12 +12,6 @@ INGOT_DETAIL_LEAF simd<T> load_up_to(const T* from, i64 count) {
   return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
 }
 
-/// The address may lie beyond the tensor, so it is computed as an integer.
-INGOT_DETAIL_LEAF void prefetch_at(const void* base, i64 bytes) {
-  __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(base) +
-                                                static_cast<std::uintptr_t>(bytes)));
-}
-
 template <class T>
 [[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, T* sums,
                                    i64 rows, i64 columns) {
