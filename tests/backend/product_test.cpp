@@ -78,6 +78,16 @@ TEST_CASE("a vector times a large frozen matrix is exact") {
   CHECK(agrees(guarded(program, x)[0], ref::matmul(read(x), read(w))));
 }
 
+TEST_CASE("a frozen factor may be repeated along a run-time dim") {
+  constexpr function f = [](const auto& w, const auto& x) {
+    return std::tuple{matmul(x, transpose(expand<rows, 64>(w)))};
+  };
+  const auto w = sample<tensor<float, 64>>();
+  const auto x = sample<tensor<float, rows, 64>>(rows(70));
+  auto program = prepare(f, frozen(w), x);
+  CHECK(agrees(guarded(program, x)[0], ref::linear(read(x), read(x) * 0 + read(w))));
+}
+
 TEST_CASE("computed operands and an epilogue fuse into a product") {
   constexpr function f = [](const auto& a, const auto& b, const auto& bias, const auto& skip) {
     return std::tuple{relu(matmul(relu(a), b * 2) + bias) - skip,

@@ -1,4 +1,5 @@
 // `cpu{.threads}`: the same bits as one thread, no allocation, and pools of the user's.
+#include <cfenv>
 #include <chrono>
 #include <filesystem>
 #include <thread>
@@ -100,6 +101,28 @@ TEST_CASE("the threads take on the caller's floating-point mode") {
   x = 1e-30F;
   auto flushing = prepare(cpu{.threads = 2, .flush_denormals = true}, shrink, x);
   for (int call = 0; call < 5; ++call) CHECK(item(max(std::get<0>(flushing(x)))) == 0);
+}
+
+TEST_CASE("a share that the caller runs leaves its exception flags raised") {
+  constexpr function f = [](const auto& x, const auto& y) { return std::tuple{x / 3, 1 / y}; };
+  const auto x = sample<tensor<float, 300'000>>();
+  const tensor<float, 300'001> zeros;
+  counting_pool pool;
+  auto program = prepare(cpu{.threads = 4, .pool = &pool}, f, x, zeros);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  program(x, zeros);
+  CHECK(pool.kernels == 2);
+  CHECK(std::fetestexcept(FE_DIVBYZERO) != 0);
+}
+
+TEST_CASE("a barrier, which is never divided, has one workspace for any number of threads") {
+  static constexpr function block{[](const auto& x) { return contiguous(exp(x)) * 2; }, precompile};
+  constexpr function f = [](const auto& x) { return std::tuple{block(x) + 1}; };
+  const auto x = sample<tensor<float, 512, 512>>();
+  counting_pool pool;
+  auto shared = prepare(cpu{.threads = 16, .pool = &pool}, f, x);
+  CHECK(shared.stats().workspace_bytes == prepare(f, x).stats().workspace_bytes);
+  check_same(guarded(shared, x), guarded(f, x));
 }
 
 TEST_CASE("a number of threads that cannot be is refused") {

@@ -10,10 +10,11 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 struct float_control {
 #if defined(__x86_64__)
   static constexpr u64 flush_bits = 0x8040;  // Flush to zero, and denormals are zero.
+  static constexpr u64 status_bits = 0x3f;
   static u64 mode() { return __builtin_ia32_stmxcsr(); }
   static void set_mode(u64 bits) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(bits)); }
 #elif defined(__aarch64__)
-  static constexpr u64 flush_bits = u64{1} << 24;
+  static constexpr u64 flush_bits = u64{1} << 24, status_bits = 0;
   static u64 mode() {
     u64 bits = 0;
     __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
@@ -21,7 +22,7 @@ struct float_control {
   }
   static void set_mode(u64 bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits) : "memory"); }
 #else
-  static constexpr u64 flush_bits = 1;
+  static constexpr u64 flush_bits = 1, status_bits = 0;
   static u64 mode() { return 0; }
   static void set_mode(u64) { fail("ingot: flush_denormals works only on x86-64 and AArch64"); }
 #endif

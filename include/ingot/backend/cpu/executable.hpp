@@ -19,6 +19,18 @@ struct launch {
   int border_word = 0;
   bool is_product = false;
   nest_form form{};  ///< It has no loops unless the kernel is one loop nest.
+
+  constexpr bool is_divisible() const { return is_product || form.outer > 0; }
+};
+
+/// The bytes of scratch that any launch needs, and that any which threads can share does.
+struct scratch_need {
+  i64 any, divisible;
+
+  constexpr void include(const launch& l, i64 bytes) {
+    any = greater(any, round_up(bytes, alignment));
+    if (l.is_divisible()) divisible = greater(divisible, round_up(bytes, alignment));
+  }
 };
 
 struct cpu_executable {
@@ -51,17 +63,17 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 }
 
 /// Fills in every kernel's words, if `words` is not null. Returns the size of the scratch area.
-[[gnu::noinline]] inline i64 resolve_launches(const cpu_executable& e, i64* values, i64* words,
-                                              bool at_bounds = false) {
-  i64 scratch = 0;
+[[gnu::noinline]] inline scratch_need resolve_launches(const cpu_executable& e, i64* values,
+                                                       i64* words, bool at_bounds = false) {
+  scratch_need scratch{};
   for (const launch& l : e.launches) {
     evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, values);
     if (at_bounds) raise_to_bounds(l.terms, values + e.interface.terms.size);
-    scratch = greater(scratch, value_of(l.scratch_bytes, values));
+    scratch.include(l, value_of(l.scratch_bytes, values));
     if (words)
       for (const i64 word : l.words) *words++ = value_of(word, values);
   }
-  return round_up(scratch, alignment);
+  return scratch;
 }
 
 /// Lays the early slots, or the others, end to end from `start`. Returns their size. With a null
@@ -136,7 +148,7 @@ constexpr void raise_to_bounds(constants<size_term> terms, i64* values) {
 
   char* workspace = opaque_operand<char>(words, outer, call_word::workspace);
   buffers[ports] = const_cast<unsigned char*>(e.literals), buffers[ports + 1] = workspace;
-  place_slots(e, false, values, workspace + resolve_launches(e, values, own_words), buffers);
+  place_slots(e, false, values, workspace + resolve_launches(e, values, own_words).any, buffers);
   const i64 folded = words[call_word::folded];
   place_folded(e, folded < 0 ? workspace : static_cast<char*>(outer[folded]), buffers);
   if (folding) fold_constants(e, chosen_set(), own_words, buffers);

@@ -58,12 +58,12 @@ class cpu_instance {
   static constexpr const cpu_executable& e = compiled::executable;
   static constexpr bool dynamic = compiled::is_dynamic;
 
-  static constexpr i64 static_scratch = [] {
-    i64 most = 0;
-    for (const launch& l : e.launches) most = greater(most, dynamic ? 0 : l.scratch_bytes);
-    return round_up(most, alignment);
+  static constexpr scratch_need static_scratch = [] {
+    scratch_need most{};
+    for (const launch& l : e.launches) most.include(l, dynamic ? 0 : l.scratch_bytes);
+    return most;
   }();
-  static constexpr bool needs_workspace = dynamic || static_scratch > 0 || e.slots.size > 0;
+  static constexpr bool needs_workspace = dynamic || static_scratch.any > 0 || e.slots.size > 0;
 
   /// Only a prepared program has options.
   static constexpr bool may_share = Workspace::plans > 1 && !compiled::tiny;
@@ -71,7 +71,7 @@ class cpu_instance {
   struct sized_plan {
     i64 values[e.value_count()];
     i64 words[e.word_count()];
-    i64 scratch_bytes;
+    scratch_need scratch_bytes;
   };
 
   /// Copied with the instance.
@@ -90,8 +90,10 @@ class cpu_instance {
 
   const i64* words() const { return dynamic ? s_.plans.current().words : nullptr; }
   i64* values() { return s_.plans.current().values; }
-  i64 scratch_bytes() const { return dynamic ? s_.plans.current().scratch_bytes : static_scratch; }
-  i64 scratch_room(i64 bytes) const { return team_.room(e, compiled::buffers, bytes); }
+  scratch_need scratch_bytes() const {
+    return dynamic ? s_.plans.current().scratch_bytes : static_scratch;
+  }
+  i64 scratch_room(scratch_need bytes) const { return team_.room(e, compiled::buffers, bytes); }
 
   /// Returns the memory after the slots, which has room for `extra` bytes.
   [[gnu::noinline]] char* place(i64 extra) {
@@ -137,8 +139,8 @@ class cpu_instance {
   INGOT_DETAIL_INLINE void launch_range(int first, int end) {
     if constexpr (may_share)
       if (team_.is_shared())
-        return team_.run({e, s_.set, s_.buffers, compiled::buffers, scratch_bytes()}, first, end,
-                         words());
+        return team_.run({e, s_.set, s_.buffers, compiled::buffers, scratch_bytes().divisible},
+                         first, end, words());
     run_launches(e, s_.set, first, end, words(), s_.buffers);
   }
 
@@ -228,7 +230,7 @@ class cpu_instance {
     i64 sizes[summary.sizes.size + 1] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) sizes[i] = s_.plans.current().values[i];
     statistics result = statistics_at(total, terms, sizes);
-    result.workspace_bytes += scratch_room(scratch_bytes()) - scratch_bytes();
+    result.workspace_bytes += scratch_room(scratch_bytes()) - scratch_bytes().any;
     result.plans = s_.plans.size();
     return result;
   }

@@ -66,7 +66,8 @@ class product_loops {
     if (lanes < 0) lanes = k.add_unit_loop(false);
     else if ((loops_of(left) & ~loops_of(right)) >> lanes & 1) std::swap(left, right);
     const unsigned others = free_ & ~(1U << lanes), down = others & ~loops_of(right);
-    prepacks = is_frozen(right) && (others & loops_of(right)) == 0;
+    prepacks =
+        is_frozen(right) && (others & loops_of(right)) == 0 && is_static(k.loops[lanes].extent);
 
     append(others & ~down, -1);
     first_row = count;

@@ -74,14 +74,14 @@ class team {
     buffers[scratch] = start;
     if (l.is_product) words[product_word::share] = share, words[product_word::shares] = j.shares;
     else narrow_nest(words, l.form, share, j.shares);
-    const u64 own_mode = float_control::mode();
-    if (own_mode != j.float_mode) float_control::set_mode(j.float_mode);
+    const u64 differing = (float_control::mode() ^ j.float_mode) & ~float_control::status_bits;
+    if (differing) float_control::set_mode(float_control::mode() ^ differing);
     l.run[j.set](words, buffers);
-    if (own_mode != j.float_mode) float_control::set_mode(own_mode);
+    if (differing) float_control::set_mode(float_control::mode() ^ differing);
   }
 
   int shares_for(const launch& l, const i64* words) const {
-    if (!l.is_product && l.form.outer == 0) return 1;
+    if (!l.is_divisible()) return 1;
     const i64 loops = l.is_product
                           ? words[product_word::batch_loops] + words[product_word::row_loops] + 1 +
                                 words[product_word::depth_loops]
@@ -104,11 +104,10 @@ class team {
   bool is_shared() const { return size_ > 1; }
 
   /// The room for everyone's scratch area.
-  [[gnu::noinline]] i64 room(const cpu_executable& e, int buffer_count, i64 scratch_bytes) const {
-    return size_ > 1
-               ? (interval{0, scratch_bytes + table_bytes(e, buffer_count)} * interval{0, size_})
-                     .high
-               : scratch_bytes;
+  [[gnu::noinline]] i64 room(const cpu_executable& e, int buffer_count, scratch_need need) const {
+    if (size_ == 1) return need.any;
+    const interval each{0, need.divisible + table_bytes(e, buffer_count)};
+    return greater(need.any, (each * interval{0, size_}).high);
   }
 
   /// Runs launches `first` to `end`. `words` is null unless there are run-time dims.
@@ -133,7 +132,7 @@ class team {
 struct no_team {
   no_team(int size, thread_pool*) { check_thread_count(size); }
   static bool is_shared() { return false; }
-  static i64 room(const cpu_executable&, int, i64 scratch_bytes) { return scratch_bytes; }
+  static i64 room(const cpu_executable&, int, scratch_need need) { return need.any; }
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI
