@@ -177,6 +177,12 @@ TEST_CASE("a frozen convolution is one kernel with its norm, the residual and th
   constexpr auto forward = [](const auto& m, const auto& v) { return relu(m.norm(m.conv(v)) + v); };
   const auto x = sample<tensor<float, 1, 8, 6, 6>>();
   auto net = prepare(function{forward}, frozen(model), x);
-  CHECK(net.stats().kernels == 1);
+  CHECK(net.stats().kernels == 1 + 1);  // the caller's image is copied into its padding first
   CHECK(agrees(net(x), read(forward(model, x)), 1e-5));
+
+  static constexpr function block = forward;
+  constexpr function twice = [](const auto& m, const auto& v) { return block(m, block(m, v)); };
+  auto deeper = prepare(twice, frozen(model), x);
+  CHECK(deeper.stats().kernels == net.stats().kernels + 1);
+  CHECK(agrees(deeper(x), read(forward(model, tensor(net(x)))), 1e-5));
 }
