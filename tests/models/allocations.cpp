@@ -36,11 +36,12 @@ TEST_CASE("GPT-2 gives the same logits for a whole prompt as for one token at a 
   auto step = freeze(model, cache, part(0, 1), 0);
 
   tensor<float, gpt2::vocabulary> whole, stepwise;
-  CHECK(allocations_in([&] {
-          step.into(stepwise, cache, part(0, 7), 0);
-          for (int i = 7; i < count; ++i) step.into(stepwise, cache, part(i, 1), i);
-          step.into(whole, cache, part(0, count), 0);
-        }) == 0);
+  const long made = allocations_in([&] {
+    step.into(stepwise, cache, part(0, 7), 0);
+    for (int i = 7; i < count; ++i) step.into(stepwise, cache, part(i, 1), i);
+    step.into(whole, cache, part(0, count), 0);
+  });
+  CHECK(made == 0);
   CHECK(agrees(stepwise, read(whole), 1e-3));
   CHECK(fails([&] { step.into(whole, cache, part(0, 2), gpt2::context - 1); }, {"1024"}));
 }
