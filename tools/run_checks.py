@@ -19,7 +19,7 @@ SUBSET = [
     "function/state",
     "nn/optim",
 ]
-ALSO_ON_CLANG = ["must_fail/", "portability/"]
+ALSO_ON_CLANG = ["must_fail/", "portability/", "project/debug_size"]
 # This only builds two large examples, which `tools/run models` runs.
 ONLY_WITH_EVERYTHING = ("models/others_build",)
 # These are never optimised, so two configurations cover both compilers and the sanitizers.

@@ -1,6 +1,7 @@
 # Declares the tests of the library's structure.
 test('project/layering', python, args: [files('layering.py'), include_root])
 test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
+test('project/debug_size', python, args: [files('debug_size.py'), compile], timeout: 600)
 test(
   'project/error_docs',
   python,

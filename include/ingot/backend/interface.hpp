@@ -133,19 +133,24 @@ inline constexpr auto differentiated =
 template <class Source, class Instance>
 class checked_instance;
 
-/// Describes a kept graph. Of the kept schedule, only `uses` and `sizes` are read.
-template <const auto& Graph, const auto& Plan>
+/// Describes a kept graph, `Passes::tensors`. Of its schedule, `Passes::plan`, only `uses` and
+/// `sizes` are read.
+template <class Passes>
 struct interface_of {
-  static constexpr exact_array<port_info, Graph.ports.size> ports{
-      describe_ports(Graph.borrow(), Plan.borrow()).data};
-  static constexpr exact_array<int, passed_ports(Graph.borrow()).size> passed{
-      passed_ports(Graph.borrow()).data};
-  static constexpr exact_array<size_term, Plan.sizes.size> terms{Plan.sizes.data};
-  static constexpr exact_array<binding, describe_bindings(Graph.borrow()).size> bindings{
-      describe_bindings(Graph.borrow()).data};
-  static constexpr exact_array<requirement, Graph.requirements.size> requirements{
-      Graph.requirements.data};
-  static constexpr call_interface value{ports, Graph.inputs, passed, terms, bindings, requirements};
+  static constexpr const auto& tensors = Passes::tensors;
+  static constexpr const auto& plan = Passes::plan;
+
+  static constexpr exact_array<port_info, tensors.ports.size> ports{
+      describe_ports(tensors.borrow(), plan.borrow()).data};
+  static constexpr exact_array<int, passed_ports(tensors.borrow()).size> passed{
+      passed_ports(tensors.borrow()).data};
+  static constexpr exact_array<size_term, plan.sizes.size> terms{plan.sizes.data};
+  static constexpr exact_array<binding, describe_bindings(tensors.borrow()).size> bindings{
+      describe_bindings(tensors.borrow()).data};
+  static constexpr exact_array<requirement, tensors.requirements.size> requirements{
+      tensors.requirements.data};
+  static constexpr call_interface value{ports, tensors.inputs, passed,
+                                        terms, bindings,       requirements};
 };
 
 inline i64 value_from(const binding& b, const argument* arguments, const port_info* ports) {

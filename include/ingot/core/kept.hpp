@@ -33,6 +33,8 @@ constexpr int room_for(std::initializer_list<int> each) {
 /// The result of `Pass::run()`, in a form that a constexpr variable can hold. Compilers do not
 /// store the unused tail of an array, so room is free, except that an unoptimised g++ writes such
 /// variables into the binary. There the result is copied into the least room that it needs.
+/// No such variable may be a template argument or have a local reference, since clang's debug
+/// information would then keep it.
 template <template <int> class Kept, class Pass>
 constexpr auto keep() {
 #if defined(__clang__) || defined(__OPTIMIZE__)

@@ -48,7 +48,7 @@ struct callee_of {
 
   static constexpr routine info = [] {
     routine r{.name = Definition::name::chars,
-              .body = &borrow_snug<kept>,
+              .body = &borrow_snug<source_of<captured>>,
               .arguments = kept.inputs - kept.implicit_inputs.size,
               .results = leaf_count<result>,
               .barrier = Definition::template has<option_kind::precompile>,
@@ -56,7 +56,7 @@ struct callee_of {
               .has_backward = has_backward};
     if constexpr (has_backward) {
       using gradient = typename custom_gradient<Definition, Parameter...>::type;
-      r.backward = &borrow_snug<source_of<typename gradient::captured>::value>;
+      r.backward = &borrow_snug<source_of<typename gradient::captured>>;
       r.saved = gradient::saved, r.gradient_of = gradient::map.of;
     }
     if constexpr (has_masked_form)

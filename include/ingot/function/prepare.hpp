@@ -202,7 +202,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   statistics stats() const { return current().stats(); }
 
   static constexpr program_source ingot_source() {
-    return {backend_traits<Backend>::name, &borrow_snug<source::value>};
+    return {backend_traits<Backend>::name, &borrow_snug<source>};
   }
 };
 

@@ -234,13 +234,13 @@ struct kept_graph {
   }
 };
 
-/// A kept graph with no more room than it needs, which is fit to reach the binary.
-template <const auto& Kept>
-inline constexpr auto snug = kept_graph<Kept.room()>::of(Kept.borrow());
+/// `Source::value` with no more room than it needs, which is fit to reach the binary.
+template <class Source>
+inline constexpr auto snug = kept_graph<Source::value.room()>::of(Source::value.borrow());
 
-template <const auto& Kept>
+template <class Source>
 constexpr graph borrow_snug() {
-  return snug<Kept>.borrow();
+  return snug<Source>.borrow();
 }
 
 }  // namespace ingot::detail

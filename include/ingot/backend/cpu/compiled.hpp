@@ -60,6 +60,14 @@ struct summary_pass {
 template <class Passes>
 inline constexpr auto summary_of = keep<kept_summary, summary_pass<Passes>>();
 
+/// The parts of a summary that are fit to reach the binary.
+template <class Passes>
+struct snug_summary {
+  static constexpr call_totals total = summary_of<Passes>;
+  static constexpr int count = summary_of<Passes>.sizes.size;
+  static constexpr exact_array<size_term, count> terms{summary_of<Passes>.sizes.data};
+};
+
 template <class Source>
 struct twin_pass {
   static constexpr auto input = keep<kept_schedule, scheduling_pass<Source>>();
@@ -271,7 +279,7 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
-  static constexpr const call_interface& interface = interface_of<tensors, plan>::value;
+  static constexpr const call_interface& interface = interface_of<passes>::value;
   static constexpr cpu_executable executable{
       tensors.options.name, interface, slots, launches, early, literals.data};
 };
@@ -287,11 +295,13 @@ constexpr statistics statistics_at(const call_totals& total, constants<size_term
 /// The statistics at compile time: each run-time dim counts as its bound, or as 1 if it has none.
 template <class Source>
 constexpr statistics static_statistics() {
-  constexpr const auto& summary = summary_of<cpu_passes<Source>>;
-  i64 values[summary.sizes.size + 1] = {};
-  for (int i = 0; i < summary.sizes.size; ++i)
-    values[i] = summary.sizes.data[i].range.high < unlimited ? summary.sizes.data[i].range.high : 1;
-  return statistics_at(summary, {summary.sizes.data, summary.sizes.size}, values);
+  using summary = snug_summary<cpu_passes<Source>>;
+  i64 values[summary::count + 1] = {};
+  for (int i = 0; i < summary::count; ++i) {
+    const i64 most = summary::terms.data[i].range.high;
+    values[i] = most < unlimited ? most : 1;
+  }
+  return statistics_at(summary::total, summary::terms, values);
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -224,12 +224,10 @@ class cpu_instance {
   }
 
   statistics stats() const {
-    constexpr const auto& summary = summary_of<typename compiled::passes>;
-    static constexpr call_totals total = summary;
-    static constexpr exact_array<size_term, summary.sizes.size> terms{summary.sizes.data};
-    i64 sizes[summary.sizes.size + 1] = {};
+    using summary = snug_summary<typename compiled::passes>;
+    i64 sizes[summary::count + 1] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) sizes[i] = s_.plans.current().values[i];
-    statistics result = statistics_at(total, terms, sizes);
+    statistics result = statistics_at(summary::total, summary::terms, sizes);
     result.workspace_bytes += scratch_room(scratch_bytes()) - scratch_bytes().any;
     result.plans = s_.plans.size();
     return result;

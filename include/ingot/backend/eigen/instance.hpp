@@ -20,21 +20,29 @@ constexpr schedule unscheduled(const graph& g) {
   return s;
 }
 
+template <class Source>
+struct eigen_passes {
+  /// Without calls or rules, it is the graph that the other backends start from.
+  static constexpr bool plain = Source::value.callees.size == 0 && !Source::value.options.has_rules;
+  struct resolved {
+    static constexpr const auto &value = differentiated < Source,
+                                plain ? inlining::all_but_barriers : inlining::all, plain > ;
+  };
+  static constexpr const auto& tensors = snug<resolved>;
+  static constexpr auto plan = kept_schedule<tensors.room()>::of(unscheduled(tensors.borrow()));
+};
+
 /// See `backend_traits`.
 template <class Source>
 class eigen_instance {
-  /// Without calls or rules, it is the graph that the other backends start from.
-  static constexpr bool plain = Source::value.callees.size == 0 && !Source::value.options.has_rules;
-  static constexpr const auto& kept =
-      snug<differentiated<Source, plain ? inlining::all_but_barriers : inlining::all, plain>>;
-  static constexpr auto uses = kept_schedule<kept.room()>::of(unscheduled(kept.borrow()));
+  static constexpr const auto& kept = eigen_passes<Source>::tensors;
 
   argument arguments_[kept.ports.size + 1] = {};
   i64 sizes_[kept.sizes.size + 1] = {};
 
  public:
   static constexpr graph g = kept.borrow();
-  static constexpr const call_interface& interface = interface_of<kept, uses>::value;
+  static constexpr const call_interface& interface = interface_of<eigen_passes<Source>>::value;
   static constexpr int inputs = interface.inputs;
   static constexpr const port_info* ports = interface.ports.data;
 
