@@ -20,6 +20,8 @@ namespace detail {
 ///   size_of_result(p, i)   then tells the front end how much room a result needs
 ///   run()                  computes; if it throws, it has written nothing
 ///   stats()
+/// One that works on `image` arguments itself has `takes_images`, and one whose passes run at run
+/// time has `describe(source)`, which shows them to `explain`.
 template <class Options>
 struct backend_traits;
 
@@ -152,6 +154,14 @@ struct interface_of {
   static constexpr call_interface value{ports, tensors.inputs, passed,
                                         terms, bindings,       requirements};
 };
+
+/// Calls `use` with a value of the element type.
+template <int Candidate = 0>
+void with_element(dtype type, auto use) {
+  if (static_cast<int>(type) == Candidate) use(element_t<static_cast<dtype>(Candidate)>{});
+  else if constexpr (Candidate < static_cast<int>(dtype::index))
+    with_element<Candidate + 1>(type, use);
+}
 
 inline i64 value_from(const binding& b, const argument* arguments, const port_info* ports) {
   const argument& given = arguments[b.port];

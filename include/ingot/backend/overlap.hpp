@@ -122,23 +122,31 @@ INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments,
       ...);
 }
 
-/// Copies a staged result to the caller.
-[[gnu::noinline]] inline void deliver(const port_info& port, const argument& to, const char* from) {
-  const i64 bytes = dense_bytes(port, to);
+/// Calls `visit(place, start, bytes)` on each run of neighbouring elements. `start` is where it
+/// would lie if the argument were contiguous.
+INGOT_DETAIL_INLINE void for_each_run(const port_info& port, const argument& of, auto visit) {
+  const i64 bytes = dense_bytes(port, of);
   if (bytes == 0) return;
-  const bool dense_rows = !to.strides || to.strides[port.rank - 1] == 1;
+  const bool dense_rows = !of.strides || of.strides[port.rank - 1] == 1;
   const i64 run =
-      !to.strides ? bytes : port.element_size * (dense_rows ? to.sizes[port.rank - 1] : 1);
-  const int axes = to.strides ? port.rank - dense_rows : 0;
+      !of.strides ? bytes : port.element_size * (dense_rows ? of.sizes[port.rank - 1] : 1);
+  const int axes = of.strides ? port.rank - dense_rows : 0;
   i64 index[max_rank] = {}, offset = 0;
-  for (const char* end = from + bytes; from != end; from += run) {
-    std::memcpy(to.data + offset * port.element_size, from, static_cast<std::size_t>(run));
+  for (i64 start = 0; start != bytes; start += run) {
+    visit(of.data + offset * port.element_size, start, static_cast<std::size_t>(run));
     for (int i = axes - 1; i >= 0; index[i--] = 0) {
-      offset += to.strides[i];
-      if (++index[i] < to.sizes[i]) break;
-      offset -= to.strides[i] * to.sizes[i];
+      offset += of.strides[i];
+      if (++index[i] < of.sizes[i]) break;
+      offset -= of.strides[i] * of.sizes[i];
     }
   }
+}
+
+/// Copies a staged result to the caller.
+[[gnu::noinline]] inline void deliver(const port_info& port, const argument& to, const char* from) {
+  for_each_run(port, to, [=](char* place, i64 start, std::size_t bytes) {
+    std::memcpy(place, from + start, bytes);
+  });
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -168,6 +168,11 @@ template <class Op, class... X>
 constexpr auto lift(X&&... x) {
   if constexpr ((is_mistake<X> || ...)) {
     return mistake{};
+  } else if constexpr ((on_device<X> || ...)) {
+    static_assert(sizeof(Op) == 0,
+                  "ingot: an op cannot take an image; pass the image to a function or a program, "
+                  "or assign it to a tensor");
+    return mistake{};
   } else if constexpr ((is_pattern<X> || ...)) {
     return pattern_of<Op, bare<X>...>{};
   } else if constexpr ((is_constant<X> || ...)) {

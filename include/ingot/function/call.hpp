@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/function/backward.hpp>
+#include <ingot/function/devices.hpp>
 #include <ingot/storage/program.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -25,11 +26,11 @@ constexpr bool accepts() {
 
 /// The argument itself if its elements are in memory that the graph can read; else a tensor of
 /// them.
-template <class Parameter, class Argument>
+template <class Parameter, bool KeepsImages, class Argument>
 INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   using wanted = bare<typename Parameter::stand_in>;
   if constexpr (is_frozen<bare<Argument>>) return *argument.value;
-  else if constexpr (!is_traced<wanted>) return (argument);
+  else if constexpr (!is_traced<wanted> || (KeepsImages && on_device<Argument>)) return (argument);
   else if constexpr (!is_stored<Argument>)
     return tensor_for<wanted>(std::forward<Argument>(argument));
   else if constexpr (storage_of<Argument>::strided && !Parameter::strided)
@@ -65,10 +66,10 @@ INGOT_DETAIL_INLINE void bind_leaves(argument* arguments, const port_info* ports
       x);
 }
 
-template <class Result, class Out>
+template <class Result, class Out, bool KeepsImages>
 constexpr bool holds_results() {
   if constexpr (expression<Result>) {
-    constexpr bool writable = is_writable<Out>;
+    constexpr bool writable = is_writable<Out> || (KeepsImages && is_device_output<Out>);
     static_assert(writable, "ingot::into: the output must be a tensor or view that can be written");
     if constexpr (writable) {
       constexpr bool same_type = std::same_as<dtype_of<Result>, dtype_of<Out>>;
@@ -80,7 +81,7 @@ constexpr bool holds_results() {
                   "ingot::into: give one output for each result, as in std::tie(a, b)");
   } else {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>()))>() && ...);
+      return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>())), KeepsImages>() && ...);
     }(field_indices<Result>());
   }
   return false;
@@ -153,12 +154,27 @@ using instance_for =
     typename decltype(choose_instance<Definition::template has<option_kind::checked>, Source,
                                       Instance>())::type;
 
+template <class Backend, class Source>
+struct unprepared {
+  using type = typename backend_traits<Backend>::template instance<Source>;
+};
+template <class Source>
+struct unprepared<cpu, Source> {
+  using type = cpu_instance<Source, borrowed_workspace>;
+};
+
+/// The instance for a direct call on these tensors.
+template <class Definition, class Capture, class... X>
+using direct_instance = instance_for<
+    Definition, source_of<Capture>,
+    typename unprepared<decltype(backend_for(std::declval<X>()...)), source_of<Capture>>::type>;
+
 /// A call that was not prepared.
 template <class Instance, class Definition, class... Parameter, std::size_t... I, class Out,
           class... X>
 void call_once(capture<Definition, Parameter...>, std::index_sequence<I...>,
-               const typename Definition::body& body, Out& out, X&&... x) {
-  Instance instance{cpu{}};
+               const auto& options, const typename Definition::body& body, Out& out, X&&... x) {
+  Instance instance{options};
   (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
   bind_implicit<source_of<capture<Definition, Parameter...>>>(instance.arguments(), body);
   run_into(instance, out);

@@ -15,20 +15,17 @@ concept any_program = requires(const X& x) { x.ingot_source(); };
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// A graph after every pass that a backend runs. The `eigen` backend schedules nothing.
-struct inspected {
-  graph g;
-  rule_log fired;
-  schedule plan{};
-
-  inspected(graph start, bool interpreted) : g(std::move(start)) {
-    resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &fired});
-    if (interpreted) return;
-    simplify(g, &fired);
-    choose_cpu_layouts(g, &fired);
-    plan = make_schedule(g);
-  }
-};
+/// The `eigen` backend schedules nothing.
+inline passes_run inspect(graph start, bool interpreted) {
+  passes_run done;
+  graph& g = done.g = std::move(start);
+  resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &done.fired});
+  if (interpreted) return done;
+  simplify(g, &done.fired);
+  choose_cpu_layouts(g, &done.fired);
+  done.plan = make_schedule(g);
+  return done;
+}
 
 /// Calls `visit(title, graph)` on a program's graph, and once on the body of each barrier in it.
 class barrier_walk {
@@ -39,7 +36,7 @@ class barrier_walk {
   list<signature> seen_;
 
  public:
-  void run(const std::string& title, const inspected& one, auto& visit) {
+  void run(const std::string& title, const passes_run& one, auto& visit) {
     visit(title, one);
     for (int k = 0; k < one.plan.kernels.size; ++k) {
       const node first = one.g[one.plan.kernels[k].first_member];
@@ -50,7 +47,7 @@ class barrier_walk {
         known = known || (other.target == own.target && other.frozen == own.frozen);
       if (known) continue;
       seen_.push(own);
-      run(callee_text(own.target), inspected(frozen_body_of(own.target, own.frozen), false), visit);
+      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), false), visit);
     }
   }
 };
@@ -67,26 +64,30 @@ inline std::string captured_text(graph g, list<const routine*>& seen) {
   return text;
 }
 
-inline bool is_interpreted(const program_source& source) {
-  return same_name(source.backend, "eigen");
+/// `room` keeps the passes, if they have to be run again.
+inline const passes_run& passes_of(const program_source& source, passes_run& room) {
+  if (source.passes) return *source.passes;
+  return room = inspect(source.captured(), same_name(source.backend, "eigen"));
 }
 
 /// A template, so that a program which explains nothing does not compile the passes to machine
 /// code.
 template <class = void>
 std::string explanation(const program_source& source, const statistics& cost) {
-  const inspected whole(source.captured(), is_interpreted(source));
+  passes_run room;
+  const passes_run& whole = passes_of(source, room);
   std::string text = std::string(whole.g.options.name) + " on " + source.backend + ": kernels " +
                      std::to_string(cost.kernels) + ", flops " + std::to_string(cost.flops) +
                      ", workspace " + std::to_string(cost.workspace_bytes) + " bytes\n\n";
   list<const routine*> seen;
   text += captured_text(source.captured(), seen);
-  const auto add = [&](const std::string& title, const inspected& one) {
+  const auto add = [&](const std::string& title, const passes_run& one) {
     text += "\n" + title + ", rules that fired\n" + rules_text(one.fired) + "\n" + title +
             ", as rewritten\n" + graph_text(one.g);
     if (one.plan.kernels.size == 0) return;
     text += "\n" + title + ", kernels\n" + kernels_text(one.g, one.plan) + "\n" + title +
-            ", memory\n" + memory_text(one.g, one.plan);
+            ", memory\n" + (source.passes ? one.memory_notes : memory_text(one.g, one.plan));
+    if (!one.source.empty()) text += "\n" + title + ", source\n" + one.source;
   };
   barrier_walk().run(whole.g.options.name, whole, add);
   return text;
@@ -100,7 +101,7 @@ inline std::string in_quotes(const std::string& label) {
 }
 
 /// A value that several kernels recompute is drawn in each of them.
-inline std::string dot_of(const inspected& one, const std::string& prefix) {
+inline std::string dot_of(const passes_run& one, const std::string& prefix) {
   const graph& g = one.g;
   const bool scheduled = one.plan.kernels.size > 0;
   std::string nodes, edges;
@@ -138,10 +139,11 @@ inline std::string dot_of(const inspected& one, const std::string& prefix) {
 
 template <class = void>
 std::string drawing(const program_source& source) {
-  const inspected whole(source.captured(), is_interpreted(source));
+  passes_run room;
+  const passes_run& whole = passes_of(source, room);
   std::string text = "digraph " + in_quotes(whole.g.options.name) + " {\n  node [shape=box];\n";
   int drawn = 0;
-  const auto add = [&](const std::string& title, const inspected& one) {
+  const auto add = [&](const std::string& title, const passes_run& one) {
     const std::string prefix = "f" + std::to_string(drawn) + "_";
     if (drawn++ == 0) text += dot_of(one, prefix);
     else

@@ -68,6 +68,11 @@ class function {
       using captured = decltype(detail::capture_for<definition, Argument...>());
       if constexpr (detail::is_mistake<captured>) {
         return detail::mistake{};
+      } else if constexpr ((detail::on_device<Argument> || ...)) {
+        using instance = detail::direct_instance<definition, captured, Argument...>;
+        using result = detail::returned_as<typename captured::result,
+                                           detail::keeps_images<definition, instance>, Argument...>;
+        return detail::fresh_result<result>([&](result& out) { into(out, std::forward<Argument>(arguments)...); });
       } else {
         using result = typename captured::result;
         if (INGOT_DETAIL_CAPTURING)
@@ -86,18 +91,16 @@ class function {
     if constexpr ((detail::is_frozen<detail::bare<Argument>> || ...)) {
       into(out, detail::thawed(std::forward<Argument>(arguments))...);
     } else if constexpr (!detail::is_mistake<captured>) {
-      if constexpr (detail::holds_results<typename captured::result, Out>()) {
-        using source = detail::source_of<captured>;
-        using instance =
-            detail::instance_for<definition, source,
-                                 detail::cpu_instance<source, detail::borrowed_workspace>>;
+      using instance = detail::direct_instance<definition, captured, Argument..., Out>;
+      constexpr bool keeps_images = detail::keeps_images<definition, instance>;
+      if constexpr (detail::holds_results<typename captured::result, Out, keeps_images>()) {
         if constexpr (definition::template has<detail::option_kind::fallback>)
           if (storage_.fallback.predicate(std::as_const(arguments)...))
             return detail::run_eagerly(captured{}, storage_.body, instance::ports, out,
                                        arguments...);
         detail::call_once<instance>(
-            captured{}, std::index_sequence_for<Argument...>{}, storage_.body, out,
-            detail::in_memory<detail::parameter_t<Argument>>(std::forward<Argument>(arguments))...);
+            captured{}, std::index_sequence_for<Argument...>{}, detail::backend_for(arguments..., out), storage_.body, out,
+            detail::in_memory<detail::parameter_t<Argument>, keeps_images>(std::forward<Argument>(arguments))...);
       }
     }
   }

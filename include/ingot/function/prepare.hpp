@@ -20,6 +20,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
       instance_for<Definition, source, typename backend_traits<Backend>::template instance<source>>;
   using result = typename captured::result;
 
+  static constexpr bool images = keeps_images<Definition, instance>;
   static constexpr std::size_t passed = (std::size_t{0} + ... + !Parameter::frozen);
 
   /// The position among all parameters of the `I`-th one that is passed.
@@ -48,7 +49,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
                   "ingot: an argument differs in type or shape from the one that the program was "
                   "prepared with");
     if constexpr (same && is_written<I>) {
-      using passed_as = decltype(in_memory<parameter<I>>(std::declval<Argument>()));
+      using passed_as = decltype(in_memory<parameter<I>, images>(std::declval<Argument>()));
       constexpr bool changeable = std::is_reference_v<passed_as> &&
                                   !std::is_const_v<typename parameter_t<Argument>::stand_in>;
       static_assert(changeable,
@@ -103,9 +104,10 @@ class prepared<Backend, capture<Definition, Parameter...>> {
 
   template <class Out, std::size_t... I, class... Argument>
   INGOT_DETAIL_INLINE void run(Out& out, std::index_sequence<I...> all, Argument&&... arguments) {
+    if constexpr (!images && requires { out.each; }) out.require_on_host();
     if constexpr (Definition::template has<option_kind::fallback>)
       if (falls_back(out, std::tie(arguments...), std::index_sequence_for<Parameter...>{})) return;
-    run_compiled(out, all, in_memory<parameter<I>>(std::forward<Argument>(arguments))...);
+    run_compiled(out, all, in_memory<parameter<I>, images>(std::forward<Argument>(arguments))...);
   }
 
   template <std::size_t... I, class... X>
@@ -162,7 +164,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   prepared(const Backend& options, const function_state<Definition>& state, Argument&&... examples)
       : snapshots_{snapshot_of(examples)...}, held_(new held{instance(options), state}) {
     start(std::index_sequence_for<Parameter...>{},
-          in_memory<Parameter>(std::forward<Argument>(examples))...);
+          in_memory<Parameter, images>(std::forward<Argument>(examples))...);
   }
   prepared(const prepared& other)
       : snapshots_(other.snapshots_), held_(new held{other.current(), other.held_->state}) {}
@@ -175,15 +177,16 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <class Out, class... Argument>
   void into(Out&& out, Argument&&... arguments) {
     if constexpr (takes<Argument...>())
-      if constexpr (holds_results<result, Out>())
+      if constexpr (holds_results<result, Out, images>())
         run(out, std::index_sequence_for<Argument...>{}, std::forward<Argument>(arguments)...);
   }
 
   /// Returns fresh tensors.
   template <class... Argument>
   auto operator()(Argument&&... arguments) {
-    return fresh_result<result>(
-        [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
+    using placed = returned_as<result, images, Argument...>;
+    return fresh_result<placed>(
+        [&](placed& out) { into(out, std::forward<Argument>(arguments)...); });
   }
 
   /// Whether a call with these arguments would need no new memory: they keep to the bounds of
@@ -193,7 +196,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     return [&]<std::size_t... I>(std::index_sequence<I...> all) {
       constexpr bool same = ingot_accepts<Argument...>();
       static_assert(same, "ingot::is_prepared: pass the arguments of a call");
-      if constexpr (same) return has_plan_for(all, in_memory<parameter<I>>(arguments)...);
+      if constexpr (same) return has_plan_for(all, in_memory<parameter<I>, images>(arguments)...);
       else return false;
     }(std::index_sequence_for<Argument...>{});
   }
@@ -201,8 +204,10 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   /// What a call costs, at the sizes of the last one.
   statistics stats() const { return current().stats(); }
 
-  static constexpr program_source ingot_source() {
-    return {backend_traits<Backend>::name, &borrow_snug<source>};
+  program_source ingot_source() const {
+    program_source own{backend_traits<Backend>::name, &borrow_snug<source>};
+    if constexpr (requires { current().describe(own); }) current().describe(own);
+    return own;
   }
 };
 
@@ -255,7 +260,7 @@ auto prepare(const Backend& options, const function<Body, Option...>& f, Argumen
 
 template <class Body, class... Option, class... Argument>
 auto prepare(const function<Body, Option...>& f, Argument&&... examples) {
-  return prepare(cpu{}, f, std::forward<Argument>(examples)...);
+  return prepare(detail::backend_for(examples...), f, std::forward<Argument>(examples)...);
 }
 
 /// Prepares `model(examples...)` with a snapshot of the model.
@@ -268,7 +273,7 @@ auto freeze(const Backend& options, const Model& model, Argument&&... examples) 
 template <class Model, class... Argument>
   requires(!detail::backend<Model>)
 auto freeze(const Model& model, Argument&&... examples) {
-  return freeze(cpu{}, model, std::forward<Argument>(examples)...);
+  return freeze(detail::backend_for(examples...), model, std::forward<Argument>(examples)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -121,11 +121,20 @@ constexpr int reduce(graph& g, op code, int a, i64 axes) {
   return axes ? g.derive(code, a, to, axes) : a;
 }
 
+constexpr tuple in_order(const tuple& values, const tuple& order) {
+  tuple result{};
+  for (int i = 0; i < order.size; ++i) result.push(values.at[order.at[i]]);
+  return result;
+}
+
+constexpr tuple inverse_of(const tuple& order) {
+  tuple back = order;
+  for (int i = 0; i < order.size; ++i) back.at[order.at[i]] = i;
+  return back;
+}
+
 constexpr int permute(graph& g, int a, const tuple& order) {
-  const tuple from = g.shape(a);
-  tuple to{};
-  for (int i = 0; i < order.size; ++i) to.push(from.at[order.at[i]]);
-  return g.derive(op::permute, a, to, g.tuples.intern(order));
+  return g.derive(op::permute, a, in_order(g.shape(a), order), g.tuples.intern(order));
 }
 
 /// The elements of an axis that a slice takes, or that a pad fills.

@@ -74,6 +74,14 @@ class call_site {
     g.faults.include(body.faults);
   }
 
+  /// With sizes that are already bound, and whose requirements have been checked.
+  constexpr call_site(graph& g, const graph& body, list<int> operands, size_mapping sizes)
+      : g_(g),
+        body_(body),
+        sizes_(std::move(sizes)),
+        shapes_(body.tuples.items.size),
+        operands_(std::move(operands)) {}
+
   /// A node for the call. A barrier's operands are buffers.
   constexpr int add_call(const callee& target, bool is_barrier) {
     return g_.add({op::call, link_type, link_operands(g_, operands_, is_barrier), 0, 0,

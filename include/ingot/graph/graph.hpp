@@ -90,6 +90,22 @@ struct graph : dag<op> {
 
   constexpr graph() { tuples.items.push({}); }
 
+  /// `rest` has the other members of a graph, as lists or kept lists.
+  static constexpr graph borrow_from(const auto& all_nodes, const auto& all_tuples,
+                                     const auto& terms, const auto& rest) {
+    graph g;
+    g.nodes.items = all_nodes.borrow(), g.tuples.items = all_tuples.borrow();
+    g.sizes.terms = terms.borrow(), g.requirements = rest.requirements.borrow();
+    g.literals = rest.literals.borrow(), g.ports = rest.ports.borrow();
+    g.outputs = rest.outputs.borrow(), g.callees = rest.callees.borrow();
+    g.implicit_inputs = rest.implicit_inputs.borrow(), g.inputs = rest.inputs;
+    g.options = rest.options, g.faults = rest.faults, g.recomputes = rest.recomputes;
+    return g;
+  }
+
+  /// A graph on the same memory, which this one has to outlive.
+  constexpr graph borrow() const { return borrow_from(nodes.items, tuples.items, sizes.terms, *this); }
+
   constexpr dtype element(int id) const { return element_of(nodes.items.data[id].type); }
   constexpr int shape_id(int id) const { return nodes.items.data[id].type / 16; }
   constexpr tuple shape(int id) const { return tuples.items.data[nodes.items.data[id].type / 16]; }
@@ -223,15 +239,7 @@ struct kept_graph {
     return kept;
   }
 
-  constexpr graph borrow() const {
-    graph g;
-    g.nodes.items = nodes.borrow(), g.tuples.items = tuples.borrow();
-    g.sizes.terms = sizes.borrow(), g.requirements = requirements.borrow();
-    g.literals = literals.borrow(), g.ports = ports.borrow(), g.outputs = outputs.borrow();
-    g.callees = callees.borrow(), g.implicit_inputs = implicit_inputs.borrow();
-    g.inputs = inputs, g.options = options, g.faults = faults, g.recomputes = recomputes;
-    return g;
-  }
+  constexpr graph borrow() const { return graph::borrow_from(nodes, tuples, sizes, *this); }
 };
 
 /// `Source::value` with no more room than it needs, which is fit to reach the binary.

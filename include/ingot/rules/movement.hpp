@@ -26,6 +26,14 @@ constexpr int position_of(index_graph& g, const tuple& indices, const tuple& sha
   return position;
 }
 
+/// A chain of `operand` nodes, one for each axis, which ends in a constant.
+constexpr int index_chain(graph& g, const tuple& indices) {
+  int chain = index_constant(g, 0);
+  for (int i = indices.size - 1; i >= 0; --i)
+    chain = g.add({op::operand, index_type, static_cast<int>(indices.at[i]), chain, 0, 0});
+  return chain;
+}
+
 namespace notation {
 
 /// The parts of a matched `at` node.
@@ -67,12 +75,14 @@ constexpr int counted(index_graph& g, const match& found) {
   return g.cast(index, element_of(r.type));
 }
 
-/// A buffer's `value` is the tuple (buffer, strides, first element).
+/// A buffer's `value` is the tuple (buffer, strides, first element), or with no layout yet (node).
 constexpr int loaded(index_graph& g, const match& found) {
   const element_request r(g, found);
   if (g.count(g.shape(r.id)) == 0) return g.number(0, found.root);
   const tuple where = g.attribute(r.id);
-  int position = position_of(g, r.indices, g.shape(r.id), static_cast<int>(where.at[1]));
+  int position = where.size == 1
+                     ? index_chain(g, r.indices)
+                     : position_of(g, r.indices, g.shape(r.id), static_cast<int>(where.at[1]));
   if (where.at[2]) position = g.index_by(op::add, position, where.at[2]);
   return g.add({op::load, r.type, position, r.mask, 0, where.at[0]});
 }
@@ -95,8 +105,7 @@ constexpr int through_expand(index_graph& g, const match& found) {
 
 constexpr int through_permute(index_graph& g, const match& found) {
   element_request r(g, found);
-  const tuple order = g.attribute(r.id), wanted = r.indices;
-  for (int i = 0; i < order.size; ++i) r.indices.at[order.at[i]] = wanted.at[i];
+  r.indices = in_order(r.indices, inverse_of(g.attribute(r.id)));
   return r.of_source(g);
 }
 

@@ -44,10 +44,7 @@ constexpr int fold_arithmetic(graph& g, const match& found) {
 }
 
 constexpr int compose_permutes(graph& g, const match& found) {
-  const tuple inner = g.attribute(g[found.root].a);
-  tuple order = g.attribute(found.root);
-  for (int i = 0; i < order.size; ++i) order.at[i] = inner.at[order.at[i]];
-  return permute(g, found[x], order);
+  return permute(g, found[x], in_order(g.attribute(g[found.root].a), g.attribute(found.root)));
 }
 
 /// Moving only axes of size 1 leaves the elements in order.

@@ -97,7 +97,7 @@ constexpr list<node_facts> gather_facts(const graph& g) {
 }
 
 /// Walks from the outputs down, so each node is judged knowing all of its users.
-constexpr list<node_facts> choose_anchors(const graph& g) {
+constexpr list<node_facts> choose_anchors(const graph& g, bool frames) {
   constexpr int cheap_to_repeat = 2, cheap_to_duplicate = 4, largest_cone = 48;
   constexpr int several = -1;
   enum repetition : std::uint8_t { once, amortised, repeated };
@@ -129,7 +129,7 @@ constexpr list<node_facts> choose_anchors(const graph& g) {
                  (is_repeated && f.cost > cheap_to_repeat) ||
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
     } else if (n.op >= op::permute && n.op <= op::gather) {
-      f.frames = d.summed == as_windows && adds_border(g, id);
+      f.frames = frames && d.summed == as_windows && adds_border(g, id);
       f.anchor =
           f.frames || (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
       if (d.summed == as_factor && slides(g, id)) d.summed = as_windows;

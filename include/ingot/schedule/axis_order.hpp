@@ -18,18 +18,6 @@ constexpr tuple memory_order(int rank, int minor) {
   return order;
 }
 
-constexpr tuple in_order(const tuple& values, const tuple& order) {
-  tuple result{};
-  for (int i = 0; i < order.size; ++i) result.push(values.at[order.at[i]]);
-  return result;
-}
-
-constexpr tuple inverse_of(const tuple& order) {
-  tuple back = order;
-  for (int i = 0; i < order.size; ++i) back.at[order.at[i]] = i;
-  return back;
-}
-
 /// The same elements after a reshape, or 0 if it mixes them with others.
 constexpr int reshaped_axes(int axes, const tuple& from, const tuple& to) {
   int result = 0;

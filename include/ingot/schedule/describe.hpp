@@ -7,6 +7,18 @@
 
 #include <string>
 
+namespace ingot::detail {
+
+/// A graph after every pass that a backend runs.
+struct passes_run {
+  graph g;
+  rule_log fired;
+  schedule plan{};
+  std::string memory_notes, source;  ///< Of a backend that writes its kernels as text.
+};
+
+}  // namespace ingot::detail
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 inline std::string number_text(double value) {

@@ -59,6 +59,12 @@ struct work {
   int ops;
 };
 
+/// What a backend's kernels can do.
+struct fusion_options {
+  bool frames = true;           ///< Write into padded buffers.
+  bool opaque_delivers = true;  ///< Run an opaque op straight into the caller's memory.
+};
+
 class fusion {
  public:
   list<node_facts> facts;
@@ -67,14 +73,15 @@ class fusion {
   list<reading> readings;
   list<work> arithmetic;
 
-  constexpr explicit fusion(const graph& g)
-      : facts(choose_anchors(g)),
+  constexpr explicit fusion(const graph& g, fusion_options can = {})
+      : facts(choose_anchors(g, can.frames)),
         groups(1),
         positions(g.size()),
         g_(g),
         group_(g.size()),
         seen_(g.size()),
-        delivered_(g.size()) {
+        delivered_(g.size()),
+        opaque_delivers_(can.opaque_delivers) {
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
       if (facts.data[id].anchor) place(id);
@@ -107,7 +114,7 @@ class fusion {
   list<int> group_;
   list<reading> seen_;
   list<bool> delivered_;  ///< For a value that is written as a whole buffer, and so only once.
-  bool has_frozen_ = false;
+  bool opaque_delivers_, has_frozen_ = false;
 
   // The anchor being placed.
   int anchor_ = 0, first_reading_ = 0, ops_ = 0;
@@ -149,7 +156,7 @@ class fusion {
     const bool only_delivers =
         g_[r.reader].op == op::store && underlying(g_, g_[r.reader].a) == r.source;
     if (host.kind == kernel_kind::opaque || host.kind == kernel_kind::call)
-      return {only_delivers && !g_.ports.data[g_[r.reader].value].strides &&
+      return {only_delivers && opaque_delivers_ && !g_.ports.data[g_[r.reader].value].strides &&
                   !delivered_.data[r.source] && g_[r.source].op != op::custom,
               from};
     if ((g_[r.source].op == op::contiguous && !only_delivers) || facts.data[r.source].frames)

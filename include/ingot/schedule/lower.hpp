@@ -20,11 +20,18 @@ struct lowered_kernel : graph {
   int loop_count = 0;
 };
 
+/// How loads and stores name an element.
+enum class addressing : std::uint8_t {
+  flat,    ///< By a buffer of the schedule and a position in it.
+  by_axis  ///< By a node of the whole graph and an `index_chain`; the layout is yet to be chosen.
+};
+
 /// Whatever this reads of a kernel, `twins.hpp` must spell out.
 class lowering {
   const graph& whole_;
   const schedule& schedule_;
   const scheduled_kernel kernel_;
+  const bool by_axis_;
   index_graph k_;
   rewriter<index_graph> to_scalars_{direction::top_down};
   /// For the whole graph's nodes, counting down from the kernel's last, near which most of them
@@ -47,7 +54,12 @@ class lowering {
         {op::buffer, type, 0, 0, 0, k_.tuples.intern({3, {buffer, strides_of(buffer), first}})});
   }
 
+  constexpr int by_name(int id) {
+    return k_.add({op::buffer, type_of(id), 0, 0, 0, k_.tuples.intern({1, {id}})});
+  }
+
   constexpr int stored_anchor(int id, const placement& place) {
+    if (by_axis_) return by_name(id);
     if (!place.minor) return in_memory(type_of(id), place.buffer);
     const tuple shape = whole_.shape(id), order = memory_order(shape.size, place.minor);
     const int type = make_type(whole_.element(id), k_.tuples.intern(in_order(shape, order)));
@@ -77,6 +89,7 @@ class lowering {
       return copy_sum(n);
     if (is_pointwise(n.op) && n.op > op::bitcast)
       return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
+    if (by_axis_ && (n.op == op::input || n.op == op::literal)) return by_name(id);
     const int type = type_of(id);
     if (n.op == op::input) return in_memory(type, n.value);
     if (n.op == op::literal)
@@ -106,9 +119,7 @@ class lowering {
     if (!at.per_row) return k_.reindex(element_, space_, shape);
     if (!at.permute) return k_.reindex(row_, rows_, shape);
     const tuple before = k_.reindex(row_, rows_, whole_.shape(whole_[at.permute].a));
-    tuple after = whole_.attribute(at.permute);
-    for (int i = 0; i < after.size; ++i) after.at[i] = before.at[after.at[i]];
-    return k_.reindex(after, whole_.shape(at.permute), shape);
+    return k_.reindex(in_order(before, whole_.attribute(at.permute)), whole_.shape(at.permute), shape);
   }
 
   constexpr int scalar(int tensor, const tuple& indices) {
@@ -116,13 +127,15 @@ class lowering {
   }
 
   constexpr void store(int value, int buffer, const tuple& indices, const tuple& shape) {
-    const int position = position_of(k_, indices, shape, strides_of(buffer));
+    const int position =
+        by_axis_ ? index_chain(k_, indices) : position_of(k_, indices, shape, strides_of(buffer));
     k_.outputs.push(k_.add({op::store, k_[value].type, value, position, 0, buffer}));
   }
 
   constexpr void store_anchor(int id, int value, tuple indices) {
     const placement& place = schedule_.places[id];
     const tuple shape = whole_.shape(id);
+    if (by_axis_) return store(value, id, indices, shape);
     if (place.inside) {
       const tuple corner = frame_corner(whole_, id, place.inside);
       for (int i = 0; i < shape.size; ++i)
@@ -150,8 +163,9 @@ class lowering {
 
  public:
   /// `out` comes with its loops and sizes.
-  constexpr lowering(const graph& g, const schedule& s, int index, lowered_kernel& out)
-      : whole_(g), schedule_(s), kernel_(s.kernels[index]) {
+  constexpr lowering(const graph& g, const schedule& s, int index, addressing how,
+                     lowered_kernel& out)
+      : whole_(g), schedule_(s), kernel_(s.kernels[index]), by_axis_(how == addressing::by_axis) {
     k_.sizes = std::move(out.sizes);
     space_ = g.tuples.items[kernel_.space], rows_ = reduced_shape(space_, kernel_.axes);
     element_.size = space_.size;
@@ -200,7 +214,8 @@ constexpr bool split_a_loop(lowered_kernel& k) {
   return false;
 }
 
-constexpr lowered_kernel lower(const graph& g, const schedule& s, int index) {
+constexpr lowered_kernel lower(const graph& g, const schedule& s, int index,
+                               addressing how = addressing::flat) {
   lowered_kernel k;
   k.sizes.terms = s.sizes.borrow();
   const tuple space = g.tuples.items[s.kernels[index].space];
@@ -209,7 +224,7 @@ constexpr lowered_kernel lower(const graph& g, const schedule& s, int index) {
       k.loops[k.loop_count++] = {space.at[i], i, (s.kernels[index].axes >> i & 1) != 0};
 
   do {
-    const lowering pass(g, s, index, k);
+    const lowering pass(g, s, index, how, k);
   } while (split_a_loop(k));
   return k;
 }

@@ -7,11 +7,13 @@ namespace ingot {
 namespace detail {
 
 struct graph;
+struct passes_run;
 
 /// What `explain` starts from.
 struct program_source {
   const char* backend;
   graph (*captured)();
+  const passes_run* passes = nullptr;  ///< If they have run at run time already.
 };
 
 /// A tensor or view that is to hold a result.
@@ -19,11 +21,18 @@ struct erased_output {
   void* storage;
   argument (*reserve)(void* storage, const i64* sizes, shared_memory& fresh);
   void (*commit)(void* storage, const i64* sizes, shared_memory& fresh);
+  bool is_image;
 };
 
 template <int Count>
 struct erased_outputs {
   erased_output each[Count + 1];
+
+  INGOT_DETAIL_TAGGED void require_on_host() const {
+    for (int i = 0; i < Count; ++i)
+      if (each[i].is_image)
+        fail("ingot: this program cannot write to an image; give it a tensor for result %d", i + 1);
+  }
 };
 
 /// The tensors in a result, which nests them in tuples, pairs and arrays.
@@ -100,7 +109,7 @@ struct erased_program final : program_interface<Result, Passed...> {
   }
   bool is_prepared(Passed... arguments) const override { return own.is_prepared(arguments...); }
   statistics stats() const override { return own.stats(); }
-  program_source source() const override { return Prepared::ingot_source(); }
+  program_source source() const override { return own.ingot_source(); }
 };
 
 inline namespace INGOT_DETAIL_ABI {
@@ -109,13 +118,13 @@ template <class Result, class Out>
 void erase_outputs(erased_output*& next, Out& out) {
   if constexpr (expression<Result>) {
     constexpr bool fits =
-        is_writable<Out> && requires { requires std::same_as<dtype_of<Result>, dtype_of<Out>>; };
+        (is_writable<Out> || is_device_output<Out>) && requires { requires std::same_as<dtype_of<Result>, dtype_of<Out>>; };
     static_assert(fits,
                   "ingot::into: the output must be a tensor or view of the result's element type "
                   "that can be written");
     if constexpr (fits && assigned_shapes<shape_of<Out>, shape_of<Result>>()) {
       using storage = std::remove_reference_t<decltype(access::storage(out))>;
-      *next++ = {const_cast<storage_of<Out>*>(&access::storage(out)),
+      *next++ = {const_cast<bare<storage>*>(&access::storage(out)),
                  [](void* own, const i64* sizes, shared_memory& fresh) {
                    storage& to = *static_cast<storage*>(own);
                    return argument{reinterpret_cast<char*>(to.reserve(sizes, fresh)), sizes,
@@ -123,7 +132,7 @@ void erase_outputs(erased_output*& next, Out& out) {
                  },
                  [](void* own, const i64* sizes, shared_memory& fresh) {
                    static_cast<storage*>(own)->commit(sizes, fresh);
-                 }};
+                 }, on_device<Out>};
     }
   } else if constexpr (!std::is_void_v<Result>) {
     static_assert(std::tuple_size_v<bare<Out>> == std::tuple_size_v<Result>,
@@ -214,7 +223,10 @@ class program<Result(Parameter...)> {
   /// Returns fresh tensors.
   template <class... Argument>
   INGOT_DETAIL_TAGGED Result operator()(Argument&&... arguments) {
-    std::conditional_t<std::is_void_v<Result>, int, Result> result{};
+    auto result = [] {
+      if constexpr (detail::on_device<Result>) return detail::access::stand_in<Result>(nullptr);
+      else return std::conditional_t<std::is_void_v<Result>, int, Result>{};
+    }();
     into(result, arguments...);
     if constexpr (!std::is_void_v<Result>) return result;
   }

@@ -123,7 +123,7 @@ class cpu_instance {
       const i64 bytes =
           scratch_room(made.scratch_bytes) + place_slots(e, false, made.values, nullptr, nullptr);
       if (Workspace::plans > 1) reserve(bytes + staging_bytes(e.interface, made.values));
-      if (s_.debug) log_plan(e, made.values, bytes);
+      if (s_.debug) log_plan(e.name, e.interface, made.values, bytes);
     });
   }
 

@@ -97,14 +97,6 @@ To converted(From x) {
   return static_cast<To>(x);
 }
 
-/// Calls `use` with a value of the element type.
-template <int Candidate = 0>
-void with_element(dtype type, auto use) {
-  if (static_cast<int>(type) == Candidate) use(element_t<static_cast<dtype>(Candidate)>{});
-  else if constexpr (Candidate < static_cast<int>(dtype::index))
-    with_element<Candidate + 1>(type, use);
-}
-
 /// Reads elements of `type` from memory of any alignment.
 inline array load(dtype type, const array& layout, const void* memory) {
   array x = zeroed(layout.shape);

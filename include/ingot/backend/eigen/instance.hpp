@@ -3,6 +3,7 @@
 
 #include <ingot/backend/eigen/run.hpp>
 #include <ingot/backend/overlap.hpp>
+#include <ingot/backend/unscheduled.hpp>
 
 namespace ingot {
 
@@ -11,26 +12,8 @@ struct eigen {};
 
 namespace detail::inline INGOT_DETAIL_ABI {
 
-/// A schedule with no kernels, which says only which ports are written.
-constexpr schedule unscheduled(const graph& g) {
-  schedule s{};
-  while (s.uses.size < g.ports.size) s.uses.push({0, -1, -1});
-  for (const int output : g.outputs) s.uses.data[g[output].value].written = 0;
-  s.sizes = g.sizes.terms.borrow();
-  return s;
-}
-
 template <class Source>
-struct eigen_passes {
-  /// Without calls or rules, it is the graph that the other backends start from.
-  static constexpr bool plain = Source::value.callees.size == 0 && !Source::value.options.has_rules;
-  struct resolved {
-    static constexpr const auto &value = differentiated < Source,
-                                plain ? inlining::all_but_barriers : inlining::all, plain > ;
-  };
-  static constexpr const auto& tensors = snug<resolved>;
-  static constexpr auto plan = kept_schedule<tensors.room()>::of(unscheduled(tensors.borrow()));
-};
+using eigen_passes = unscheduled_passes<Source, false>;
 
 /// See `backend_traits`.
 template <class Source>

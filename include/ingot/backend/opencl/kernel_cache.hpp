@@ -1,0 +1,132 @@
+// Builds kernel source, unless this process or an earlier one has.
+//
+// A file of the cache holds a checksum of the rest, the whole key, and the driver's binary. Some
+// drivers crash on a damaged binary, so one that fails either test is never shown to them.
+#pragma once
+
+#include <ingot/backend/opencl/session.hpp>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <string_view>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
+
+/// FNV-1a, as 16 characters.
+inline std::string digest_of(std::string_view bytes) {
+  u64 hash = 0xcbf29ce484222325U;
+  for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15];
+  return digits;
+}
+
+/// Empty if there is to be no cache.
+inline std::string cache_folder() {
+  if (const char* chosen = std::getenv("INGOT_CACHE_DIR")) return chosen;
+  if (const char* base = std::getenv("XDG_CACHE_HOME"); base && *base)
+    return std::string(base) + "/ingot";
+  const char* home = std::getenv("HOME");
+  return home && *home ? std::string(home) + "/.cache/ingot" : "";
+}
+
+/// No failure here is an error: the source is still there.
+class cached_binary {
+  std::string key_, path_;
+
+ public:
+  cached_binary(const session& on, const std::string& source)
+      : key_(on.identity + "\n" + on.build_options + "\n" + source + '\0'), path_(cache_folder()) {
+    if (!path_.empty()) path_ += "/" + digest_of(key_) + ".bin";
+  }
+
+  bool is_wanted() const { return !path_.empty(); }
+
+  /// Empty unless the file is whole, and is for this key.
+  std::string read() const {
+    std::string bytes;
+    if (std::FILE* file = is_wanted() ? std::fopen(path_.c_str(), "rb") : nullptr) {
+      char piece[4096];
+      while (const std::size_t count = std::fread(piece, 1, sizeof piece, file))
+        bytes.append(piece, count);
+      std::fclose(file);
+    }
+    const std::string_view rest =
+        std::string_view(bytes).substr(std::min<std::size_t>(16, bytes.size()));
+    if (!rest.starts_with(key_) || !bytes.starts_with(digest_of(rest))) return {};
+    return std::string(rest.substr(key_.size()));
+  }
+
+  void write(const std::string& binary) const {
+    for (std::size_t end = 0; (end = path_.find('/', end + 1)) != std::string::npos;)
+      mkdir(path_.substr(0, end).c_str(), 0700);
+    const std::string bytes = digest_of(key_ + binary) + key_ + binary;
+    std::string temporary = path_ + ".XXXXXX";
+    const int file = mkstemp(temporary.data());
+    if (file < 0) return;
+    const bool whole = ::write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
+    if (close(file) != 0 || !whole || std::rename(temporary.c_str(), path_.c_str()) != 0)
+      unlink(temporary.c_str());
+  }
+};
+
+inline cl_int build_for(const session& on, cl_program program) {
+  return cl().build(program, 1, &on.device, on.build_options.c_str(), nullptr, nullptr);
+}
+
+/// Null if the driver does not take it.
+inline shared<cl_program> program_from_binary(const session& on, const std::string& binary) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t size = binary.size();
+  cl_program made =
+      size ? cl().from_binary(on.context, 1, &on.device, &size, &bytes, nullptr, nullptr) : nullptr;
+  if (!made) return nullptr;
+  const shared<cl_program> program(made, cl().release_program);
+  return build_for(on, made) == CL_SUCCESS ? program : nullptr;
+}
+
+inline shared<cl_program> program_from_source(const session& on, const std::string& source) {
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program made = cl().from_source(on.context, 1, &text, nullptr, &status);
+  require(status, "take the kernels' source");
+  const shared<cl_program> program(made, cl().release_program);
+  if (status = build_for(on, made); status != CL_SUCCESS)
+    fail_with(("ingot: OpenCL could not build the kernels for \"" + on.name +
+               "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
+               ask_text(cl().build_info, made, on.device, cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
+                  .c_str());
+  return program;
+}
+
+/// Empty if the driver gives none, or if the context has several devices.
+inline std::string binary_of(cl_program program) {
+  std::size_t size = 0;
+  if (cl().program_info(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr)) return {};
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  const cl_int status = cl().program_info(program, CL_PROGRAM_BINARIES, sizeof(char*),
+                                          static_cast<void*>(&bytes), nullptr);
+  return status == CL_SUCCESS ? binary : "";
+}
+
+inline shared<cl_program> built_program(session& on, const std::string& source) {
+  constexpr std::size_t most_remembered = 64;
+  const std::lock_guard guard(on.programs_lock);
+  if (const auto known = on.programs.find(source); known != on.programs.end()) return known->second;
+
+  const cached_binary file(on, source);
+  shared<cl_program> program = program_from_binary(on, file.read());
+  if (!program) {
+    program = program_from_source(on, source);
+    if (const std::string binary = file.is_wanted() ? binary_of(program.get()) : "";
+        !binary.empty())
+      file.write(binary);
+  }
+  if (on.programs.size() == most_remembered) on.programs.clear();
+  return on.programs[source] = program;
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

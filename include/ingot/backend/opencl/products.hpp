@@ -1,0 +1,56 @@
+// Sees every matrix product and convolution as one thing: data times weights, summed into lanes.
+#pragma once
+
+#include <ingot/schedule/anchors.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
+
+/// The value that a chain of movements starts from, with the reshapes right after it.
+inline int base_of(const graph& g, int id) {
+  for (;; id = g[id].a) {
+    const op code = g[underlying(g, id)].op;
+    if (!is_movement(code) || code == op::gather) return id;
+  }
+}
+
+inline bool has_windows(const graph& g, int id) {
+  for (const int base = base_of(g, id); id != base; id = g[id].a)
+    if (slides(g, id)) return true;
+  return false;
+}
+
+struct product {
+  int data = 0, weights = 0;  ///< The factors; 0 if the node is no product.
+  int lanes = -1;             ///< The axis along which neighbouring outputs share a vector.
+  i64 rows = 0;               ///< The axes along which the weights are used again.
+  bool is_depthwise = false;  ///< The data has the lanes too.
+
+  product() = default;
+  product(const graph& g, const list<node_facts>& facts, int sum) {
+    const node terms = g[g[sum].a];
+    if (g[sum].op != op::reduce_sum || terms.op != op::multiply ||
+        g.element(sum) != dtype::float32 || facts[g[sum].a].anchor)
+      return;
+    int a = terms.a, b = terms.b;
+    const i64 of_a = varying_axes(g, a) & ~g[sum].value, of_b = varying_axes(g, b) & ~g[sum].value;
+    const i64 only_a = of_a & ~of_b, only_b = of_b & ~of_a;
+    const bool windowed = has_windows(g, a) != has_windows(g, b);
+    const bool swaps = windowed             ? has_windows(g, b)
+                       : !only_a || !only_b ? !only_b
+                                            : !facts[a].live && facts[b].live;
+    if (swaps) std::swap(a, b);
+    const i64 own = swaps ? only_a : only_b;
+    if (!own && !windowed) return;
+
+    const tuple shape = g.shape(sum);
+    for (int i = 0; i < shape.size; ++i)
+      if (((own ? own : of_a & of_b) >> i & 1) && is_static(shape.at[i]) &&
+          (lanes < 0 || shape.at[i] >= shape.at[lanes]))
+        lanes = i;
+    data = a, weights = b, rows = swaps ? only_b : only_a, is_depthwise = !own;
+  }
+
+  explicit operator bool() const { return data != 0; }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

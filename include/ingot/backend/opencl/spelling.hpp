@@ -1,0 +1,248 @@
+// How OpenCL C spells types, numbers and the pointwise ops, with the CPU's results.
+//
+// A narrow value is held in an `int` or a `float`, and is wrapped or rounded after each op.
+#pragma once
+
+#include <ingot/graph/graph.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
+
+/// Replaces `$0` to `$9`.
+inline std::string fill(std::string_view form, std::initializer_list<std::string_view> parts) {
+  std::string text;
+  for (std::size_t i = 0; i < form.size(); ++i)
+    if (form[i] == '$') text += parts.begin()[form[++i] - '0'];
+    else text += form[i];
+  return text;
+}
+
+inline const char* type_in_memory(dtype type) {
+  constexpr const char* names[] = {"uchar", "uchar",  "char",  "short",  "int", "long",
+                                   "half",  "ushort", "float", "double", "long"};
+  return names[static_cast<int>(type)];
+}
+
+inline const char* type_in_register(dtype type) { return type_in_memory(widened(type)); }
+
+/// Printed without the locale, under which `0,5` would compile, as 5.
+inline std::string integer_literal(i64 value) {
+  if (value == INT64_MIN) return "LONG_MIN";
+  const std::string digits = std::to_string(value) + (std::abs(value) > INT32_MAX ? "L" : "");
+  return value < 0 ? "(" + digits + ")" : digits;
+}
+
+inline std::string real_literal(double value, dtype type) {
+  const bool is_double = type == dtype::float64;
+  if (type == dtype::float16) value = static_cast<float>(half(value));
+  if (type == dtype::bfloat) value = static_cast<float>(bfloat16(value));
+  if (!is_double) value = static_cast<float>(value);
+  char digits[40];
+  const char* end =
+      std::to_chars(digits, digits + sizeof digits, std::fabs(value), std::chars_format::hex).ptr;
+  const std::string size =
+      std::isfinite(value)
+          ? "0x" + std::string(static_cast<const char*>(digits), end) + (is_double ? "" : "f")
+          : (is_double ? "(double)" : "") + std::string(std::isnan(value) ? "NAN" : "INFINITY");
+  return std::signbit(value) ? "(-" + size + ")" : size;
+}
+
+/// Rounds or wraps what a register holds to a value of the type.
+inline std::string narrowed(dtype type, const std::string& text) {
+  if (type == dtype::boolean) return "(" + text + ") != 0";
+  if (type == dtype::float16) return "to_half(" + text + ")";
+  if (type == dtype::bfloat) return "to_bfloat(" + text + ")";
+  return size_of(type) >= 4 ? text : fill("($0)($1)", {type_in_memory(type), text});
+}
+
+inline std::string constant_text(dtype type, i64 value) {
+  if (is_float(type)) return real_literal(std::bit_cast<double>(value), type);
+  if (type == dtype::boolean) return value ? "1" : "0";
+  return type == dtype::index ? integer_literal(value)
+                              : fill("($0)($1)$2", {type_in_register(type), type_in_memory(type),
+                                                    integer_literal(value)});
+}
+
+inline std::string load_text(dtype type, const std::string& buffer, const std::string& position) {
+  return fill(type == dtype::float16  ? "vload_half($1, $0)"
+              : type == dtype::bfloat ? "as_float((uint)$0[$1] << 16)"
+                                      : "$0[$1]",
+              {buffer, position});
+}
+
+inline std::string store_text(dtype type, const std::string& buffer, const std::string& position,
+                              const std::string& value) {
+  return fill(type == dtype::float16  ? "vstore_half($2, $1, $0);"
+              : type == dtype::bfloat ? "$0[$1] = as_uint($2) >> 16;"
+                                      : "$0[$1] = $2;",
+              {buffer, position, value});
+}
+
+inline std::string cast_text(dtype from, dtype to, const std::string& a) {
+  const char* wide = type_in_register(to);
+  if (to == dtype::boolean) return a + " != 0";
+  if (is_float(from) && !is_float(to))
+    return narrowed(to, fill("$1 != $1 ? 0 : convert_$0_sat($1)", {wide, a}));
+  if (is_float(to) && size_of(to) == 2 && size_of(from) >= 4 && from != dtype::float32)
+    // Rounding to odd first makes the two roundings come to the same as one.
+    return narrowed(to, fill("as_float(as_uint(convert_float_rtz($1)) | "
+                             "(($0)convert_float_rtz($1) != $1))",
+                             {type_in_register(from), a}));
+  return narrowed(to, fill("($0)$1", {wide, a}));
+}
+
+inline std::string bitcast_text(dtype from, dtype to, const std::string& a) {
+  if (from == dtype::float16) return "half_bits(" + a + ")";
+  if (to == dtype::float16) return "half_of_bits(" + a + ")";
+  if (from == dtype::bfloat) return "(short)(as_uint(" + a + ") >> 16)";
+  if (to == dtype::bfloat) return "as_float((uint)" + a + " << 16)";
+  return fill("as_$0($1)", {type_in_register(to), a});
+}
+
+/// `$0` is the register type and the operands follow. These also work on vectors of floats, except
+/// the functions that `helpers` defines.
+inline std::string real_form(op code) {
+  // clang-format off
+  switch (code) {
+    case op::negate:       return "-$1";
+    case op::abs:          return "fabs($1)";
+    case op::relu:         return "$1 < ($0)0 ? ($0)0 : $1";
+    case op::round:        return "rint($1)";
+    case op::add:          return "$1 + $2";
+    case op::subtract:     return "$1 - $2";
+    case op::multiply:     return "$1 * $2";
+    case op::multiply_add: return "multiply_add($1, $2, $3)";
+    case op::divide:       return "$1 / $2";
+    case op::maximum:      return "($1 > $2) | ($1 != $1) ? $1 : $2";
+    case op::minimum:      return "($1 < $2) | ($1 != $1) ? $1 : $2";
+    case op::floor_divide: return "quotient_$0($1, $2)";
+    case op::remainder:    return "remainder_$0($1, $2)";
+    case op::atan2:        return "atan2($1, $2)";
+    case op::pow:          return "pow($1, $2)";
+    default:               return name_of(code) + std::string("($1)");
+  }
+  // clang-format on
+}
+
+/// Signed overflow is undefined, so arithmetic is unsigned.
+inline std::string integer_form(op code) {
+  // clang-format off
+  switch (code) {
+    case op::negate:       return "($0)(0 - (u$0)$1)";
+    case op::abs:          return "$1 < 0 ? ($0)(0 - (u$0)$1) : $1";
+    case op::relu:         return "$1 < 0 ? 0 : $1";
+    case op::add:          return "($0)((u$0)$1 + (u$0)$2)";
+    case op::subtract:     return "($0)((u$0)$1 - (u$0)$2)";
+    case op::multiply:     return "($0)((u$0)$1 * (u$0)$2)";
+    case op::multiply_add: return "($0)((u$0)$1 * (u$0)$2 + (u$0)$3)";
+    case op::maximum:      return "$1 > $2 ? $1 : $2";
+    case op::minimum:      return "$1 < $2 ? $1 : $2";
+    case op::bit_and:      return "$1 & $2";
+    case op::bit_or:       return "$1 | $2";
+    case op::bit_xor:      return "$1 ^ $2";
+    case op::floor_divide: return "quotient_$0($1, $2)";
+    case op::remainder:    return "remainder_$0($1, $2)";
+    case op::pow:          return "power_$0($1, $2)";
+    case op::scramble:     return "scramble($1)";
+    default:               return "$1";  // floor and round
+  }
+  // clang-format on
+}
+
+/// `type` is that of the operands, which are names or literals. `held_in` may be a vector type.
+inline std::string pointwise_text(op code, dtype type, const std::string& held_in,
+                                  const std::string& a, const std::string& b = {},
+                                  const std::string& c = {}) {
+  if (code == op::where) return a + " ? " + b + " : " + c;
+  if (is_comparison(code))
+    return a + (code == op::less ? " < " : code == op::equal ? " == " : " <= ") + b;
+  return narrowed(type, fill(is_float(type) ? real_form(code) : integer_form(code), {held_in, a, b, c}));
+}
+
+constexpr op combiner_of(op reduction) {
+  return reduction == op::reduce_sum    ? op::add
+         : reduction == op::reduce_prod ? op::multiply
+         : reduction == op::reduce_max  ? op::maximum
+                                        : op::minimum;
+}
+
+inline std::string identity_text(op reduction, dtype type) {
+  if (reduction == op::reduce_sum) return "0";
+  if (reduction == op::reduce_prod) return "1";
+  const bool lowest = reduction == op::reduce_max;
+  if (is_float(type)) return lowest ? "-INFINITY" : "INFINITY";
+  if (type <= dtype::uint8) return lowest ? "0" : type == dtype::uint8 ? "255" : "1";
+  const i64 highest = INT64_MAX >> (64 - 8 * size_of(type));
+  return integer_literal(lowest ? -highest - 1 : highest);
+}
+
+/// The functions that the kernels in `source` call, and the settings that they assume.
+inline std::string helpers_for(const std::string& source, bool has_fast_fma) {
+  constexpr const char* on_integers = R"($0 remainder_$0($0 a, $0 b) {
+  const $0 rest = a % (b == 0 || b == -1 ? 1 : b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+$0 quotient_$0($0 a, $0 b) {
+  if (b == 0 || b == -1) return b ? ($0)(0 - (u$0)a) : 0;
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+$0 power_$0($0 base, $0 exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? (exponent & 1 ? base : 1) : 0;
+  u$0 result = 1;
+  for (u$0 square = base; exponent; exponent >>= 1, square *= square)
+    if (exponent & 1) result *= square;
+  return result;
+}
+)";
+  constexpr const char* on_reals = R"($0 remainder_$0($0 a, $0 b) {
+  const $0 rest = fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+$0 quotient_$0($0 a, $0 b) {
+  const $0 rest = fmod(a, b);
+  const $0 whole = round((a - rest) / b - (rest != 0 && (rest < 0) != (b < 0)));
+  return b == 0 ? a / b : whole == 0 ? copysign(($0)0, a / b) : whole;
+}
+)";
+  constexpr const char* on_halves = R"(int half_bits(float x) {
+  short bits;
+  vstore_half_rte(x, 0, (__private half*)&bits);
+  return bits;
+}
+float half_of_bits(short bits) { return vload_half(0, (__private half*)&bits); }
+float to_half(float x) { return half_of_bits(half_bits(x)); }
+)";
+  constexpr const char* on_bfloats = R"(float to_bfloat(float x) {
+  const uint bits = as_uint(x);
+  return as_float((x != x ? bits | 0x400000u : bits + 0x7fffu + (bits >> 16 & 1)) & 0xffff0000u);
+}
+)";
+  constexpr const char* scramble = R"(long scramble(ulong x) {
+  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9UL;
+  x = (x ^ x >> 27) * 0x94d049bb133111ebUL;
+  return x ^ x >> 31;
+}
+)";
+  const auto uses = [&](const std::string& word) { return source.find(word) != std::string::npos; };
+  std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
+  if (uses("double")) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  text += has_fast_fma ? "#define multiply_add fma\n" : "#define multiply_add mad\n";
+  if (uses("read_imagef"))
+    text +=
+        "__constant sampler_t clamped =\n"
+        "    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;\n";
+  for (const std::string type : {"int", "long", "float", "double"})
+    if (uses("_" + type + "("))
+      text += fill(type == "int" || type == "long" ? on_integers : on_reals, {type});
+  if (uses("to_half(") || uses("_bits(")) text += on_halves;
+  if (uses("to_bfloat(")) text += on_bfloats;
+  if (uses("scramble(")) text += scramble;
+  return text;
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

@@ -1,0 +1,157 @@
+// The rewrites that fit a graph to a device: they settle sizes, and add the copies that layouts
+// need.
+#pragma once
+
+#include <ingot/backend/opencl/products.hpp>
+#include <ingot/backend/opencl/target.hpp>
+#include <ingot/graph/call.hpp>
+#include <ingot/rules/simplify.hpp>
+
+#include <string>
+#include <vector>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
+
+/// The `value` of a `contiguous` node that this file adds. A copy for a product's weights has
+/// `packed_weights` or more, so that two products may lay one tensor out in two ways.
+enum copy_purpose : std::uint8_t { legal_copy = 1, packed_data, packed_weights };
+
+/// What a call's tensors are like.
+struct call_form {
+  std::vector<ingot::storage> ports;  ///< The host's tensors go through buffers.
+  /// For each term of the graph's sizes: a number, or the term itself to leave it open.
+  std::vector<i64> sizes;
+
+  bool operator==(const call_form&) const = default;
+};
+
+/// A graph with the shapes, sizes and options of `g`, but no nodes or ports.
+inline graph with_tables_of(const graph& g) {
+  graph made;
+  for (int i = 1; i < g.tuples.items.size; ++i) made.tuples.items.push(g.tuples.items[i]);
+  for (const size_term& term : g.sizes.terms) made.sizes.terms.push(term);
+  made.inputs = g.inputs, made.options = g.options, made.recomputes = g.recomputes;
+  return made;
+}
+
+/// A C++ `double` beside `float` tensors is only ever cast. The host can do that, and the device
+/// then needs no `double`.
+inline bool is_narrowed_by_host(const graph& g, int port) {
+  bool only_cast = g.ports[port].type == make_type(dtype::float64, 0);
+  for (int id = 1; id < g.size() && only_cast; ++id) {
+    const node n = g[id];
+    if (n.op == op::store && n.value == port) return false;
+    for (const int operand : {n.a, n.b, n.c})
+      if (g[operand].op == op::input && g[operand].value == port)
+        only_cast = only_cast && n.op == op::cast && g.element(id) == dtype::float32;
+  }
+  return only_cast;
+}
+
+/// `g` for one form of call, simplified. Its inputs are contiguous, and since they are copies of
+/// the caller's, an update is one more result. A `store` keeps the number of its port.
+inline graph specialised(const graph& g, const call_form& form, rule_log* log) {
+  graph made = with_tables_of(g);
+  size_mapping sizes(g.sizes.terms, made.sizes);
+  for (int i = 0; i < g.sizes.terms.size; ++i) sizes.bind(first_symbol + i, form.sizes[i]);
+  list<int> inputs;
+  for (const port& p : g.ports) {
+    tuple shape = g.tuples.items[p.type / 16];
+    for (int i = 0; i < shape.size; ++i) shape.at[i] = sizes(shape.at[i]);
+    const int number = made.ports.size;
+    const bool narrowed = number < g.inputs && is_narrowed_by_host(g, number);
+    const int type =
+        make_type(narrowed ? dtype::float32 : element_of(p.type), made.tuples.intern(shape));
+    made.ports.push({type, 0, p.frozen});
+    if (number < g.inputs) inputs.push(made.add({op::input, type, 0, 0, 0, number}));
+  }
+  call_site site(made, g, std::move(inputs), std::move(sizes));
+  const list<int> values = site.splice();
+  for (int i = 0; i < values.size; ++i)
+    made.outputs.push(
+        made.add({op::store, made[values[i]].type, values[i], 0, 0, g[g.outputs[i]].value}));
+  simplify(made, log);
+  return made;
+}
+
+/// Where legalisation found that the kernels cannot work on a caller's image itself: for each port,
+/// the reason, or nothing.
+using copied_ports = std::vector<std::string>;
+
+class staging {
+  const graph& old_;
+  const target& can_;
+  const call_form& form_;
+  const list<node_facts> facts_;
+  std::vector<int> now_;
+  int serial_ = packed_weights;
+
+  int copy_of(int id, int purpose) { return g.add({op::contiguous, g[id].type, id, 0, 0, purpose}); }
+
+  /// A factor, on top of a copy of its base.
+  int packed(int id, int purpose) {
+    if (id == base_of(old_, id)) return copy_of(now_[id], purpose);
+    node moved = old_[id];
+    moved.a = packed(moved.a, purpose);
+    return g.add(moved);
+  }
+
+  /// Whether the base gets a layout of its own without a copy.
+  bool is_laid_out(int factor) const {
+    const int base = underlying(old_, base_of(old_, factor));
+    const node n = old_[base];
+    if (n.op == op::input) return form_.ports[n.value] != storage::buffer;
+    return n.op == op::contiguous || (facts_[base].anchor && !is_opaque(n.op) && n.op != op::custom);
+  }
+
+  bool is_computed(int factor) const { return facts_[base_of(old_, factor)].cost > 0; }
+
+  int stage_terms(int sum, const product& p) {
+    constexpr i64 worth_packing = 8;
+    const tuple shape = old_.shape(sum);
+    const bool reused = nominal_count(old_, reduced_shape(shape, ~p.rows)) >= worth_packing;
+    bool packs_data = !is_laid_out(p.data), packs_weights = !is_laid_out(p.weights);
+    if (!can_.uses_images()) {
+      packs_data = packs_data && reused && (p.is_depthwise || is_computed(p.data));
+      packs_weights =
+          p.lanes >= 0 && (reused || (facts_[p.weights].frozen && !facts_[p.weights].live));
+    }
+    const auto factor = [&](int id, bool packs, int purpose) {
+      return packs && old_[base_of(old_, id)].op != op::constant ? packed(id, purpose) : now_[id];
+    };
+    const int data = factor(p.data, packs_data, packed_data);
+    const int weights = factor(p.weights, packs_weights, serial_++);
+    const bool data_first = old_[old_[sum].a].a == p.data;
+    return g.make(op::multiply, data_first ? data : weights, data_first ? weights : data);
+  }
+
+ public:
+  graph g;
+
+  staging(const graph& simplified, const target& can, const call_form& form,
+          const copied_ports& copied)
+      : old_(simplified),
+        can_(can),
+        form_(form),
+        facts_(choose_anchors(simplified, false)),
+        now_(static_cast<std::size_t>(simplified.size())),
+        g(with_tables_of(simplified)) {
+    for (const unsigned char byte : old_.literals) g.literals.push(byte);
+    for (const callee& c : old_.callees) g.callees.push(c);
+    for (const port& p : old_.ports) g.ports.push(p);
+    for (int id = 1; id < old_.size(); ++id) {
+      node n = old_[id];
+      n.a = now_[n.a], n.b = now_[n.b], n.c = now_[n.c];
+      if (const product p(old_, facts_, id); p) n.a = stage_terms(id, p);
+      const bool is_copied = (n.op == op::input || n.op == op::store) && !copied[n.value].empty();
+      // The first copy ends the kernel that computes the result, and the second starts another.
+      if (is_copied && n.op == op::store) n.a = copy_of(copy_of(n.a, legal_copy), legal_copy);
+      now_[id] = g.add(n);
+      if (is_copied && n.op == op::input) now_[id] = copy_of(now_[id], legal_copy);
+    }
+    for (const int output : old_.outputs) g.outputs.push(now_[output]);
+    compact(g);
+  }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

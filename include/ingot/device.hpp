@@ -1,0 +1,6 @@
+// `device`: any backend, chosen by a string at run time.
+#pragma once
+
+#include <ingot/backend/any_device.hpp>
+#include <ingot/eigen.hpp>
+#include <ingot/opencl.hpp>

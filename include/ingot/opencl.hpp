@@ -1,0 +1,5 @@
+// The `opencl` backend, and `image`. It needs the OpenCL headers; the library is found at run time.
+#pragma once
+
+#include <ingot/backend/opencl/image.hpp>
+#include <ingot/ingot.hpp>
