@@ -1,16 +1,12 @@
 // Takes random graphs through every pass, and runs their kernels against the Eigen backend.
-//
-// INGOT_FUZZ_FIRST and INGOT_FUZZ_COUNT choose other seeds.
 #include <doctest/doctest.h>
 
-#include <cstdlib>
 #include <ingot/backend/cpu/layout.hpp>
 #include <ingot/backend/cpu/translate.hpp>
 
 #include "schedule/twins.hpp"
+#include "support/fuzzing.hpp"
 #include "support/interpreter_schedule.hpp"
-#include "support/random_graph.hpp"
-#include "support/random_graph_shrink.hpp"
 
 using namespace support;
 
@@ -21,24 +17,6 @@ constexpr int usual_count = 10000;
 #else
 constexpr int usual_count = 300;
 #endif
-
-int setting(const char* name, int otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : otherwise;
-}
-
-example example_for(int seed) {
-  dice roll(seed);
-  random_graph source(roll);
-  call given = random_call(source.g, roll, source.index_limits);
-  for (const auto& [input, limit] : source.index_limits)
-    if (elements& ids = given.inputs[input]; !ids.empty() && roll.one_in(16))
-      ids[roll.below(std::ssize(ids))] = roll.among({-1, -100, 100000});
-  return {std::move(source.g), std::move(given)};
-}
-
-/// How many graphs reached each feature, so that the test cannot pass by missing them.
-using census = std::map<std::string, int>;
 
 void note_ops(const graph& g, census& seen) {
   for (int id = 1; id < g.size(); ++id) {
@@ -88,12 +66,7 @@ struct trial {
     }
   }
 
-  /// The fault without its numbers.
-  std::string kind() const {
-    std::string words = fault.substr(0, fault.find("element"));
-    std::erase_if(words, [](char c) { return c >= '0' && c <= '9'; });
-    return words;
-  }
+  std::string kind() const { return kind_of(fault); }
 
  private:
   void run(graph& g, const call& given, scheduler plan_for) {
@@ -151,8 +124,7 @@ schedule with_a_slot_reused(graph& g) {
 }  // namespace
 
 TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
-  const int first = setting("INGOT_FUZZ_FIRST", 0),
-            count = setting("INGOT_FUZZ_COUNT", usual_count);
+  const auto [first, count] = seed_range(usual_count);
   census seen;
   std::map<std::string, std::vector<int>> failures;
   for (int seed = first; seed < first + count; ++seed) {

@@ -11,7 +11,7 @@ void run_reference(const graph& g, const i64* sizes, const argument* arguments) 
 
 lane read_element(dtype type, const unsigned char* bytes) {
   lane x = 0;
-  on_eigen::with_element(type, [&]<class T>(T element) {
+  with_element(type, [&]<class T>(T element) {
     std::memcpy(&element, bytes, sizeof element);
     x = std::bit_cast<lane>(on_eigen::converted<on_eigen::lane_for<T>>(element));
   });
@@ -19,7 +19,7 @@ lane read_element(dtype type, const unsigned char* bytes) {
 }
 
 void write_element(dtype type, lane x, unsigned char* bytes) {
-  on_eigen::with_element(type, [&]<class T>(T element) {
+  with_element(type, [&]<class T>(T element) {
     element = on_eigen::converted<T>(std::bit_cast<on_eigen::lane_for<T>>(x));
     std::memcpy(bytes, &element, sizeof element);
   });

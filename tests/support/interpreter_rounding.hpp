@@ -44,20 +44,36 @@ inline bool depends_on_order(const node& n) {
                                           n.op == op::cumsum || n.op == op::scatter_add);
 }
 
-/// Node `id`, off by up to 8 roundings of the sum of its terms' magnitudes.
-inline int with_noise(graph& g, int id, dice& roll) {
-  node n = g[id];
-  if (!depends_on_order(n)) return id;
-  n.a = g.make(op::abs, n.a), n.c = n.c ? g.make(op::abs, n.c) : 0;
-  const int magnitude = g.add(n);
+/// What else than the order of sums may make a result differ.
+enum class leeway : std::uint8_t {
+  none,
+  functions,  ///< A device has its own `exp`, `sin` and so on.
+  halves      ///< That, and any `float` may have been kept as a `half`.
+};
+
+/// Node `id`, off by up to `unit` times `magnitude`.
+inline int shaken(graph& g, int id, int magnitude, double unit, dice& roll) {
   int angle = g.number(roll.below(1000), id);
   for (int axis = 0; axis < g.shape(id).size; ++axis) {
     const int position = iota(g, g.element(id), g.shape_id(id), axis);
     angle = g.make(op::multiply_add, position, g.number(roll.below(1000), id), angle);
   }
-  const int unit = g.number(g.element(id) == dtype::float64 ? 0x1p-50 : 0x1p-21, id);
-  const int share = g.make(op::multiply, g.make(op::sin, angle), unit);
-  const int noisy = g.make(op::multiply_add, magnitude, share, id);
+  const int share = g.make(op::multiply, g.make(op::sin, angle), g.number(unit, id));
+  return g.make(op::multiply_add, magnitude, share, id);
+}
+
+/// Node `id`, off by up to 8 roundings of the sum of its terms' magnitudes.
+inline int with_noise(graph& g, int id, dice& roll, leeway allowed) {
+  node n = g[id];
+  const double unit = g.element(id) == dtype::float64 ? 0x1p-50 : 0x1p-21;
+  const bool is_function = n.op >= op::exp && n.op <= op::pow && is_float(g.element(id));
+  if (allowed == leeway::halves && g.element(id) == dtype::float32 && n.op != op::store &&
+      n.op != op::constant && !is_movement(n.op) && roll.one_in(2))
+    return g.cast(g.cast(shaken(g, id, id, 0x1p-11, roll), dtype::float16), dtype::float32);
+  if (allowed != leeway::none && is_function) return shaken(g, id, id, unit, roll);
+  if (!depends_on_order(n)) return id;
+  n.a = g.make(op::abs, n.a), n.c = n.c ? g.make(op::abs, n.c) : 0;
+  const int noisy = shaken(g, id, g.add(n), unit, roll);
   if (n.op != op::reduce_prod) return noisy;
   // A product whose large factors overflow, should they come first, could be anything.
   n.a = g.make(op::maximum, n.a, g.number(1, n.a));
@@ -72,14 +88,15 @@ class expectation {
   graph g_;
   call given_;
   port_values wanted_;
+  leeway allowed_;
 
   static bool is_near(double got, double want, double slack) {
     return identical(got, want) || std::abs(got - want) <= slack;
   }
 
  public:
-  expectation(const graph& g, const call& given)
-      : g_(copy_of(g)), given_(given), wanted_(try_interpret(g, given)) {}
+  expectation(const graph& g, const call& given, leeway allowed = leeway::none)
+      : g_(copy_of(g)), given_(given), wanted_(try_interpret(g, given)), allowed_(allowed) {}
 
   bool fails_a_check() const { return !wanted_; }
 
@@ -102,7 +119,7 @@ class expectation {
     const auto is_extreme = [](node n) { return n.op == op::reduce_max || n.op == op::reduce_min; };
     if (std::ranges::any_of(g_.nodes.items, is_extreme)) excuse([](auto...) { return 0.0; });
     // Otherwise, without sums, every bit has to agree.
-    if (std::ranges::any_of(g_.nodes.items, depends_on_order)) {
+    if (allowed_ != leeway::none || std::ranges::any_of(g_.nodes.items, depends_on_order)) {
       if (excuse([](auto, auto, double x) {
             return std::isfinite(x) ? 1e-12 * (1 + std::abs(x)) : 0;
           }))
@@ -110,7 +127,7 @@ class expectation {
       for (int trial = 0; trial < 100; ++trial) {
         dice roll(trial);
         const port_values noisy = try_interpret(
-            copy_of(g_, [&](graph& g, int id) { return with_noise(g, id, roll); }), given_);
+            copy_of(g_, [&](graph& g, int id) { return with_noise(g, id, roll, allowed_); }), given_);
         if (noisy && excuse([&](std::size_t p, std::size_t i, double x) {
               return identical((*noisy)[p][i], x) ? 0 : 2 * std::abs((*noisy)[p][i] - x);
             }))

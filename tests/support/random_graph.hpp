@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ingot/graph/validate.hpp>
+#include <numeric>
 
 #include "support/random_graph_moves.hpp"
 
@@ -11,16 +12,19 @@ namespace support {
 
 class random_graph : public random_moves {
  public:
-  explicit random_graph(dice& roll) : random_moves(roll) {
+  /// With `layers`, about every third step is a convolution or a matrix product.
+  explicit random_graph(dice& roll, bool layers = false) : random_moves(roll) {
     // Few kinds of step in one graph make long runs of each, which an even mix never has.
     std::vector<int> kinds(roll.between(2, 12));
     for (int& kind : kinds) kind = roll.below(step_kinds);
 
     tuple shape{};
     for (int rank = roll.among({0, 1, 2, 2, 2, 2, 3, 3}); rank > 0; --rank) shape.push(any_size());
-    keep(new_input(shape));
-    for (int steps = roll.between(1, roll.among({4, 10, 24, 60})); steps > 0; --steps)
-      keep(step(kinds[roll.below(std::ssize(kinds))], pick()));
+    keep(new_input(layers && !roll.one_in(4) ? picture_shape() : shape));
+    for (int steps = roll.between(1, layers ? 8 : roll.among({4, 10, 24, 60})); steps > 0; --steps)
+      keep(layers && roll.one_in(3) ? layer(pick())
+                                    : step(kinds[roll.below(std::ssize(kinds))], pick()));
+    if (layers && !roll.one_in(3)) keep(layer(pool_.back()));
     add_outputs();
   }
 
@@ -113,6 +117,34 @@ class random_graph : public random_moves {
     for (int i = 0; i < sums.rank(); ++i)
       if (i != axis + 1) kept.push(sums.shape().at[i]);
     return reshape(sums, kept);
+  }
+
+  /// One side is too long to be unrolled whole, which would hide a wrong mask.
+  tuple picture_shape() {
+    tuple shape = tuple_of({roll_.among({1, 1, 2}), roll_.among({1, 3, 4, 4, 5, 6, 8, 12}),
+                            roll_.between(1, 5), roll_.between(9, 12)});
+    if (!dims_.empty() && roll_.one_in(2)) shape.at[roll_.among({0, 2})] = dims_[0];
+    if (roll_.one_in(2)) std::swap(shape.at[2], shape.at[3]);
+    return shape;
+  }
+
+  /// A 2D convolution in groups, as the front end writes it; or else a matrix product.
+  value layer(value x) {
+    if (x.rank() == 0) return x;
+    if (x.rank() != 4 || !is_static(x.shape().at[1]) || x.shape().at[1] == 0 || roll_.one_in(6))
+      return contracted(x);
+    const tuple from = x.shape();
+    const i64 groups = roll_.one_in(4) ? from.at[1] : std::gcd(from.at[1], roll_.among({1, 1, 2, 3}));
+    const i64 filters = groups > 3 ? roll_.among({1, 1, 2}) : roll_.among({1, 3, 4, 5, 8});
+    x = reshape(x, tuple_of({from.at[0], groups, 1, from.at[1] / groups, from.at[2], from.at[3]}));
+    const bool is_pointwise = roll_.one_in(4);
+    for (const int axis : {5, 4}) x = is_pointwise ? unsqueeze(x, axis) : windows(x, axis);
+    const tuple all = x.shape();
+    const value weights = new_input(tuple_of({groups * filters, all.at[3], all.at[4], all.at[6]}));
+    const value spread =
+        reshape(weights, tuple_of({1, groups, filters, all.at[3], all.at[4], 1, all.at[6], 1}));
+    return reshape(sum(x * spread, 0b01011000),
+                   tuple_of({all.at[0], groups * filters, all.at[5], all.at[7]}));
   }
 
   /// `x`, of any type, with other values put or added at some positions along an axis.

@@ -12,6 +12,7 @@ namespace detail::inline INGOT_DETAIL_ABI {
 template <class Source>
 class opencl_instance : public on_opencl::runtime {
   using passes = unscheduled_passes<Source, true>;
+  static constexpr graph g = passes::tensors.borrow();
   static constexpr const call_interface& interface = interface_of<passes>::value;
 
  public:
@@ -20,7 +21,7 @@ class opencl_instance : public on_opencl::runtime {
   static constexpr const port_info* ports = interface.ports.data;
 
   explicit opencl_instance(const opencl& options)
-      : runtime(&borrow_snug<typename passes::resolved>, interface, options) {}
+      : runtime(g, interface, options) {}
 
   void describe(program_source& source) const { source.passes = latest_passes(); }
 };

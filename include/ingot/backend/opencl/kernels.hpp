@@ -43,7 +43,7 @@ inline schedule schedule_for_device(graph& g, const fusion& fused) {
     }
     for (int i = order.first_reading[number]; i; i = order.next_reading[i])
       if (const int source = order.readings[i].source; g[source].op != op::check) {
-        s.places[source].stored = g[source].op != op::input;
+        s.places[source].stored = s.places[source].kernel >= 0;
         kernel.bytes = g.sizes.plus(kernel.bytes, bytes_of(source));
       }
     s.kernels.push(kernel);

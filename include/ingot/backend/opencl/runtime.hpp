@@ -45,7 +45,7 @@ class runtime {
     std::list<table<i64>> recent_sizes;
   };
 
-  graph (*graph_)();
+  const graph& graph_;
   const call_interface& interface_;
   opencl options_;
   std::shared_ptr<session> on_;
@@ -109,7 +109,7 @@ class runtime {
         variants_, [&](const variant& each) { return each.own.code->form == form; });
     std::list<variant> made;
     if (known == variants_.end()) {
-      auto code = std::make_shared<const compiled>(graph_(), target_for(*on_, options_), form);
+      auto code = std::make_shared<const compiled>(graph_, target_for(*on_, options_), form);
       executable& own = made.emplace_back(on_, std::move(code)).own;
       own.resize(sizes_);
       own.fold_constants([&](int id) { upload(own, id); });
@@ -186,7 +186,7 @@ class runtime {
   }
 
  public:
-  runtime(graph (*resolved)(), const call_interface& interface, const opencl& options)
+  runtime(const graph& resolved, const call_interface& interface, const opencl& options)
       : graph_(resolved),
         interface_(interface),
         options_(options),
@@ -205,9 +205,8 @@ class runtime {
     plan(), choose_session(interface_.inputs);
     call_form form = form_of_inputs();
     const auto first = std::ranges::find_if(form.ports, [](auto s) { return s != storage::buffer; });
-    const graph g = graph_();
     for (int p = interface_.inputs; p < interface_.ports.size && first != form.ports.end(); ++p)
-      if (element_of(g.ports[p].type) == dtype::float32 && port(p).rank == 4 && port(p).bytes > 0)
+      if (element_of(graph_.ports[p].type) == dtype::float32 && port(p).rank == 4 && port(p).bytes > 0)
         form.ports[static_cast<std::size_t>(p)] = *first;
     choose_variant(form);
   }
