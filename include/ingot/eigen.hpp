@@ -1,6 +1,7 @@
-// The `eigen` backend: a plain interpreter on Eigen, and the second opinion for every other
-// backend.
+// Exchange with Eigen's matrices, and the `eigen` backend: a plain interpreter on Eigen, and the
+// second opinion for every other backend.
 #pragma once
 
 #include <ingot/backend/eigen/checked.hpp>
 #include <ingot/ingot.hpp>
+#include <ingot/interop/eigen.hpp>

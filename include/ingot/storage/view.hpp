@@ -135,6 +135,9 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
   using base = detail::view_base<T, shape<Dims...>, true>;
   friend detail::access;
   constexpr strided_view(detail::access key, detail::trace_node* value) : base(key, value) {}
+  INGOT_DETAIL_TAGGED strided_view(detail::access, T* first,
+                                   const detail::sizes<shape<Dims...>>& shape)
+      : base(first, shape) {}
 
   /// Takes a stride of any integer type without a narrowing error.
   struct stride {

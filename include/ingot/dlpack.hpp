@@ -1,0 +1,5 @@
+// Exchange with other libraries through DLPack. It needs no more of ingot than <ingot/tensor.hpp>.
+#pragma once
+
+#include <ingot/interop/dlpack.hpp>
+#include <ingot/tensor.hpp>

@@ -1,0 +1,4 @@
+// Exports a `function` to Python, as an op for PyTorch, TensorFlow and NumPy.
+#pragma once
+
+#include <ingot/interop/python/export.hpp>
