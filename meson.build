@@ -10,8 +10,9 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+dependency_dirs = get_option('dependency_dirs')
 dependency_args = []
-foreach folder : get_option('dependency_dirs')
+foreach folder : dependency_dirs
   dependency_args += '-isystem' + folder
 endforeach
 
@@ -19,7 +20,8 @@ endforeach
 foreach name : ['xsimd', 'boost-pfr']
   probe = files('tools/probes' / name + '.cpp')
   if not cpp.compiles(probe, args: dependency_args + ['-std=c++20'], name: name + ' is new enough')
-    dependency_args += '-isystem' + subproject(name).get_variable('headers_dir')
+    dependency_dirs += subproject(name).get_variable('headers_dir')
+    dependency_args += '-isystem' + dependency_dirs[-1]
   endif
 endforeach
 
@@ -44,6 +46,12 @@ zlib = dependency('zlib', required: testing_files, disabler: true)
 ingot_io_dep = declare_dependency(dependencies: [ingot_dep, json, zlib])
 meson.override_dependency('ingot-io', ingot_io_dep)
 
+if not meson.is_subproject()
+  subdir('packaging')
+endif
+if get_option('python') != '' and not meson.is_cross_build()
+  subdir('examples/python')
+endif
 if get_option('examples') or testing_files
   subdir('examples')
 endif

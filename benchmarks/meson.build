@@ -51,6 +51,10 @@ foreach suffix, target : targets
     'harness/limits.cpp',
     cpp_args: target['flags'] + ['-ffp-contract=fast'] + cpp.get_supported_arguments('-mprefer-vector-width=512'),
   )
+  if suffix == ''
+    # This workload's contenders all run in Python, so its program holds only the probes.
+    executable('python_op', link_whole: [harness, limits], link_depends: fused_ops)
+  endif
   foreach program, peers : target['programs']
     ours = 'ingot_' + program + (program == 'eager' ? suffix : '')
     if ours not in libraries

@@ -1,12 +1,13 @@
 # Builds the examples. One whose libraries are missing is left out, unless the tests need it.
 examples = {}
-foreach name : ['custom_op', 'custom_rule', 'inspect']
+foreach name : ['custom_op', 'custom_rule', 'inspect', 'tutorial']
   examples += {name: executable(name, name + '.cpp', dependencies: ingot_dep)}
 endforeach
 
 needs = {
   'amp': ['sndfile'],
   'classify': ['libcurl', 'stb'],
+  'data_parallel': ['ompi-c'],
   'generate': ['libcurl', 'libpcre2-8'],
   'train_cnn': [],
 }
@@ -19,7 +20,7 @@ amp_weights = custom_target(
 foreach name, libraries : needs
   found = [ingot_io_dep]
   foreach library : libraries
-    found += dependency(library, required: get_option('tests'), disabler: true)
+    found += dependency(library, include_type: 'system', required: get_option('tests'), disabler: true)
   endforeach
   sources = [name + '.cpp'] + (name == 'amp' ? [amp_weights] : [])
   # A dictionary that held a disabler would itself be one.

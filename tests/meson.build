@@ -12,6 +12,7 @@ test_dep = declare_dependency(
 # For the tests that run the compiler themselves.
 compile = cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include']
 compile += dependency_args + ['-isystem' + eigen.get_variable('prefix') / 'include/eigen3']
+compile += meson.is_cross_build() ? [] : nanobind_args
 
 # With a folder and a file name pattern, prints the matching paths relative to the folder.
 find = ['sh', '-c', 'find "$0" -type f -name "$1" -printf "%P\\n" | sort']
@@ -28,6 +29,7 @@ foreach source : run_command(find, meson.current_source_dir(), '*_test.cpp', che
   program = executable(
     name.underscorify() + '_test',
     source,
+    cpp_args: name == 'interop/standard' ? ['-std=c++2b'] : [],  # for std::mdspan
     dependencies: test_dep,
     link_with: source.split('/')[0] in ['graph', 'rules', 'schedule', 'eigen'] ? reference : [],
     link_whole: source.startswith('backend/') ? [doctest_main, isa_test] : [doctest_main],
@@ -66,6 +68,9 @@ endforeach
 if get_option('b_sanitize') == 'none'
   subdir('project')
   subdir('must_fail')
+  subdir('docs')
+  subdir('packaging')
+  subdir('python')
   subdir('threads')
   if x86
     subdir('portability')

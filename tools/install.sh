@@ -81,6 +81,9 @@ need_libraries() {
   need_headers boost-pfr libboost-headers=1.91.0 boost/pfr boost/pfr.hpp
 }
 
+# Provides what <ingot/dlpack.hpp> includes, after need_libraries.
+need_dlpack() { need_headers dlpack dlpack=1.3 dlpack; }
+
 # Puts the Python tools of tools/requirements.txt on the PATH.
 need_python_tools() {
   local venv=$deps/venv wanted=$root/tools/requirements.txt
@@ -108,12 +111,46 @@ need_pytorch() {
   [[ -x $pytorch_python ]] || die "PyTorch comes from conda-forge: install micromamba, mamba or conda"
 }
 
-# Sets $conda to a client for conda-forge.
-need_conda() {
+# Sets $conda to a client for conda-forge, if there is one.
+have_conda() {
   for conda in micromamba mamba conda; do
     if have $conda; then return; fi
   done
-  die "$1 comes from conda-forge: install micromamba, mamba or conda"
+  false
+}
+
+need_conda() { have_conda || die "$1 comes from conda-forge: install micromamba, mamba or conda"; }
+
+# Sets $nanobind to the folder of that package, which holds its C++ sources.
+need_nanobind() {
+  local version=3.1.0
+  nanobind=$deps/nanobind-$version/nanobind
+  [[ ! -d $nanobind ]] || return 0
+  say "installing nanobind from PyPI into .deps/nanobind-$version"
+  (need_python_tools && pip install --quiet --no-deps --target "${nanobind%/*}" nanobind==$version >&2)
+}
+
+# Sets $tensorflow_python to a Python with TensorFlow, of the same version as PyTorch's.
+need_tensorflow() {
+  local version=2.21.0
+  local venv=$deps/tensorflow-$version
+  tensorflow_python=$venv/bin/python
+  [[ ! -f $venv/installed ]] || return 0
+  need_pytorch
+  say "installing TensorFlow from PyPI into ${venv#"$root"/}"
+  "$(realpath "$pytorch_python")" -m venv --clear "$(realpath -m "$venv")"
+  "$tensorflow_python" -m pip install --quiet --no-compile tensorflow-cpu==$version >&2
+  touch "$venv/installed"
+}
+
+# Sets $newest to a prefix with the newest g++ and Eigen; tools/newest-g++ names it too.
+need_newest() {
+  newest=$deps/newest-gxx-16.2.0
+  [[ ! -x $newest/bin/g++ ]] || return 0
+  need_conda "the newest g++"
+  say "installing g++ and Eigen from conda-forge into ${newest#"$root"/}"
+  $conda create --yes --quiet --prefix "$newest" --override-channels --channel conda-forge \
+    gxx=16.2.0 eigen=5.0.1 >&2
 }
 
 # Sets $onednn to a prefix with oneDNN. Debian's is a major version older.

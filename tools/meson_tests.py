@@ -25,6 +25,7 @@ CONFIGURATIONS = {
     "gcc-sanitized": ["g++", *SANITIZED],
     "clang-sanitized": ["clang++-19", *SANITIZED],
     "aarch64": ["g++", f"--cross-file={ROOT}/tools/aarch64.ini"],
+    "newest": [f"{ROOT}/tools/newest-g++"],
 }
 
 

@@ -19,11 +19,11 @@ SUBSET = [
     "function/state",
     "nn/optim",
 ]
-ALSO_ON_CLANG = ["must_fail/", "portability/", "project/debug_size"]
-# This only builds two large examples, which `tools/run models` runs.
-ONLY_WITH_EVERYTHING = ("models/others_build",)
-# These are never optimised, so two configurations cover both compilers and the sanitizers.
-UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized")
+ALSO_ON_CLANG = ["must_fail/", "portability/", "project/debug_size", "packaging/strict"]
+# The first only builds two large examples, which `tools/run models` runs.
+ONLY_WITH_EVERYTHING = ("models/others_build", "python/tensorflow")
+# These are never optimised, so these configurations cover each compiler and the sanitizers.
+UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized", "newest")
 # Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
 KERNELS, ONE_KERNEL_TEST = "backend/", "backend/ulp"
 
@@ -53,6 +53,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def check_configuration(score: Score, configuration: str, everything: bool) -> None:
     prefixes: tuple[str, ...]
+    if configuration == "newest" and not everything:
+        return
     if configuration == "aarch64":
         prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
     elif everything or configuration == "gcc":

@@ -68,12 +68,13 @@ def check(score: Score, everything: bool) -> None:
     if not units:
         return
 
-    peers = output_of("pkg-config", "--cflags", "openblas").replace("-I/", "-isystem/")
+    peers = output_of("pkg-config", "--cflags", "openblas", "ompi-c").replace("-I/", "-isystem/")
     flags = ["-xc++", "-std=c++20", "-Wno-pragma-once-outside-header", f"-I{ROOT / 'tests'}"]
     # In place of the numbers that the build writes for examples/amp.cpp.
     (FOLDER / "amp_weights.inc").write_text("0,\n")
     flags += [f"-I{FOLDER}", f"-I{ROOT / 'examples'}"]
-    flags += peers.split() + output_of(ROOT / "tools/run", "flags").split()
+    ours = output_of(ROOT / "tools/run", "flags", "python").split()
+    flags += peers.split() + [word for word in ours if word.startswith(("-I", "-isystem", "-D"))]
     shared = b"".join(
         (ROOT / name).read_bytes() for name in sources("*.hpp", "*.inc", ".clang-tidy")
     )

@@ -50,6 +50,7 @@ def main() -> None:
         raise SystemExit(f"no workload's name holds any of {arguments.words}; there are:{names}")
     targets = [f"benchmarks/{each.program}{'_avx2' if on_avx2 else ''}" for each in chosen]
     build(arguments.folder, targets)
+    sys.path.append(str(arguments.folder / "examples/python"))
 
     # The programs inherit this, so that every contender runs on the same core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

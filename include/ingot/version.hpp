@@ -1,4 +1,4 @@
-// The version of ingot. Its Meson and CMake builds read it from here.
+// The version of ingot, which a test compares with that of meson.build.
 #pragma once
 
 #define INGOT_VERSION_MAJOR 0

@@ -26,7 +26,7 @@ TEST_CASE("a span has a tensor's own elements, and gives them back to a view") {
   CHECK_FALSE(spannable<strided_view<float, 2>&>);
 }
 
-#ifdef __cpp_lib_mdspan
+#if defined(__cpp_lib_mdspan) || _GLIBCXX_RELEASE >= 16
 TEST_CASE("an mdspan has a tensor's extents, and a view's strides") {
   tensor<float, batch, 2> x(batch(3));
   const auto dense = as_mdspan(x);

@@ -1,5 +1,6 @@
 """Runs a short example and checks what it prints: examples.py NAME PROGRAM"""
 
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,12 @@ def main():
     printed = output_of(program)
     if name in EXPECTED:
         assert printed == EXPECTED[name], printed
+        return
+    if name == "tutorial":
+        # Its data lie on sin(2x), so a trained model must come close to that.
+        pairs = [map(float, line.split()) for line in printed.splitlines()[-3:]]
+        assert all(abs(y - math.sin(2 * x)) < 0.05 for x, y in pairs), printed
+        assert printed.startswith("b(1, 2) = 13\nslope = 6\n"), printed
         return
     manual = (DOCS / "functions.md").read_text()
     assert f"```text\n{printed}```" in manual, f"docs/functions.md must show:\n{printed}"

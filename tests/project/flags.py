@@ -1,4 +1,4 @@
-"""Builds and runs a program with every public header, by `tools/run flags`: flags.py COMPILER..."""
+"""Builds and runs a program with the public headers, by `tools/run flags`: flags.py COMPILER..."""
 
 import subprocess
 import sys
@@ -15,7 +15,8 @@ int main(int, char** argv) {
 """
 
 [line] = subprocess.check_output([ROOT / "tools/run", "flags"], text=True).splitlines()
-includes = "".join(f"#include <ingot/{path.name}>\n" for path in ROOT.glob("include/ingot/*.hpp"))
+headers = [path.name for path in ROOT.glob("include/ingot/*.hpp") if path.name != "python.hpp"]
+includes = "".join(f"#include <ingot/{name}>\n" for name in headers)
 with tempfile.TemporaryDirectory() as folder:
     Path(folder, "main.cpp").write_text(includes + MAIN)
     subprocess.check_call([*sys.argv[1:], "-std=c++20", "main.cpp", *line.split()], cwd=folder)

@@ -7,6 +7,12 @@ test(
   python,
   args: [files('error_docs.py'), include_root, meson.project_source_root() / 'docs/errors.md'],
 )
+test(
+  'examples/data_parallel',
+  python,
+  args: [files('data_parallel.py'), find_program('mpirun').full_path(), data_parallel_example],
+  timeout: 600,
+)
 
 # Compiling is a build step, so that a header is compiled again only when something it reads changes.
 stamps = []

@@ -9,7 +9,6 @@ from fused_ops import snake
 # isort: split
 import torch
 import train
-from torch._dynamo.testing import CompileCounterWithBackend
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.testing import assert_close
 
@@ -32,7 +31,7 @@ def samples(rows=4):
     ids = torch.arange(rows) % 3
     return [
         (snake, (leaf(rows, 5), leaf(5), leaf(5)), snake_by_torch),
-        (snake, (leaf(5, rows).t(), leaf(10)[::2], leaf(1).expand(5)), snake_by_torch),
+        (snake, (leaf(5, rows).t(), leaf(10)[::2], leaf(5)), snake_by_torch),
         (test_ops.mixed, (leaf(5, 3), 1.5, ids, 2, leaf(rows, 3), True), mixed_by_torch),
         (test_ops.pooled, (leaf(rows + 3),), lambda x: (x * x)[::2][:-1]),
     ]
@@ -52,14 +51,14 @@ class ACompiled(unittest.TestCase):
     def test_1_one_graph_serves_every_size(self):
         for i, (op, _, _) in enumerate(samples()):
             torch.compiler.reset()
-            counter = CompileCounterWithBackend("aot_eager")
             compiled = torch.compile(
-                lambda *x, op=op: op(*x), backend=counter, fullgraph=True, dynamic=True
+                lambda *x, op=op: op(*x), backend="aot_eager", fullgraph=True, dynamic=True
             )
-            for rows in (7, 12):
+            for rows, stance in [(7, "default"), (12, "fail_on_recompile")]:
                 _, arguments, expected = samples(rows)[i]
-                assert_close(with_gradients(compiled, arguments), with_gradients(expected, arguments))
-            self.assertEqual(counter.frame_count, 1)
+                with torch.compiler.set_stance(stance):
+                    got = with_gradients(compiled, arguments)
+                assert_close(got, with_gradients(expected, arguments))
 
     def test_2_inductor(self):
         compiled = torch.compile(lambda x, a, b: snake(x.cos(), a, b) * 2, fullgraph=True)
@@ -74,6 +73,11 @@ class Autograd(unittest.TestCase):
     def test_values_and_gradients_are_pytorchs(self):
         for op, arguments, expected in samples() + samples(rows=0):
             assert_close(with_gradients(op, arguments), with_gradients(expected, arguments))
+
+    def test_a_broadcast_argument_and_a_broadcast_gradient(self):
+        x, one = leaf(3, 4), leaf(1)
+        got, expected = (f(x, one.expand(4), one.expand(4)).sum() for f in (snake, snake_by_torch))
+        assert_close(torch.autograd.grad(got, one), torch.autograd.grad(expected, one))
 
     def test_gradcheck(self):
         for op, arguments, _ in samples():

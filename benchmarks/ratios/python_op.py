@@ -1,0 +1,33 @@
+"""The op of examples/python, forward and backward through PyTorch's autograd."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import fused_ops
+import torch
+
+from . import pytorch
+from .workload import Case, Contender
+
+
+def eager_snake(x: torch.Tensor, alpha: torch.Tensor, beta: torch.Tensor) -> torch.Tensor:
+    return torch.addcmul(x, torch.sin(x * alpha).square(), (beta + 1e-9).reciprocal())
+
+
+def snake() -> Case:
+    pytorch.set_up()
+    x, dy = torch.randn(1024, 768), torch.randn(1024, 768)
+    inputs = [each.requires_grad_() for each in (x, torch.rand(768) + 0.5, torch.rand(768) + 0.5)]
+
+    def contender(op: Callable[..., torch.Tensor]) -> Contender:
+        def both_passes() -> tuple[torch.Tensor, ...]:
+            y = op(*inputs)
+            return y, *torch.autograd.grad(y, inputs, dy)
+
+        def joined() -> torch.Tensor:
+            return torch.cat([each.ravel() for each in both_passes()])
+
+        timed = pytorch.contender("eager", lambda: both_passes()[0], restart=lambda: None)
+        return replace(timed, output=pytorch.contender("", joined, restart=lambda: None).output)
+
+    return Case({}, peers=[replace(contender(fused_ops.snake), name="ingot"), contender(eager_snake)])
