@@ -1,5 +1,5 @@
-// Data-parallel training over MPI: each rank takes a share of every batch, and all apply the mean of
-// their gradients. Run it as `mpirun -n 2 data_parallel weights.npz`.
+// Data-parallel training over MPI: each rank takes a share of every batch, and all apply the mean
+// of their gradients. Run it as `mpirun -n 2 data_parallel weights.npz`.
 #define OMPI_SKIP_MPICXX
 #include <mpi.h>
 
@@ -24,7 +24,8 @@ constexpr function next_batch = [](auto& rng) {
 };
 
 // A second model holds the gradients, so that they can leave the function.
-constexpr function differentiate = [](const auto& model, auto& gradients, const auto& x, const auto& y) {
+constexpr function differentiate = [](const auto& model, auto& gradients, const auto& x,
+                                      const auto& y) {
   const auto loss = mse_loss(model(x), y);
   const auto g = grad(loss, model);
   for_each_parameter([&](const auto& p, auto& dp) { dp = g[p]; }, model, gradients);
@@ -34,7 +35,8 @@ constexpr function differentiate = [](const auto& model, auto& gradients, const 
 // An optimiser takes a loss, and the sum of p * dp is one whose gradient is dp.
 constexpr function apply_mean = [](auto& model, auto& opt, const auto& summed, const auto& ranks) {
   auto surrogate = let(0.f);
-  for_each_parameter([&](const auto& p, const auto& dp) { surrogate += sum(p * dp); }, model, summed);
+  for_each_parameter([&](const auto& p, const auto& dp) { surrogate += sum(p * dp); }, model,
+                     summed);
   opt.step(model, surrogate / ranks);
 };
 
@@ -44,7 +46,8 @@ void sum_over_ranks(std::span<float> values) {
 }
 
 mlp train(int rank, int ranks) {
-  if (batch % ranks != 0) throw std::runtime_error("the number of ranks must divide the batch of 64");
+  if (batch % ranks != 0)
+    throw std::runtime_error("the number of ranks must divide the batch of 64");
   const int rows = batch / ranks;
   mlp model, gradients;
   nn::init(model, /*seed=*/0);  // the same on every rank
@@ -61,7 +64,8 @@ mlp train(int rank, int ranks) {
 
     if (step % 50 != 0) continue;
     sum_over_ranks(as_span(loss));
-    if (rank == 0) std::printf("step %d on %d ranks: loss %.4f\n", step, ranks, loss() / float(ranks));
+    if (rank == 0)
+      std::printf("step %d on %d ranks: loss %.4f\n", step, ranks, loss() / float(ranks));
   }
   return model;
 }

@@ -30,4 +30,6 @@ def snake() -> Case:
         timed = pytorch.contender("eager", lambda: both_passes()[0], restart=lambda: None)
         return replace(timed, output=pytorch.contender("", joined, restart=lambda: None).output)
 
-    return Case({}, peers=[replace(contender(fused_ops.snake), name="ingot"), contender(eager_snake)])
+    return Case(
+        {}, peers=[replace(contender(fused_ops.snake), name="ingot"), contender(eager_snake)]
+    )

@@ -15,7 +15,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-DECLARATION = re.compile(r"(struct|class|template|inline|constexpr|using|void|int main|NB_MODULE)\b")
+DECLARATION = re.compile(
+    r"(struct|class|template|inline|constexpr|using|void|int main|(\w+)::\2)\b"
+)
 
 
 def bare(code):
@@ -34,7 +36,7 @@ def pieces(block, line):
         piece += text
         code = bare(piece)
         closed = sum(map(code.count, "({")) == sum(map(code.count, ")}"))
-        if not code or code.startswith("#") or (closed and code.endswith((";", "}"))):
+        if not code or code.startswith("#") or (closed and code.endswith((";", "}", ","))):
             yield line, piece
             line, piece = line + piece.count("\n"), ""
     yield line, piece
@@ -48,7 +50,7 @@ def translate(page, sources):
     for found in re.finditer(r"^```cpp\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         first = text.count("\n", 0, found.start(1)) + 1
         parts = list(pieces(found[1], first))
-        if all(bare(part) in sources for part in found[1].split("\n\n")):
+        if all(bare(part) in sources for _, part in parts):
             continue
         statements = ""
         for line, piece in parts:
@@ -67,7 +69,7 @@ def compile_pages(pages, prelude):
     sources = quotable()
     includes, code = map("".join, zip(*(translate(page, sources) for page in pages), strict=True))
     unit = f"{prelude}{includes}using namespace ingot;\n{code}"
-    command = [*sys.argv[1:], "-fsyntax-only", "-xc++", "-"]
+    command = [*sys.argv[1:], "-fsyntax-only", "-w", "-xc++", "-"]
     return subprocess.run(command, input=unit, capture_output=True, text=True)
 
 
@@ -75,7 +77,9 @@ def broken_links(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / name if name else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.is_file() else []
+        headings = (
+            re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.is_file() else []
+        )
         anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
         if not target.exists() or (anchor and anchor not in anchors):
             yield f"{page.name}: {name}#{anchor}"
@@ -97,8 +101,12 @@ class Manual(unittest.TestCase):
 class Checker(unittest.TestCase):
     def test_mistakes_are_found_with_their_lines(self):
         page = Path(self.enterContext(tempfile.TemporaryDirectory()), "page.md")
-        page.write_text("# A b\n```cpp\nstruct s {\n};\nnot_declared(s{});\n```\n[x](#a-b) [y](#c) [z](gone)")
-        self.assertRegex(compile_pages([page], "namespace ingot {}\n").stderr, "page.md:5:.*not_declared")
+        page.write_text(
+            "# A b\n```cpp\nstruct s {\n};\nnot_declared(s{});\n```\n[x](#a-b) [y](#c) [z](gone)"
+        )
+        self.assertRegex(
+            compile_pages([page], "namespace ingot {}\n").stderr, "page.md:5:.*not_declared"
+        )
         self.assertEqual(list(broken_links(page)), ["page.md: #c", "page.md: gone#"])
 
 

@@ -60,7 +60,8 @@ TEST_CASE("the view's type keeps fixed sizes, contiguity and const") {
   CHECK(std::same_as<view_type<Eigen::Map<const fixed_rows>>, view<const double, 2, 3>>);
   CHECK(std::same_as<view_type<const Eigen::Matrix3i&>, strided_view<const int, 3, 3>>);
   CHECK(std::same_as<view_type<Eigen::RowVector4f&>, view<float, 4>>);
-  CHECK(std::same_as<decltype(as_view<batch, 3>(std::declval<row_major&>())), view<float, batch, 3>>);
+  CHECK(
+      std::same_as<decltype(as_view<batch, 3>(std::declval<row_major&>())), view<float, batch, 3>>);
 }
 
 TEST_CASE("what would dangle, or is not in memory, is refused") {

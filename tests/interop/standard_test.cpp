@@ -30,7 +30,8 @@ TEST_CASE("a span has a tensor's own elements, and gives them back to a view") {
 TEST_CASE("an mdspan has a tensor's extents, and a view's strides") {
   tensor<float, batch, 2> x(batch(3));
   const auto dense = as_mdspan(x);
-  CHECK(std::same_as<decltype(dense), const std::mdspan<float, std::extents<i64, std::dynamic_extent, 2>>>);
+  CHECK(std::same_as<decltype(dense),
+                     const std::mdspan<float, std::extents<i64, std::dynamic_extent, 2>>>);
   dense[std::array{2, 0}] = 5;
   CHECK((dense.extent(0) == 3 && x(2, 0) == 5));
   CHECK(as_mdspan(strided_view<const float, 2, 3>(x.data(), {1, 2}))[std::array{0, 2}] == 5);

@@ -14,10 +14,13 @@ struct network {
   nn::linear<16, 3> fc;
 };
 
-constexpr function mix{[](const auto& x) { return attention<{.causal = true}>(x, x, x); }, precompile};
+constexpr function mix{[](const auto& x) { return attention<{.causal = true}>(x, x, x); },
+                       precompile};
 
-constexpr function train_step = [](auto& model, auto& opt, auto& rng, const auto& x, const auto& labels) {
-  const auto image = max_pool2d<{.kernel = 2}>(gelu(model.bn(model.conv(cast<float>(x)), nn::training)));
+constexpr function train_step = [](auto& model, auto& opt, auto& rng, const auto& x,
+                                   const auto& labels) {
+  const auto image =
+      max_pool2d<{.kernel = 2}>(gelu(model.bn(model.conv(cast<float>(x)), nn::training)));
   const auto loss = cross_entropy(model.fc(dropout(flatten<1>(mix(image)), 0.5, rng)), labels);
   opt.step(model, loss);
   return loss;

@@ -81,7 +81,9 @@ def cmake(*options):
 def pkg_config():
     os.environ["PKG_CONFIG_PATH"] = str(install() / "share/pkgconfig")
     major, minor, patch = map(int, run("pkg-config", "--modversion", "ingot").split("."))
-    write("main.cpp", f"{MODEL}static_assert(INGOT_VERSION == {major * 10000 + minor * 100 + patch});")
+    write(
+        "main.cpp", f"{MODEL}static_assert(INGOT_VERSION == {major * 10000 + minor * 100 + patch});"
+    )
     flags = "-std=c++20 -O2 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror "
     flags += run("pkg-config", "--cflags", "--libs", "ingot")
     run(*shlex.split(os.environ["CXX"]), "app/main.cpp", *shlex.split(flags), "-o", "app/app")
@@ -92,7 +94,9 @@ def find_package():
     """Two source files have the model, one of them in a shared library."""
     prefix = install().rename("moved").resolve()
     write("library.cpp", MODEL.replace("int main()", "void in_library()"))
-    write("main.cpp", MODEL.replace("int main() {", "void in_library();\nint main() { in_library();"))
+    write(
+        "main.cpp", MODEL.replace("int main() {", "void in_library();\nint main() { in_library();")
+    )
     write(
         "CMakeLists.txt",
         f"""{CMAKE}

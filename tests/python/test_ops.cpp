@@ -10,8 +10,8 @@ constexpr auto length = dim<"length">;
 using i64 = std::int64_t;
 
 // Each kind of argument and result, with the numbers between the tensors.
-constexpr function mixed = [](const auto& table, const auto& scale, const auto& ids, const auto& shift,
-                              const auto& x, const auto& negate) {
+constexpr function mixed = [](const auto& table, const auto& scale, const auto& ids,
+                              const auto& shift, const auto& x, const auto& negate) {
   const auto picked = index_select<0>(table, ids + shift) * x * scale;
   return std::tuple{where(negate, -picked, picked), std::pair{ids * 2, sum(x * x)}};
 };
@@ -24,14 +24,15 @@ constexpr function pooled = [](const auto& x) {
 std::atomic<int> forward_runs = 0;
 
 // Its gradient is not the true one, and needs a value that only the hand-written kernel gives.
-constexpr function rounded{
-    [](const auto& x, const auto& unused) {
-      const auto count = [](auto out, auto) { out() = ++forward_runs; };
-      return save_for_backward(round(x) + unused, custom_kernel<tensor<double>>(count, x), abs(x) < 2);
-    },
-    backward([](const auto& dy, const auto& run, const auto& inside) {
-      return std::pair{where(inside, dy * run, 0), none};
-    })};
+constexpr function rounded{[](const auto& x, const auto& unused) {
+                             const auto count = [](auto out, auto) { out() = ++forward_runs; };
+                             return save_for_backward(round(x) + unused,
+                                                      custom_kernel<tensor<double>>(count, x),
+                                                      abs(x) < 2);
+                           },
+                           backward([](const auto& dy, const auto& run, const auto& inside) {
+                             return std::pair{where(inside, dy * run, 0), none};
+                           })};
 
 constexpr function reversed{[](const auto& x) { return x; },
                             backward([](const auto& dy, const auto& x) { return -dy * x; })};

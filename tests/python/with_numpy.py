@@ -27,7 +27,10 @@ class Values(unittest.TestCase):
         for dtype, tolerance in [(np.float32, 1e-5), (np.float64, 1e-13)]:
             for rows, columns in [(3, 37), (1, 1), (0, 4)]:
                 x, alpha = draw((rows, columns), dtype), draw(columns, dtype)
-                got, expected = snake(x, alpha, alpha**2 + 1), snake_by_numpy(x, alpha, alpha**2 + 1)
+                got, expected = (
+                    snake(x, alpha, alpha**2 + 1),
+                    snake_by_numpy(x, alpha, alpha**2 + 1),
+                )
                 np.testing.assert_allclose(got, expected, atol=tolerance, strict=True)
         self.assertFalse({"torch", "tensorflow"} & set(sys.modules))
 

@@ -17,7 +17,8 @@ namespace detail {
 
 /// DLPack's struct with a version and flags, or its older one.
 template <class X>
-concept managed_dlpack = std::same_as<X, DLManagedTensorVersioned> || std::same_as<X, DLManagedTensor>;
+concept managed_dlpack =
+    std::same_as<X, DLManagedTensorVersioned> || std::same_as<X, DLManagedTensor>;
 
 struct dlpack_deleter {
   template <managed_dlpack Managed>
@@ -45,13 +46,14 @@ struct dlpack_export {
   dlpack_ptr<Managed> describe(const X& x, bool read_only) {
     constexpr dtype type = dtype_v<dtype_of<X>>;
     layout = layout_of(x);
-    managed.dl_tensor = {.data = const_cast<dtype_of<X>*>(x.data()),
-                         .device = {kDLCPU, 0},
-                         .ndim = layout.rank,
-                         .dtype = {dlpack_code(type), static_cast<std::uint8_t>(8 * size_of(type)), 1},
-                         .shape = layout.sizes,
-                         .strides = layout.strides,
-                         .byte_offset = 0};
+    managed.dl_tensor = {
+        .data = const_cast<dtype_of<X>*>(x.data()),
+        .device = {kDLCPU, 0},
+        .ndim = layout.rank,
+        .dtype = {dlpack_code(type), static_cast<std::uint8_t>(8 * size_of(type)), 1},
+        .shape = layout.sizes,
+        .strides = layout.strides,
+        .byte_offset = 0};
     managed.manager_ctx = this;
     managed.deleter = [](Managed* self) { delete static_cast<dlpack_export*>(self->manager_ctx); };
     if constexpr (std::same_as<Managed, DLManagedTensorVersioned>) {
@@ -76,7 +78,8 @@ inline void* checked_elements(const DLTensor& given, dtype type, int rank) {
       t.code != dlpack_code(type) || t.bits != 8 * size_of(type) || t.lanes != 1) {
     constexpr const char* kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
     fail("ingot::from_dlpack: the view has %s elements, but the tensor has %s%d%s", name_of(type),
-         t.code < std::size(kinds) ? kinds[t.code] : "float", t.bits, t.lanes == 1 ? "" : " vectors");
+         t.code < std::size(kinds) ? kinds[t.code] : "float", t.bits,
+         t.lanes == 1 ? "" : " vectors");
   }
   if (given.ndim != rank)
     fail("ingot::from_dlpack: the view has rank %d, but the tensor has rank %d", rank, given.ndim);
@@ -89,7 +92,8 @@ inline void* checked_elements(const DLTensor& given, dtype type, int rank) {
 inline namespace INGOT_DETAIL_ABI {
 
 /// Gives a tensor away: its elements live until the deleter is called.
-template <detail::managed_dlpack Managed = DLManagedTensorVersioned, class T, detail::extent... Dims>
+template <detail::managed_dlpack Managed = DLManagedTensorVersioned, class T,
+          detail::extent... Dims>
 dlpack_ptr<Managed> to_dlpack(tensor<T, Dims...>&& x) {
   x.data();  // Throws if it was moved from; an expression that holds the elements gets a copy.
   auto* held = new detail::dlpack_export<Managed, tensor<T, Dims...>>{std::move(x)};

@@ -24,12 +24,13 @@ concept lasting_eigen_memory =
     (std::is_lvalue_reference_v<M> || !may_own_elements<bare<M>>);
 
 template <int Size>
-inline constexpr extent extent_for_eigen = Size == Eigen::Dynamic ? extent::unnamed(0) : extent(Size);
+inline constexpr extent extent_for_eigen =
+    Size == Eigen::Dynamic ? extent::unnamed(0) : extent(Size);
 
 template <class M>
-using eigen_shape =
-    std::conditional_t<M::IsVectorAtCompileTime != 0, shape<extent_for_eigen<M::SizeAtCompileTime>>,
-                       shape<extent_for_eigen<M::RowsAtCompileTime>, extent_for_eigen<M::ColsAtCompileTime>>>;
+using eigen_shape = std::conditional_t<
+    M::IsVectorAtCompileTime != 0, shape<extent_for_eigen<M::SizeAtCompileTime>>,
+    shape<extent_for_eigen<M::RowsAtCompileTime>, extent_for_eigen<M::ColsAtCompileTime>>>;
 
 /// Whether the type alone says that the elements are contiguous and row-major.
 template <class M>
@@ -44,17 +45,18 @@ constexpr bool is_always_row_major() {
 }
 
 template <class M, int Rank>
-concept seen_with_rank = Rank == 0 || Rank == 2 || (Rank == 1 && bare<M>::IsVectorAtCompileTime != 0);
+concept seen_with_rank =
+    Rank == 0 || Rank == 2 || (Rank == 1 && bare<M>::IsVectorAtCompileTime != 0);
 
 template <class X>
 concept fits_eigen = lends_elements<X> && rank_of<X> <= 2 && std::is_arithmetic_v<dtype_of<X>>;
 
 /// An axis that the shape lacks has one element.
 template <class Shape, int Axis>
-inline constexpr int eigen_size = Axis >= Shape::rank ? 1
-                                  : extents_of<Shape>.axis[Axis].is_fixed()
-                                      ? static_cast<int>(extents_of<Shape>.axis[Axis].size)
-                                      : Eigen::Dynamic;
+inline constexpr int eigen_size =
+    Axis >= Shape::rank                       ? 1
+    : extents_of<Shape>.axis[Axis].is_fixed() ? static_cast<int>(extents_of<Shape>.axis[Axis].size)
+                                              : Eigen::Dynamic;
 
 }  // namespace detail::inline INGOT_DETAIL_ABI
 
@@ -67,12 +69,15 @@ template <detail::extent... Dims, detail::lasting_eigen_memory M>
   requires detail::seen_with_rank<M, sizeof...(Dims)>
 auto as_view(M&& matrix) {
   using plain = detail::bare<M>;
-  using wanted = std::conditional_t<sizeof...(Dims) == 0, detail::eigen_shape<plain>, shape<Dims...>>;
-  using result = detail::view_for<detail::pointee_of<M>, wanted, !detail::is_always_row_major<plain>()>;
+  using wanted =
+      std::conditional_t<sizeof...(Dims) == 0, detail::eigen_shape<plain>, shape<Dims...>>;
+  using result =
+      detail::view_for<detail::pointee_of<M>, wanted, !detail::is_always_row_major<plain>()>;
   const detail::array_layout layout =
       wanted::rank == 1
           ? detail::array_layout{1, {matrix.size()}, {matrix.innerStride()}}
-          : detail::array_layout{2, {matrix.rows(), matrix.cols()}, {matrix.rowStride(), matrix.colStride()}};
+          : detail::array_layout{
+                2, {matrix.rows(), matrix.cols()}, {matrix.rowStride(), matrix.colStride()}};
   return detail::view_of<result>("ingot::as_view", matrix.data(), layout);
 }
 
@@ -80,9 +85,11 @@ auto as_view(M&& matrix) {
 template <detail::fits_eigen X>
 auto as_eigen(X&& x) {
   constexpr int rank = detail::rank_of<X>;
-  constexpr int rows = detail::eigen_size<shape_of<X>, 0>, columns = detail::eigen_size<shape_of<X>, 1>;
+  constexpr int rows = detail::eigen_size<shape_of<X>, 0>,
+                columns = detail::eigen_size<shape_of<X>, 1>;
   constexpr bool is_column = columns == 1 && rows != 1;  // which Eigen wants column-major
-  using plain = Eigen::Matrix<dtype_of<X>, rows, columns, is_column ? Eigen::ColMajor : Eigen::RowMajor>;
+  using plain =
+      Eigen::Matrix<dtype_of<X>, rows, columns, is_column ? Eigen::ColMajor : Eigen::RowMajor>;
   using matrix = std::conditional_t<std::is_const_v<detail::pointee_of<X>>, const plain, plain>;
 
   detail::array_layout a = detail::layout_of(x);

@@ -1,4 +1,5 @@
-// Another library's array as a view: the checks on its sizes and strides that every exchange shares.
+// Another library's array as a view: the checks on its sizes and strides that every exchange
+// shares.
 #pragma once
 
 #include <ingot/storage/view.hpp>
@@ -15,7 +16,8 @@ struct array_layout {
     array_layout result{rank};
     u64 dense = 1;  // Unsigned, since the sizes have not been checked yet.
     for (int i = rank - 1; i >= 0; dense *= static_cast<u64>(sizes[i--]))
-      result.sizes[i] = sizes[i], result.strides[i] = strides ? strides[i] : static_cast<i64>(dense);
+      result.sizes[i] = sizes[i],
+      result.strides[i] = strides ? strides[i] : static_cast<i64>(dense);
     return result;
   }
 
@@ -45,8 +47,9 @@ template <class X>
 using pointee_of = std::remove_pointer_t<decltype(std::declval<X&>().data())>;
 
 template <class T, class Shape, bool Strided>
-using view_for = std::conditional_t<Strided, typename shape_facts<Shape>::template spell<strided_view, T>,
-                                    typename shape_facts<Shape>::template spell<view, T>>;
+using view_for =
+    std::conditional_t<Strided, typename shape_facts<Shape>::template spell<strided_view, T>,
+                       typename shape_facts<Shape>::template spell<view, T>>;
 
 /// `who` starts each message.
 inline void check_layout(const char* who, const array_layout& given, const extents& wanted,
@@ -66,7 +69,8 @@ View view_of(const char* who, pointee_of<View>* first, const array_layout& given
   check_layout(who, given, extents_of<shape_of<View>>, strided);
   View result = access::view_at<View>(first, sizes<shape_of<View>>::of_axes(given.sizes));
   if constexpr (strided)
-    for (int i = 0; i < rank_of<View>; ++i) access::storage(result).steps.values[i] = given.strides[i];
+    for (int i = 0; i < rank_of<View>; ++i)
+      access::storage(result).steps.values[i] = given.strides[i];
   return result;
 }
 

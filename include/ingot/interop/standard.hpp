@@ -43,8 +43,10 @@ concept strided_layout = Layout::template mapping<Extents>::is_always_strided();
 inline void check_nested_strides(const array_layout& a) {
   for (int i = 0; i < a.rank; ++i) {
     if (a.strides[i] <= 0)
-      fail("ingot::as_mdspan: the stride along axis %d is %lld, but std::layout_stride needs positive ones",
-           i, 0LL + a.strides[i]);
+      fail(
+          "ingot::as_mdspan: the stride along axis %d is %lld, but std::layout_stride needs "
+          "positive ones",
+          i, 0LL + a.strides[i]);
     for (int j = 0; j < i; ++j)
       if (a.strides[i] < a.strides[j] * a.sizes[j] && a.strides[j] < a.strides[i] * a.sizes[i])
         fail("ingot::as_mdspan: axes %d and %d interleave, which std::layout_stride forbids", j, i);

@@ -54,7 +54,8 @@ class python_array {
       return nanobind::cast<X>(given);
     } else {
       const array_layout layout = hold(given, element_type_of<X>, rank_of<X>);
-      return view_of<X>("ingot::export_op", static_cast<dtype_of<X>*>(const_cast<void*>(held_.data())), layout);
+      return view_of<X>("ingot::export_op",
+                        static_cast<dtype_of<X>*>(const_cast<void*>(held_.data())), layout);
     }
   }
 
@@ -64,7 +65,8 @@ class python_array {
         held_.device_type() != nanobind::device::cpu::value || held_.dtype().lanes != 1 ||
         held_.dtype().code != dlpack_code(type) || held_.dtype().bits != 8 * size_of(type) ||
         held_.ndim() != static_cast<std::size_t>(rank))
-      fail("ingot::export_op: expected a %s array of rank %d in the CPU's memory", name_of(type), rank);
+      fail("ingot::export_op: expected a %s array of rank %d in the CPU's memory", name_of(type),
+           rank);
     return array_layout::of(rank, held_.shape_ptr(), held_.stride_ptr());
   }
 };
@@ -98,13 +100,16 @@ nanobind::object bind_pass(std::type_identity<flat_pass<Function, Input...>>) {
   static constexpr exact_array<size_term, kept.sizes.size> terms{kept.sizes.data};
   return nanobind::make_tuple(describe(std::span(ports.data).first(sizeof...(Input))),
                               describe(std::span(ports.data).last(std::tuple_size_v<result>)),
-                              describe(terms), nanobind::cpp_function([](const nanobind::list& given) {
+                              describe(terms),
+                              nanobind::cpp_function([](const nanobind::list& given) {
                                 run_pass(given, pass{}, std::type_identity<result>{});
                               }));
 }
 
 /// For `void`, or a pass with a mistake that the user has been told of.
 template <class Pass>
-nanobind::object bind_pass(std::type_identity<Pass>) { return nanobind::none(); }
+nanobind::object bind_pass(std::type_identity<Pass>) {
+  return nanobind::none();
+}
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

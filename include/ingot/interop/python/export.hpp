@@ -21,17 +21,16 @@ inline constexpr const char* python_kind = expression<X>                 ? "Tens
 /// The Python half of an op, as a submodule of `scope`. Each of its files is also a raw string
 /// literal of C++, which starts inside the docstring.
 inline nanobind::object python_runtime(nanobind::module_& scope) {
-  constexpr const char* sources[] = {
-      "\"\"\""
+  constexpr const char* sources[] = {"\"\"\""
 #include <ingot/interop/python/signature.py>
-      ,
-      "\"\"\""
+                                     ,
+                                     "\"\"\""
 #include <ingot/interop/python/torch_op.py>
-      ,
-      "\"\"\""
+                                     ,
+                                     "\"\"\""
 #include <ingot/interop/python/tensorflow_op.py>
-      ,
-      "\"\"\""
+                                     ,
+                                     "\"\"\""
 #include <ingot/interop/python/op.py>
   };
   nanobind::module_ runtime = scope.def_submodule("_ingot");
@@ -45,16 +44,19 @@ inline nanobind::object python_runtime(nanobind::module_& scope) {
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// Makes `f` the op `scope.name`, whose parameters have these types and names. Exporting to the same
-/// name again adds a signature, such as one for `double`.
+/// Makes `f` the op `scope.name`, whose parameters have these types and names. Exporting to the
+/// same name again adds a signature, such as one for `double`.
 template <detail::op_parameter... Parameter, class Body, class... Option, std::size_t Names>
 void export_op(nanobind::module_& scope, const char* name, const function<Body, Option...>&,
                const char* const (&parameters)[Names]) {
   using callee = function<Body, Option...>;
   constexpr bool named = Names == sizeof...(Parameter) && (expression<Parameter> || ...);
   constexpr bool stateless = std::default_initializable<callee>;
-  static_assert(named, "ingot::export_op: give a type and a name for each parameter, at least one of them a tensor");
-  static_assert(stateless, "ingot::export_op: the function cannot have captures; pass them as arguments");
+  static_assert(
+      named,
+      "ingot::export_op: give a type and a name for each parameter, at least one of them a tensor");
+  static_assert(stateless,
+                "ingot::export_op: the function cannot have captures; pass them as arguments");
   if constexpr (named && stateless) {
     using captured = typename detail::flat_pass<callee, detail::passed_as<Parameter>...>::captured;
     if constexpr (!detail::is_mistake<captured>) {

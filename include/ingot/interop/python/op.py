@@ -137,7 +137,9 @@ def export(
     if (
         op is None
         or (op.names, op.kinds, op.results) != (names, kinds, results)
-        or any(len(each.forward.outputs) != len(signature.forward.outputs) for each in op.signatures)
+        or any(
+            len(each.forward.outputs) != len(signature.forward.outputs) for each in op.signatures
+        )
     ):
         raise ValueError(
             f"ingot::export_op: {module.__name__}.{name} exists already; another signature may "

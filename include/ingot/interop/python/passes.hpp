@@ -73,8 +73,9 @@ struct saved_backward<Gradient, std::index_sequence<A...>, std::index_sequence<R
 
   constexpr auto operator()(const auto&... given) const {
     const auto x = std::tie(given...);
-    const auto returned = typename Gradient::body{}(std::tuple{std::get<sizeof...(A) + R>(x)...},
-                                                    std::get<sizeof...(A) + sizeof...(R) + S>(x)...);
+    const auto returned =
+        typename Gradient::body{}(std::tuple{std::get<sizeof...(A) + R>(x)...},
+                                  std::get<sizeof...(A) + sizeof...(R) + S>(x)...);
     return std::tuple_cat(gradient<Gradient::type::map.of[A]>(returned, std::get<A>(x))...);
   }
 };
@@ -89,10 +90,9 @@ struct flat_pass<function<Body, Option...>, Input...> {
 
 /// These two options speak of the body's own results, and not of the flat ones.
 template <class Option>
-using if_forward_option =
-    std::conditional_t<Option::ingot_option == option_kind::backward ||
-                           Option::ingot_option == option_kind::fallback,
-                       std::tuple<>, std::tuple<Option>>;
+using if_forward_option = std::conditional_t<Option::ingot_option == option_kind::backward ||
+                                                 Option::ingot_option == option_kind::fallback,
+                                             std::tuple<>, std::tuple<Option>>;
 
 template <class Body, class... Option>
 auto function_with(std::tuple<Option...>) -> function<Body, Option...>;

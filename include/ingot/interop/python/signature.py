@@ -126,9 +126,7 @@ class Overloads:
             problems.append(dims)
         raise ValueError(f"{self.name}: {'; or '.join(problems)}")
 
-    def plan(
-        self, given: Sequence[Given | None], backward: bool
-    ) -> tuple[Pass, dict[int, Size]]:
+    def plan(self, given: Sequence[Given | None], backward: bool) -> tuple[Pass, dict[int, Size]]:
         """The pass that takes these inputs, and its dims."""
         signature, dims = self.choose(given[: len(self.names)])
         if not backward:

@@ -82,7 +82,9 @@ def call_tensorflow(op: "Overloads", given: Sequence[Any]) -> list[Any]:
         return outputs[: op.results], differentiate
 
     return list(
-        forward(*(tf.convert_to_tensor(x) for x, n in zip(given, numbers, strict=True) if n is None))
+        forward(
+            *(tf.convert_to_tensor(x) for x, n in zip(given, numbers, strict=True) if n is None)
+        )
     )
 
 

@@ -1,0 +1,3 @@
+// What docs/reference.md takes for granted.
+float* pointer;
+int pitch;
