@@ -11,13 +11,14 @@ from .workload import Case, Contender
 
 
 def eager_snake(x: torch.Tensor, alpha: torch.Tensor, beta: torch.Tensor) -> torch.Tensor:
-    return torch.addcmul(x, torch.sin(x * alpha).square(), (beta + 1e-9).reciprocal())
+    gain = (beta + 1e-9).reciprocal()
+    return torch.addcmul(x, torch.sin(x * alpha[:, None]).square(), gain[:, None])
 
 
 def snake() -> Case:
     pytorch.set_up()
-    x, dy = torch.randn(1024, 768), torch.randn(1024, 768)
-    inputs = [each.requires_grad_() for each in (x, torch.rand(768) + 0.5, torch.rand(768) + 0.5)]
+    x, dy = torch.randn(4, 192, 1024), torch.randn(4, 192, 1024)
+    inputs = [each.requires_grad_() for each in (x, torch.rand(192) + 0.5, torch.rand(192) + 0.5)]
 
     def contender(op: Callable[..., torch.Tensor]) -> Contender:
         def both_passes() -> tuple[torch.Tensor, ...]:

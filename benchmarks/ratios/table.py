@@ -65,11 +65,11 @@ WORKLOADS = [
     training("train mlp 784-128-10", 2, [784 * 128, 128 * 10], weights=101_770),
     training("train cnn 16-32", 1.5, [784 * 9 * 16, 196 * 144 * 32, 1568 * 10], weights=20_490),
     Workload(
-        "snake in PyTorch 1024x768",
+        "python snake 4x192x1024",
         "python_op",
         2,
         with_pytorch("python_op", "snake"),
-        floats=5 * 1024 * 768,
+        floats=5 * 4 * 192 * 1024,
         copies=True,
     ),
     Workload(

@@ -3,18 +3,19 @@
 
 using namespace ingot;
 
-inline constexpr auto rows = dim<"rows">;
-inline constexpr auto columns = dim<"columns">;
+inline constexpr auto batch = dim<"batch">;
+inline constexpr auto channels = dim<"channels">;
+inline constexpr auto samples = dim<"samples">;
 
-// Snake, the activation of BigVGAN, with a frequency and a gain for each column.
+// Snake, an activation for audio networks, with a frequency and a gain for each channel.
 constexpr function snake = [](const auto& x, const auto& alpha, const auto& beta) {
-  const auto wave = sin(x * alpha);
-  return x + wave * wave / (beta + 1e-9);
+  const auto wave = sin(x * unsqueeze<1>(alpha));
+  return x + wave * wave * unsqueeze<1>(1 / (beta + 1e-9));
 };
 
 template <class T>
 void export_snake(nanobind::module_& m) {
-  export_op<tensor<T, rows, columns>, tensor<T, columns>, tensor<T, columns>>(
+  export_op<tensor<T, batch, channels, samples>, tensor<T, channels>, tensor<T, channels>>(
       m, "snake", snake, {"x", "alpha", "beta"});
 }
 

@@ -6,21 +6,21 @@ from torch import nn
 
 
 class Snake(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.alpha = nn.Parameter(torch.ones(width))
-        self.beta = nn.Parameter(torch.ones(width))
+        self.alpha = nn.Parameter(torch.ones(channels))
+        self.beta = nn.Parameter(torch.ones(channels))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return snake(x, self.alpha, self.beta)
 
 
 def train(activation: nn.Module, steps: int) -> list[float]:
-    """Fits a wave with 32 hidden units, and returns the loss of each step."""
+    """Fits a wave with 32 hidden channels, and returns the loss of each step."""
     torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(1, 32), activation, nn.Linear(32, 1))
+    model = nn.Sequential(nn.Conv1d(1, 32, 1), activation, nn.Conv1d(32, 1, 1))
     optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
-    x = torch.linspace(-3, 3, 256).unsqueeze(1)
+    x = torch.linspace(-3, 3, 256).reshape(2, 1, 128)
     losses = []
     for _ in range(steps):
         loss = nn.functional.mse_loss(model(x), torch.sin(3 * x))

@@ -84,7 +84,8 @@ def pkg_config():
     write(
         "main.cpp", f"{MODEL}static_assert(INGOT_VERSION == {major * 10000 + minor * 100 + patch});"
     )
-    flags = "-std=c++20 -O2 -fno-exceptions -fno-rtti -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror "
+    flags = "-std=c++20 -O2 -fno-exceptions -fno-rtti "
+    flags += "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror "
     flags += run("pkg-config", "--cflags", "--libs", "ingot")
     run(*shlex.split(os.environ["CXX"]), "app/main.cpp", *shlex.split(flags), "-o", "app/app")
     return "app/app"

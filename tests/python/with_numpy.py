@@ -14,7 +14,7 @@ draw = np.random.default_rng(0).standard_normal
 
 
 def snake_by_numpy(x, alpha, beta):
-    return x + np.sin(x * alpha) ** 2 / (beta + 1e-9)
+    return x + np.sin(x * alpha[:, None]) ** 2 / (beta[:, None] + 1e-9)
 
 
 def mixed_arguments(**changed):
@@ -25,8 +25,8 @@ def mixed_arguments(**changed):
 class Values(unittest.TestCase):
     def test_each_signature_takes_any_size(self):
         for dtype, tolerance in [(np.float32, 1e-5), (np.float64, 1e-13)]:
-            for rows, columns in [(3, 37), (1, 1), (0, 4)]:
-                x, alpha = draw((rows, columns), dtype), draw(columns, dtype)
+            for shape in [(2, 3, 37), (1, 1, 1), (0, 4, 2)]:
+                x, alpha = draw(shape).astype(dtype), draw(shape[1]).astype(dtype)
                 got, expected = (
                     snake(x, alpha, alpha**2 + 1),
                     snake_by_numpy(x, alpha, alpha**2 + 1),
@@ -55,11 +55,11 @@ class Values(unittest.TestCase):
         self.assertEqual(list(test_ops.probe(x)), [x.ctypes.data, 0])
 
     def test_other_layouts(self):
-        x, ones = draw((6, 4)), np.ones(4)
-        unaligned = np.frombuffer(b"?" + x.tobytes(), offset=1).reshape(6, 4)
-        broadcast = np.broadcast_to(x[0], (2, 4))
+        x, ones = draw((6, 4, 2)), np.ones(4)
+        unaligned = np.frombuffer(b"?" + x.tobytes(), offset=1).reshape(x.shape)
+        broadcast = np.broadcast_to(x[0], x.shape)
         for each in (np.asfortranarray(x), x[::-2], x.astype(">f8"), unaligned, broadcast):
-            np.testing.assert_allclose(snake(each, ones, ones), snake_by_numpy(each, 1, 1))
+            np.testing.assert_allclose(snake(each, ones, ones), snake_by_numpy(each, ones, ones))
 
     def test_an_op_can_be_copied_pickled_and_shown(self):
         self.assertIs(copy.deepcopy(snake), snake)
@@ -69,7 +69,7 @@ class Values(unittest.TestCase):
 
 class Mistakes(unittest.TestCase):
     def test_each_names_its_argument(self):
-        for changed, kind, words in [
+        mistakes: list[tuple[dict[str, object], type[Exception], str]] = [
             ({"x": draw((2, 3), np.float32)}, TypeError, "'x' .* float32, but must be float64"),
             ({"x": draw((2, 4))}, ValueError, r"'x' .*\[2, 4\], but must be float64\[rows, 3\]"),
             ({"table": draw(5)}, ValueError, r"'table' has the shape \[5\]"),
@@ -82,15 +82,16 @@ class Mistakes(unittest.TestCase):
             ({"negate": 1}, TypeError, "'negate' must be a Python bool"),
             ({"other": 1}, TypeError, "takes the arguments table, scale"),
             ({"shift": 2}, RuntimeError, "index 5 is out of range"),
-        ]:
+        ]
+        for changed, kind, words in mistakes:
             with self.subTest(words), self.assertRaisesRegex(kind, words):
                 test_ops.mixed(**mixed_arguments(**changed))
 
     def test_the_first_tensor_chooses_the_signature(self):
         with self.assertRaisesRegex(TypeError, "'x' .* int64, but must be float32 or float64"):
-            snake(np.ones((1, 1), np.int64), np.ones(1), np.ones(1))
+            snake(np.ones((1, 1, 1), np.int64), np.ones(1), np.ones(1))
         with self.assertRaisesRegex(TypeError, "'beta' .* float32, but must be float64"):
-            snake(np.ones((1, 1)), np.ones(1), np.ones(1, np.float32))
+            snake(np.ones((1, 1, 1)), np.ones(1), np.ones(1, np.float32))
 
     def test_a_size_that_makes_no_sense(self):
         with self.assertRaisesRegex(RuntimeError, 'dim "length"'):

@@ -15,7 +15,7 @@ def draw(*shape):
 
 
 def snake_by_tensorflow(x, alpha, beta):
-    return x + tf.sin(x * alpha) ** 2 / (beta + 1e-9)
+    return x + tf.sin(x * alpha[:, None]) ** 2 / (beta[:, None] + 1e-9)
 
 
 def mixed(table, x):
@@ -28,7 +28,7 @@ def mixed_by_tensorflow(table, x):
 
 
 SAMPLES = [
-    (snake, [draw(4, 5), draw(5), draw(5)], snake_by_tensorflow),
+    (snake, [draw(4, 5, 2), draw(5), draw(5)], snake_by_tensorflow),
     (mixed, [draw(5, 3), draw(3, 3)], mixed_by_tensorflow),
     (test_ops.pooled, [draw(7)], lambda x: (x * x)[::2][:-1]),
 ]
@@ -58,7 +58,7 @@ class Gradients(tf.test.TestCase):
                 self.assertAllClose(graph(*arguments), expected)
 
     def test_variables(self):
-        x, alpha = np.ones((2, 3), np.float32), tf.Variable([1.0, 2.0, 3.0])
+        x, alpha = np.ones((2, 3, 2), np.float32), tf.Variable([1.0, 2.0, 3.0])
         expected = with_gradients(lambda a: snake_by_tensorflow(x, a, a), alpha)
         self.assertAllClose(with_gradients(lambda a: snake(x, a, a), alpha), expected)
 
@@ -92,9 +92,9 @@ class Calls(tf.test.TestCase):
     def test_mistakes_name_their_argument(self):
         for op in (snake, tf.function(snake)):
             with self.assertRaisesRegex(TypeError, "'alpha' has the dtype float32"):
-                op(draw(2, 3), tf.ones(3), draw(3))
+                op(draw(2, 3, 2), tf.ones(3), draw(3))
             with self.assertRaisesRegex(ValueError, "4 in 'beta', but 3 in 'x'"):
-                op(draw(2, 3), draw(3), draw(4))
+                op(draw(2, 3, 2), draw(3), draw(4))
         late = tf.function(test_ops.pooled, input_signature=[tf.TensorSpec(None, tf.float64)])
         with self.assertRaisesRegex(tf.errors.InvalidArgumentError, "'x' has the shape"):
             late(draw(2, 2))

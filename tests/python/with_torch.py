@@ -18,7 +18,7 @@ def leaf(*shape, dtype=torch.float64):
 
 
 def snake_by_torch(x, alpha, beta):
-    return x + torch.sin(x * alpha) ** 2 / (beta + 1e-9)
+    return x + torch.sin(x * alpha[:, None]) ** 2 / (beta[:, None] + 1e-9)
 
 
 def mixed_by_torch(table, scale, ids, shift, x, negate):
@@ -30,8 +30,8 @@ def samples(rows=4):
     """Each op with arguments, and the same in PyTorch."""
     ids = torch.arange(rows) % 3
     return [
-        (snake, (leaf(rows, 5), leaf(5), leaf(5)), snake_by_torch),
-        (snake, (leaf(5, rows).t(), leaf(10)[::2], leaf(5)), snake_by_torch),
+        (snake, (leaf(rows, 5, 3), leaf(5), leaf(5)), snake_by_torch),
+        (snake, (leaf(2, rows, 5).mT, leaf(10)[::2], leaf(5)), snake_by_torch),
         (test_ops.mixed, (leaf(5, 3), 1.5, ids, 2, leaf(rows, 3), True), mixed_by_torch),
         (test_ops.pooled, (leaf(rows + 3),), lambda x: (x * x)[::2][:-1]),
     ]
@@ -62,7 +62,7 @@ class ACompiled(unittest.TestCase):
 
     def test_2_inductor(self):
         compiled = torch.compile(lambda x, a, b: snake(x.cos(), a, b) * 2, fullgraph=True)
-        arguments = [leaf(*shape, dtype=torch.float32) for shape in [(9, 33), (33,), (33,)]]
+        arguments = [leaf(*shape, dtype=torch.float32) for shape in [(2, 9, 33), (9,), (9,)]]
         assert_close(
             with_gradients(compiled, arguments),
             with_gradients(lambda x, a, b: snake_by_torch(x.cos(), a, b) * 2, arguments),
@@ -75,7 +75,7 @@ class Autograd(unittest.TestCase):
             assert_close(with_gradients(op, arguments), with_gradients(expected, arguments))
 
     def test_a_broadcast_argument_and_a_broadcast_gradient(self):
-        x, one = leaf(3, 4), leaf(1)
+        x, one = leaf(3, 4, 2), leaf(1)
         got, expected = (f(x, one.expand(4), one.expand(4)).sum() for f in (snake, snake_by_torch))
         assert_close(torch.autograd.grad(got, one), torch.autograd.grad(expected, one))
 
@@ -124,7 +124,7 @@ class Calls(unittest.TestCase):
         self.assertEqual(test_ops.probe(x).tolist(), [x.data_ptr(), 0])
 
     def test_mistakes_name_their_argument(self):
-        x, row = leaf(2, 3), leaf(3)
+        x, row = leaf(2, 3, 2), leaf(3)
         for beta, kind, words in [
             (row.half(), TypeError, "'beta' has the dtype float16"),
             (leaf(4), ValueError, "4 in 'beta', but 3 in 'x'"),

@@ -33,7 +33,10 @@ def call_numpy(op: "Overloads", given: Sequence[Any]) -> list[Any]:
     import numpy as np
 
     inputs = [
-        np.require(x, x.dtype.newbyteorder("="), "CAE") if hasattr(x, "shape") else x for x in given
+        np.require(np.asarray(x), x.dtype.newbyteorder("="), ["C", "A"])
+        if hasattr(x, "shape")
+        else x
+        for x in given
     ]
     described = [Given(x.dtype.name, x.shape) if hasattr(x, "shape") else None for x in inputs]
     chosen, dims = op.plan(described, backward=False)

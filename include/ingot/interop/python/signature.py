@@ -68,7 +68,7 @@ class Pass:
         least: Callable[[Size, Size], Size] = min,
         most: Callable[[Size, Size], Size] = max,
     ) -> list[tuple[str, list[Size]]]:
-        """The type and shape of each output. Sizes that make no sense are left for `run` to report."""
+        """The type and shape of each output. `run` reports the sizes that make no sense."""
 
         def size(n: int) -> Size:
             if n < FIRST_SYMBOL:
