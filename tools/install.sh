@@ -1,7 +1,8 @@
 # Installs what tools/run needs: Debian packages system-wide, and everything else under .deps/.
 # shellcheck shell=bash disable=SC2154  # sourced by tools/run, which sets $root
 
-deps=$root/.deps
+# Environments record their own paths, which must not lead through a link.
+deps=$(realpath -m "$root/.deps")
 
 # Messages go to stderr, because the stdout of `tools/run flags` is read by programs.
 say() { echo "tools/run: $*" >&2; }
@@ -97,20 +98,6 @@ need_python_tools() {
   PATH=$venv/bin:$PATH
 }
 
-# Sets $pytorch_python to a Python with PyTorch, and the libraries that define the reference models.
-need_pytorch() {
-  local prefix=$deps/pytorch-2.13.0 client
-  pytorch_python=$prefix/bin/python
-  for client in micromamba mamba conda; do
-    if [[ ! -x $pytorch_python ]] && have $client; then
-      say "installing PyTorch, torchvision, timm and transformers from conda-forge into ${prefix#"$root"/}"
-      $client create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-        python=3.11 pytorch-cpu=2.13.0 torchvision timm transformers safetensors numpy >&2
-    fi
-  done
-  [[ -x $pytorch_python ]] || die "PyTorch comes from conda-forge: install micromamba, mamba or conda"
-}
-
 # Sets $conda to a client for conda-forge, if there is one.
 have_conda() {
   for conda in micromamba mamba conda; do
@@ -120,6 +107,25 @@ have_conda() {
 }
 
 need_conda() { have_conda || die "$1 comes from conda-forge: install micromamba, mamba or conda"; }
+
+# need_prefix WHAT PREFIX SPEC...: installs packages of conda-forge, anew if that was interrupted.
+need_prefix() {
+  [[ ! -f $2/installed ]] || return 0
+  need_conda "$1"
+  say "installing from conda-forge into ${2#"$root"/}: ${*:3}"
+  rm -rf "$2"
+  $conda create --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2 ||
+    die "$conda could not install $1"
+  touch "$2/installed"
+}
+
+# Sets $pytorch_python to a Python with PyTorch, and the libraries that define the reference models.
+need_pytorch() {
+  local prefix=$deps/pytorch-2.13.0
+  pytorch_python=$prefix/bin/python
+  need_prefix PyTorch "$prefix" \
+    python=3.11 pytorch-cpu=2.13.0 torchvision timm transformers safetensors numpy
+}
 
 # Sets $nanobind to the folder of that package, which holds its C++ sources.
 need_nanobind() {
@@ -138,7 +144,7 @@ need_tensorflow() {
   [[ ! -f $venv/installed ]] || return 0
   need_pytorch
   say "installing TensorFlow from PyPI into ${venv#"$root"/}"
-  "$(realpath "$pytorch_python")" -m venv --clear "$(realpath -m "$venv")"
+  "$pytorch_python" -m venv --clear "$venv"
   "$tensorflow_python" -m pip install --quiet --no-compile tensorflow-cpu==$version >&2
   touch "$venv/installed"
 }
@@ -146,21 +152,13 @@ need_tensorflow() {
 # Sets $newest to a prefix with the newest g++ and Eigen; tools/newest-g++ names it too.
 need_newest() {
   newest=$deps/newest-gxx-16.2.0
-  [[ ! -x $newest/bin/g++ ]] || return 0
-  need_conda "the newest g++"
-  say "installing g++ and Eigen from conda-forge into ${newest#"$root"/}"
-  $conda create --yes --quiet --prefix "$newest" --override-channels --channel conda-forge \
-    gxx=16.2.0 eigen=5.0.1 >&2
+  need_prefix "the newest g++" "$newest" gxx=16.2.0 eigen=5.0.1
 }
 
 # Sets $onednn to a prefix with oneDNN. Debian's is a major version older.
 need_onednn() {
   onednn=$deps/onednn-3.13.4
-  [[ ! -f $onednn/lib/libdnnl.so ]] || return 0
-  need_conda oneDNN
-  say "installing oneDNN from conda-forge into ${onednn#"$root"/}"
-  $conda create --yes --quiet --prefix "$onednn" --override-channels --channel conda-forge \
-    'onednn=3.13.4=omp*' >&2
+  need_prefix oneDNN "$onednn" 'onednn=3.13.4=omp*'
 }
 
 # Sets $peers_python to a Python with PyTorch and ONNX, and $onnxruntime to a prefix with ONNX
@@ -172,7 +170,7 @@ need_onnxruntime() {
   ! cmp -s "$wanted" "$venv/requirements.txt" || return 0
   need_conda "ONNX Runtime's C++ interface"
   say "installing from PyPI into ${venv#"$root"/}: $(grep -v '^#' "$wanted" | xargs)"
-  "$(realpath "$pytorch_python")" -m venv --clear --system-site-packages "$(realpath -m "$venv")"
+  "$pytorch_python" -m venv --clear --system-site-packages "$venv"
   "$peers_python" -m pip install --quiet --requirement "$wanted" >&2
   mkdir -p "$onnxruntime/lib"
   from_conda_forge $conda 'onnxruntime-cpp=1.24.2=*cpu' "$onnxruntime/include" onnxruntime
