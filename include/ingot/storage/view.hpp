@@ -110,7 +110,6 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
              (std::is_lvalue_reference_v<X> || detail::is_view<X>) &&
              std::convertible_to<decltype(std::declval<X>().data()), T*>)
   INGOT_DETAIL_TAGGED view(X&& x)
-
       : base(static_cast<std::conditional_t<std::is_const_v<T>, const detail::bare<X>&, X&>>(x)
                  .data(),
              sizes::of_axes(detail::access::storage(x).shape.values)) {}

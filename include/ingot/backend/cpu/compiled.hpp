@@ -4,7 +4,7 @@
 // limit the steps in one. `Source` has the captured graph in `value`.
 #pragma once
 
-#include <ingot/backend/cpu/executable.hpp>
+#include <ingot/backend/cpu/barrier.hpp>
 #include <ingot/backend/cpu/layout.hpp>
 
 #include <ingot/schedule/memory.hpp>
@@ -230,7 +230,7 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
     if (kind >= kernel_kind::contraction && kind <= kernel_kind::call) return false;
     elements += lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), 1 << 20);
   }
-  return s.sizes.size == 0 && s.kernels.size - s.early_kernels <= 8 && elements <= 16384;
+  return s.sizes.size == 0 && s.kernels.size - s.early_kernels <= 8 && elements <= most_tiny_work;
 }
 
 template <class Source>

@@ -5,11 +5,15 @@
 
 namespace ingot::detail {
 
+/// The most iterations in a graph that becomes straight-line code; see `is_tiny`.
+inline constexpr i64 most_tiny_work = 1 << 14;
+
 /// A row kernel that is one sum of products can run as a matrix product whose left operand changes
 /// from column to column, as a depthwise convolution does. Returns the loop of those columns, or
 /// -1.
 constexpr int lanewise_columns(const strided_kernel& k) {
-  constexpr i64 fewest_columns = 8, fewest_rows = 6, least_work = 1 << 15;
+  constexpr i64 fewest_columns = 8, fewest_rows = 6;
+  constexpr i64 least_work = 2 * most_tiny_work;  // Straight-line code can hold no product.
   int sum = 0;
   for (int id = 1; id < k.g.size() && sum >= 0; ++id)
     if (is_reduction(k.g[id].op)) sum = sum ? -1 : id;

@@ -114,24 +114,18 @@ class team {
   [[gnu::noinline]] void run(job j, int first, int end, const i64* words) {
     j.stride = j.scratch_bytes + table_bytes(j.e, j.buffer_count);
     j.float_mode = float_control::mode();
-    for (int i = 0; i < end; ++i) {
-      const launch& l = j.e.launches.data[i];
-      j.kernel = &l, j.words = words ? words : l.words.data;
-      if (words) words += l.words.size;
-      if (i < first) continue;
-      if (l.border_word) clear_borders(j.words + l.border_word, j.buffers);
-      j.shares = shares_for(l, j.words);
+    for_each_launch(j.e, first, end, words, j.buffers, [&](const launch& l, const i64* own) {
+      j.kernel = &l, j.words = own, j.shares = shares_for(l, own);
       if (j.shares < 2) l.run[j.set](j.words, j.buffers);
       else if (users_) users_->run(j.shares, run_share, &j);
       else own_.run(j.shares, run_share, &j);
-    }
+    });
   }
 };
 
 /// For a call that is never divided.
 struct no_team {
   no_team(int size, thread_pool*) { check_thread_count(size); }
-  static bool is_shared() { return false; }
   static i64 room(const cpu_executable&, int, scratch_need need) { return need.any; }
 };
 

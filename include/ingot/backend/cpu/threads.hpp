@@ -1,12 +1,13 @@
 // The threads that share a program's kernels: the user's, or the program's own.
 #pragma once
 
-#include <ingot/storage/block.hpp>
+#include <ingot/storage/memory.hpp>
 
 #include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
+#include <cstring>
 #include <ctime>
 
 namespace ingot {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/translate.hpp>
-#include <ingot/storage/block.hpp>
+#include <ingot/storage/memory.hpp>
 
 namespace ingot::detail {
 

@@ -1,7 +1,7 @@
 // The memory in which a call keeps its intermediate values.
 #pragma once
 
-#include <ingot/storage/block.hpp>
+#include <ingot/storage/memory.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
