@@ -5,7 +5,10 @@
 #include <ingot/io.hpp>
 #include <vector>
 
+#include "models/amplifier.hpp"
+
 using namespace ingot;
+using models::amplifier;
 
 // The bytes of amp.safetensors, which amp_train.py wrote and the build spells out as numbers.
 constexpr unsigned char weights[] = {
@@ -13,29 +16,13 @@ constexpr unsigned char weights[] = {
 };
 constexpr int sample_rate = 48000;  // what the model was trained at
 
-struct memory {
-  tensor<float, 32> h, c;
-};
-
-struct amplifier {
-  nn::lstm_cell<1, 32> lstm;
-  nn::linear<32, 1> out;
-
-  constexpr auto operator()(memory& state, const auto& sample) const {
-    const auto [h, c] = lstm(sample, state.h, state.c);
-    state.h = h;
-    state.c = c;
-    return out(h);
-  }
-};
-
 // A plug-in would keep one of these as a member; its header then needs only <ingot/tensor.hpp>.
-using processor = program<tensor<float, 1>(memory&, view<const float, 1>)>;
+using processor = program<tensor<float, 1>(amplifier::memory&, view<const float, 1>)>;
 
 processor make_processor() {
   amplifier model;
   load(model, std::as_bytes(std::span(weights)), {.rename = {{"_l0", ""}}});  // nn.LSTM's layer 0
-  memory example;
+  amplifier::memory example;
   return freeze(cpu{.flush_denormals = true}, model, example, tensor<float, 1>());
 }
 
@@ -55,7 +42,7 @@ int main(int argc, char** argv) try {
   if (out.error()) fail(argv[2], out.strError());
 
   processor process = make_processor();
-  std::vector<memory> state(channels);
+  std::vector<amplifier::memory> state(channels);
   std::vector<float> block(256 * state.size());
   while (const sf_count_t count = in.read(block.data(), std::ssize(block))) {
     for (sf_count_t i = 0; i < count; ++i) {  // no allocation, lock or system call

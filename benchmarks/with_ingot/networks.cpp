@@ -1,6 +1,7 @@
 // Networks so small that a call takes well under a microsecond.
 #include <memory>
 
+#include "../../examples/models/amplifier.hpp"
 #include "support.hpp"
 
 namespace bench {
@@ -18,27 +19,11 @@ job network(buffers& memory) {
   return into_output<1, 4>(memory, freeze(read<small_network>(memory), x), x);
 }
 
-struct lstm_state {
-  tensor<float, 32> h, c;
-};
-
-struct recurrent_network {
-  nn::lstm_cell<1, 32> lstm;
-  nn::linear<32, 1> out;
-
-  constexpr auto operator()(lstm_state& state, const auto& sample) const {
-    const auto [h, c] = lstm(sample, state.h, state.c);
-    state.h = h;
-    state.c = c;
-    return out(h);
-  }
-};
-
 job lstm_step(buffers& memory) {
   const auto x = input<1>(memory, "x");
   view<float, 1> y(memory.output(1));
-  const auto state = std::make_shared<lstm_state>();
-  auto step = freeze(read<recurrent_network>(memory), *state, x);
+  const auto state = std::make_shared<models::amplifier::memory>();
+  auto step = freeze(read<models::amplifier>(memory), *state, x);
   job work = repeat([=]() mutable { step.into(y, *state, x); });
   work.restart = [=] { *state = {}; };
   return work;
