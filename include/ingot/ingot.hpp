@@ -24,3 +24,4 @@
 #include <ingot/ops/read.hpp>
 
 #include <ingot/tensor.hpp>
+#include <ingot/version.hpp>

@@ -2,3 +2,5 @@
 #pragma once
 
 #include <ingot/interop/python/export.hpp>
+
+#include <ingot/ingot.hpp>

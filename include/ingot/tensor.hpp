@@ -4,4 +4,3 @@
 #include <ingot/storage/program.hpp>
 #include <ingot/storage/tensor.hpp>
 #include <ingot/storage/view.hpp>
-#include <ingot/version.hpp>

@@ -94,7 +94,7 @@ TEST_CASE("a tensor is a matrix or a vector to Eigen, which can write to it") {
   tensor<float, 2, 3> a{{1, 2, 3}, {4, 5, 6}};
   const tensor<float, 3> x{1, 0, -2};
   tensor<float, batch> y(batch(2));
-  as_eigen(y) = as_eigen(a) * as_eigen(x);
+  as_eigen(y).noalias() = as_eigen(a) * as_eigen(x);
   CHECK(holds(y, {-5, -8}));
   CHECK(as_eigen(a).data() == a.data());
   CHECK(std::same_as<decltype(as_eigen(x)), Eigen::Map<const Eigen::Vector3f>>);

@@ -80,8 +80,14 @@ class Autograd(unittest.TestCase):
         assert_close(torch.autograd.grad(got, one), torch.autograd.grad(expected, one))
 
     def test_gradcheck(self):
+        def integers_last(results):  # which gradcheck needs, with PyTorch's own ops too
+            if isinstance(results, torch.Tensor):
+                return results
+            return tuple(sorted(results, key=lambda y: not y.is_floating_point()))
+
         for op, arguments, _ in samples():
-            self.assertTrue(torch.autograd.gradcheck(op, arguments))
+            checked = torch.autograd.gradcheck(lambda *x, op=op: integers_last(op(*x)), arguments)
+            self.assertTrue(checked)
 
     def test_opcheck(self):
         for op, arguments, _ in samples():

@@ -3,8 +3,6 @@
 
 #include <ingot/interop/python/binding.hpp>
 
-#include <ingot/ingot.hpp>
-
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
