@@ -24,9 +24,9 @@ template <class Source>
 struct eigen_passes {
   /// Without calls or rules, it is the graph that the other backends start from.
   static constexpr bool plain = Source::value.callees.size == 0 && !Source::value.options.has_rules;
-  static constexpr inlining inlined = plain ? inlining::all_but_barriers : inlining::all;
   struct resolved {
-    static constexpr const auto& value = differentiated<Source, inlined, plain>;
+    static constexpr const auto &value = differentiated < Source,
+                                plain ? inlining::all_but_barriers : inlining::all, plain > ;
   };
   static constexpr const auto& tensors = snug<resolved>;
   static constexpr auto plan = kept_schedule<tensors.room()>::of(unscheduled(tensors.borrow()));
