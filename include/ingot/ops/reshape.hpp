@@ -1,6 +1,8 @@
 // The ops that rearrange or repeat whole axes.
 #pragma once
 
+#include <ingot/ops/choose.hpp>
+#include <ingot/ops/convert.hpp>
 #include <ingot/ops/math.hpp>
 
 namespace ingot {
