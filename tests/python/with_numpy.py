@@ -35,7 +35,7 @@ class Values(unittest.TestCase):
         self.assertFalse({"torch", "tensorflow"} & set(sys.modules))
 
     def test_numbers_keywords_and_several_results(self):
-        given = mixed_arguments(scale=np.float32(2), shift=np.int8(1))
+        given = mixed_arguments(scale=np.float32(2), shift=np.int8(1), negate=np.True_)
         picked, doubled, total = test_ops.mixed(given["table"], **dict(list(given.items())[1:]))
         np.testing.assert_allclose(picked, -2 * given["table"][[4, 1]] * given["x"])
         np.testing.assert_array_equal(doubled, np.array([6, 0]), strict=True)

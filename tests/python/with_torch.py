@@ -10,6 +10,7 @@ from fused_ops import snake
 import torch
 import train
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.autograd import forward_ad
 from torch.testing import assert_close
 
 
@@ -114,6 +115,13 @@ class Autograd(unittest.TestCase):
             with self.assertRaisesRegex(RuntimeError, "no autograd formula"):
                 (dx * x).sum().backward()
 
+    def test_forward_mode_is_an_error_and_not_a_zero(self):
+        x, row = leaf(2, 3, 2), leaf(3)
+        with self.assertRaisesRegex(NotImplementedError, "'alpha' has a tangent"):
+            torch.func.jvp(lambda alpha: snake(x, alpha, row), (row,), (row,))
+        with forward_ad.dual_level(), self.assertRaisesRegex(NotImplementedError, "'x' has a"):
+            snake(forward_ad.make_dual(x, x), row, row)
+
     def test_a_model_trains_as_it_does_with_pytorchs_ops(self):
         class ByTorch(train.Snake):
             def forward(self, x):
@@ -135,6 +143,7 @@ class Calls(unittest.TestCase):
             (row.half(), TypeError, "'beta' has the dtype float16"),
             (leaf(4), ValueError, "4 in 'beta', but 3 in 'x'"),
             (row.to("meta"), ValueError, "'beta' is on the device meta"),
+            (row.to_sparse(), TypeError, "'beta' is a torch.sparse_coo tensor"),
             (row.detach().numpy(), TypeError, "'beta' must be a torch.Tensor"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(kind, words):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from signature import Array, Given, Overloads, Pass, Signature
     from tensorflow_op import call_tensorflow
-    from torch_op import define_torch_op
+    from torch_op import check_torch, define_torch_op
 
 OVERLOADS: "dict[str, Overloads]" = {}
 TORCH_OPS: dict[str, Any] = {}
@@ -43,6 +43,11 @@ def call_numpy(op: "Overloads", given: Sequence[Any]) -> list[Any]:
     outputs = [np.empty(shape, dtype) for dtype, shape in chosen.results(dims)]
     chosen.run(inputs + outputs)
     return outputs
+
+
+def is_boolean(x: object) -> bool:
+    """NumPy's bool, unlike its other numbers, is of none of Python's classes."""
+    return isinstance(x, bool) or ("numpy" in sys.modules and type(x) is sys.modules["numpy"].bool_)
 
 
 class Op:
@@ -86,6 +91,7 @@ class Op:
         torch, tf = sys.modules.get("torch"), sys.modules.get("tensorflow")
         if torch is not None and any(isinstance(x, torch.Tensor) for x in given):
             arguments = self._checked(given, (torch.Tensor,), "a torch.Tensor")
+            check_torch(op, arguments)
             register_with_torch(self._torch_name)
             outputs = getattr(getattr(torch.ops, self._namespace), op.name)(*arguments)
             if isinstance(outputs, torch.Tensor):
@@ -113,8 +119,8 @@ class Op:
                 if not -(2**63) <= int(x) < 2**63:
                     raise OverflowError(f"{op.name}: '{name}' does not fit 64 bits")
                 result.append(int(x))
-            elif kind == "bool" and isinstance(x, bool):
-                result.append(x)
+            elif kind == "bool" and is_boolean(x):
+                result.append(bool(x))
             else:
                 wanted = tensor if kind == "Tensor" else f"a Python {kind}"
                 raise TypeError(f"{op.name}: '{name}' must be {wanted}, not {type(x).__name__}")

@@ -16,6 +16,22 @@ def describe_torch(inputs: Sequence[Any]) -> "list[Given | None]":
     ]
 
 
+def check_torch(op: "Overloads", arguments: Sequence[Any]) -> None:
+    """PyTorch would not name a sparse argument, and would drop a tangent in silence."""
+    import torch
+
+    for name, x in zip(op.names, arguments, strict=True):
+        if not isinstance(x, torch.Tensor):
+            continue
+        if x.layout != torch.strided or x.is_nested:
+            layout = "nested" if x.is_nested else x.layout
+            raise TypeError(f"{op.name}: '{name}' is a {layout} tensor, but must be a dense one")
+        if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+            raise NotImplementedError(
+                f"{op.name}: '{name}' has a tangent, but an exported op has no forward mode"
+            )
+
+
 def define_torch_pass(op: "Overloads", name: str, schema: str, backward: bool) -> "Array":
     import torch
 
