@@ -51,6 +51,8 @@ if not meson.is_subproject()
 endif
 if get_option('python') != '' and not meson.is_cross_build()
   subdir('examples/python')
+elif testing_files or get_option('benchmarks')
+  error('The tests and the benchmarks need the options python and nanobind_dir, which tools/run sets')
 endif
 if get_option('examples') or testing_files
   subdir('examples')

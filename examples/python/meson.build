@@ -1,6 +1,7 @@
 # Builds the Python module of fused_ops.cpp, with the copy of nanobind that each module carries.
 module_python = find_program(get_option('python'))
 nanobind_dir = get_option('nanobind_dir')
+assert(nanobind_dir != '', 'With the option python, set nanobind_dir to the folder of that package')
 python_headers = run_command(
   module_python,
   ['-c', 'import sysconfig; print(sysconfig.get_path("include"))'],
