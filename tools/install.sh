@@ -1,7 +1,8 @@
 # Installs what tools/run needs: Debian packages system-wide, and everything else under .deps/.
 # shellcheck shell=bash disable=SC2154  # sourced by tools/run, which sets $root
 
-deps=$root/.deps
+# Environments record their own paths, which must not lead through a link.
+deps=$(realpath -m "$root/.deps")
 
 # Messages go to stderr, because the stdout of `tools/run flags` is read by programs.
 say() { echo "tools/run: $*" >&2; }
@@ -81,6 +82,9 @@ need_libraries() {
   need_headers boost-pfr libboost-headers=1.91.0 boost/pfr boost/pfr.hpp
 }
 
+# Provides what <ingot/dlpack.hpp> includes, after need_libraries.
+need_dlpack() { need_headers dlpack dlpack=1.3 dlpack; }
+
 # Puts the Python tools of tools/requirements.txt on the PATH.
 need_python_tools() {
   local venv=$deps/venv wanted=$root/tools/requirements.txt
@@ -94,36 +98,67 @@ need_python_tools() {
   PATH=$venv/bin:$PATH
 }
 
-# Sets $pytorch_python to a Python with PyTorch, and the libraries that define the reference models.
-need_pytorch() {
-  local prefix=$deps/pytorch-2.13.0 client
-  pytorch_python=$prefix/bin/python
-  for client in micromamba mamba conda; do
-    if [[ ! -x $pytorch_python ]] && have $client; then
-      say "installing PyTorch, torchvision, timm and transformers from conda-forge into ${prefix#"$root"/}"
-      $client create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-        python=3.11 pytorch-cpu=2.13.0 torchvision timm transformers safetensors numpy >&2
-    fi
-  done
-  [[ -x $pytorch_python ]] || die "PyTorch comes from conda-forge: install micromamba, mamba or conda"
-}
-
-# Sets $conda to a client for conda-forge.
-need_conda() {
+# Sets $conda to a client for conda-forge, if there is one.
+have_conda() {
   for conda in micromamba mamba conda; do
     if have $conda; then return; fi
   done
-  die "$1 comes from conda-forge: install micromamba, mamba or conda"
+  false
+}
+
+need_conda() { have_conda || die "$1 comes from conda-forge: install micromamba, mamba or conda"; }
+
+# need_prefix WHAT PREFIX SPEC...: installs packages of conda-forge, anew if that was interrupted.
+need_prefix() {
+  [[ ! -f $2/installed ]] || return 0
+  need_conda "$1"
+  say "installing from conda-forge into ${2#"$root"/}: ${*:3}"
+  rm -rf "$2"
+  $conda create --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2 ||
+    die "$conda could not install $1"
+  touch "$2/installed"
+}
+
+# Sets $pytorch_python to a Python with PyTorch, and the libraries that define the reference models.
+need_pytorch() {
+  local prefix=$deps/pytorch-2.13.0
+  pytorch_python=$prefix/bin/python
+  need_prefix PyTorch "$prefix" \
+    python=3.11 pytorch-cpu=2.13.0 torchvision timm transformers safetensors numpy
+}
+
+# Sets $nanobind to the folder of that package, which holds its C++ sources.
+need_nanobind() {
+  local version=3.1.0
+  nanobind=$deps/nanobind-$version/nanobind
+  [[ ! -d $nanobind ]] || return 0
+  say "installing nanobind from PyPI into .deps/nanobind-$version"
+  (need_python_tools && pip install --quiet --no-deps --target "${nanobind%/*}" nanobind==$version >&2)
+}
+
+# Sets $tensorflow_python to a Python with TensorFlow, of the same version as PyTorch's.
+need_tensorflow() {
+  local version=2.21.0
+  local venv=$deps/tensorflow-$version
+  tensorflow_python=$venv/bin/python
+  [[ ! -f $venv/installed ]] || return 0
+  need_pytorch
+  say "installing TensorFlow from PyPI into ${venv#"$root"/}"
+  "$pytorch_python" -m venv --clear "$venv"
+  "$tensorflow_python" -m pip install --quiet --no-compile tensorflow-cpu==$version >&2
+  touch "$venv/installed"
+}
+
+# Sets $newest to a prefix with the newest g++ and Eigen; tools/newest-g++ names it too.
+need_newest() {
+  newest=$deps/newest-gxx-16.2.0
+  need_prefix "the newest g++" "$newest" gxx=16.2.0 eigen=5.0.1
 }
 
 # Sets $onednn to a prefix with oneDNN. Debian's is a major version older.
 need_onednn() {
   onednn=$deps/onednn-3.13.4
-  [[ ! -f $onednn/lib/libdnnl.so ]] || return 0
-  need_conda oneDNN
-  say "installing oneDNN from conda-forge into ${onednn#"$root"/}"
-  $conda create --yes --quiet --prefix "$onednn" --override-channels --channel conda-forge \
-    'onednn=3.13.4=omp*' >&2
+  need_prefix oneDNN "$onednn" 'onednn=3.13.4=omp*'
 }
 
 # Sets $peers_python to a Python with PyTorch and ONNX, and $onnxruntime to a prefix with ONNX
@@ -135,7 +170,7 @@ need_onnxruntime() {
   ! cmp -s "$wanted" "$venv/requirements.txt" || return 0
   need_conda "ONNX Runtime's C++ interface"
   say "installing from PyPI into ${venv#"$root"/}: $(grep -v '^#' "$wanted" | xargs)"
-  "$(realpath "$pytorch_python")" -m venv --clear --system-site-packages "$(realpath -m "$venv")"
+  "$pytorch_python" -m venv --clear --system-site-packages "$venv"
   "$peers_python" -m pip install --quiet --requirement "$wanted" >&2
   mkdir -p "$onnxruntime/lib"
   from_conda_forge $conda 'onnxruntime-cpp=1.24.2=*cpu' "$onnxruntime/include" onnxruntime

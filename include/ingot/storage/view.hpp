@@ -110,7 +110,6 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
              (std::is_lvalue_reference_v<X> || detail::is_view<X>) &&
              std::convertible_to<decltype(std::declval<X>().data()), T*>)
   INGOT_DETAIL_TAGGED view(X&& x)
-
       : base(static_cast<std::conditional_t<std::is_const_v<T>, const detail::bare<X>&, X&>>(x)
                  .data(),
              sizes::of_axes(detail::access::storage(x).shape.values)) {}
@@ -135,6 +134,9 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
   using base = detail::view_base<T, shape<Dims...>, true>;
   friend detail::access;
   constexpr strided_view(detail::access key, detail::trace_node* value) : base(key, value) {}
+  INGOT_DETAIL_TAGGED strided_view(detail::access, T* first,
+                                   const detail::sizes<shape<Dims...>>& shape)
+      : base(first, shape) {}
 
   /// Takes a stride of any integer type without a narrowing error.
   struct stride {
