@@ -39,6 +39,12 @@ if eigen.found()
   meson.override_dependency('ingot-eigen', ingot_eigen_dep)
 endif
 
+# Only <ingot/opencl.hpp> needs OpenCL's headers. It loads the library at run time.
+if cpp.has_header('CL/cl.h', args: dependency_args, required: get_option('tests') and not meson.is_cross_build())
+  ingot_opencl_dep = declare_dependency(dependencies: [ingot_dep, cpp.find_library('dl', required: false)])
+  meson.override_dependency('ingot-opencl', ingot_opencl_dep)
+endif
+
 # Only <ingot/io.hpp> needs these.
 testing_files = get_option('tests') and not meson.is_cross_build()
 json = dependency('nlohmann_json', version: '>=3.9', required: testing_files, disabler: true)

@@ -7,7 +7,7 @@ strict = ['-Wall', '-Wextra', '-Wpedantic', '-Wshadow', '-Werror']
 test_dep = declare_dependency(
   compile_args: strict,
   include_directories: '.',
-  dependencies: [ingot_eigen_dep] + (meson.is_cross_build() ? [] : [ingot_io_dep]),
+  dependencies: [ingot_eigen_dep] + (meson.is_cross_build() ? [] : [ingot_io_dep, ingot_opencl_dep]),
 )
 # For the tests that run the compiler themselves.
 compile = cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include']
@@ -51,6 +51,7 @@ if meson.is_cross_build()
 endif
 
 subdir('onnx')
+subdir('opencl')
 subdir('pytorch')
 
 subdir('eigen')

@@ -1,5 +1,5 @@
 // The `opencl` backend, and `image`. It needs the OpenCL headers; the library is found at run time.
 #pragma once
 
-#include <ingot/backend/opencl/image.hpp>
+#include <ingot/interop/image.hpp>
 #include <ingot/ingot.hpp>

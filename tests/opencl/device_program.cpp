@@ -73,7 +73,7 @@ struct device_program::state {
     const port_info& port = ports[p];
     port_memory made{element_of(g.ports[p].type), {}, {}};
     if (setup.passes_images && made.type == dtype::float32 && port.rank == 4 && port.bytes > 0 &&
-        !port.frozen && (p >= g.inputs || port.use.written < 0))
+        !port.frozen && !g.ports[p].strides && (p >= g.inputs || port.use.written < 0))
       made.image = {{port.sizes[0], port.sizes[1], port.sizes[2], port.sizes[3]},
                     setup.storage == ingot::storage::image_half,
                     {},

@@ -9,6 +9,8 @@
 #include <ingot/core/error.hpp>
 #include <sstream>
 
+#include "pytorch/on_device.hpp"
+
 namespace pytorch {
 namespace {
 
@@ -114,12 +116,15 @@ void report(const sample& s, const output& o, const char* reference, const std::
                 found);
 }
 
-void check_answers(const sample& s, const arrays& got) {
+/// `loosest` is for results that were computed in a narrower type than their own.
+void check_answers(const sample& s, const arrays& got, tolerance loosest = {0, 0}) {
+  REQUIRE(got.size() == s.outputs.size());
   const bool fixed = std::ranges::all_of(s.inputs, &array::fixed);
   for (std::size_t i = 0; i < got.size(); ++i) {
-    const output& o = s.outputs[i];
+    output o = s.outputs[i];
     tolerance within = tolerance_of(o.expected.dtype);
     if (o.relative && o.expected.dtype == "f64") within.floor = 1e-300L;
+    if (within.ratio > 0 && within.ratio < loosest.ratio) within = loosest, o.signed_zeros = false;
     report(s, o, "PyTorch",
            fixed && !got[i].fixed ? "a run-time dim" : differences(got[i], o, within, s));
   }
@@ -184,13 +189,35 @@ void check_second_order(const sample& s, runner first, runner second) {
     check_slope(s, s.outputs[k], got[k], estimates[k], "finite differences, at second order");
 }
 
+/// Only `float` goes into images, so the smooth samples of doubles also run in `float`.
+void check_on_device(const std::vector<sample>& samples, graph_source captured) {
+  using ingot::storage;
+  for (const storage kind : {storage::buffer, storage::image, storage::image_half})
+    for (const bool narrows : {false, true}) {
+      INFO("with ", std::string(support::name_of(kind)), std::string(narrows ? ", in float" : ""));
+      const on_device run(captured, kind, narrows);
+      for (const sample& s : samples) {
+        INFO("sample: ", s.label);
+        if (narrows && !(s.smooth && run.has_products())) continue;
+        if (s.outputs.empty()) {
+          CHECK_THROWS_AS(run(s.inputs), ingot::error);
+          continue;
+        }
+        const arrays got = run(s.inputs);
+        const bool halves = kind == storage::image_half && run.read_images();
+        check_answers(s, got, {halves ? 2e-2L : narrows ? 2e-5L : 0, 1});
+      }
+    }
+}
+
 }  // namespace
 
-void check(const char* path, int number, runner first, runner second) {
+void check(const char* path, int number, graph_source captured, runner first, runner second) {
   static std::ifstream file(path);
   static std::vector<std::vector<sample>> functions;
   while (std::ssize(functions) <= number) functions.push_back(read_function(file));
   REQUIRE_MESSAGE(file.good(), "cannot read ", std::string(path));
+  if (std::getenv("INGOT_TEST_OPENCL")) return check_on_device(functions[number], captured);
 
   for (sample& s : functions[number]) {
     INFO("sample: ", s.label);
@@ -199,7 +226,6 @@ void check(const char* path, int number, runner first, runner second) {
       continue;
     }
     const arrays got = first(s.inputs);
-    REQUIRE(got.size() == s.outputs.size());
     check_answers(s, got);
     if (s.smooth && second) check_first_order(s, first, got), check_second_order(s, first, second);
   }

@@ -108,14 +108,16 @@ def source_of(f: Function, number: int) -> list[str]:
             second_results += [f"grad(slope{i}, {x})" for x in (f"dy{i}", *variables)]
 
     lines += body("first", list(types), steps, results)
-    runners = [f"run<{', '.join([variant.backend, 'decltype(first)', *types.values()])}>"]
+    first, is_eager = ", ".join(["decltype(first)", *types.values()]), variant.backend == "eager"
+    runners = ["nullptr" if is_eager else f"graph_of<{first}>", f"run<{variant.backend}, {first}>"]
     if variant.is_main and f.has_slopes():
         types |= directions
         lines += body("second", list(types), steps + second_steps, second_results)
         runners.append(f"run<eigen, decltype(second), {', '.join(types.values())}>")
     name = f"{variant.name}: {f.cases[0].row.ingot}".replace('"', "'")
     call = f"check(data, {number}, {', '.join(runners)});"
-    return [*lines, f'TEST_CASE("{name}") {{ {call} }}', "}", ""]
+    suite = ' * doctest::test_suite("eager")' if is_eager else ""
+    return [*lines, f'TEST_CASE("{name}"{suite}) {{ {call} }}', "}", ""]
 
 
 def spell(array: Array, only_finite: bool = False) -> str:

@@ -1,7 +1,7 @@
 # Declares the comparisons with PyTorch: one program for each topic of the case table.
 test('pytorch/table', python, args: ['-B', files('check_table.py')])
 
-pytorch_check = static_library('pytorch_check', 'check.cpp', dependencies: test_dep)
+pytorch_check = static_library('pytorch_check', 'check.cpp', 'on_device.cpp', dependencies: test_dep)
 
 # These programs are large and run briefly, so they are not optimised, and hold one instruction set.
 one_set = x86 and not meson.is_cross_build() ? ['-march=native'] : []
@@ -19,8 +19,12 @@ foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml'
     cpp_args: one_set,
     override_options: ['optimization=0'],
     dependencies: test_dep,
-    link_with: pytorch_check,
+    link_with: [pytorch_check, device_program],
     link_whole: topic == 'types' ? [] : [doctest_main],
   )
   test('pytorch/' + topic, program, timeout: 600)
+  if topic != 'types'
+    test('pytorch/opencl/' + topic, program, args: '--test-suite-exclude=eager',
+         env: on_pocl + {'INGOT_TEST_OPENCL': '1'}, timeout: 3600)
+  endif
 endforeach

@@ -15,9 +15,7 @@ struct eager {};
 
 template <class T>
 const char* name_of() {
-  constexpr const char* names[] = {"bool", "u8",  "i8",   "i16", "i32",
-                                   "i64",  "f16", "bf16", "f32", "f64"};
-  return names[static_cast<int>(ingot::detail::dtype_v<T>)];
+  return dtype_names[static_cast<int>(ingot::detail::dtype_v<T>)];
 }
 
 template <class Tensor, int Axis = 0, class... Sized>
@@ -67,6 +65,12 @@ template <class Backend, class Body, class... Tensor>
 auto call(const Tensor&... x) {
   if constexpr (std::same_as<Backend, eager>) return Body{}(x...);
   else return ingot::prepare(Backend{}, ingot::function{Body{}}, x...)(x...);
+}
+
+template <class Body, class... Tensor>
+ingot::detail::graph graph_of() {
+  using namespace ingot::detail;
+  return borrow_snug<source_of<decltype(capture_for<definition<Body>, const Tensor&...>())>>();
 }
 
 template <class Backend, class Body, class... Tensor>

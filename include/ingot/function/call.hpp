@@ -30,7 +30,8 @@ template <class Parameter, bool KeepsImages, class Argument>
 INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   using wanted = bare<typename Parameter::stand_in>;
   if constexpr (is_frozen<bare<Argument>>) return *argument.value;
-  else if constexpr (!is_traced<wanted> || (KeepsImages && on_device<Argument>)) return (argument);
+  else if constexpr (!is_traced<wanted> || (KeepsImages && on_device<Argument> && !Parameter::strided))
+    return (argument);
   else if constexpr (!is_stored<Argument>)
     return tensor_for<wanted>(std::forward<Argument>(argument));
   else if constexpr (storage_of<Argument>::strided && !Parameter::strided)

@@ -1,6 +1,7 @@
 // The values of the Eigen backend: strided arrays that hold floats as double and the rest as i64.
 #pragma once
 
+#include <ingot/backend/interface.hpp>
 #include <cmath>
 #include <ingot/graph/graph.hpp>
 #include <ingot/storage/block.hpp>

@@ -1,0 +1,32 @@
+"""Runs a doctest program on Oclgrind, and fails if that reports anything: under_oclgrind.py COMMAND
+
+Oclgrind exits with 0 whatever it finds, and its wrapper does not catch `dlopen`. So it is made the
+only platform, and its log is read.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DRIVER = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+PRINT_PLATFORMS = """
+from ctypes import *
+cl, ids, count, name = CDLL("libOpenCL.so.1"), (c_void_p * 8)(), c_uint(), create_string_buffer(99)
+cl.clGetPlatformIDs(8, ids, byref(count))
+for each in ids[: count.value]:
+    cl.clGetPlatformInfo(c_void_p(each), 0x0902, c_size_t(99), name, None)
+    print(name.value.decode())
+"""
+
+with tempfile.TemporaryDirectory() as folder:
+    log = Path(folder, "log")
+    Path(folder, "oclgrind.icd").write_text(f"{DRIVER}\n")
+    os.environ.update(OCL_ICD_VENDORS=folder, OCLGRIND_LOG=str(log), OCLGRIND_DATA_RACES="1")
+    os.environ.update(OCLGRIND_CHECK_API="1", OCLGRIND_UNIFORM_WRITES="1")
+    platforms = subprocess.check_output([sys.executable, "-c", PRINT_PLATFORMS], text=True)
+    assert platforms == "Oclgrind\n", f"the platforms are {platforms!r}"
+    ran = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True, check=False)
+    findings = log.read_text() + ran.stderr
+    sys.exit(findings[:20000] or ran.returncode)
