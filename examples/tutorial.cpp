@@ -20,7 +20,7 @@ struct curve {
 
 constexpr function train_step = [](auto& model, auto& opt, auto& rng) {
   const auto x = rand<float, 64, 1>(rng) * 4 - 2;
-  const auto loss = mse_loss(model(x), sin(2 * x));
+  auto loss = mse_loss(model(x), sin(2 * x));
   opt.step(model, loss);
   return loss;
 };
