@@ -13,7 +13,8 @@ foreach name, library : {'onednn': 'dnnl', 'onnxruntime': 'onnxruntime'}
     ),
   }
 endforeach
-needs = prefixed + {'openblas': openblas}
+clblast = declare_dependency(dependencies: [dependency('clblast'), dependency('OpenCL')])
+needs = prefixed + {'openblas': openblas, 'clblast': clblast}
 
 # For each program, its files in peers/.
 targets = {
@@ -30,6 +31,7 @@ targets = {
       'gpt2': [],
       'train_mlp': [],
       'train_cnn': [],
+      'opencl': ['clblast'],
     },
   },
   '_avx2': {
@@ -42,6 +44,8 @@ targets = {
     },
   },
 }
+
+executable('image_counts', 'with_ingot/image_counts.cpp', dependencies: ingot_opencl_dep)
 
 harness = static_library('harness', 'harness/buffers.cpp', 'harness/worker.cpp')
 libraries = {}

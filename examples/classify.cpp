@@ -1,6 +1,7 @@
 // Names what a picture shows, with ResNet-18 or MobileNetV2.
 #include <algorithm>
 #include <cstdio>
+#include <ingot/device.hpp>
 #include <ingot/io.hpp>
 #include <numeric>
 
@@ -11,16 +12,42 @@
 
 using namespace ingot;
 
-constexpr const char* usage = R"(usage: classify PICTURE [MODEL [LOGITS.npy]]
+constexpr const char* usage = R"(usage: classify [--device DEVICE] [--explain] PICTURE [MODEL [LOGITS.npy]]
 MODEL is a folder or a name on the Hugging Face hub: timm/resnet18.a1_in1k (the default) or
 timm/mobilenetv2_100.ra_in1k.
+DEVICE is cpu (the default), eigen, opencl, opencl:image, opencl:image-half or auto.
+--explain prints the kernels, and where each value is kept.
 )";
 
+struct options {
+  device where{"cpu"};
+  bool explains = false;
+  std::vector<const char*> words;  ///< Empty if the command is wrong.
+
+  options(int argc, char** argv) {
+    for (int i = 1; i < argc; ++i) {
+      const std::string_view word = argv[i];
+      if (word == "--device" && i + 1 < argc) {
+        where = device(argv[++i]);
+      } else if (word == "--explain") {
+        explains = true;
+      } else if (word.starts_with('-') || words.size() == 3) {
+        words.clear();
+        return;
+      } else {
+        words.push_back(argv[i]);
+      }
+    }
+  }
+};
+
 template <class Model>
-tensor<float, 1, 1000> run(const hub::fs::path& folder, const picture& image) {
+tensor<float, 1, 1000> run(const options& given, const hub::fs::path& folder, int side) {
+  const picture image = read_picture(given.words[0], side);
   Model model;
   load(model, folder);
-  auto net = freeze(model, image);  // one kernel for each convolution, with its norm and ReLU
+  auto net = freeze(given.where, model, image);  // a convolution, its norm and ReLU are one kernel
+  if (given.explains) std::puts(explain(net).c_str());
   return net(image);
 }
 
@@ -35,8 +62,9 @@ nlohmann::json class_names(const nlohmann::json& config) try {
 }
 
 int main(int argc, char** argv) try {
-  if (argc < 2 || argc > 4 || argv[1][0] == '-') return std::fputs(usage, stderr), 2;
-  const auto folder = hub::folder_of(argc > 2 ? argv[2] : "timm/resnet18.a1_in1k",
+  const options given(argc, argv);
+  if (given.words.empty()) return std::fputs(usage, stderr), 2;
+  const auto folder = hub::folder_of(given.words.size() > 1 ? given.words[1] : "timm/resnet18.a1_in1k",
                                      {"config.json", "model.safetensors"});
   const auto config = exists(folder / "config.json") ? hub::read_json(folder / "config.json")
                                                      : nlohmann::json::object();
@@ -46,9 +74,9 @@ int main(int argc, char** argv) try {
                              ", not a resnet18 or a mobilenetv2_100");
 
   const tensor logits = architecture == "resnet18"
-                            ? run<models::resnet18>(folder, read_picture(argv[1], 235))
-                            : run<models::mobilenet_v2>(folder, read_picture(argv[1], 256));
-  if (argc > 3) save(logits, argv[3]);
+                            ? run<models::resnet18>(given, folder, 235)
+                            : run<models::mobilenet_v2>(given, folder, 256);
+  if (given.words.size() > 2) save(logits, given.words[2]);
 
   const tensor chance = softmax(logits);
   std::array<int, 1000> order{};

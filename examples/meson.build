@@ -19,6 +19,9 @@ amp_weights = custom_target(
 )
 foreach name, libraries : needs
   found = [ingot_io_dep]
+  if name == 'classify'
+    found += [get_variable('ingot_opencl_dep', disabler()), eigen]
+  endif
   foreach library : libraries
     found += dependency(library, include_type: 'system', required: get_option('tests'), disabler: true)
   endforeach

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import chart, measure, report
+from . import chart, image_counts, measure, report
 from .table import ON_AVX2, WORKLOADS
 
 
@@ -49,12 +49,14 @@ def main() -> None:
         names = "".join(f"\n  {each.name}" for each in offered)
         raise SystemExit(f"no workload's name holds any of {arguments.words}; there are:{names}")
     targets = [f"benchmarks/{each.program}{'_avx2' if on_avx2 else ''}" for each in chosen]
-    build(arguments.folder, targets)
+    counters = ["benchmarks/image_counts"] if "benchmarks/opencl" in targets else []
+    build(arguments.folder, targets + counters)
     sys.path.append(str(arguments.folder / "examples/python"))
 
     # The programs inherit this, so that every contender runs on the same core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["THP_MEM_ALLOC_ENABLE"] = "1"  # PyTorch then puts large tensors in huge pages
+    os.environ["POCL_MAX_PTHREAD_COUNT"] = "1"
     print(report.heading(arguments.rounds), flush=True)
     results = []
     for workload, target in zip(chosen, targets, strict=True):
@@ -65,6 +67,8 @@ def main() -> None:
     print(f"\n{report.versions(results)}")
     if arguments.chart:
         arguments.chart.write_text(chart.draw(results))
+    for counter in counters:
+        image_counts.report(arguments.folder / counter)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Every workload, with its goal and the work that it cannot avoid."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
-from . import small
+from . import on_opencl, small
 from .workload import Case, Workload
 
 
@@ -37,6 +38,20 @@ def training(name: str, goal: float, layers: list[int], weights: int) -> Workloa
     flops = 2 * 64 * (3 * sum(layers) - layers[0])
     floats = 3 * weights + 64 * 784
     return Workload(name, f"train_{model}", goal, with_pytorch("training", model), flops, floats)
+
+
+def opencl_product(name: str, m: int, k: int, n: int) -> Workload:
+    on_cpu = product(f"opencl matmul {name}", "opencl", 1, m, k, n)
+    return replace(on_cpu, make=partial(on_opencl.product, m, k, n))
+
+
+def opencl_convolution(
+    name: str, batch: int, inputs: int, outputs: int, window: int, groups: int = 1
+) -> Workload:
+    make = partial(on_opencl.convolution, batch, inputs, outputs, window, groups)
+    pixels, weights = batch * 56 * 56, outputs * inputs // groups * window**2
+    floats = pixels * (inputs + outputs) + weights
+    return Workload(f"opencl {name}", "opencl", 1, make, 2 * pixels * weights, floats)
 
 
 WORKLOADS = [
@@ -81,6 +96,12 @@ WORKLOADS = [
         copies=True,
         passes=sum(range(56, 72)) / 71,
     ),
+    opencl_product("256", 256, 256, 256),
+    opencl_product("200x500x330", 200, 500, 330),
+    opencl_convolution("3x3 32-32", 1, 32, 32, 3),
+    opencl_convolution("3x3 32-32, batch 2", 2, 32, 32, 3),
+    opencl_convolution("depthwise 3x3 32", 1, 32, 32, 3, groups=32),
+    opencl_convolution("1x1 32-64", 1, 32, 64, 1),
 ]
 
 # The programs that are also built with peers that keep to AVX2.
