@@ -62,5 +62,5 @@ TEST_CASE("a max pool's padding is not zero") {
   constexpr function f = [](const auto& x) {
     return flatten(max_pool2d<3, {.stride = 1, .padding = 1}>(x));
   };
-  gives<1, 1, 2, 2>({-1, -1, -1, -1}, f, tensor<float, 1, 1, 2, 2>{-1, -2, -3, -4});
+  gives<1, 1, 2, 2>({-1, -1, -1, -1}, f, tensor(reshape<1, 1, 2, 2>(-1 - arange<float, 4>())));
 }

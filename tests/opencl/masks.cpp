@@ -4,6 +4,7 @@
 // every work-item is run here on a model of an image. The Eigen backend says what is right.
 #include <doctest/doctest.h>
 
+#include <ingot/graph/window.hpp>
 #include <ingot/backend/opencl/unroll.hpp>
 #include <random>
 
