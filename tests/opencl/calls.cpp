@@ -40,7 +40,7 @@ TEST_CASE("a run-time dim takes any size") {
 }
 
 TEST_CASE("a step of training updates its weights") {
-  constexpr function step = [](auto& w, const auto& x, double rate) {
+  constexpr function step = [](auto& w, const auto& x, auto rate) {
     const auto loss = sum(square(matmul(x, w)));
     w -= rate * grad(loss, w);
     return loss;

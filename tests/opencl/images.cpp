@@ -60,7 +60,7 @@ TEST_CASE("the pixels lie as documented") {
 }
 
 TEST_CASE("a half image rounds what it stores") {
-  const image<half, 1, 3, 1, 1> stored(tensor<float, 1, 3, 1, 1>{0.5F, 2049, 1e6F});
+  const image<half, 1, 3, 1, 1> stored(tensor(reshape<1, 3, 1, 1>(tensor<float, 3>{0.5F, 2049, 1e6F})));
   CHECK(holds(tensor<float, 1, 3, 1, 1>(stored), {0.5, 2048, inf}));
 }
 
