@@ -60,7 +60,7 @@ TEST_CASE("an infinite weight times the border is NaN") {
 
 TEST_CASE("a max pool's padding is not zero") {
   constexpr function f = [](const auto& x) {
-    return flatten(max_pool2d<3, {.stride = 1, .padding = 1}>(x));
+    return flatten(max_pool2d<{.kernel = 3, .stride = 1, .padding = 1}>(x));
   };
   gives<1, 1, 2, 2>({-1, -1, -1, -1}, f, tensor(reshape<1, 1, 2, 2>(-1 - arange<float, 4>())));
 }

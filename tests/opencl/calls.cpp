@@ -41,7 +41,8 @@ TEST_CASE("a run-time dim takes any size") {
 
 TEST_CASE("a step of training updates its weights") {
   constexpr function step = [](auto& w, const auto& x, auto rate) {
-    const auto loss = sum(square(matmul(x, w)));
+    const auto y = matmul(x, w);
+    const auto loss = sum(y * y);
     w -= rate * grad(loss, w);
     return loss;
   };
