@@ -30,11 +30,15 @@ def png(pixels):
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(rows) + chunk(b"IEND")
 
 
-def classify(scratch):
+def logits_and_text(scratch, *options):
     (scratch / "in.png").write_bytes(png(picture(SIDES[NAME])))
     model = "timm/resnet18.a1_in1k" if NAME == "resnet18" else EXPECTED / NAME
-    printed = run(scratch / "in.png", model, scratch / "out.npy")
-    got, wanted = np.load(scratch / "out.npy"), np.load(EXPECTED / f"{NAME}.npy")
+    printed = run(*options, scratch / "in.png", model, scratch / "out.npy")
+    return np.load(scratch / "out.npy"), printed
+
+
+def classify(scratch):
+    (got, printed), wanted = logits_and_text(scratch), np.load(EXPECTED / f"{NAME}.npy")
     share = np.abs(got - wanted).max() / np.abs(wanted).max()
     print(f"{printed}{NAME}: the logits differ by {share:.1e} of the largest")
     assert share <= 1e-4

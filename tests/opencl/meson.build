@@ -21,8 +21,8 @@ test('opencl/masks', executable('masks', 'masks.cpp', dependencies: test_dep, li
 # The kernels do the work here, so the programs that call them are not optimised.
 opencl_library = dependency('OpenCL')
 faulty_driver = shared_library('faulty_driver', 'faulty_driver.cpp',
-                               dependencies: [test_dep, opencl_library],
-                               override_options: ['b_asneeded=false'])
+                               dependencies: test_dep,
+                               link_args: ['-Wl,--no-as-needed', '-lOpenCL'])
 through_the_api = executable(
   'api',
   ['borders.cpp', 'calls.cpp', 'images.cpp'],

@@ -206,6 +206,7 @@ void check_on_device(const std::vector<sample>& samples, graph_source captured) 
         const arrays got = run(s.inputs);
         const bool halves = kind == storage::image_half && run.read_images();
         check_answers(s, got, {halves ? 2e-2L : narrows ? 2e-5L : 0, 1});
+        if (narrows) MESSAGE("READ ", int(kind), run.read_images());
       }
     }
 }
