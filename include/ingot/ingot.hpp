@@ -17,11 +17,10 @@
 #include <ingot/ops/custom.hpp>
 #include <ingot/ops/einsum.hpp>
 #include <ingot/ops/join.hpp>
+#include <ingot/ops/network.hpp>
 #include <ingot/ops/pool.hpp>
 #include <ingot/ops/random.hpp>
-#include <ingot/ops/strided.hpp>
-#include <ingot/ops/network.hpp>
 #include <ingot/ops/read.hpp>
-
+#include <ingot/ops/strided.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>

@@ -1,4 +1,4 @@
-// Conversions and divisions of single numbers, defined for every input.
+// Conversions and arithmetic on single numbers, defined for every input.
 #pragma once
 
 #include <ingot/core/dtype.hpp>
@@ -52,5 +52,12 @@ constexpr i64 floored_quotient(i64 a, i64 b) {
 constexpr i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
 constexpr i64 greater(i64 a, i64 b) { return a < b ? b : a; }
 constexpr i64 round_up(i64 n, i64 unit) { return (n + unit - 1) / unit * unit; }
+
+/// SplitMix64's finaliser.
+constexpr u64 split_mix(u64 z) {
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+  return z ^ z >> 31;
+}
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

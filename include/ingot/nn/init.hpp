@@ -15,15 +15,10 @@ namespace detail::inline INGOT_DETAIL_ABI {
 class random_stream {
   u64 counter_;
 
-  static u64 mix(u64 z) {
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-  }
-  u64 next() { return mix(counter_ += 0x9e3779b97f4a7c15); }
+  u64 next() { return split_mix(counter_ += 0x9e3779b97f4a7c15); }
 
  public:
-  explicit random_stream(u64 seed) : counter_(mix(seed)) {}
+  explicit random_stream(u64 seed) : counter_(split_mix(seed)) {}
 
   /// Uniform in [-bound, bound).
   void fill(float* out, i64 count, float bound) {

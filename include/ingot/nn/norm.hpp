@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/nn/buffer.hpp>
+#include <ingot/ops/counter.hpp>
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/read.hpp>
 

@@ -2,8 +2,9 @@
 // so every backend and instruction set gets the same bits.
 #pragma once
 
+#include <ingot/ops/counter.hpp>
 #include <ingot/ops/index.hpp>
-#include <ingot/ops/read.hpp>
+#include <ingot/ops/reduce.hpp>
 
 namespace ingot {
 

@@ -66,10 +66,7 @@ inline u64 whole_power(u64 a, u64 b) {
   return b == 0 ? 1 : whole_power(a * a, b / 2) * (b % 2 ? a : 1);
 }
 
-inline u64 split_mix(u64 z, u64) {
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U, z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-  return z ^ z >> 31;
-}
+inline u64 scrambled(u64 z, u64) { return split_mix(z); }
 
 /// Each function leaves its result in the lanes of its operands, yet to be rounded or wrapped.
 struct pointwise_entry {
@@ -128,7 +125,7 @@ inline void apply(op code, bool on_reals, const operands& given) {
                             [](integers x) { x.each(whole_quotient); }),
     entry(op::remainder,    [](reals x) { x.each(real_remainder); },
                             [](ring x) { x.each(whole_remainder); }),
-    entry(op::scramble,     nullptr, [](ring x) { x.each(split_mix); }),
+    entry(op::scramble,     nullptr, [](ring x) { x.each(scrambled); }),
     entry(op::exp,          [](reals x) { x.out = x.a.exp(); }),
     entry(op::exp2,         [](reals x) { x.each([](double a, double) { return std::exp2(a); }); }),
     entry(op::expm1,        [](reals x) { x.out = x.a.expm1(); }),
