@@ -12,7 +12,8 @@
 
 using namespace ingot;
 
-constexpr const char* usage = R"(usage: classify [--device DEVICE] [--explain] PICTURE [MODEL [LOGITS.npy]]
+constexpr const char* usage =
+    R"(usage: classify [--device DEVICE] [--explain] PICTURE [MODEL [LOGITS.npy]]
 MODEL is a folder or a name on the Hugging Face hub: timm/resnet18.a1_in1k (the default) or
 timm/mobilenetv2_100.ra_in1k.
 DEVICE is cpu (the default), eigen, opencl, opencl:image, opencl:image-half or auto.
@@ -64,8 +65,9 @@ nlohmann::json class_names(const nlohmann::json& config) try {
 int main(int argc, char** argv) try {
   const options given(argc, argv);
   if (given.words.empty()) return std::fputs(usage, stderr), 2;
-  const auto folder = hub::folder_of(given.words.size() > 1 ? given.words[1] : "timm/resnet18.a1_in1k",
-                                     {"config.json", "model.safetensors"});
+  const auto folder =
+      hub::folder_of(given.words.size() > 1 ? given.words[1] : "timm/resnet18.a1_in1k",
+                     {"config.json", "model.safetensors"});
   const auto config = exists(folder / "config.json") ? hub::read_json(folder / "config.json")
                                                      : nlohmann::json::object();
   const std::string architecture = config.value("architecture", "resnet18");
@@ -73,9 +75,8 @@ int main(int argc, char** argv) try {
     throw std::runtime_error("the model is a " + architecture +
                              ", not a resnet18 or a mobilenetv2_100");
 
-  const tensor logits = architecture == "resnet18"
-                            ? run<models::resnet18>(given, folder, 235)
-                            : run<models::mobilenet_v2>(given, folder, 256);
+  const tensor logits = architecture == "resnet18" ? run<models::resnet18>(given, folder, 235)
+                                                   : run<models::mobilenet_v2>(given, folder, 256);
   if (given.words.size() > 2) save(logits, given.words[2]);
 
   const tensor chance = softmax(logits);

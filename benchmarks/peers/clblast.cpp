@@ -68,10 +68,10 @@ job convolution(buffers& memory) {
   constexpr std::size_t side = 56, pixels = Batch * side * side, padding = Window / 2;
   return on_opencl(memory, "x", In * pixels, "weight", Out * In * Window * Window, Out * pixels,
                    [](on_device& on) {
-                     return clblast::Convgemm<float>(clblast::KernelMode::kCrossCorrelation, In, side,
-                                                     side, Window, Window, padding, padding, 1, 1, 1,
-                                                     1, Out, Batch, on.a, 0, on.b, 0, on.result, 0,
-                                                     &on.queue);
+                     return clblast::Convgemm<float>(clblast::KernelMode::kCrossCorrelation, In,
+                                                     side, side, Window, Window, padding, padding,
+                                                     1, 1, 1, 1, Out, Batch, on.a, 0, on.b, 0,
+                                                     on.result, 0, &on.queue);
                    });
 }
 

@@ -18,7 +18,8 @@ job product(buffers& memory) {
 
 template <int Batch, int In, int Out, int Window, int Groups = 1>
 job convolution(buffers& memory) {
-  using layer = nn::conv2d<In, Out, Window, {.padding = Window / 2, .groups = Groups, .bias = false}>;
+  using layer =
+      nn::conv2d<In, Out, Window, {.padding = Window / 2, .groups = Groups, .bias = false}>;
   const auto x = input<Batch, In, 56, 56>(memory, "x");
   return into_output<Batch, Out, 56, 56>(memory, freeze(opencl{}, read<layer>(memory), x), x);
 }

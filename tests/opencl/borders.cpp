@@ -1,4 +1,5 @@
-// The cases in which an image's zero border, or a pixel's spare lanes, must not stand in for a mask.
+// The cases in which an image's zero border, or a pixel's spare lanes, must not stand in for a
+// mask.
 #include "opencl/support.hpp"
 
 using namespace ingot;
@@ -28,7 +29,9 @@ tensor<float, 1, C, 1, W> counting_channels_last() {
 }  // namespace
 
 TEST_CASE("a pixel that was cropped away is still in the image") {
-  constexpr function f = [](const auto& x) { return sum<0, 1, 2>(pad<3, 0, 1>(slice<3, 0, 8>(x))); };
+  constexpr function f = [](const auto& x) {
+    return sum<0, 1, 2>(pad<3, 0, 1>(slice<3, 0, 8>(x)));
+  };
   gives<1, 4, 1, 16>({10, 26, 42, 58, 74, 90, 106, 122, 0}, f, counting_channels_last<16, 4>());
 }
 
@@ -36,14 +39,17 @@ TEST_CASE("the end of a reshaped row is the start of the next") {
   constexpr function f = [](const auto& x) {
     return sum<2>(pad<1, 0, 1>(reshape<2, 8, 4>(permute<0, 2, 3, 1>(x))));
   };
-  gives<1, 4, 1, 16>({10, 26, 42, 58, 74, 90, 106, 122, 0, 138, 154, 170, 186, 202, 218, 234, 250, 0},
-                     f, counting_channels_last<16, 4>());
+  gives<1, 4, 1, 16>(
+      {10, 26, 42, 58, 74, 90, 106, 122, 0, 138, 154, 170, 186, 202, 218, 234, 250, 0}, f,
+      counting_channels_last<16, 4>());
 }
 
 TEST_CASE("padded channels are not those of the next column") {
-  constexpr function f = [](const auto& x) { return flatten(permute<0, 2, 3, 1>(pad<1, 0, 4>(x))); };
-  gives<1, 8, 1, 2>({1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 9, 10, 11, 12, 13, 14, 15, 16, 0, 0, 0, 0}, f,
-                    counting_channels_last<2, 8>());
+  constexpr function f = [](const auto& x) {
+    return flatten(permute<0, 2, 3, 1>(pad<1, 0, 4>(x)));
+  };
+  gives<1, 8, 1, 2>({1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 9, 10, 11, 12, 13, 14, 15, 16, 0, 0, 0, 0},
+                    f, counting_channels_last<2, 8>());
 }
 
 TEST_CASE("the fourth lane of three channels is not summed") {

@@ -105,7 +105,8 @@ TEST_CASE("copies of a program run on threads of their own") {
     for (int t = 0; t < 3; ++t)
       threads.emplace_back([&, t, own = net]() mutable {
         const ref::array expected = projected(inputs[t], w);
-        for (int i = 0; i < 50; ++i) right[t] += static_cast<bool>(agrees(own(inputs[t]), expected));
+        for (int i = 0; i < 50; ++i)
+          right[t] += static_cast<bool>(agrees(own(inputs[t]), expected));
       });
   }
   CHECK(right[0] + right[1] + right[2] == 150);

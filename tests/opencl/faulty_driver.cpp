@@ -77,7 +77,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int* statuses, cl_int* status) {
   ++faults().binaries;
   if (faults().refuses_binaries) return nullptr;
-  return real(clCreateProgramWithBinary, __func__)(context, count, devices, sizes, binaries, statuses,
-                                                   status);
+  return real(clCreateProgramWithBinary, __func__)(context, count, devices, sizes, binaries,
+                                                   statuses, status);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -54,10 +54,11 @@ struct trial {
     std::vector<any_tensor> inputs;
     for (int p = 0; p < g.inputs; ++p) {
       const tuple shape = size(g.tuples.items[g.ports[p].type / 16]);
-      inputs.push_back({{shape.at, shape.at + shape.size},
-                        {given.inputs[p].begin(), given.inputs[p].end()}});
+      inputs.push_back(
+          {{shape.at, shape.at + shape.size}, {given.inputs[p].begin(), given.inputs[p].end()}});
     }
-    const leeway allowed = setup.storage == storage::image_half ? leeway::halves : leeway::functions;
+    const leeway allowed =
+        setup.storage == storage::image_half ? leeway::halves : leeway::functions;
     const expectation wanted(g, given, allowed);
     const device_program program(g, setup);
     std::optional<std::vector<elements>> got(std::in_place);

@@ -18,7 +18,8 @@ struct own_image {
             cl_channel_type type = CL_FLOAT, cl_mem_flags flags = CL_MEM_READ_WRITE) {
     const cl_image_format format{CL_RGBA, type};
     cl_image_desc shape{};
-    shape.image_type = CL_MEM_OBJECT_IMAGE2D, shape.image_width = width, shape.image_height = height;
+    shape.image_type = CL_MEM_OBJECT_IMAGE2D, shape.image_width = width,
+    shape.image_height = height;
     memory = clCreateImage(on.context, flags, &format, &shape, nullptr, nullptr);
     REQUIRE(memory != nullptr);
   }
@@ -37,7 +38,8 @@ lanes laid_out(const picture& x, float spare) {
   for (int n = 0; n < 2; ++n)
     for (int c = 0; c < 6; ++c)
       for (int h = 0; h < 3; ++h)
-        for (int w = 0; w < 5; ++w) all[((h * 2 + n) * 10 + w * 2 + c / 4) * 4 + c % 4] = x(n, c, h, w);
+        for (int w = 0; w < 5; ++w)
+          all[((h * 2 + n) * 10 + w * 2 + c / 4) * 4 + c % 4] = x(n, c, h, w);
   return all;
 }
 
@@ -60,7 +62,8 @@ TEST_CASE("the pixels lie as documented") {
 }
 
 TEST_CASE("a half image rounds what it stores") {
-  const image<half, 1, 3, 1, 1> stored(tensor(reshape<1, 3, 1, 1>(tensor<float, 3>{0.5F, 2049, 1e6F})));
+  const image<half, 1, 3, 1, 1> stored(
+      tensor(reshape<1, 3, 1, 1>(tensor<float, 3>{0.5F, 2049, 1e6F})));
   CHECK(holds(tensor<float, 1, 3, 1, 1>(stored), {0.5, 2048, inf}));
 }
 

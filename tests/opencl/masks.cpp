@@ -49,7 +49,8 @@ class model_image {
     for_each_index(shape, [&](const tuple& index, i64 offset) {
       const auto along = [&](const tuple& axes) {
         i64 flat = 0;
-        for (int i = 0; i < axes.size; ++i) flat = flat * shape.at[axes.at[i]] + index.at[axes.at[i]];
+        for (int i = 0; i < axes.size; ++i)
+          flat = flat * shape.at[axes.at[i]] + index.at[axes.at[i]];
         return flat;
       };
       const i64 channel = index.at[how.lanes], blocks = (shape.at[how.lanes] + 3) / 4;
@@ -160,11 +161,13 @@ class random_chains {
  public:
   outcome check_next() {
     // Unrolling could hide a fault on a short axis, so most are at least 9 long.
-    const tuple shape{4, {one_of({1, 1, 2, 3}), one_of({1, 3, 4, 8, 10, 12}), one_of({1, 2, 9}),
-                          one_of({1, 9, 10, 16})}};
-    const layout how = below(2) ? public_layout(false)
-                                : image_layout(static_cast<int>(one_of({1, 1, 3})), shape,
-                                               static_cast<int>(shape.at[2] > 1 && below(2)), false);
+    const tuple shape{4,
+                      {one_of({1, 1, 2, 3}), one_of({1, 3, 4, 8, 10, 12}), one_of({1, 2, 9}),
+                       one_of({1, 9, 10, 16})}};
+    const layout how = below(2)
+                           ? public_layout(false)
+                           : image_layout(static_cast<int>(one_of({1, 1, 3})), shape,
+                                          static_cast<int>(shape.at[2] > 1 && below(2)), false);
     chain c(shape);
     const auto pad = [&] { c.pad(any_axis(c), one_of({0, 1, 2, 4}), one_of({0, 1, 3, 4})); };
     for (i64 steps = below(3); steps > 0; --steps) below(2) ? crop(c, any_axis(c)) : reshape(c);
@@ -193,7 +196,8 @@ TEST_CASE("padding rows and columns needs no gate, whatever the batch and the ch
         CAPTURE(batch);
         CAPTURE(channels);
         chain c({4, {batch, channels, 9, 10}});
-        CHECK(check(c.pad(2, before, 1).pad(3, 3, before), public_layout(false)) == outcome::dropped);
+        CHECK(check(c.pad(2, before, 1).pad(3, 3, before), public_layout(false)) ==
+              outcome::dropped);
       }
 }
 

@@ -35,6 +35,7 @@ using graph_source = ingot::detail::graph (*)();
 /// cotangent for each op, and returns each op's value and gradients. `second` also takes a
 /// direction for each operand of doubles, and returns the slopes of those results along it. With
 /// INGOT_TEST_OPENCL set, the graph of `first` runs on OpenCL instead.
-void check(const char* path, int number, graph_source captured, runner first, runner second = nullptr);
+void check(const char* path, int number, graph_source captured, runner first,
+           runner second = nullptr);
 
 }  // namespace pytorch

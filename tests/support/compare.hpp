@@ -59,7 +59,11 @@ verdict failure(const char* format, Value... values) {
 /// Evaluates `x` unless its elements are in memory already.
 template <ingot::expression X>
 [[gnu::noinline]] ref::array read(const X& x) {
-  if constexpr (requires { x.data(); requires !ingot::detail::storage_of<X>::strided; }) return ref::of(x);
+  if constexpr (requires {
+                  x.data();
+                  requires !ingot::detail::storage_of<X>::strided;
+                })
+    return ref::of(x);
   else return ref::of(ingot::tensor(x));
 }
 

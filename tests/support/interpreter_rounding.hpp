@@ -127,7 +127,8 @@ class expectation {
       for (int trial = 0; trial < 100; ++trial) {
         dice roll(trial);
         const port_values noisy = try_interpret(
-            copy_of(g_, [&](graph& g, int id) { return with_noise(g, id, roll, allowed_); }), given_);
+            copy_of(g_, [&](graph& g, int id) { return with_noise(g, id, roll, allowed_); }),
+            given_);
         if (noisy && excuse([&](std::size_t p, std::size_t i, double x) {
               return identical((*noisy)[p][i], x) ? 0 : 2 * std::abs((*noisy)[p][i] - x);
             }))

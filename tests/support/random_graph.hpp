@@ -134,7 +134,8 @@ class random_graph : public random_moves {
     if (x.rank() != 4 || !is_static(x.shape().at[1]) || x.shape().at[1] == 0 || roll_.one_in(6))
       return contracted(x);
     const tuple from = x.shape();
-    const i64 groups = roll_.one_in(4) ? from.at[1] : std::gcd(from.at[1], roll_.among({1, 1, 2, 3}));
+    const i64 groups =
+        roll_.one_in(4) ? from.at[1] : std::gcd(from.at[1], roll_.among({1, 1, 2, 3}));
     const i64 filters = groups > 3 ? roll_.among({1, 1, 2}) : roll_.among({1, 3, 4, 5, 8});
     x = reshape(x, tuple_of({from.at[0], groups, 1, from.at[1] / groups, from.at[2], from.at[3]}));
     const bool is_pointwise = roll_.one_in(4);

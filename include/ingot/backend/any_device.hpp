@@ -68,8 +68,9 @@ class device_instance {
               return choice(std::in_place_type<on<Backend>>, own);
             },
             access::storage(options))),
-        name_(std::visit([]<class Backend>(const Backend&) { return backend_traits<Backend>::name; },
-                         access::storage(options))) {}
+        name_(
+            std::visit([]<class Backend>(const Backend&) { return backend_traits<Backend>::name; },
+                       access::storage(options))) {}
 
   argument* arguments() {
     return std::visit([](auto& own) { return own.arguments(); }, chosen_);

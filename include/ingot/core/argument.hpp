@@ -10,7 +10,7 @@ struct statistics {
   std::int64_t kernels = 0;  ///< Launches, copies and checks included.
   std::int64_t flops = 0;
   std::int64_t workspace_bytes = 0;
-  std::int64_t plans = 0;  ///< The sets of run-time sizes that a program is ready for.
+  std::int64_t plans = 0;        ///< The sets of run-time sizes that a program is ready for.
   std::int64_t image_reads = 0;  ///< In the source of the OpenCL kernels that a call launches.
   std::int64_t gated_reads = 0;  ///< Those of them that are under a condition.
 };

@@ -30,7 +30,8 @@ template <class Parameter, bool KeepsImages, class Argument>
 INGOT_DETAIL_INLINE decltype(auto) in_memory(Argument&& argument) {
   using wanted = bare<typename Parameter::stand_in>;
   if constexpr (is_frozen<bare<Argument>>) return *argument.value;
-  else if constexpr (!is_traced<wanted> || (KeepsImages && on_device<Argument> && !Parameter::strided))
+  else if constexpr (!is_traced<wanted> ||
+                     (KeepsImages && on_device<Argument> && !Parameter::strided))
     return (argument);
   else if constexpr (!is_stored<Argument>)
     return tensor_for<wanted>(std::forward<Argument>(argument));
@@ -82,7 +83,9 @@ constexpr bool holds_results() {
                   "ingot::into: give one output for each result, as in std::tie(a, b)");
   } else {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>())), KeepsImages>() && ...);
+      return (holds_results<field_t<Result, I>, decltype(field<I>(std::declval<Out&>())),
+                            KeepsImages>() &&
+              ...);
     }(field_indices<Result>());
   }
   return false;
@@ -173,8 +176,8 @@ using direct_instance = instance_for<
 /// A call that was not prepared.
 template <class Instance, class Definition, class... Parameter, std::size_t... I, class Out,
           class... X>
-void call_once(capture<Definition, Parameter...>, std::index_sequence<I...>,
-               const auto& options, const typename Definition::body& body, Out& out, X&&... x) {
+void call_once(capture<Definition, Parameter...>, std::index_sequence<I...>, const auto& options,
+               const typename Definition::body& body, Out& out, X&&... x) {
   Instance instance{options};
   (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
   bind_implicit<source_of<capture<Definition, Parameter...>>>(instance.arguments(), body);

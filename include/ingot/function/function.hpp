@@ -72,7 +72,8 @@ class function {
         using instance = detail::direct_instance<definition, captured, Argument...>;
         using result = detail::returned_as<typename captured::result,
                                            detail::keeps_images<definition, instance>, Argument...>;
-        return detail::fresh_result<result>([&](result& out) { into(out, std::forward<Argument>(arguments)...); });
+        return detail::fresh_result<result>(
+            [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
       } else {
         using result = typename captured::result;
         if (INGOT_DETAIL_CAPTURING)
@@ -98,9 +99,10 @@ class function {
           if (storage_.fallback.predicate(std::as_const(arguments)...))
             return detail::run_eagerly(captured{}, storage_.body, instance::ports, out,
                                        arguments...);
-        detail::call_once<instance>(
-            captured{}, std::index_sequence_for<Argument...>{}, detail::backend_for(arguments..., out), storage_.body, out,
-            detail::in_memory<detail::parameter_t<Argument>, keeps_images>(std::forward<Argument>(arguments))...);
+        detail::call_once<instance>(captured{}, std::index_sequence_for<Argument...>{},
+                                    detail::backend_for(arguments..., out), storage_.body, out,
+                                    detail::in_memory<detail::parameter_t<Argument>, keeps_images>(
+                                        std::forward<Argument>(arguments))...);
       }
     }
   }

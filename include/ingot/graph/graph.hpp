@@ -104,7 +104,9 @@ struct graph : dag<op> {
   }
 
   /// A graph on the same memory, which this one has to outlive.
-  constexpr graph borrow() const { return borrow_from(nodes.items, tuples.items, sizes.terms, *this); }
+  constexpr graph borrow() const {
+    return borrow_from(nodes.items, tuples.items, sizes.terms, *this);
+  }
 
   constexpr dtype element(int id) const { return element_of(nodes.items.data[id].type); }
   constexpr int shape_id(int id) const { return nodes.items.data[id].type / 16; }

@@ -119,7 +119,8 @@ class lowering {
     if (!at.per_row) return k_.reindex(element_, space_, shape);
     if (!at.permute) return k_.reindex(row_, rows_, shape);
     const tuple before = k_.reindex(row_, rows_, whole_.shape(whole_[at.permute].a));
-    return k_.reindex(in_order(before, whole_.attribute(at.permute)), whole_.shape(at.permute), shape);
+    return k_.reindex(in_order(before, whole_.attribute(at.permute)), whole_.shape(at.permute),
+                      shape);
   }
 
   constexpr int scalar(int tensor, const tuple& indices) {

@@ -117,8 +117,8 @@ inline namespace INGOT_DETAIL_ABI {
 template <class Result, class Out>
 void erase_outputs(erased_output*& next, Out& out) {
   if constexpr (expression<Result>) {
-    constexpr bool fits =
-        (is_writable<Out> || is_device_output<Out>) && requires { requires std::same_as<dtype_of<Result>, dtype_of<Out>>; };
+    constexpr bool fits = (is_writable<Out> || is_device_output<Out>) &&
+                          requires { requires std::same_as<dtype_of<Result>, dtype_of<Out>>; };
     static_assert(fits,
                   "ingot::into: the output must be a tensor or view of the result's element type "
                   "that can be written");
@@ -132,7 +132,8 @@ void erase_outputs(erased_output*& next, Out& out) {
                  },
                  [](void* own, const i64* sizes, shared_memory& fresh) {
                    static_cast<storage*>(own)->commit(sizes, fresh);
-                 }, on_device<Out>};
+                 },
+                 on_device<Out>};
     }
   } else if constexpr (!std::is_void_v<Result>) {
     static_assert(std::tuple_size_v<bare<Out>> == std::tuple_size_v<Result>,

@@ -87,7 +87,8 @@ class layout_choice {
     for (int turn = 0; turn <= axes; ++turn) {
       const int columns = axes >= 2 && turn < 2 ? 1 - turn : turn;
       const layout how = image_layout(lanes, shape, columns, can_.storage == storage::image_half);
-      if (how.width(shape) <= can_.image_width && how.height(shape) <= can_.image_height) return how;
+      if (how.width(shape) <= can_.image_width && how.height(shape) <= can_.image_height)
+        return how;
       if (turn == 0)
         problem = "its " + std::to_string(how.width(shape)) + " x " +
                   std::to_string(how.height(shape)) + " pixels exceed the device's limit of " +
@@ -102,7 +103,8 @@ class layout_choice {
     if (!can_.uses_images()) {
       const bool is_weights = g_[id].op == op::contiguous && g_[id].value >= packed_weights;
       const int width = lane_tile(can_, shape.at[wanted.axis], true).width;
-      if (is_weights && can_.is_cpu) result.of[id] = {layout::kind::panels, wanted.axis, wanted.panel};
+      if (is_weights && can_.is_cpu)
+        result.of[id] = {layout::kind::panels, wanted.axis, wanted.panel};
       else result.of[id] = {layout::kind::blocked, wanted.axis, width};
       return;
     }

@@ -88,7 +88,8 @@ class compiled : public passes_run {
     std::map<std::string, std::string> names;
     for (device_kernel& kernel : kernels) {
       if (kernel.text.empty() || kernel.items == 0) continue;
-      const auto [entry, is_new] = names.try_emplace(kernel.text, "k" + std::to_string(names.size()));
+      const auto [entry, is_new] =
+          names.try_emplace(kernel.text, "k" + std::to_string(names.size()));
       kernel.name = entry->second;
       if (is_new) source += "\n__kernel void " + kernel.name + kernel.text;
     }
@@ -103,9 +104,9 @@ class compiled : public passes_run {
     const layout& how = layouts.of[id];
     const tuple shape = g.shape(id);
     if (how.is_image())
-      return fill("$0 image of $1 x $2", {how.is_half ? "half" : "float",
-                                          std::to_string(how.width(shape)),
-                                          std::to_string(how.height(shape))});
+      return fill("$0 image of $1 x $2",
+                  {how.is_half ? "half" : "float", std::to_string(how.width(shape)),
+                   std::to_string(how.height(shape))});
     if (how.is != layout::kind::plain)
       return fill("buffer with axis $0 in blocks of $1",
                   {std::to_string(how.lanes), std::to_string(how.block)});
@@ -118,9 +119,9 @@ class compiled : public passes_run {
       memory_notes += "  all is in buffers, since the device has no images\n";
     for (int id = 1; id < g.size(); ++id) {
       if (memory.slot_of[id] < 0) continue;
-      memory_notes += "  " + (is_port(id) ? port_text(g, g[id].value) : reference_text(g, id)) + " " +
-                      type_text(g, id) + ", slot " + std::to_string(memory.slot_of[id]) + ": " +
-                      layout_text(id);
+      memory_notes += "  " + (is_port(id) ? port_text(g, g[id].value) : reference_text(g, id)) +
+                      " " + type_text(g, id) + ", slot " + std::to_string(memory.slot_of[id]) +
+                      ": " + layout_text(id);
       if (const auto port = static_cast<std::size_t>(g[id].value);
           is_port(id) && !copied[port].empty())
         memory_notes += ", copied through a buffer, since " + copied[port];

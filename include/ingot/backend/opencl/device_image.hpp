@@ -17,7 +17,7 @@ struct device_image {
   image_shape shape;
   bool is_half;
   std::shared_ptr<session> on;
-  shared<cl_mem> memory;  ///< Null in a result that is yet to be written, and after a move.
+  shared<cl_mem> memory;      ///< Null in a result that is yet to be written, and after a move.
   bool is_read_only = false;  ///< To kernels.
 
   image_size size() const { return size_for(shape, is_half); }
@@ -36,7 +36,8 @@ struct device_image {
       for (i64 c = 0; c < channels; ++c)
         for (i64 h = 0; h < rows; ++h)
           for (i64 w = 0; w < columns; ++w)
-            visit(element++, static_cast<std::size_t>(((h * batch + n) * columns + w) * padded + c));
+            visit(element++,
+                  static_cast<std::size_t>(((h * batch + n) * columns + w) * padded + c));
   }
 
   template <class T>
@@ -57,7 +58,8 @@ struct device_image {
     std::vector<T> lanes = zero_lanes<T>();
     cl_mem from = contents();
     on->read(from, lanes.data(), size());
-    for_each_element([&](std::size_t i, std::size_t lane) { to[i] = static_cast<float>(lanes[lane]); });
+    for_each_element(
+        [&](std::size_t i, std::size_t lane) { to[i] = static_cast<float>(lanes[lane]); });
   }
 
   void allocate(std::shared_ptr<session> where) {
@@ -79,21 +81,27 @@ struct device_image {
   void adopt(cl_mem given, cl_command_queue queue) {
     if (!given || !queue) fail("ingot::image: the memory object and the queue cannot be null");
     on = session_on(queue);
-    const auto about = [&]<class T>(T, cl_mem_info what) { return ask<T>(cl().memory_info, given, what); };
+    const auto about = [&]<class T>(T, cl_mem_info what) {
+      return ask<T>(cl().memory_info, given, what);
+    };
     if (about(cl_mem_object_type{}, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE2D)
       fail("ingot::image: the memory object is not a 2D image");
     if (about(cl_context{}, CL_MEM_CONTEXT) != on->context)
       fail("ingot::image: the memory object belongs to another context than the queue");
-    const auto format = ask<cl_image_format>(cl().image_info, given, cl_image_info{CL_IMAGE_FORMAT});
+    const auto format =
+        ask<cl_image_format>(cl().image_info, given, cl_image_info{CL_IMAGE_FORMAT});
     if (format.image_channel_order != CL_RGBA ||
         format.image_channel_data_type != (is_half ? CL_HALF_FLOAT : CL_FLOAT))
-      fail("ingot::image: the format must be CL_RGBA with %s", is_half ? "CL_HALF_FLOAT" : "CL_FLOAT");
+      fail("ingot::image: the format must be CL_RGBA with %s",
+           is_half ? "CL_HALF_FLOAT" : "CL_FLOAT");
     const auto pixels = [&](cl_image_info what) {
       return static_cast<long long>(ask<std::size_t>(cl().image_info, given, what));
     };
     if (pixels(CL_IMAGE_WIDTH) != size().width || pixels(CL_IMAGE_HEIGHT) != size().height)
-      fail("ingot::image: the memory object has %lld x %lld pixels, but this shape needs %lld x %lld",
-           pixels(CL_IMAGE_WIDTH), pixels(CL_IMAGE_HEIGHT), 0LL + size().width, 0LL + size().height);
+      fail(
+          "ingot::image: the memory object has %lld x %lld pixels, but this shape needs %lld x "
+          "%lld",
+          pixels(CL_IMAGE_WIDTH), pixels(CL_IMAGE_HEIGHT), 0LL + size().width, 0LL + size().height);
     const cl_mem_flags flags = about(cl_mem_flags{}, CL_MEM_FLAGS);
     if (flags & CL_MEM_WRITE_ONLY) fail("ingot::image: kernels cannot read the memory object");
     is_read_only = (flags & CL_MEM_READ_ONLY) != 0;

@@ -54,8 +54,9 @@ class executable {
       cl_kernel made = cl().create_kernel(program_.get(), kernel.name.c_str(), &status);
       require(status, "create a kernel");
       built_kernel& own = kernels_[kernel.name] = {{made, cl().release_kernel}};
-      own.group = std::bit_floor(ask<std::size_t>(
-          cl().kernel_info, made, on_->device, cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE}));
+      own.group =
+          std::bit_floor(ask<std::size_t>(cl().kernel_info, made, on_->device,
+                                          cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE}));
     }
   }
 
@@ -159,7 +160,8 @@ class executable {
     for (int i = 0; i < slots_.count(); ++i) {
       const device_slot& slot = code->memory.slots[i];
       if (slot.is_constant || !other.slots_[i]) slots_[i] = other.slots_[i];
-      else slots_[i] = slot.image.width ? on_->new_image(slot.image) : on_->new_buffer(capacities_[i]);
+      else
+        slots_[i] = slot.image.width ? on_->new_image(slot.image) : on_->new_buffer(capacities_[i]);
     }
   }
   executable& operator=(const executable&) = delete;

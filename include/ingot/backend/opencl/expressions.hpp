@@ -74,10 +74,10 @@ class expression_writer {
     const named b = scalar(n.b), c = scalar(n.c);
     const dtype from = s_.element(n.a);
     return define(type_in_register(type),
-                  n.op == op::cast      ? cast_text(from, type, a.text)
-                  : n.op == op::bitcast ? bitcast_text(from, type, a.text)
-                                        : pointwise_text(n.op, type, type_in_register(type), a.text,
-                                                         b.text, c.text),
+                  n.op == op::cast ? cast_text(from, type, a.text)
+                  : n.op == op::bitcast
+                      ? bitcast_text(from, type, a.text)
+                      : pointwise_text(n.op, type, type_in_register(type), a.text, b.text, c.text),
                   std::max({a.level, b.level, c.level}));
   }
 
@@ -123,9 +123,8 @@ class expression_writer {
       return load(lanes[0], lanes.size());
     if (first.op == op::result && lanes.size() == pixel_lanes &&
         agree(lanes, [](node n) { return n.a; }) &&
-        std::ranges::adjacent_find(lanes, std::greater_equal{}, [&](int id) {
-          return s_[id].value;
-        }) == lanes.end())
+        std::ranges::adjacent_find(lanes, std::greater_equal{},
+                                   [&](int id) { return s_[id].value; }) == lanes.end())
       return scalar(first.a);
     if (!is_pointwise(first.op) || first.op <= op::bitcast || first.op == op::floor_divide ||
         first.op == op::remainder)
@@ -178,7 +177,7 @@ class expression_writer {
     return values.low <= INT32_MIN || values.high >= INT32_MAX;
   }
 
-  bundle operands(const bundle& lanes, int node::*which) const {
+  bundle operands(const bundle& lanes, int node::* which) const {
     bundle each;
     for (const int id : lanes) each.push_back(s_[id].*which);
     return each;

@@ -101,7 +101,9 @@ class affine_graph : public graph {
     return index(op::add, index_by(op::multiply, major, size), minor);
   }
 
-  int truth(bool value) { return add({op::constant, make_type(dtype::boolean, 0), 0, 0, 0, value}); }
+  int truth(bool value) {
+    return add({op::constant, make_type(dtype::boolean, 0), 0, 0, 0, value});
+  }
   /// Here, as in a load, node 0 is a mask that always holds.
   int both(int a, int b) {
     const int all = a && b ? index(op::bit_and, a, b) : a + b;
@@ -232,7 +234,8 @@ inline bool reaches_when_false(const graph& g, int clause, const affine& x, i64 
 /// Whether `x` lies outside [0, size) wherever the clause is false.
 inline bool leaves_when_false(const graph& g, int clause, int x, i64 size) {
   const affine sum(g, x);
-  return reaches_when_false(g, clause, sum, size) || reaches_when_false(g, clause, sum.times(-1), 1);
+  return reaches_when_false(g, clause, sum, size) ||
+         reaches_when_false(g, clause, sum.times(-1), 1);
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

@@ -20,8 +20,7 @@ class opencl_instance : public on_opencl::runtime {
   static constexpr int inputs = interface.inputs;
   static constexpr const port_info* ports = interface.ports.data;
 
-  explicit opencl_instance(const opencl& options)
-      : runtime(g, interface, options) {}
+  explicit opencl_instance(const opencl& options) : runtime(g, interface, options) {}
 
   void describe(program_source& source) const { source.passes = latest_passes(); }
 };

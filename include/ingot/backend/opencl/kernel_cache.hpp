@@ -94,10 +94,11 @@ inline shared<cl_program> program_from_source(const session& on, const std::stri
   require(status, "take the kernels' source");
   const shared<cl_program> program(made, cl().release_program);
   if (status = build_for(on, made); status != CL_SUCCESS)
-    fail_with(("ingot: OpenCL could not build the kernels for \"" + on.name +
-               "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
-               ask_text(cl().build_info, made, on.device, cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
-                  .c_str());
+    fail_with(
+        ("ingot: OpenCL could not build the kernels for \"" + on.name +
+         "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
+         ask_text(cl().build_info, made, on.device, cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
+            .c_str());
   return program;
 }
 

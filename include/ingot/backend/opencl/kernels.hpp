@@ -27,8 +27,8 @@ inline schedule schedule_for_device(graph& g, const fusion& fused) {
   const ordering order(g, fused);
   schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};
   for (int id = 0; id < g.size(); ++id)
-    s.places[id] = {
-        -1, order.next_member[id], -1, false, fused.facts[id].uses == 1, fused.positions[id]};
+    s.places[id] = {-1,    order.next_member[id],     -1,
+                    false, fused.facts[id].uses == 1, fused.positions[id]};
   const auto bytes_of = [&](int id) {
     return g.sizes.times(g.count(g.shape(id)), size_of(g.element(id)));
   };

@@ -53,9 +53,9 @@ class memory_plan {
         if (slot_of[id] >= 0) continue;
         const layout& how = layouts[id];
         const tuple shape = g.shape(id);
-        const image_size image =
-            how.is_image() ? image_size{how.width(shape), how.height(shape), how.is_half}
-                           : image_size{};
+        const image_size image = how.is_image()
+                                     ? image_size{how.width(shape), how.height(shape), how.is_half}
+                                     : image_size{};
         const i64 bytes = how.is_image()
                               ? image.bytes()
                               : g.sizes.times(g.count(how.padded(shape)), size_of(g.element(id)));

@@ -44,8 +44,9 @@ class renderer {
     else out_.line("if (item >= " + signature_.size(items) + ") return;");
     for (const int l : loops) {
       const std::string name = "t" + std::to_string(l), trips = signature_.size(body_.trips[l]);
-      out_.line(fill(l == loops.back() ? "const $0 $1 = item;" : "const $0 $1 = item % $2; item /= $2;",
-                     {counter_type(l), name, trips}));
+      out_.line(
+          fill(l == loops.back() ? "const $0 $1 = item;" : "const $0 $1 = item % $2; item /= $2;",
+               {counter_type(l), name, trips}));
       out_.give_name({body_.counters[l]}, {name});
     }
   }

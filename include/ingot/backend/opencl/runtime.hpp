@@ -23,12 +23,14 @@ struct opencl {
 namespace detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 inline target target_for(const session& on, const opencl& options) {
-  if (std::min({options.max_image_width, options.max_image_height, options.max_image_arguments}) < 0)
+  if (std::min({options.max_image_width, options.max_image_height, options.max_image_arguments}) <
+      0)
     fail("ingot::opencl: a limit cannot be negative");
   const auto lower = [](i64& limit, int chosen) { limit = chosen ? lesser(limit, chosen) : limit; };
   target can = on.can;
   can.storage = options.storage;
-  lower(can.image_width, options.max_image_width), lower(can.image_height, options.max_image_height);
+  lower(can.image_width, options.max_image_width),
+      lower(can.image_height, options.max_image_height);
   lower(can.images_read, options.max_image_arguments);
   lower(can.images_written, options.max_image_arguments);
   return can;
@@ -69,15 +71,17 @@ class runtime {
       if (p < interface_.inputs) image.contents();
       if (!on_ && image.memory) on_ = image.on;
       if (image.memory && image.on != on_)
-        fail("ingot: an image belongs to another OpenCL queue than the call (tensor %d of the call)",
-             p + 1);
+        fail(
+            "ingot: an image belongs to another OpenCL queue than the call (tensor %d of the call)",
+            p + 1);
     }
     if (!on_) on_ = session_on(nullptr);
   }
 
   /// An image's size is fixed, so there each size of a dim gets kernels of its own.
   call_form form_of_inputs() const {
-    call_form form{std::vector(static_cast<std::size_t>(interface_.ports.size), storage::buffer), {}};
+    call_form form{std::vector(static_cast<std::size_t>(interface_.ports.size), storage::buffer),
+                   {}};
     for (int p = 0; p < interface_.inputs; ++p)
       form.ports[static_cast<std::size_t>(p)] = storage_of(arguments_[p]);
     for (int i = 0; i < sizes_.count(); ++i) form.sizes.push_back(first_symbol + i);
@@ -147,7 +151,8 @@ class runtime {
   int same_image(i64 p, int first, i64 end) const {
     const shared<cl_mem>& own = image_of(arguments_[p]).memory;
     for (int other = first; other < end && own; ++other)
-      if (is_on_device(arguments_[other]) && image_of(arguments_[other]).memory == own) return other;
+      if (is_on_device(arguments_[other]) && image_of(arguments_[other]).memory == own)
+        return other;
     return -1;
   }
 
@@ -158,9 +163,9 @@ class runtime {
     const i64 p = code.g[id].value;
     device_image& image = image_of(arguments_[p]);
     const bool is_direct =
-        !image.memory ||
-        (!image.is_read_only && code.g.outputs.size == 1 && code.plan.places[id].kernel == code.kernels.count() - 1 &&
-         same_image(p, 0, interface_.inputs) < 0);
+        !image.memory || (!image.is_read_only && code.g.outputs.size == 1 &&
+                          code.plan.places[id].kernel == code.kernels.count() - 1 &&
+                          same_image(p, 0, interface_.inputs) < 0);
     if (!image.memory) image.allocate(on_);
     own.lend(id, is_direct ? image.memory.get() : nullptr);
   }
@@ -204,9 +209,11 @@ class runtime {
   void prepare() {
     plan(), choose_session(interface_.inputs);
     call_form form = form_of_inputs();
-    const auto first = std::ranges::find_if(form.ports, [](auto s) { return s != storage::buffer; });
+    const auto first =
+        std::ranges::find_if(form.ports, [](auto s) { return s != storage::buffer; });
     for (int p = interface_.inputs; p < interface_.ports.size && first != form.ports.end(); ++p)
-      if (element_of(graph_.ports[p].type) == dtype::float32 && port(p).rank == 4 && port(p).bytes > 0)
+      if (element_of(graph_.ports[p].type) == dtype::float32 && port(p).rank == 4 &&
+          port(p).bytes > 0)
         form.ports[static_cast<std::size_t>(p)] = *first;
     choose_variant(form);
   }

@@ -161,7 +161,8 @@ inline std::string pointwise_text(op code, dtype type, const std::string& held_i
   if (code == op::where) return a + " ? " + b + " : " + c;
   if (is_comparison(code))
     return a + (code == op::less ? " < " : code == op::equal ? " == " : " <= ") + b;
-  return narrowed(type, fill(is_float(type) ? real_form(code) : integer_form(code), {held_in, a, b, c}));
+  return narrowed(type,
+                  fill(is_float(type) ? real_form(code) : integer_form(code), {held_in, a, b, c}));
 }
 
 constexpr op combiner_of(op reduction) {

@@ -86,7 +86,9 @@ class staging {
   std::vector<int> now_;
   int serial_ = packed_weights;
 
-  int copy_of(int id, int purpose) { return g.add({op::contiguous, g[id].type, id, 0, 0, purpose}); }
+  int copy_of(int id, int purpose) {
+    return g.add({op::contiguous, g[id].type, id, 0, 0, purpose});
+  }
 
   /// A factor, on top of a copy of its base.
   int packed(int id, int purpose) {
@@ -101,7 +103,8 @@ class staging {
     const int base = underlying(old_, base_of(old_, factor));
     const node n = old_[base];
     if (n.op == op::input) return form_.ports[n.value] != storage::buffer;
-    return n.op == op::contiguous || (facts_[base].anchor && !is_opaque(n.op) && n.op != op::custom);
+    return n.op == op::contiguous ||
+           (facts_[base].anchor && !is_opaque(n.op) && n.op != op::custom);
   }
 
   bool is_computed(int factor) const { return facts_[base_of(old_, factor)].cost > 0; }

@@ -86,7 +86,10 @@ class tiling {
     }
     // Neighbouring windows overlap, so a tile whose taps are unrolled reads each element once.
     constexpr i64 widest_window = 7;
-    int tap_loops = !kernel_.is_windowed ? 0 : kernel_.is_depthwise ? 2 : can_.uses_images() ? 0 : 1;
+    int tap_loops = !kernel_.is_windowed   ? 0
+                    : kernel_.is_depthwise ? 2
+                    : can_.uses_images()   ? 0
+                                           : 1;
     for (int l = loops - 1; l >= 0 && tap_loops > 0; --l)
       if (has(kernel_.reduced, l) && tap_loops-- && kernel_.extent(l) <= widest_window)
         raise_within(budget, l, greater(kernel_.extent(l), 1));

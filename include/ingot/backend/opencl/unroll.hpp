@@ -1,7 +1,7 @@
 // Writes out the copies of a tiled kernel as one scalar graph, with real addresses.
 //
-// There a `load` has a position in a buffer, or the `operand` pair (x, y) of a pixel, whose lanes are
-// `result` nodes. A reduction is a leaf, and its terms are kept beside the graph.
+// There a `load` has a position in a buffer, or the `operand` pair (x, y) of a pixel, whose lanes
+// are `result` nodes. A reduction is a leaf, and its terms are kept beside the graph.
 #pragma once
 
 #include <ingot/backend/opencl/tiling.hpp>
@@ -139,7 +139,9 @@ class unrolled_kernel {
     const bool is_index = n.b && (k_[n.a].type == index_type ||
                                   (n.op == op::bit_and && k_.element(id) == dtype::boolean));
     n.a = scalar(n.a, at), n.b = scalar(n.b, at), n.c = scalar(n.c, at);
-    return is_index ? s.index(n.op, n.a, n.b) : n.op == op::where ? select(n.a, n.b, n.c) : s.add(n);
+    return is_index            ? s.index(n.op, n.a, n.b)
+           : n.op == op::where ? select(n.a, n.b, n.c)
+                               : s.add(n);
   }
 
   int scalar(int id, const copy& at) {
@@ -174,7 +176,8 @@ class unrolled_kernel {
       write out{value, (loops & kernel_.reduced) != 0, {}, {}, {}};
       for (const copy& at : lanes) {
         out.data.push_back(scalar(k_[id].a, at));
-        out.at.push_back(position_in_buffer(s, layouts_[value], whole_.shape(value), indices(id, at)));
+        out.at.push_back(
+            position_in_buffer(s, layouts_[value], whole_.shape(value), indices(id, at)));
         out.valid.push_back(validity(loops, at));
       }
       writes.push_back(std::move(out));
@@ -254,8 +257,8 @@ class unrolled_kernel {
       const i64 count =
           s.sizes.over(s.sizes.plus(kernel.extent(l), tiles.unroll[l] - 1), tiles.unroll[l]);
       trips.push_back(count);
-      counters.push_back(count == 1 ? 0
-                                    : s.add({op::loop, index_type, index_constant(s, count), 0, 0, l}));
+      counters.push_back(
+          count == 1 ? 0 : s.add({op::loop, index_type, index_constant(s, count), 0, 0, l}));
     }
     const loop_set parallel = ((1U << kernel.k.loop_count) - 1) & ~kernel.reduced;
     for (int id = 1; id < k_.size(); ++id) {
