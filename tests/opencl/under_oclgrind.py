@@ -5,6 +5,7 @@ only platform, and its log is read.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -28,5 +29,6 @@ with tempfile.TemporaryDirectory() as folder:
     platforms = subprocess.check_output([sys.executable, "-c", PRINT_PLATFORMS], text=True)
     assert platforms == "Oclgrind\n", f"the platforms are {platforms!r}"
     ran = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True, check=False)
-    findings = log.read_text() + ran.stderr
+    # Oclgrind's compiler counts its warnings aloud, though `-w` asks for none.
+    findings = log.read_text() + re.sub(r"(?m)^\d+ warnings? generated\.\n", "", ran.stderr)
     sys.exit(findings[:20000] or ran.returncode)

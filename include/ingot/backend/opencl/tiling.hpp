@@ -95,6 +95,24 @@ class tiling {
         raise_within(budget, l, greater(kernel_.extent(l), 1));
   }
 
+  /// The widest vector that divides a loop, or 1.
+  int width_along(int loop) const {
+    const i64 extent = kernel_.extent(loop);
+    const i64 lanes = is_static(extent) && extent > 0 ? std::gcd(extent, can_.vector_width) : 1;
+    return lanes < pixel_lanes ? 1 : static_cast<int>(lanes);
+  }
+
+  /// A map stores whole vectors. One that changes the layout also reads a run of its last loop.
+  void tile_map(const table<layout>& layouts) {
+    const graph& k = kernel_.k;
+    const int store = kernel_.accesses[0], last = kernel_.k.loop_count - 1;
+    const int lanes = layouts[k[store].value].lanes;
+    const node channel = lanes < 0 ? node{} : k[static_cast<int>(indices_of(k, store).at[lanes])];
+    vector_loop = channel.op == op::loop ? static_cast<int>(channel.value) : last;
+    width = width_along(vector_loop);
+    if (width > 1) raise(vector_loop, width), raise(last, lesser(width_along(last), pixel_lanes));
+  }
+
   /// A long reduction is shared by a work-group, unless it is a product with work for many.
   void share_reduction() {
     constexpr i64 worth_sharing = 64, long_sum = 4096;
@@ -134,6 +152,7 @@ class tiling {
       return;
     }
     if (kernel.is_product && kernel.reductions == 1) tile_product();
+    else if (!kernel.reduced && kernel.k.loop_count > 0 && copies() == 1) tile_map(layouts);
     if (vector_loop >= 0 && (width == 1 || unroll[vector_loop] % width != 0)) vector_loop = -1;
     share_reduction();
   }
