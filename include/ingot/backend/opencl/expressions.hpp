@@ -146,7 +146,7 @@ class expression_writer {
   const std::string& text() const { return scopes_[0]; }
 
   void line(int level, const std::string& statement) {
-    scopes_[level].append(static_cast<std::size_t>(2 * level + 2), ' ').append(statement + "\n");
+    scopes_[level].append(2 * static_cast<std::size_t>(level) + 2, ' ').append(statement + "\n");
   }
   void line(const std::string& statement) { line(depth(), statement); }
 

@@ -27,7 +27,8 @@ struct affine {
   void add(term more) {
     auto at = std::ranges::lower_bound(terms, more.atom, {}, &term::atom);
     if (at == terms.end() || at->atom != more.atom) at = terms.insert(at, {more.atom, 0});
-    if ((at->factor += more.factor) == 0) terms.erase(at);
+    at->factor += more.factor;
+    if (at->factor == 0) terms.erase(at);
   }
 
   void add(const graph& g, int id, i64 scale) {

@@ -141,7 +141,7 @@ template <class T>
 T ask(auto function, auto... about) {
   T answer{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles
-  require(function(about..., sizeof(T), &answer, nullptr), "answer a query");
+  require(function(about..., sizeof(T), static_cast<void*>(&answer), nullptr), "answer a query");
   return answer;
 }
 

@@ -221,7 +221,8 @@ class unrolled_kernel {
     bool is_legal = true;
     for_each_copy(loops, {}, [&](const copy& at) {
       const pixel_address address = position_in_image(s, how, whole_.shape(value), indices(id, at));
-      if (!(is_legal = is_legal && address.lane >= 0)) return;
+      is_legal = is_legal && address.lane >= 0;
+      if (!is_legal) return;
       lane_written& lane = pixels[{address.x, address.y}][static_cast<std::size_t>(address.lane)];
       is_legal = !lane.data;
       lane = {scalar(k_[id].a, at), address.channel, validity(loops, at)};
