@@ -20,8 +20,13 @@ SUBSET = [
     "nn/optim",
 ]
 ALSO_ON_CLANG = ["must_fail/", "portability/", "project/debug_size", "packaging/strict"]
-# The first only builds two large examples, which `tools/run models` runs.
-ONLY_WITH_EVERYTHING = ("models/others_build", "python/tensorflow")
+ONLY_WITH_EVERYTHING = (
+    "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
+    "packaging/fetch_content",
+    "packaging/find_package",
+    "packaging/meson_wrap",
+    "python/tensorflow",
+)
 # These are never optimised, so these configurations cover each compiler and the sanitizers.
 UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized", "newest")
 # Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
