@@ -31,6 +31,15 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# create_prefix CLIENT PREFIX ARGUMENT...: installs from conda-forge, and shows its log if that fails.
+# With --quiet, micromamba would not say why.
+create_prefix() {
+  local log
+  need_packages ca-certificates
+  log=$("$1" create --yes --prefix "$2" --override-channels --channel conda-forge "${@:3}" 2>&1) ||
+    { echo "$log" >&2; false; }
+}
+
 # from_conda_forge CLIENT SPEC TARGET PATH...: copies these PATHs of a package's headers to TARGET.
 # The rest is left out so that, for one, a second Boost does not hide the user's own.
 from_conda_forge() {
@@ -40,8 +49,7 @@ from_conda_forge() {
   mkdir -p "$deps"
   scratch=$(mktemp -d "$deps/partial.XXXXXX")
   mkdir "$scratch/headers"
-  "$client" create --yes --quiet --no-deps --prefix "$scratch/prefix" \
-    --override-channels --channel conda-forge "$spec" >&2 &&
+  create_prefix "$client" "$scratch/prefix" --no-deps "$spec" &&
     (cd "$scratch/prefix/include" && cp -R --parents "$@" "$scratch/headers") &&
     mv -T "$scratch/headers" "$target" || status=1
   rm -rf "$scratch"
@@ -114,8 +122,7 @@ need_prefix() {
   need_conda "$1"
   say "installing from conda-forge into ${2#"$root"/}: ${*:3}"
   rm -rf "$2"
-  $conda create --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}" >&2 ||
-    die "$conda could not install $1"
+  create_prefix $conda "${@:2}" || die "$conda could not install $1"
   touch "$2/installed"
 }
 
