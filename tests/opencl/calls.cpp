@@ -40,8 +40,9 @@ TEST_CASE("a run-time dim takes any size") {
 }
 
 TEST_CASE("a step of training updates its weights") {
-  constexpr function step = [](auto& w, const auto& x, double rate) {
-    const auto loss = sum(square(matmul(x, w)));
+  constexpr function step = [](auto& w, const auto& x, auto rate) {
+    const auto y = matmul(x, w);
+    const auto loss = sum(y * y);
     w -= rate * grad(loss, w);
     return loss;
   };
@@ -104,7 +105,8 @@ TEST_CASE("copies of a program run on threads of their own") {
     for (int t = 0; t < 3; ++t)
       threads.emplace_back([&, t, own = net]() mutable {
         const ref::array expected = projected(inputs[t], w);
-        for (int i = 0; i < 50; ++i) right[t] += static_cast<bool>(agrees(own(inputs[t]), expected));
+        for (int i = 0; i < 50; ++i)
+          right[t] += static_cast<bool>(agrees(own(inputs[t]), expected));
       });
   }
   CHECK(right[0] + right[1] + right[2] == 150);
