@@ -62,9 +62,9 @@ def check(score: Score, configuration: str, wanted: Callable[[str], bool]) -> li
     """Runs the wanted tests, and returns the names of all the tests that there are."""
     folder = BUILD / configuration
     options = [*CONFIGURATIONS[configuration], "-Dtests=true", "-Dwerror=true"]
-    configured = run(ROOT / "tools/configure", folder, *options)
-    if configured.returncode:
-        score.record_run(f"configure [{configuration}]", configured)
+    # Its output is not captured, since it may take minutes to install what it names.
+    if subprocess.call([ROOT / "tools/configure", folder, *options]):
+        score.record(f"configure [{configuration}]", "failed", "See above.")
         return []
 
     outputs = {
