@@ -26,6 +26,7 @@ ONLY_WITH_EVERYTHING = (
     "packaging/find_package",
     "packaging/meson_wrap",
     "python/tensorflow",
+    "pytorch/opencl/",  # PoCL takes a quarter of an hour to build these kernels.
 )
 # These are never optimised, so these configurations cover each compiler and the sanitizers.
 UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized", "newest")

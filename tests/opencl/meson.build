@@ -53,5 +53,4 @@ endforeach
 under_oclgrind = files('under_oclgrind.py')
 test('opencl/oclgrind/api', python, env: on_pocl, timeout: 1200,
      args: [under_oclgrind, through_the_api, '--test-case-exclude=*refused,*threads*'])
-test('opencl/oclgrind/fuzz', python, args: [under_oclgrind, fuzz], timeout: 3600,
-     env: on_pocl + {'INGOT_FUZZ_COUNT': '20'})
+test('opencl/oclgrind/fuzz', python, args: [under_oclgrind, fuzz], env: on_pocl, timeout: 3600)

@@ -26,6 +26,8 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "oclgrind.icd").write_text(f"{DRIVER}\n")
     os.environ.update(OCL_ICD_VENDORS=folder, OCLGRIND_LOG=str(log), OCLGRIND_DATA_RACES="1")
     os.environ.update(OCLGRIND_CHECK_API="1", OCLGRIND_UNIFORM_WRITES="1")
+    # The optimiser could drop a stray read, and Oclgrind 21.10 gets some of its output wrong.
+    os.environ.update(OCLGRIND_BUILD_OPTIONS="-cl-opt-disable")
     platforms = subprocess.check_output([sys.executable, "-c", PRINT_PLATFORMS], text=True)
     assert platforms == "Oclgrind\n", f"the platforms are {platforms!r}"
     ran = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True, check=False)

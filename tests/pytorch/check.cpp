@@ -190,7 +190,7 @@ void check_second_order(const sample& s, runner first, runner second) {
 }
 
 /// Only `float` goes into images, so the smooth samples of doubles also run in `float`.
-void check_on_device(const std::vector<sample>& samples, graph_source captured) {
+void check_on_device(const std::vector<sample>& samples, graph_source captured, bool needs_images) {
   using ingot::storage;
   for (const storage kind : {storage::buffer, storage::image, storage::image_half})
     for (const bool narrows : {false, true}) {
@@ -206,7 +206,10 @@ void check_on_device(const std::vector<sample>& samples, graph_source captured) 
         const arrays got = run(s.inputs);
         const bool halves = kind == storage::image_half && run.read_images();
         check_answers(s, got, {halves ? 2e-2L : narrows ? 2e-5L : 0, 1});
-        if (narrows) MESSAGE("READ ", int(kind), run.read_images());
+        const bool is_empty =
+            std::ranges::any_of(s.inputs, [](const array& x) { return x.values.empty(); });
+        if (needs_images && narrows && kind != storage::buffer && !is_empty)
+          CHECK(run.read_images());
       }
     }
 }
@@ -218,7 +221,8 @@ void check(const char* path, int number, graph_source captured, runner first, ru
   static std::vector<std::vector<sample>> functions;
   while (std::ssize(functions) <= number) functions.push_back(read_function(file));
   REQUIRE_MESSAGE(file.good(), "cannot read ", std::string(path));
-  if (std::getenv("INGOT_TEST_OPENCL")) return check_on_device(functions[number], captured);
+  if (const char* mode = std::getenv("INGOT_TEST_OPENCL"))
+    return check_on_device(functions[number], captured, std::string(mode) == "images");
 
   for (sample& s : functions[number]) {
     INFO("sample: ", s.label);

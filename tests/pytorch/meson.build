@@ -24,7 +24,8 @@ foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml'
   )
   test('pytorch/' + topic, program, timeout: 600)
   if topic != 'types'
+    mode = topic in ['contraction', 'convolution'] ? 'images' : 'any'
     test('pytorch/opencl/' + topic, program, args: '--test-suite-exclude=eager',
-         env: on_pocl + {'INGOT_TEST_OPENCL': '1'}, timeout: 3600)
+         env: on_pocl + {'INGOT_TEST_OPENCL': mode}, timeout: 3600)
   endif
 endforeach

@@ -69,8 +69,9 @@ class renderer {
     std::string name, type;
     bool compensates;
 
-    std::string combined(const std::string& a, const std::string& b) const {
-      return pointwise_text(combiner_of(of.code), widened(element), type, a, b);
+    /// Of two equal extremes, such as -0 and +0, it keeps the earlier.
+    std::string combined(const std::string& earlier, const std::string& later) const {
+      return pointwise_text(combiner_of(of.code), widened(element), type, later, earlier);
     }
   };
 
