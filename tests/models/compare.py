@@ -11,9 +11,10 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from inputs import PROMPTS, SIDES, picture, sound
+from inputs import ON_THE_HUB, PROMPTS, SIDES, picture, sound
 
 NAME, PROGRAM, EXPECTED = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+PRODUCTS = {"resnet18": 21, "mobilenet": 53}  # The convolutions, and the last layer.
 
 
 def run(*arguments):
@@ -32,8 +33,7 @@ def png(pixels):
 
 def logits_and_text(scratch, *options):
     (scratch / "in.png").write_bytes(png(picture(SIDES[NAME])))
-    model = "timm/resnet18.a1_in1k" if NAME == "resnet18" else EXPECTED / NAME
-    printed = run(*options, scratch / "in.png", model, scratch / "out.npy")
+    printed = run(*options, scratch / "in.png", ON_THE_HUB[NAME], scratch / "out.npy")
     return np.load(scratch / "out.npy"), printed
 
 
@@ -45,6 +45,24 @@ def classify(scratch):
     chances = np.sort(np.exp(wanted[0]) / np.exp(wanted).sum())[::-1]
     shown = [float(number) for number in re.findall(r"([\d.]+)%  \w", printed)]
     np.testing.assert_allclose(shown, 100 * chances[:5], atol=0.06)
+
+    for device in ("opencl:image", "opencl:image-half"):
+        there, explained = logits_and_text(scratch, "--device", device, "--explain")
+        share = np.abs(there - got).max() / np.abs(got).max()
+        print(f"{NAME} on {device}: the logits differ from the CPU's by {share:.1e} of the largest")
+        assert there.argmax() == wanted.argmax()
+        assert share <= 1e-3 or device.endswith("half")
+        check_products_read_images(explained, "half" if device.endswith("half") else "float")
+
+
+def check_products_read_images(explained, element):
+    images = set(re.findall(rf"^  (%\d+) .*: {element} image of", explained, re.MULTILINE))
+    products = re.findall(r"fuses .*multiply, reduce_sum.*\n +reads (.*)", explained)
+    assert len(products) == PRODUCTS[NAME], len(products)
+    for operands in products:
+        with_several_axes = set(re.findall(r"(%\d+) float32\[\d+,", operands))
+        assert len(with_several_axes) >= 2, operands
+        assert with_several_axes <= images, operands
 
 
 def gpt2(_):

@@ -7,6 +7,7 @@ PROMPTS = [
     "In 1969, two astronauts landed on the Moon. They didn't\n\n  expect  that",
     "Über das Café in 東京 🙂: naïve résumé, £12.50 —",
 ]
+ON_THE_HUB = {"resnet18": "timm/resnet18.a1_in1k", "mobilenet": "timm/mobilenetv2_100.ra_in1k"}
 # The side at which `classify` scales nothing, and only crops.
 SIDES = {"resnet18": 235, "mobilenet": 256}
 

@@ -6,7 +6,7 @@ test('models/amp', python, args: [compare, 'amp', amp_example, expected], timeou
 
 if get_option('optimization') != '0'
   test('models/resnet18', python, args: [compare, 'resnet18', classify_example, expected],
-    env: {'XDG_CACHE_HOME': meson.project_source_root() / '.deps/cache'}, timeout: 1200)
+    env: on_pocl + {'XDG_CACHE_HOME': meson.project_source_root() / '.deps/cache'}, timeout: 1200)
   test('models/allocations', executable('allocations', 'allocations.cpp', dependencies: test_dep,
     include_directories: '../../examples', link_whole: doctest_main), timeout: 600)
   test('models/others_build', find_program('ls'), args: [generate_example, train_cnn_example])

@@ -10,8 +10,8 @@ import timm
 import torch
 import torchvision
 import transformers
-from inputs import PROMPTS, SIDES, picture, sound
-from safetensors.torch import load_file, save_file
+from inputs import ON_THE_HUB, PROMPTS, SIDES, picture, sound
+from safetensors.torch import load_file
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -24,31 +24,9 @@ def normalised(name):
     return torchvision.transforms.functional.normalize(image, mean, deviation)[None]
 
 
-def resnet18(folder):
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
-    np.save(folder / "resnet18.npy", model(normalised("resnet18")).numpy())
-
-
-def mobilenet(folder):
-    """torchvision's, seeded and with calibrated norms, under timm's names; it needs no download."""
-    torch.manual_seed(0)
-    model, image = torchvision.models.mobilenet_v2(), normalised("mobilenet")
-    for layer in model.modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):
-            layer.momentum = None
-            layer.weight.uniform_(0.5, 1.5)
-            layer.bias.uniform_(-0.5, 1)
-    for _ in range(4):
-        model(torch.rand(4, 3, 1, 1) * 2 * image + torch.randn(4, 3, 224, 224) / 4)
-    twin = timm.create_model("mobilenetv2_100").eval()
-    twin.load_state_dict(dict(zip(twin.state_dict(), model.state_dict().values(), strict=True)))
-    logits = model.eval()(image)
-    torch.testing.assert_close(twin(image), logits)
-
-    (folder / "mobilenet").mkdir(exist_ok=True)
-    save_file(twin.state_dict(), folder / "mobilenet/model.safetensors")
-    (folder / "mobilenet/config.json").write_text('{"architecture": "mobilenetv2_100"}')
-    np.save(folder / "mobilenet.npy", logits.numpy())
+def classifier(folder, name):
+    model = timm.create_model(ON_THE_HUB[name].removeprefix("timm/"), pretrained=True).eval()
+    np.save(folder / f"{name}.npy", model(normalised(name)).numpy())
 
 
 def gpt2(folder):
@@ -73,4 +51,7 @@ if __name__ == "__main__":
     torch.set_grad_enabled(False)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     for name in sys.argv[2:]:
-        {f.__name__: f for f in (resnet18, mobilenet, gpt2, amp)}[name](Path(sys.argv[1]))
+        if name in ON_THE_HUB:
+            classifier(Path(sys.argv[1]), name)
+        else:
+            {"gpt2": gpt2, "amp": amp}[name](Path(sys.argv[1]))
