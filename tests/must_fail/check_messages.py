@@ -1,4 +1,4 @@
-"""Checks what a compiler said about one case: check_messages.py CASE.cpp MESSAGES.txt gcc|clang
+"""Checks what a compiler said about one case: check_messages.py CASE.cpp MESSAGES.txt MOST_LINES
 
 Each of these lines in a case gives one phrase that the first error must hold:
 
@@ -13,7 +13,6 @@ import re
 import sys
 from pathlib import Path
 
-MOST_LINES = {"gcc": 40, "clang": 60}
 DIAGNOSTIC = re.compile(r"^\S.*?: (?:fatal )?(error|warning|note): (.*)")
 OUR_MESSAGE = re.compile(r"\bingot(?:::\w+)*: .*")
 EXTENT = re.compile(r'(?:\w+::)*extent\{(\d+), (?:""|\{\})\}')
@@ -32,7 +31,7 @@ def first_error(lines):
     return texts
 
 
-def problems(case, lines, status, compiler):
+def problems(case, lines, status, most_lines):
     if case.name == "control.cpp":
         if status != 0 or lines:
             yield "the control must compile without a message"
@@ -53,14 +52,15 @@ def problems(case, lines, status, compiler):
     for phrase in re.findall(r"^// shows: (.+)$", case.read_text(), re.MULTILINE):
         if phrase not in shown:
             yield f"the messages do not show '{phrase}'"
-    if len(lines) > MOST_LINES[compiler]:
-        yield f"{len(lines)} lines of messages; at most {MOST_LINES[compiler]} are allowed"
+    if len(lines) > most_lines:
+        yield f"{len(lines)} lines of messages; at most {most_lines} are allowed"
 
 
 def main():
-    case, messages, compiler = sys.argv[1:]
+    case, messages, most_lines = sys.argv[1:]
     *lines, ending = Path(messages).read_text().splitlines()
-    found = list(problems(Path(case), lines, int(ending.removeprefix("exit status ")), compiler))
+    status = int(ending.removeprefix("exit status "))
+    found = list(problems(Path(case), lines, status, int(most_lines)))
     if found:
         print(*lines[:100], *(f"{case}: {problem}" for problem in found), sep="\n")
     return 1 if found else 0

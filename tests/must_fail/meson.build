@@ -4,6 +4,9 @@ foreach file : run_command(find, include_root, '*', check: true).stdout().split(
   library_files += include_root / file
 endforeach
 
+# clang, and g++ from 14 on, quote the source of each step of an instantiation: three lines for one.
+most_lines = cpp.get_id() == 'gcc' and cpp.version().version_compare('<14') ? '40' : '60'
+
 # Compiling is a build step, so that it is repeated only after a change. <case>.txt in the build
 # folder holds what the compiler said.
 foreach source : run_command(find, meson.current_source_dir(), '*.cpp', check: true).stdout().split()
@@ -20,6 +23,6 @@ foreach source : run_command(find, meson.current_source_dir(), '*.cpp', check: t
   test(
     'must_fail/' + fs.stem(source),
     python,
-    args: [files('check_messages.py', source), messages, cpp.get_id()],
+    args: [files('check_messages.py', source), messages, most_lines],
   )
 endforeach

@@ -55,8 +55,9 @@ struct target_list {
 
   template <class X>
   void operator()(std::string_view name, X& x) {
-    static_assert(is_writable<X>, "ingot::load: the target is const, or a view of const elements");
-    if constexpr (is_writable<X>) {
+    constexpr bool writable = is_writable<X>;  // Or g++ 16 would explain the concept at length.
+    static_assert(writable, "ingot::load: the target is const, or a view of const elements");
+    if constexpr (writable) {
       using steps = storage_steps<storage_of<X>>;
       const auto& storage = access::storage(x);
       add(name, element_type_of<X>, extents_in<X>, storage.shape.values, storage.strides(),
