@@ -145,3 +145,16 @@ TEST_CASE("the source and the results are the same under a German locale" * doct
   CHECK(holds(net(x), {14817}, 1e-6));
   std::locale::global(std::locale::classic());
 }
+
+TEST_CASE("a checked function allows for half images") {
+  const tensor x = sample<tensor<float, 1, 6, 5, 5>>() / 7;  // No half holds a seventh.
+  const auto w = sample<tensor<float, 6, 6, 3, 3>>();
+  constexpr auto body = [](const auto& in, const auto& weight) {
+    return conv2d<{.padding = 1}>(in, weight);
+  };
+  auto net = prepare(device("opencl:image-half"), function{body, checked}, x, w);
+  const tensor got = net(x, w);
+  const ref::array wanted = convolved(read(x), read(w));
+  CHECK(agrees(got, wanted, tolerance(storage::image_half)));
+  CHECK(!agrees(got, wanted, 1e-4));
+}

@@ -162,6 +162,42 @@ TEST_CASE("the caller's own context, queue and images") {
   CHECK(agrees(picture(elsewhere), read(x)));
 }
 
+TEST_CASE("assigning a wrapped image shares it, and writes to neither") {
+  const own_queue mine;
+  const own_image first(mine, 10, 6), second(mine, 10, 6);
+  const auto x = sample<picture>(), y = sample<picture>();
+  pixels(first.memory, mine.queue) = x;
+  pixels(second.memory, mine.queue) = y;
+  pixels frame;
+  for (cl_mem next : {first.memory, second.memory}) {
+    frame = pixels(next, mine.queue);
+    CHECK(frame.memory() == next);
+    CHECK(frame.queue() == mine.queue);
+  }
+  CHECK(lanes_of(mine.queue, first.memory) == laid_out(x, 0));
+  CHECK(lanes_of(mine.queue, second.memory) == laid_out(y, 0));
+
+  frame = pixels(x, mine.queue);
+  CHECK(lanes_of(mine.queue, second.memory) == laid_out(x, 0));
+
+  const pixels moved = std::move(frame);
+  frame = y;
+  CHECK(frame.queue() == mine.queue);
+  CHECK(lanes_of(mine.queue, moved.memory()) == laid_out(x, 0));
+}
+
+TEST_CASE("a named type returns several images on the caller's queue") {
+  constexpr function both = [](const auto& x) { return std::tuple(x + 1, x * 2); };
+  const own_queue mine;
+  const auto x = sample<picture>();
+  const pixels in(x, mine.queue);
+  program<std::tuple<pixels, pixels>(const pixels&)> named = prepare(both, in);
+  const auto [more, twice] = named(in);
+  CHECK(twice.queue() == mine.queue);
+  CHECK(agrees(picture(more), read(x) + 1));
+  CHECK(agrees(picture(twice), read(x) * 2));
+}
+
 TEST_CASE("a memory object that does not fit is refused") {
   const own_queue mine, other;
   const auto refuses = [&](const own_image& given, const char* words) {

@@ -94,6 +94,10 @@ class device_instance {
   statistics stats() const {
     return std::visit([](const auto& own) { return own.stats(); }, chosen_);
   }
+  bool stores_halves() const {
+    const auto* own = std::get_if<on<opencl>>(&chosen_);
+    return own && own->stores_halves();
+  }
   void describe(program_source& source) const {
     source.backend = name_;
     if (const auto* own = std::get_if<on<opencl>>(&chosen_)) own->describe(source);

@@ -21,7 +21,8 @@ namespace detail {
 ///   run()                  computes; if it throws, it has written nothing
 ///   stats()
 /// One that works on `image` arguments itself has `takes_images`, and one whose passes run at run
-/// time has `describe(source)`, which shows them to `explain`.
+/// time has `describe(source)`, which shows them to `explain`. One that may round intermediates to
+/// `half` has `stores_halves()`, which `checked` allows for.
 template <class Options>
 struct backend_traits;
 

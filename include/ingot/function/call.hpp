@@ -72,7 +72,12 @@ template <class Result, class Out, bool KeepsImages>
 constexpr bool holds_results() {
   if constexpr (expression<Result>) {
     constexpr bool writable = is_writable<Out> || (KeepsImages && is_device_output<Out>);
-    static_assert(writable, "ingot::into: the output must be a tensor or view that can be written");
+    constexpr bool needs_host = is_device_output<Out> && !KeepsImages;
+    static_assert(!needs_host,
+                  "ingot::into: only OpenCL writes to an image, and not for a checked or fallback "
+                  "function; give a tensor");
+    static_assert(writable || needs_host,
+                  "ingot::into: the output must be a tensor or view that can be written");
     if constexpr (writable) {
       constexpr bool same_type = std::same_as<dtype_of<Result>, dtype_of<Out>>;
       static_assert(same_type, "ingot::into: the output's element type differs from the result's");

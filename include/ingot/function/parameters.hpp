@@ -102,6 +102,9 @@ constexpr bool is_valid_member() {
   if constexpr (std::is_reference_v<X>) {
     static_assert(!std::is_reference_v<X>,
                   "ingot: an argument cannot hold references; pass the tensors one by one");
+  } else if constexpr (on_device<X>) {
+    static_assert(!on_device<X>,
+                  "ingot: an image cannot be a member of an argument; pass it on its own");
   } else if constexpr (is_stored<X> || std::is_empty_v<X>) {
     return true;
   } else if constexpr (number<X>) {

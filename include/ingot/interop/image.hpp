@@ -73,21 +73,22 @@ class image : public detail::typed<float, N, C, H, W> {
   image(cl_mem memory, cl_command_queue queue) { held().adopt(memory, queue); }
 
   image(const image& other) : detail::typed<float, N, C, H, W>() { held().assign(other.held()); }
-  image(image&&) noexcept = default;
+  image(image&& other) noexcept : detail::typed<float, N, C, H, W>() { held().take(other.held()); }
   ~image() = default;
 
-  /// Assignment keeps `memory()`, unless the image was moved from.
+  /// Assignment copies pixels and keeps `memory()`, unless the image was moved from. Only an rvalue
+  /// that shares a `cl_mem` hands that over, so `frame = image(next, queue)` writes to no frame.
   image& operator=(const image& other) { return held().assign(other.held()), *this; }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies to memory that others may hold
   image& operator=(image&& other) {
-    if (held().memory) held().assign(other.held());
-    else storage_ = std::move(other.storage_);
+    if (held().memory && !other.held().is_callers) held().assign(other.held());
+    else if (this != &other) held().take(other.held());
     return *this;
   }
   template <detail::uploadable<N, C, H, W> X>
   image& operator=(const X& value) {
     const on_host elements(value);
-    if (!held().memory) held().allocate(detail::on_opencl::session_on(nullptr));
+    if (!held().memory) held().allocate(held().on);
     return held().template upload<T>(elements.data()), *this;
   }
 
@@ -100,7 +101,7 @@ class image : public detail::typed<float, N, C, H, W> {
   using ingot_like = decltype(like(static_cast<const Result*>(nullptr)));
   opencl ingot_backend() const {
     return {.storage = is_half ? storage::image_half : storage::image,
-            .queue = held().memory ? queue() : nullptr};
+            .queue = held().on ? held().on->queue.get() : nullptr};
   }
 
  private:

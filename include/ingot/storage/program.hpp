@@ -144,6 +144,18 @@ void erase_outputs(erased_output*& next, Out& out) {
   }
 }
 
+/// An image in it has no memory yet, so the call can put it on its own queue.
+template <class Result>
+auto blank_result() {
+  if constexpr (std::is_void_v<Result>) return 0;
+  else if constexpr (on_device<Result>) return access::stand_in<Result>(nullptr);
+  else if constexpr (expression<Result>) return Result{};
+  else
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return Result{blank_result<std::tuple_element_t<I, Result>>()...};
+    }(std::make_index_sequence<std::tuple_size_v<Result>>{});
+}
+
 /// The argument itself, unless a view has to look at it and cannot; then a tensor of its values.
 template <class Passed, class Argument>
 decltype(auto) ready_to_cross(Argument& given) {
@@ -224,10 +236,7 @@ class program<Result(Parameter...)> {
   /// Returns fresh tensors.
   template <class... Argument>
   INGOT_DETAIL_TAGGED Result operator()(Argument&&... arguments) {
-    auto result = [] {
-      if constexpr (detail::on_device<Result>) return detail::access::stand_in<Result>(nullptr);
-      else return std::conditional_t<std::is_void_v<Result>, int, Result>{};
-    }();
+    auto result = detail::blank_result<Result>();
     into(result, arguments...);
     if constexpr (!std::is_void_v<Result>) return result;
   }

@@ -4,6 +4,8 @@
 #include <ingot/backend/opencl/session.hpp>
 #include <ingot/core/argument.hpp>
 
+#include <utility>
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 /// Batch, channels, rows and columns.
@@ -19,6 +21,7 @@ struct device_image {
   std::shared_ptr<session> on;
   shared<cl_mem> memory;      ///< Null in a result that is yet to be written, and after a move.
   bool is_read_only = false;  ///< To kernels.
+  bool is_callers = false;    ///< It was adopted.
 
   image_size size() const { return size_for(shape, is_half); }
 
@@ -64,7 +67,13 @@ struct device_image {
 
   void allocate(std::shared_ptr<session> where) {
     memory = where->new_image(size());
-    on = std::move(where), is_read_only = false;
+    on = std::move(where), is_read_only = is_callers = false;
+  }
+
+  /// `other` remembers its queue.
+  void take(device_image& other) noexcept {
+    on = other.on, memory = std::move(other.memory);
+    is_read_only = other.is_read_only, is_callers = std::exchange(other.is_callers, false);
   }
 
   /// Between two queues the pixels go through the host.
@@ -106,7 +115,7 @@ struct device_image {
     if (flags & CL_MEM_WRITE_ONLY) fail("ingot::image: kernels cannot read the memory object");
     is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
     require(cl().retain_memory(given), "keep the image");
-    memory = {given, cl().release_memory};
+    memory = {given, cl().release_memory}, is_callers = true;
   }
 };
 

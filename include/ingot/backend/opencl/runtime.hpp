@@ -72,7 +72,9 @@ class runtime {
       if (!on_ && image.memory) on_ = image.on;
       if (image.memory && image.on != on_)
         fail(
-            "ingot: an image belongs to another OpenCL queue than the call (tensor %d of the call)",
+            "ingot: an image belongs to another OpenCL queue than the call (tensor %d of the "
+            "call); "
+            "prepare with an image of that queue, or with opencl{.queue = ...}",
             p + 1);
     }
     if (!on_) on_ = session_on(nullptr);
@@ -250,6 +252,8 @@ class runtime {
     own.run();
     deliver_results(own);
   }
+
+  bool stores_halves() const { return options_.storage == storage::image_half; }
 
   statistics stats() const {
     statistics total = variants_.front().own.stats();
