@@ -42,8 +42,8 @@ inline nanobind::list describe(constants<size_term> terms) {
   return result;
 }
 
-/// A buffer or a DLPack capsule. Holding it keeps the elements alive.
-class python_array {
+/// A buffer or a DLPack capsule. Holding it keeps the elements alive. It is hidden as nanobind is.
+class [[gnu::visibility("hidden")]] python_array {
   nanobind::ndarray<nanobind::ro> held_;
 
  public:
