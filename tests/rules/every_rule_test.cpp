@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <ingot/backend/cpu/layout.hpp>
+#include <ingot/backend/opencl/indices.hpp>
 #include <ingot/rules/movement.hpp>
 
 #include <cfloat>
@@ -29,6 +30,7 @@ void for_each_table(auto visit) {
   visit(cpu_layout_rules, domain::tensors);
   visit(gradient_rules, domain::gradients);
   visit(index_rules, domain::indices);
+  visit(on_opencl::affine_rules, domain::indices);
   visit(movement_rules, domain::elements);
 }
 

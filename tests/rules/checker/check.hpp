@@ -163,6 +163,22 @@ inline finding compare_slopes(trial& t, int id, int dout, int partials) {
   return found;
 }
 
+/// A rule for another kind of graph borrows the trial's nodes.
+template <class Context>
+int apply_in(graph& g, const basic_rule<Context>& rule, const match& start) {
+  Context own;
+  std::swap(g, static_cast<graph&>(own));
+  const int result = apply_rule(own, rule, start);
+  std::swap(g, static_cast<graph&>(own));
+  return result;
+}
+
+template <class Context>
+  requires std::derived_from<index_graph, Context>
+int apply_in(index_graph& g, const basic_rule<Context>& rule, const match& start) {
+  return apply_rule<Context>(g, rule, start);
+}
+
 template <class Context>
 finding try_rule(trial& t, const basic_rule<Context>& rule, domain of) {
   // The floating-point policy frees the order of a sum or product.
@@ -181,7 +197,7 @@ finding try_rule(trial& t, const basic_rule<Context>& rule, domain of) {
     start.bound[notation::out.terms[0].slot] = before;
     start.bound[notation::dout.terms[0].slot] = dout;
   }
-  const int after = apply_rule<Context>(t.g, rule, start);
+  const int after = apply_in(t.g, rule, start);
   if (!after || after == before) return {};
   if (dout) return compare_slopes(t, before, dout, after);
   return compare_values(t, before, after, of != domain::tensors, holds_op(rule.from, {op::check}));
