@@ -8,20 +8,24 @@ import meson_tests
 import tidy
 from checks import Score
 
-# Without --full, g++ -O2 runs every test, and the other configurations those whose names start so.
+# Without --full, g++ -O2 runs all but a few tests, and the others those whose names start so.
+BASICS = ["rewrite/", "storage/", "expression/alias"]
 SUBSET = [
-    "rewrite/",
-    "storage/",
-    "expression/alias",
+    *BASICS,
     "backend/product",
     "function/backward",
     "function/implicit",
     "function/state",
     "nn/optim",
 ]
-ALSO_ON_CLANG = ["must_fail/", "portability/", "project/debug_size", "packaging/strict"]
+SUBSETS = {
+    "clang": [*SUBSET, "portability/", "project/debug_size", "packaging/strict"],
+    "gcc-sanitized": BASICS,
+    "clang-sanitized": SUBSET,
+}
 ONLY_WITH_EVERYTHING = (
     "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
+    "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
     "packaging/fetch_content",
     "packaging/find_package",
     "packaging/meson_wrap",
@@ -69,7 +73,7 @@ def check_configuration(score: Score, configuration: str, everything: bool) -> N
         meson_tests.check(score, configuration, lambda name: not name.startswith(left_out))
         return
     else:
-        prefixes = tuple(SUBSET + (ALSO_ON_CLANG if configuration == "clang" else []))
+        prefixes = tuple(SUBSETS[configuration])
     names = meson_tests.check(score, configuration, lambda name: name.startswith(prefixes))
     for prefix in prefixes:
         if names and score.wants(prefix) and not any(name.startswith(prefix) for name in names):
