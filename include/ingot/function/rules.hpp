@@ -2,6 +2,8 @@
 #pragma once
 
 #include <ingot/function/options.hpp>
+#include <ingot/ops/choose.hpp>
+#include <ingot/ops/convert.hpp>
 #include <ingot/ops/math.hpp>
 #include <ingot/rules/user.hpp>
 
