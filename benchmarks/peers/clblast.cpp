@@ -65,7 +65,7 @@ job product(buffers& memory) {
 
 template <std::size_t Batch, std::size_t In, std::size_t Out, std::size_t Window>
 job convolution(buffers& memory) {
-  constexpr std::size_t side = 56, pixels = Batch * side * side, padding = Window / 2;
+  static constexpr std::size_t side = 56, pixels = Batch * side * side, padding = Window / 2;
   return on_opencl(memory, "x", In * pixels, "weight", Out * In * Window * Window, Out * pixels,
                    [](on_device& on) {
                      return clblast::Convgemm<float>(clblast::KernelMode::kCrossCorrelation, In,
