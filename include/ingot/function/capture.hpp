@@ -123,12 +123,6 @@ struct capture {
 template <class Capture>
 concept runs_at_compile_time = requires { typename std::bool_constant<Capture::try_trace()>; };
 
-/// Not constexpr, so that it is compiled apart and its error brings no others from its callers.
-template <class Capture>
-void show_where_it_stops() {
-  [[maybe_unused]] constexpr bool traced_to_the_end = Capture::try_trace();
-}
-
 /// Whether a body can be captured. If not, the user has been told why, and no later pass runs.
 template <class Definition, class... Parameter>
 constexpr bool can_capture() {
@@ -136,8 +130,6 @@ constexpr bool can_capture() {
   if constexpr (holds_mistake<typename captured::result>) {
     return false;
   } else if constexpr (constexpr bool traceable = runs_at_compile_time<captured>; !traceable) {
-    // Before the assertions, since g++ drops what a function requests after an error in it.
-    [[maybe_unused]] constexpr auto shown = &show_where_it_stops<captured>;
     constexpr bool captures = !std::is_empty_v<typename Definition::body>;
     static_assert(traceable || !captures,
                   "ingot: the body cannot run at compile time: it captures by reference (capture "
@@ -149,6 +141,7 @@ constexpr bool can_capture() {
         "ingot: the body cannot run at compile time: it calls a function that is not "
         "constexpr, reads a variable or writes a tensor that is not an argument, reads data, has "
         "a parameter that is not auto, or is too large; the next error shows where");
+    static_assert(captured::try_trace());  // The compiler says where it stops.
     return false;
   } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
                        implicit > 0 && !Definition::template has<option_kind::allow_implicit>) {

@@ -24,12 +24,13 @@ class renderer {
   /// The fastest first. Neighbours on a GPU should read neighbouring lanes, while a core should
   /// keep one panel of weights in its cache for as long as it can.
   table<int> parallel_loops(const target& can) const {
+    const bool rows_lead = can.is_cpu && kernel_.is_product && !kernel_.is_depthwise;
     table<int> loops;
-    for (int l = kernel_.k.loop_count - 1; l >= 0; --l)
-      if (!has(kernel_.reduced, l) && body_.counters[l]) loops.push_back(l);
-    if (!can.is_cpu || kernel_.is_depthwise || !kernel_.is_product)
-      std::ranges::stable_partition(loops, [&](int l) { return l == tiles_.vector_loop; });
-    else std::ranges::stable_partition(loops, [&](int l) { return has(kernel_.rows, l); });
+    for (const bool leading : {true, false})
+      for (int l = kernel_.k.loop_count - 1; l >= 0; --l) {
+        const bool leads = rows_lead ? has(kernel_.rows, l) : l == tiles_.vector_loop;
+        if (leads == leading && !has(kernel_.reduced, l) && body_.counters[l]) loops.push_back(l);
+      }
     return loops;
   }
 
