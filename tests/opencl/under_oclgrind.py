@@ -28,6 +28,8 @@ with tempfile.TemporaryDirectory() as folder:
     os.environ.update(OCLGRIND_CHECK_API="1", OCLGRIND_UNIFORM_WRITES="1")
     # The optimiser could drop a stray read, and Oclgrind 21.10 gets some of its output wrong.
     os.environ.update(OCLGRIND_BUILD_OPTIONS="-cl-opt-disable")
+    # It deletes its own images as a smaller type.
+    os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":new_delete_type_mismatch=0"
     platforms = subprocess.check_output([sys.executable, "-c", PRINT_PLATFORMS], text=True)
     assert platforms == "Oclgrind\n", f"the platforms are {platforms!r}"
     ran = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True, check=False)
