@@ -99,8 +99,9 @@ class function {
           if (storage_.fallback.predicate(std::as_const(arguments)...))
             return detail::run_eagerly(captured{}, storage_.body, instance::ports, out,
                                        arguments...);
-        detail::call_once<instance>(captured{}, std::index_sequence_for<Argument...>{},
-                                    detail::backend_for(arguments..., out), storage_.body, out,
+        const auto options = detail::backend_for(arguments..., out);
+        detail::call_once<instance>(captured{}, std::index_sequence_for<Argument...>{}, options,
+                                    storage_.body, out,
                                     detail::in_memory<detail::parameter_t<Argument>, keeps_images>(
                                         std::forward<Argument>(arguments))...);
       }
