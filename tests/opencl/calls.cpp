@@ -102,6 +102,7 @@ TEST_CASE("copies of a program run on threads of their own") {
   int right[3] = {};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(3);
     for (int t = 0; t < 3; ++t)
       threads.emplace_back([&, t, own = net]() mutable {
         const ref::array expected = projected(inputs[t], w);
