@@ -73,8 +73,7 @@ class runtime {
       if (image.memory && image.on != on_)
         fail(
             "ingot: an image belongs to another OpenCL queue than the call (tensor %d of the "
-            "call); "
-            "prepare with an image of that queue, or with opencl{.queue = ...}",
+            "call); prepare with an image of that queue, or with opencl{.queue = ...}",
             p + 1);
     }
     if (!on_) on_ = session_on(nullptr);
