@@ -1,6 +1,7 @@
 // Holds each math function to its row of the table in docs/numerics.md, over its whole range.
 //
 // With INGOT_ULP_STRIDE=1 it tries every float, and prints the largest errors.
+#include <algorithm>
 #include <bit>
 #include <fstream>
 #include <numbers>
@@ -177,11 +178,17 @@ TEST_CASE_TEMPLATE("functions of two numbers keep their documented bounds", T, f
   for (const worst_case<T>& one : each) one.check();
 }
 
-TEST_CASE_TEMPLATE("erf and tanh level off at exactly 1", T, float, double) {
+TEST_CASE_TEMPLATE("erf and tanh level off at exactly 1, and never pass it", T, float, double) {
   constexpr T top = std::numeric_limits<T>::infinity();
   const tensor<T, 4> x{20, top, -20, -top};
   CHECK(holds(erf(x), {1, 1, -1, -1}));
   CHECK(holds(tanh(x), {1, 1, -1, -1}));
+
+  std::vector<T> ramp(100'000);
+  for (std::size_t i = 0; i < ramp.size(); ++i) ramp[i] = 3 + static_cast<T>(i) / 4096;
+  const auto results = of_one(column_of(ramp));
+  for (const column<T>& y : {results[10], results[11]})
+    CHECK(*std::max_element(y.data(), y.data() + y.size()) == 1);
 }
 
 TEST_CASE_TEMPLATE("exp2 is exact at integers, and log2 at powers of two", T, float, double) {

@@ -35,6 +35,12 @@ alignas(64) inline constexpr float powers_of_2[] = {
     1.29683959F, 1.35425556F, 1.41421354F, 1.47682619F, 1.54221082F, 1.61049032F,
     1.68179286F, 1.75625217F, 1.8340081F,  1.91520655F};
 
+/// erf(x) is y / sqrt(1 + y^2) for |x| <= 4, where y is x plus x times this series in x^2. It is a
+/// minimax fit of erf's relative error, whose terms were rounded to float in turn.
+inline constexpr double erf_series[] = {0.12837917,   0.34222206,    0.08046233,    0.012637211,
+                                        0.0014038407, 0.00012690107, 1.49484795e-5, -2.0066139e-7,
+                                        1.9546711e-7, -1.200169e-8,  7.9095724e-10};
+
 inline constexpr double log_of_2 = 0.6931471805599453094, log2_of_e = 1.4426950408889634074;
 inline constexpr double half_pi = 1.5707963267948966192, root_of_half = 0.7071067811865475244;
 

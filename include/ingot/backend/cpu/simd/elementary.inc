@@ -180,6 +180,13 @@ INGOT_DETAIL_LEAF vec piecewise(vec x) {
   }
   return signed_like(x, sum);
 }
+#else
+/// erf with no table and no branch. Unlike a quotient of polynomials, it cannot round to over 1.
+INGOT_DETAIL_LEAF vec error_function(vec x) {
+  const vec near = larger(vec(-4.F), smaller(vec(4.F), x));
+  const vec y = rounded(xsimd::fma(near, polynomial<11, 1>(near * near, erf_series), near));
+  return quotient(y, square_root(xsimd::fma(y, y, vec(1.F))));
+}
 #endif
 
 /// Not inlined: these are long, and one copy serves every kernel.
@@ -189,9 +196,7 @@ template <op Code, class Lane>
   else if constexpr (Code <= op::log1p) return logarithm<Code>(x);
   else if constexpr (Code <= op::cos) return circular<Code>(x);
   else if constexpr (Code == op::tanh) return signed_like(x, xsimd::tanh(x));
-  else if constexpr (parts<Lane> == 2)  // In double, xsimd's erf is off by up to 68 ULP.
-    return mended<Code>(x, x, !xsimd::isnan(x));
-  else return signed_like(x, xsimd::erf(larger(vec(-6.F), smaller(vec(6.F), x))));
+  else return mended<Code>(x, x, !xsimd::isnan(x));  // In double, xsimd's erf is off by 68 ULP.
 }
 
 /// atan2, from the arctangent of the smaller magnitude over the larger.

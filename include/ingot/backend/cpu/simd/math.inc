@@ -63,6 +63,8 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
 #if INGOT_DETAIL_SET == 3
   else if constexpr ((Code == op::erf || Code == op::tanh) && parts<Lane> == 1)
     return piecewise<Code>(a);
+#else
+  else if constexpr (Code == op::erf && parts<Lane> == 1) return error_function(a);
 #endif
   else return transcendental<Code>(a);
 }
@@ -92,15 +94,21 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
   }
 }
 
+/// A vector of the compiler's own. Unlike with intrinsics, g++ then sees that `choose` can take the
+/// mask of `compare` as it is.
+template <class Lane>
+using plain_vector [[gnu::vector_size(sizeof(vec))]] = Lane;
+
 /// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
 template <op Code, class Lane>
 INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
-  using integer = std::conditional_t<parts<Lane> == 1, std::int32_t, i64>;
-  const simd<Lane> yes = as<Lane>(simd<integer>(integer{1})), no(Lane{0});
-  if constexpr (Code == op::less) return as<float>(xsimd::select(a < b, yes, no));
-  else if constexpr (Code == op::equal) return as<float>(xsimd::select(a == b, yes, no));
-  else if constexpr (std::is_integral_v<Lane>) return as<float>(xsimd::select(b < a, no, yes));
-  else return as<float>(xsimd::select(a <= b, yes, no));
+  const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)b.data;
+  const decltype(x < y) no{}, yes = no + 1;
+  vec result;
+  if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
+  else if constexpr (Code == op::equal) result.data = (vec::register_type)(x == y ? yes : no);
+  else result.data = (vec::register_type)(x <= y ? yes : no);
+  return result;
 }
 
 template <dtype To, dtype From>
@@ -173,8 +181,8 @@ INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
 }
 
 INGOT_DETAIL_LEAF vec choose(vec condition, vec a, vec b) {
-  using word = std::int32_t;
-  return as<float>(xsimd::select(as<word>(condition) == simd<word>(0), as<word>(b), as<word>(a)));
+  a.data = (plain_vector<std::int32_t>)condition.data != 0 ? a.data : b.data;
+  return a;
 }
 
 /// One pointwise instruction. `Source` is the type of the first operand.
