@@ -30,4 +30,10 @@ foreach name, libraries : needs
   set_variable(name + '_example', executable(name, sources, dependencies: found))
 endforeach
 
-demo = executable('fashion_mnist', 'fashion_mnist.cpp', dependencies: [ingot_dep, dependency('zlib')])
+demo = executable(
+  'fashion_mnist',
+  'fashion_mnist.cpp',
+  dependencies: [ingot_dep, dependency('zlib')],
+  # Unoptimised and under the sanitizers, its five epochs take over a quarter of an hour.
+  override_options: get_option('optimization') == '0' ? ['optimization=1'] : [],
+)

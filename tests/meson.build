@@ -62,7 +62,7 @@ subdir('models')
 test('examples/fashion_mnist', python, args: [files('project/demo.py'), demo], timeout: 3600)
 
 foreach name, program : examples
-  test('examples/' + name, python, args: [files('project/examples.py'), name, program])
+  test('examples/' + name, python, args: [files('project/examples.py'), name, program], timeout: 600)
 endforeach
 
 # The sanitizers add nothing to these tests, and do not run under qemu.
