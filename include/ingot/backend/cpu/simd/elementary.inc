@@ -116,19 +116,25 @@ INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
                        xsimd::select(u == zero, number(-infinity), number(not_a_number)));
 }
 
-/// The `fast` result, with the C library's in the lanes that are `hard`.
 template <op Code, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
-  if (xsimd::none(hard)) return fast;
+[[gnu::noinline]] simd<Lane> by_library(simd<Lane> x, simd<Lane> others, u64 lanes) {
   Lane in[simd<Lane>::size], out[simd<Lane>::size];
-  x.store_unaligned(in), fast.store_unaligned(out);
-  const u64 wanted = hard.mask();
+  x.store_unaligned(in), others.store_unaligned(out);
   for (std::size_t i = 0; i < simd<Lane>::size; ++i)
-    if (wanted >> i & 1) out[i] = scalar_op<Code>(in[i]);
+    if (lanes >> i & 1) out[i] = scalar_op<Code>(in[i]);
   return simd<Lane>::load_unaligned(out);
 }
 
-/// sin or cos, by way of |x| = n pi / 2 + r.
+/// The `fast` result, with the C library's in the lanes that are `hard`.
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
+  if (xsimd::none(hard)) [[likely]]
+    return fast;
+  return by_library<Code>(x, fast, hard.mask());
+}
+
+/// sin or cos, by way of |x| = n pi / 2 + r. Inlined, the two share nearly all their work, and the
+/// gradient of either usually needs both.
 template <op Code, class Lane>
 INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
   using number = simd<Lane>;

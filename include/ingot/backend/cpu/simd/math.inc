@@ -60,6 +60,8 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   else if constexpr (Code == op::floor || Code == op::round) return whole<Code>(a);
   else if constexpr (Code == op::sqrt) return square_root(a);
   else if constexpr (Code == op::exp && parts<Lane> == 1) return exponential<Code>(a);
+  else if constexpr ((Code == op::sin || Code == op::cos) && parts<Lane> == 1)
+    return circular<Code>(a);
 #if INGOT_DETAIL_SET == 3
   else if constexpr ((Code == op::erf || Code == op::tanh) && parts<Lane> == 1)
     return piecewise<Code>(a);
