@@ -43,7 +43,94 @@ Tensor weights() {
   return w;
 }
 
+/// An unpadded layer, straight on the caller's channels-last images, so that the sums are exact.
+constexpr function on_pixels = [](const auto& x, const auto& w) {
+  return std::tuple{permute<0, 2, 3, 1>(conv2d(permute<0, 3, 1, 2>(x), w))};
+};
+
+template <int Channels>
+using pixels = tensor<float, batch, rows, cols, Channels>;
+
+/// What `on_pixels` should give.
+ref::array convolved_pixels(const ref::array& x, const ref::array& w) {
+  return ref::permute(convolved(ref::permute(x, {0, 3, 1, 2}), w, {}), {0, 2, 3, 1});
+}
+
+/// The result is linear in each argument, so its slope in any direction is its value there.
+void check_slopes(const auto& slopes, std::vector<ref::array> arguments, const ref::array& seed,
+                  const auto& forward) {
+  for (std::size_t which = 0; which < arguments.size(); ++which) {
+    INFO("argument ", which);
+    const ref::array before = arguments[which];
+    for (double& value : arguments[which].values) value = draw(9) - 4;
+    CHECK(agrees(ref::sum(slopes.at(which) * arguments[which]), ref::sum(forward(arguments) * seed),
+                 1e-4));
+    arguments[which] = before;
+  }
+}
+
+template <int Padding, int Dilation, int Groups, class Weight>
+void check_layer_slopes() {
+  INFO("padding ", Padding, ", dilation ", Dilation, ", groups ", Groups);
+  static constexpr auto layer = [](const auto& x, const auto& w) {
+    return conv2d<{.padding = Padding, .dilation = Dilation, .groups = Groups}>(x, w);
+  };
+  constexpr function slope = [](const auto& x, const auto& w, const auto& seed) {
+    return std::tuple{grad(sum(layer(x, w) * seed), x)};
+  };
+  const auto x = sample<tensor<float, batch, 18, 9, 10>>(batch(3));
+  const auto w = weights<Weight>();
+  const auto seed = sample<decltype(let(layer(x, w)))>(batch(3));
+  check_slopes(guarded(slope, x, w, seed), {read(x)}, read(seed), [&](const auto& arguments) {
+    return convolved(arguments[0], read(w), {1, Padding, Dilation});
+  });
+}
+
 }  // namespace
+
+TEST_CASE("a frozen 3x3 layer is exact at every edge of a tile, a block and a group of channels") {
+  const auto check = []<int In>(const auto& w, const pixels<In>& x) {
+    INFO(x.size(0), " images of ", x.size(1), " by ", x.size(2), ", ", In, " channels");
+    auto program = prepare(on_pixels, x, frozen(w));
+    CHECK(agrees(guarded(program, x)[0], convolved_pixels(read(x), read(w))));
+  };
+  const auto few = sample<tensor<float, 83, 19, 3, 3>>();
+  for (const auto& [n, height, width] :
+       {std::array{1, 3, 3}, {0, 5, 5}, {2, 4, 4}, {3, 13, 14}, {1, 4, 125}, {1, 126, 3}})
+    check.operator()<19>(few, sample<pixels<19>>(batch(n), rows(height), cols(width)));
+  check.operator()<260>(sample<tensor<float, 16, 260, 3, 3>>(),
+                        sample<pixels<260>>(batch(1), rows(6), cols(7)));
+}
+
+TEST_CASE("a frozen 3x3 layer gives what a direct sum does where something is not finite") {
+  auto w = sample<tensor<float, 83, 19, 3, 3>>();
+  for (i64 i = 0; i < w.size(); ++i) w.data()[i] = std::abs(w.data()[i]) + 1;
+  auto x = sample<pixels<19>>(batch(2), rows(13), cols(14));
+  x(0, 5, 6, 3) = std::numeric_limits<float>::infinity();
+  x(1, 12, 13, 18) = std::numeric_limits<float>::quiet_NaN();
+  auto program = prepare(on_pixels, x, frozen(w));
+  CHECK(agrees(guarded(program, x)[0], convolved_pixels(read(x), read(w))));
+
+  w(70, 2, 1, 1) = -std::numeric_limits<float>::infinity();
+  program = prepare(on_pixels, x, frozen(w));
+  CHECK(agrees(guarded(program, x)[0], convolved_pixels(read(x), read(w))));
+}
+
+TEST_CASE("a frozen 3x3 layer rounds about as little as a direct sum") {
+  auto w = sample<tensor<float, 83, 19, 3, 3>>();
+  auto x = sample<pixels<19>>(batch(1), rows(30), cols(30));
+  for (i64 i = 0; i < w.size(); ++i) w.data()[i] = static_cast<float>(draw(30'001) - 15'000) / 7e3F;
+  for (i64 i = 0; i < x.size(); ++i) x.data()[i] = static_cast<float>(draw(30'001)) / 3e3F;
+  auto program = prepare(on_pixels, x, frozen(w));
+  const ref::array image = read(x), got = guarded(program, x)[0];
+  const ref::array error = ref::map(got - convolved_pixels(image, read(w)), std::fabs);
+  const ref::array terms = convolved_pixels(image, ref::map(read(w), std::fabs));
+  double worst = 0;
+  for (std::size_t i = 0; i < error.values.size(); ++i)
+    worst = std::max(worst, error.values[i] / terms.values[i]);
+  CHECK(worst < 4 * 0x1p-24);
+  CHECK(got.values != guarded(on_pixels, x, w)[0].values);  // Or both took the direct way.
+}
 
 TEST_CASE("a residual block is right for any image size, with frozen weights and without") {
   constexpr function block = [](const auto& x, const auto& first, const auto& second) {
@@ -117,14 +204,36 @@ TEST_CASE("the gradients of two layers are the transposes of what they compute")
   const auto first = weights<tensor<float, 12, 9, 3, 3>>();
   const auto second = weights<tensor<float, 17, 12, 3, 3>>();
   const auto seed = sample<tensor<float, 2, 17, 4, 4>>();
-  const auto got = guarded(slopes, x, first, second, seed);
+  check_slopes(guarded(slopes, x, first, second, seed), {read(x), read(first), read(second)},
+               read(seed), [](const auto& arguments) {
+                 return convolved(convolved(arguments[0], arguments[1], {1, 1}), arguments[2],
+                                  {2, 1});
+               });
+}
 
-  // The result is linear in each argument, so its slope in any direction is its value there.
-  for (std::size_t which = 0; which < 3; ++which) {
-    std::array arguments{read(x), read(first), read(second)};
-    for (double& value : arguments.at(which).values) value = draw(9) - 4;
-    const ref::array y =
-        convolved(convolved(arguments[0], arguments[1], {1, 1}), arguments[2], {2, 1});
-    CHECK(agrees(ref::sum(got.at(which) * arguments.at(which)), ref::sum(y * read(seed)), 1e-4));
-  }
+TEST_CASE("the gradient by an image is right for any padding, dilation and groups") {
+  check_layer_slopes<0, 1, 1, tensor<float, 5, 18, 2, 3>>();
+  check_layer_slopes<3, 1, 1, tensor<float, 5, 18, 3, 3>>();
+  check_layer_slopes<1, 2, 2, tensor<float, 6, 9, 3, 3>>();
+  check_layer_slopes<2, 1, 18, tensor<float, 18, 1, 5, 5>>();
+}
+
+TEST_CASE("the gradient by an image stores nothing for each tap") {
+  constexpr function slope = [](const auto& x, const auto& w, const auto& seed) {
+    return grad(sum(conv2d<{.padding = 1}>(x, w) * seed), x);
+  };
+  const tensor<float, 8, 16, 32, 32> x;
+  const auto program = prepare(slope, x, tensor<float, 16, 16, 3, 3>(), x);
+  CHECK(program.stats().workspace_bytes < 2 * x.size() * i64{sizeof(float)});
+}
+
+TEST_CASE("ten times the batch takes at most eleven times the workspace") {
+  constexpr function slopes = [](const auto& x, const auto& w) {
+    return grad(sum(max_pool2d<{.kernel = 2}>(conv2d<{.padding = 1}>(x, w))), x, w);
+  };
+  const auto workspace = [&](int images) {
+    const tensor<float, batch, 16, 28, 28> x(batch(images));
+    return prepare(slopes, x, tensor<float, 32, 16, 3, 3>()).stats().workspace_bytes;
+  };
+  CHECK(workspace(80) <= 11 * workspace(8));
 }

@@ -56,6 +56,27 @@ TEST_CASE_TEMPLATE("rounding and negation are exact over the whole range", T, fl
 }
 
 // core/narrow_float_test.cpp holds the scalar conversions to the definition of the formats.
+TEST_CASE("exp gives the same bits where its operand is known not to be positive") {
+  constexpr function known = [](const auto& x) { return std::tuple{exp(-abs(x)), exp(-(x * x))}; };
+  constexpr function unknown = [](const auto& x) { return std::tuple{exp(x)}; };
+  const auto x = whole_range<float>();
+  const auto got = guarded(known, x);
+  CHECK(agrees(got[0], guarded(unknown, let(-abs(x)))[0]));
+  CHECK(agrees(got[1], guarded(unknown, let(-(x * x)))[0]));
+}
+
+TEST_CASE("a constant bound lets a NaN through, and a bound that is NaN always wins") {
+  static constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  constexpr function f = [](const auto& x) {
+    return std::tuple{maximum(x, 1), minimum(x, 1), maximum(x, nan), minimum(x, nan)};
+  };
+  const auto [above, below, most, least] = f(tensor<float, 3>{0, nan, 2});
+  CHECK(holds(above, {1, nan, 2}));
+  CHECK(holds(below, {0, nan, 1}));
+  CHECK(holds(most, {nan, nan, nan}));
+  CHECK(holds(least, {nan, nan, nan}));
+}
+
 TEST_CASE_TEMPLATE("kernels convert narrow floats as the scalar types do", T, half, bfloat16) {
   constexpr function widen = [](const auto& x) { return std::tuple{cast<float>(x)}; };
   constexpr function shorten = [](const auto& x) { return std::tuple{cast<T>(x), cast<T>(x) - x}; };

@@ -107,6 +107,26 @@ TEST_CASE("computed operands and an epilogue fuse into a product") {
   });
 }
 
+TEST_CASE("a scale, a shift and bounds follow a product at every block edge, and let NaN through") {
+  constexpr function f = [](const auto& a, const auto& b, const auto& scale, const auto& shift) {
+    return std::tuple{minimum(relu(matmul(a, b) * scale + shift), 6),
+                      maximum(matmul(abs(a), b), -1)};
+  };
+  for_each_size([&](int m, int k, int n) {
+    auto a = sample<tensor<float, rows, depth>>(rows(m), depth(k));
+    if (m > 2 && k > 0) a(2, 0) = std::numeric_limits<float>::quiet_NaN();
+    const auto b = sample<tensor<float, depth, cols>>(depth(k), cols(n));
+    const auto scale = sample<tensor<float, cols>>(cols(n)), shift = let(flip<0>(scale));
+    const auto got = guarded(f, a, b, scale, shift);
+    CHECK(agrees(got[0],
+                 ref::map(ref::matmul(read(a), read(b)) * read(scale) + read(shift),
+                          [](double x) { return std::clamp(x, 0., 6.); }),
+                 1e-6));
+    CHECK(agrees(got[1], ref::map(ref::matmul(ref::map(read(a), std::fabs), read(b)),
+                                  [](double x) { return x < -1 ? -1 : x; })));
+  });
+}
+
 TEST_CASE("a product with a vector, and one of integers, is exact") {
   constexpr function f = [](const auto& a, const auto& v, const auto& b, const auto& i) {
     return std::tuple{matmul(a, v), matmul(v, b), matmul(cast<std::int32_t>(a * 64), i)};
@@ -177,14 +197,36 @@ TEST_CASE("dense layers of fixed size are exact") {
   check_fixed_dense<double, 4, 9, 11>();
 }
 
+TEST_CASE_TEMPLATE("tiny products are exact as statements, however their rows group", Sizes,
+                   shape<4, 4, 4>, shape<3, 3, 3>, shape<16, 16, 16>, shape<6, 13, 21>) {
+  []<auto M, auto K, auto N>(shape<M, K, N>) {
+    const auto a = sample<tensor<float, M, K>>();
+    const auto b = sample<tensor<float, K, N>>();
+    auto c = sample<tensor<float, M, N>>();
+    const ref::array wanted = read(c) + ref::matmul(read(a), read(b));
+    c = c + matmul(a, b);
+    CHECK(agrees(c, wanted));
+  }(Sizes{});
+}
+
+TEST_CASE("a matrix times a vector is added in place once, also in the rows that are left over") {
+  const auto matrix = sample<tensor<float, 135, depth>>(depth(5003));
+  const auto v = sample<tensor<float, depth>>(depth(5003));
+  auto y = sample<tensor<float, 135>>();
+  const ref::array wanted = read(y) + ref::sum(read(matrix) * read(v), 1);
+  y = y + matmul(matrix, v);
+  CHECK(agrees(y, wanted));
+}
+
 TEST_CASE("frozen weights are packed once and serve any number of rows") {
   check_frozen_dense<float, 9, 10>();
   check_frozen_dense<float, 515, 323>();
   check_frozen_dense<double, 257, 67>();
 }
 
-TEST_CASE("a frozen layer of one row is exact") {
-  const auto x = sample<tensor<float, 1, 35>>();
+TEST_CASE_TEMPLATE("a frozen layer of one row, or of a few, is exact", X, tensor<float, 1, 35>,
+                   tensor<float, 2, 35>) {
+  const auto x = sample<X>();
   const auto weight = sample<tensor<float, 83, 35>>();
   const auto bias = sample<tensor<float, 83>>();
   auto program = prepare(dense, x, frozen(weight), frozen(bias));

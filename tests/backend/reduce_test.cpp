@@ -50,6 +50,19 @@ TEST_CASE("rows and columns of fixed length are reduced") {
   check_reductions(sample<tensor<float, 5, 20011>>());
 }
 
+TEST_CASE("many results for each column may share a kernel with one for each element") {
+  constexpr function f = [](const auto& x) {
+    const auto s = sum<0>(x);
+    return std::tuple{x - s, s * 2, s * 3, s * 4, s * 5, s * 6, s * 7, s * 8};
+  };
+  const auto x = sample<tensor<float, 300, 64>>();
+  const ref::array s = ref::sum(read(x), 0);
+  const auto got = guarded(f, x);
+  CHECK(agrees(got[0], read(x) - s));
+  for (std::size_t i = 1; i < got.size(); ++i)
+    CHECK(agrees(got[i], s * static_cast<double>(i + 1)));
+}
+
 TEST_CASE("the lanes past the end of a row take no part in its maximum") {
   for (const int n : vector_edges) {
     auto x = sample<matrix<float>>(rows(3), cols(n));

@@ -5,7 +5,7 @@ using namespace ingot;
 using namespace support;
 
 TEST_CASE_TEMPLATE("the target may be read in any order", X, tensor<float, 5, 5>,
-                   tensor<float, 70, 70>) {
+                   tensor<float, 12, 12>, tensor<float, 70, 70>) {
   X x = sample<X>();
   ref::array a = read(x);
   x = x + transpose(x) * 2;

@@ -112,3 +112,17 @@ TEST_CASE("item reads the only element, and refuses any other count") {
   CHECK(item(tensor<i64, 1, 1>{{7}}) == 7);
   CHECK(fails([] { item(tensor<float, rows>(rows(2))); }, {"item", "2"}));
 }
+
+namespace {
+
+struct quantity {
+  double value;
+};
+struct metres : quantity {};
+quantity operator+(quantity a, quantity b) { return {a.value + b.value}; }
+
+}  // namespace
+
+TEST_CASE("the operators leave alone a user's type that inherits a member named value") {
+  CHECK((metres{{1}} + metres{{2}}).value == 3);
+}

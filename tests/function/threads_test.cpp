@@ -66,6 +66,23 @@ TEST_CASE("threads share batches of products, and convolutions") {
   auto shared = prepare(cpu{.threads = 5, .pool = &pool}, f, x, w);
   check_same(guarded(shared, x, w), guarded(f, x, w));
   CHECK(pool.kernels == 2 * 3);
+
+  auto alone = prepare(f, x, frozen(w));
+  auto together = prepare(cpu{.threads = 5, .pool = &pool}, f, x, frozen(w));
+  check_same(guarded(together, x), guarded(alone, x));
+}
+
+TEST_CASE("threads share the rows of a left factor that is computed along them") {
+  constexpr function f = [](const auto& a, const auto& b) {
+    return std::tuple{matmul(transpose(a + 1), b)};
+  };
+  const auto a = sample<tensor<float, 2000, 64>>();
+  const auto b = sample<tensor<float, 2000, 48>>();
+  const ref::array wanted = ref::matmul(ref::transpose(read(a) + 1), read(b));
+  for (const int threads : {3, 5}) {
+    auto shared = prepare(cpu{.threads = threads}, f, a, b);
+    CHECK(agrees(guarded(shared, a, b)[0], wanted, 1e-6));
+  }
 }
 
 TEST_CASE("a pool gets the large kernels, and no small one") {

@@ -162,9 +162,9 @@ inline array gather(const array& a, int axis, const array& ids) {
 
 inline array sum(const array& a, int axis, bool keep = false) {
   return reduce(a, axis, keep, [](const reals& line) {
-    double total = 0;
+    long double total = 0;  // In double, a long row would round worse than the kernels do.
     for (const double x : line) total += x;
-    return total;
+    return static_cast<double>(total);
   });
 }
 inline array prod(const array& a, int axis) {

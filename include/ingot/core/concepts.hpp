@@ -61,7 +61,12 @@ struct constant_t {
 };
 
 template <class X>
-concept is_constant = std::same_as<bare<X>, constant_t<bare<X>::value>>;
+inline constexpr bool is_constant_type = false;
+template <auto Value>
+inline constexpr bool is_constant_type<constant_t<Value>> = true;
+
+template <class X>
+concept is_constant = is_constant_type<bare<X>>;
 
 /// A wildcard, or an op on one: a part of a user's rule.
 template <class X>

@@ -44,6 +44,16 @@
 #define INGOT_DETAIL_INLINE inline
 #endif
 
+// Where the build's baseline is a set that kernels use, a tiny one joins the statement that runs
+// it. Nothing is forced on other builds, whose functions may have targets of their own.
+#if !defined(__x86_64__) || (defined(__AVX2__) && defined(__FMA__))
+#define INGOT_DETAIL_JOINS 1
+#define INGOT_DETAIL_JOINED INGOT_DETAIL_INLINE
+#else
+#define INGOT_DETAIL_JOINS 0
+#define INGOT_DETAIL_JOINED inline
+#endif
+
 // True while a body is being captured. Unlike std::is_constant_evaluated(), the builtin removes the
 // other branch from an unoptimised build too.
 #define INGOT_DETAIL_CAPTURING __builtin_is_constant_evaluated()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/instance.hpp>
+#include <ingot/backend/cpu/on_stack.hpp>
 #include <ingot/expression/expr.hpp>
 #include <ingot/expression/import.hpp>
 
@@ -79,25 +80,51 @@ struct source_of {
 template <class Target, class Value>
 struct evaluation {
   template <class Held>
-  static void run_held(Target& target, const Held& held, [[maybe_unused]] bool expires) {
+  INGOT_DETAIL_INLINE static int expiring(Target& target, [[maybe_unused]] const Held& held,
+                                          [[maybe_unused]] bool expires) {
+    if constexpr (requires { access::storage(target).block; })
+      if (expires) return held.holders_of(access::storage(target).block.data());
+    return 0;
+  }
+
+  template <class Source, class Held>
+  static void run_instance(Target& target, const Held& held, bool expires) {
+    cpu_instance<Source, borrowed_workspace> instance;
+    held.bind(instance.arguments());
+    instance.plan();
+    pending_result result;
+    result.reserve(instance, Held::inputs, target, expiring(target, held, expires));
+    instance.run();
+    result.commit(target);
+  }
+
+  template <class Source, class Held>
+  INGOT_DETAIL_INLINE static void run_on_stack(Target& target, const Held& held,
+                                               [[maybe_unused]] bool expires) {
+    argument given[Held::inputs + 1];
+    held.bind(given);
+    auto& storage = access::storage(target);
+    dtype_of<Target>* out = nullptr;
+    if constexpr (requires { storage.block; })
+      out = storage.claim(storage.shape.values, expiring(target, held, expires));
+    else out = storage.writable();
+    given[Held::inputs] = {reinterpret_cast<char*>(out), storage.shape.values, nullptr};
+    stack_call<Source>::template run<Held::self_contained>(given);
+  }
+
+  template <class Held>
+  INGOT_DETAIL_JOINED static void run_held(Target& target, const Held& held, bool expires) {
     using source = source_of<replay<dtype_of<Target>, Held>>;
+    constexpr bool plain = shape_facts<shape_of<Target>>::fixed && !storage_of<Target>::strided;
     if constexpr (is_sound<source>()) {
-      cpu_instance<source, borrowed_workspace> instance;
-      held.bind(instance.arguments());
-      instance.plan();
-      int expiring = 0;
-      if constexpr (requires { access::storage(target).block; })
-        if (expires) expiring = held.holders_of(access::storage(target).block.data());
-      pending_result result;
-      result.reserve(instance, Held::inputs, target, expiring);
-      instance.run();
-      result.commit(target);
+      if constexpr (plain && stack_call<source>::fits) run_on_stack<source>(target, held, expires);
+      else run_instance<source>(target, held, expires);
     }
   }
 
   /// A temporary's hold on the target does not make it copy, so `x = x * 2` works in place.
   template <class X>
-  static void run(Target& target, X&& value) {
+  INGOT_DETAIL_JOINED static void run(Target& target, X&& value) {
     if constexpr (is_stored<X>) run_held(target, hold(value), true);
     else run_held(target, value, std::same_as<X, Value>);
   }

@@ -11,6 +11,7 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 // What an expression keeps of an operand has these members:
 //   weight, inputs       the nodes and the leaves of its tree
+//   self_contained       whether all the leaves' elements are in the expression itself
 //   replay(t, first)     traces it, numbering its leaves from `first`
 //   bind(arguments)      describes the leaves' memory
 //   holders_of(data)     the leaves that share a tensor's block
@@ -20,6 +21,7 @@ template <class T, class Shape, class Storage>
 struct held_elements {
   using traced_type = traced<T, Shape>;
   static constexpr int weight = 1, inputs = 1;
+  static constexpr bool self_contained = std::same_as<Storage, inline_storage<T, Shape>>;
   Storage storage;
 
   static constexpr traced_type replay(tracer& t, int first) {
@@ -36,6 +38,7 @@ template <class T>
 struct held_number {
   using traced_type = traced<T, shape<>, true>;
   static constexpr int weight = 1, inputs = 1;
+  static constexpr bool self_contained = true;
   T value;
 
   static constexpr traced_type replay(tracer& t, int first) {
@@ -106,6 +109,7 @@ class expr : public statically_sized<dtype_of<result_of<Op, typename Held::trace
  public:
   using traced_type = traced_for<result_of<Op, typename Held::traced_type...>>;
   static constexpr int weight = (1 + ... + Held::weight), inputs = (0 + ... + Held::inputs);
+  static constexpr bool self_contained = (Held::self_contained && ...);
 
   constexpr expr(access, trace_node* value) : trace_(value), nothing_() {}
   template <class... X>

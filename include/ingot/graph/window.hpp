@@ -64,6 +64,11 @@ constexpr int unfold(graph& g, int a, i64 axis, i64 taps, sliding how) {
   const int windows = slide(g, whole, axis, {0, how.stride, count}, taps, how.dilation);
   if (!is_float(g.element(a)) || !moves_by_blocks(g, a, taps, how)) return windows;
 
+  // Windows that lie end to end are a reshape, and so is their transpose.
+  if (taps == how.stride) {
+    a = restride(g, op::slice, whole, axis, {0, 1, s.times(count, taps)});
+    return g.make(op::graft, windows, regrouped(g, a, axis, 1, {count, taps}));
+  }
   const i64 reach = (taps + how.stride - 1) / how.stride,
             blocks = s.plus(s.over(s.plus(size, how.before + how.after), how.stride), 2);
   a = restride(g, op::pad, a, axis, {how.before, 1, s.times(blocks, how.stride)});

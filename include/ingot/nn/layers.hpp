@@ -59,7 +59,9 @@ struct unchanged_op {
 
 /// PyTorch's `hardtanh`: unlike `clamp`, it passes no gradient at the two bounds.
 struct relu6_op {
-  constexpr auto operator()(const auto& x) const { return where(x >= 6, 6, relu(x)); }
+  constexpr auto operator()(const auto& x) const {
+    return graft(minimum(relu(x), 6), where(x >= 6, 6, relu(x)));
+  }
 };
 
 }  // namespace detail

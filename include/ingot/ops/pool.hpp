@@ -75,8 +75,10 @@ struct max_pool2d_op {
                         positions_along<rank_of<W> - 1>(windows);
     const auto order =
         where(isnan(windows), -1 - serial, where(is_best, serial, std::numeric_limits<int>::max()));
+    // Only this small value has to be kept for the backward pass.
+    const auto first = reduce_axes<op::reduce_min, Taps>(order);
     return reduce_axes<op::reduce_sum, Taps>(
-        where(order == reduce_axes<op::reduce_min, Taps>(order), windows, 0));
+        where(serial == maximum(first, -1 - first), windows, 0));
   }
 
   template <class X>

@@ -25,8 +25,8 @@ constexpr fired_rule describe_rule(const rule_table<Context, N>& table, int numb
 /// Rewrites the outputs until no rule applies, and drops what is then unused.
 template <class Context, int N>
 constexpr void rewrite_outputs(Context& g, const rule_table<Context, N>& table,
-                               rule_log* log = nullptr) {
-  rewriter<Context> rewrite(direction::bottom_up);
+                               rule_log* log = nullptr, direction order = direction::bottom_up) {
+  rewriter<Context> rewrite(order);
   list<int> firings, in_order, outputs;
   if (log) rewrite.firings = &firings;
   for (int id = 1, end = g.recomputes ? g.size() : 0; id < end; ++id)

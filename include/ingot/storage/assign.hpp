@@ -11,7 +11,7 @@ template <class Target, class Value>
 struct evaluation;
 
 template <class Target, class Value>
-void assign(Target& target, Value&& value) {
+INGOT_DETAIL_JOINED void assign(Target& target, Value&& value) {
   using T = dtype_of<Target>;
   auto& to = access::storage(target);
   constexpr bool dense = !storage_of<Target>::strided;

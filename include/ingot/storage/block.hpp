@@ -135,8 +135,8 @@ class shared_memory {
   }
 
   /// For the owner: `bytes` to overwrite, in this block or in a new one of at least `room`.
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] char* claim(i64 bytes, i64 used, i64 room) {
-    if (bytes <= size()) make_writable(used, 0);
+  INGOT_DETAIL_TAGGED [[gnu::noinline]] char* claim(i64 bytes, i64 used, i64 room, int expiring) {
+    if (bytes <= size()) make_writable(used, expiring);
     else *this = shared_memory(bytes > room ? bytes : room);
     return data();
   }

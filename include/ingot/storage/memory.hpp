@@ -9,26 +9,42 @@
 
 namespace ingot::detail {
 
+#ifdef __linux__
+/// Declared here, since <sys/mman.h> would bring a hundred macros to every user.
+extern "C" int ingot_madvise(void*, std::size_t, int) noexcept __asm__("madvise");
+#endif
+
 /// A cache line, which is also the widest vector.
 inline constexpr i64 alignment = 64;
 
 /// Uninitialised memory with one owner.
 class memory {
+  /// Large blocks ask for pages of this size, which spare a kernel most of its TLB misses.
+  static constexpr i64 huge_page = i64{2} << 20;
+
   char* data_ = nullptr;
   i64 size_ = 0;
 
+  INGOT_DETAIL_TAGGED static std::align_val_t boundary(i64 bytes) {
+    return static_cast<std::align_val_t>(bytes < huge_page ? alignment : huge_page);
+  }
+
  public:
   INGOT_DETAIL_TAGGED constexpr memory() {}
-  INGOT_DETAIL_TAGGED explicit memory(i64 bytes)
-      : data_(static_cast<char*>(::operator new(static_cast<std::size_t>(bytes),
-                                                std::align_val_t{alignment}, std::nothrow))),
+  INGOT_DETAIL_TAGGED [[gnu::noinline]] explicit memory(i64 bytes)
+      : data_(static_cast<char*>(
+            ::operator new(static_cast<std::size_t>(bytes), boundary(bytes), std::nothrow))),
         size_(bytes) {
     if (!data_) fail("ingot: cannot allocate %lld bytes", 0LL + bytes);
+#ifdef __linux__
+    constexpr int use_huge_pages = 14;  // MADV_HUGEPAGE
+    if (bytes >= huge_page) ingot_madvise(data_, static_cast<std::size_t>(bytes), use_huge_pages);
+#endif
   }
   INGOT_DETAIL_TAGGED memory(memory&& other) noexcept { swap(other); }
   INGOT_DETAIL_TAGGED memory& operator=(memory other) noexcept { return swap(other), *this; }
   INGOT_DETAIL_TAGGED ~memory() {
-    if (data_) ::operator delete(data_, std::align_val_t{alignment});
+    if (data_) ::operator delete(data_, boundary(size_));
   }
 
   INGOT_DETAIL_TAGGED void swap(memory& other) noexcept {

@@ -72,10 +72,10 @@ struct heap_storage {
     if (fresh.data()) block = std::move(fresh);
     shape = sizes<Shape>::of_axes(wanted);
   }
-  INGOT_DETAIL_TAGGED T* claim(const i64* wanted) {
+  INGOT_DETAIL_TAGGED T* claim(const i64* wanted, int expiring = 0) {
     const auto next = sizes<Shape>::of_axes(wanted);
-    char* bytes =
-        block.claim(next.count() * bytes_each, shape.count() * bytes_each, reserved_bytes);
+    char* bytes = block.claim(next.count() * bytes_each, shape.count() * bytes_each, reserved_bytes,
+                              expiring);
     return shape = next, reinterpret_cast<T*>(bytes);
   }
 

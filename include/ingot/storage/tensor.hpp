@@ -72,7 +72,7 @@ class tensor : public detail::typed<T, Dims...> {
   /// Evaluates an expression, converting its elements to `T`.
   template <expression X>
     requires(!std::same_as<detail::bare<X>, tensor>)
-  INGOT_DETAIL_TAGGED constexpr tensor(X&& value) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_JOINED constexpr tensor(X&& value) {
     become(std::forward<X>(value));
   }
 
@@ -98,7 +98,7 @@ class tensor : public detail::typed<T, Dims...> {
   /// Evaluates an expression, which may read this tensor, or fills the tensor with a number.
   template <detail::operand X>
     requires(!std::same_as<detail::bare<X>, tensor>)
-  INGOT_DETAIL_TAGGED constexpr auto& operator=(X&& value) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_JOINED constexpr auto& operator=(X&& value) {
     return become(std::forward<X>(value)), *this;
   }
 
@@ -156,7 +156,7 @@ class tensor : public detail::typed<T, Dims...> {
   }
 
   template <class X>
-  INGOT_DETAIL_TAGGED constexpr void become(X&& value) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_JOINED constexpr void become(X&& value) {
     if constexpr (detail::assignable<shape_type, X>()) {
       if (!INGOT_DETAIL_CAPTURING) return detail::assign(*this, std::forward<X>(value));
       // A new variable is another name for its value, so gradients can be asked of either.

@@ -39,6 +39,9 @@ enum class lanes : std::uint8_t { same, adjacent, strided };
 /// `none`: prefetches operand `c`.
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, of_product = 8;
+  /// In place of the operands' dtype, if that is float: `exp` is of nothing positive, or the `b` of
+  /// a maximum or minimum is no NaN.
+  static constexpr int easy_case = 15;
 
   op code;
   dtype type;
@@ -67,6 +70,8 @@ struct decoded {
   static constexpr u64 kind = Word & ((1 << 17) - 1);
   static constexpr bool touches_memory = i.code >= op::store;
   static constexpr int number = i.c.bits;  ///< Where `c` is no value.
+  static constexpr u64 operand_bit =
+      is_pointwise(i.code) || i.code == op::constant || number >= 64 ? 0 : u64{1} << number;
   static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.b.slot(),
                        c = is_pointwise(i.code) ? i.c.slot() : 0;
   static constexpr int to_level = static_cast<int>(i.to.where()),
@@ -80,9 +85,11 @@ struct nest_form {
   int outer, inner;
   int operands;
   int slots[3];      ///< At each level.
+  int lasting;       ///< The row slots that are filled by the end of the last inner loops.
   int accumulators;  ///< Slots.
   bool across;       ///< The lanes run along the last outer loop, not the last inner one.
   int stretch;       ///< The lanes that the main loop may take at once; 0 for no main loop.
+  int rows;          ///< The iterations of the outer loop next to the lanes that run together.
   bool tail;         ///< The extent may be no multiple of `stretch`.
   bool long_sums;    ///< Sums are long enough to need a second stage.
   bool slight;       ///< A few rows, each shorter than the widest vector.
@@ -91,9 +98,12 @@ struct nest_form {
 template <u64... Instruction>
 struct block {
   static constexpr int size = sizeof...(Instruction);
+  /// Whether it has a long chain of arithmetic, such as `exp`.
+  static constexpr bool is_slow = (... || (cost_of(decoded<Instruction>::i.code) > 3));
 };
 
-/// Row values, then one pass over the inner loops with `Unroll` independent accumulators.
+/// Row values, then one pass over the inner loops with `Unroll` independent accumulators. A map
+/// takes that many vectors at a time.
 template <class Row, class Loop, class Reductions, int Unroll>
 struct phase {};
 
@@ -127,6 +137,16 @@ struct blocking {
   static constexpr i64 pitch = 256 + 16;
 };
 
+/// How a Winograd convolution is blocked: the most tiles, and output channels, at a time.
+struct winograd_tiling {
+  static constexpr i64 tiles = 60, columns = blocking::widest;
+  /// The room for one value of each tile and channel: never a multiple of a page.
+  static constexpr i64 plane(i64 channels) { return tiles * channels + 16; }
+};
+
+/// How a product's sums are formed. For the second see `lanewise_columns`.
+enum class product_method : std::uint8_t { plain, lanewise, winograd };
+
 /// The words of a matrix product start with these. Then come the extents of its loops (those of the
 /// batch, those of the rows, the columns, those of the depth) and then its three parts.
 struct product_word {
@@ -140,7 +160,7 @@ struct product_word {
     right_tile,  ///< Offsets in elements.
     panel,
     sums,
-    carried,    ///< The second stage of long sums.
+    carried,    ///< The second stage of long sums, or Winograd's transformed values.
     prepacked,  ///< The buffer that holds the whole right operand, packed; or -1.
     left,       ///< Where each part starts.
     right,
@@ -151,7 +171,8 @@ struct product_word {
 
 /// A part is one operand read or written in place, or a two-loop nest whose operand 0 is a tile.
 /// After these words, each operand has its buffer, its first element and its stride in each of the
-/// product's loops. Then come the nest's own words.
+/// product's loops. Then come the nest's own words. A `simple_epilogue` has no nest: its
+/// operands are the result, the scale and the shift, and the bits of its two bounds follow them.
 struct part_word {
   enum : std::uint8_t { operands, nest_words, transposed, origins };
   static constexpr int longest_nest = 1024;

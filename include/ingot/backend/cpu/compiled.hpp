@@ -33,15 +33,24 @@ inline constexpr kernel_entry nest_entry = &Set::template loop_nest<Code>;
 template <class Set>
 inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 
-template <class Set, class T, bool Lanewise, class... Code>
-void run_product(const i64* words, void* const* buffers) {
-  static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
-  blocked_product<T>(Set::template product<T, Lanewise>, words, buffers, nests).run();
+template <class Set, class T, product_method Method>
+INGOT_DETAIL_INLINE auto product_for(const i64* words, void* const* buffers,
+                                     const kernel_entry* nests) {
+  constexpr const auto &simd = Set::template product < T, Method == product_method::lanewise > ;
+  if constexpr (Method == product_method::winograd)
+    return winograd_product<T>(simd, Set::template winograd<T>, words, buffers, nests);
+  else return blocked_product<T>(simd, words, buffers, nests);
 }
 
-template <class Set, class T, bool Lanewise>
+template <class Set, class T, product_method Method, class... Code>
+void run_product(const i64* words, void* const* buffers) {
+  static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
+  product_for<Set, T, Method>(words, buffers, nests).run();
+}
+
+template <class Set, class T, product_method Method>
 void prepack_product(const i64* words, void* const* buffers) {
-  blocked_product<T>(Set::template product<T, Lanewise>, words, buffers, nullptr).prepack();
+  product_for<Set, T, Method>(words, buffers, nullptr).prepack();
 }
 
 template <class Source>
@@ -81,7 +90,7 @@ struct compiled_kernel {
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
-      return &run_product<Set, element_type, kernel.lanewise, code,
+      return &run_product<Set, element_type, kernel.method, code,
                           typename code_spelling<Passes, original, 1>::type,
                           typename code_spelling<Passes, original, 2>::type>;
   }
@@ -91,7 +100,7 @@ struct compiled_kernel {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
-    else return &prepack_product<Set, element_type, kernel.lanewise>;
+    else return &prepack_product<Set, element_type, kernel.method>;
   }
 
   static constexpr const char* label() {
@@ -118,19 +127,6 @@ struct compiled_kernel {
   }
 };
 
-/// Whether a call is so small that launching its kernels would take much of its time.
-constexpr bool is_tiny(const graph& g, const schedule& s) {
-  i64 elements = 0;
-  for (const placement& place : s.places)
-    if (place.inside) return false;
-  for (int k = s.early_kernels; k < s.kernels.size; ++k) {
-    const kernel_kind kind = s.kernels[k].kind;
-    if (kind >= kernel_kind::contraction && kind <= kernel_kind::call) return false;
-    elements += lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), 1 << 20);
-  }
-  return s.sizes.size == 0 && s.kernels.size - s.early_kernels <= 8 && elements <= most_tiny_work;
-}
-
 template <class Source>
 struct cpu_compiled {
   using passes = cpu_passes<Source>;
@@ -141,7 +137,7 @@ struct cpu_compiled {
   static constexpr int early = plan.early_kernels, kernels = plan.kernels.size;
   static constexpr int buffers = plan.borrow().first_slot() + plan.slots.size;
   static constexpr bool is_dynamic = plan.sizes.size > 0;
-  static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
+  static constexpr bool tiny = passes::tiny;
 
   static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
   static constexpr exact_array<unsigned char, tensors.literals.size> literals{

@@ -30,6 +30,7 @@ class nest_emitter {
  public:
   list<stream> operands;
   i64 scratch_bytes = 0;
+  bool straight_line = false;  ///< The compiler will know the words.
 
   constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
       : k_(k),
@@ -67,6 +68,7 @@ class nest_emitter {
     for (int p = 0; p < last; ++p)
       for (int id = 1; id < k_.g.size(); ++id)
         if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
+    lasting_ = slots_[static_cast<int>(level::row)];
 
     bool ends_in_loop = false;
     for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);
@@ -79,7 +81,10 @@ class nest_emitter {
            {op::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
     }
     for (const placed& store : stores) code_.push(store);
-    if (last > 0 && !order_.across && order_.outer > 0) add_prefetches(last, ends_in_loop);
+    if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];
+    if (last == 1 && !ends_in_loop) choose_rows();
+    if (last > 0 && !order_.across && order_.outer > 0 && rows_ == 1)
+      add_prefetches(last, ends_in_loop);
   }
 
   /// Appends the nest's words and instructions, and the positions of the words that name a buffer.
@@ -97,6 +102,7 @@ class nest_emitter {
     for (const placed& p : code_)
       out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
     int heaviest_loop = 0, total = 0;
+    const int together = interleaved_vectors();
     for (int b = 0, cost = 0; b <= 3 * out.phases; ++b) {
       if (b % 3 != 0) cost = 0;
       for (int i = 0; i < code_.size; ++i) {
@@ -109,10 +115,13 @@ class nest_emitter {
       if (b == 0 || b % 3 != 0) continue;
       // Short loops are bound by the latency of their accumulators, so they get several.
       const bool reduces = instructions.size > out.block_start[b];
-      out.unroll[b / 3 - 1] = cost > 8 ? 1 : reduces && cost <= 4 ? 8 : reduces ? 4 : 2;
+      out.unroll[b / 3 - 1] = !inner_ || cost > 8    ? together
+                              : reduces && cost <= 4 ? 8
+                              : reduces              ? 4
+                                                     : 2;
       heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
     }
-    out.form = form(heaviest_loop, total);
+    out.form = form(heaviest_loop, total, together);
     return out;
   }
 
@@ -139,7 +148,7 @@ class nest_emitter {
   list<i64> constants_;
   int slots_[3]{};
   int inner_slots_[nest_listing::max_phases]{};
-  int accumulators_ = 0;
+  int accumulators_ = 0, lasting_ = 0, rows_ = 1;
   bool sums_floats_ = false;
 
   static constexpr int row_block(int phase) { return 1 + 3 * phase; }
@@ -185,6 +194,11 @@ class nest_emitter {
     return what.to;
   }
 
+  constexpr bool is_easy_case(const node& n) const {
+    if (n.op == op::exp) return k_.is_never_positive(n.a);
+    return (n.op == op::maximum || n.op == op::minimum) && k_.is_number(n.b);
+  }
+
   constexpr instruction instruction_for(int id, int phase) {
     const node n = k_.g[id];
     const scalar_facts f = k_.facts.data[id];
@@ -208,6 +222,7 @@ class nest_emitter {
       if (n.b) what.b = emit(n.b, phase);
       if (n.c) what.c = emit(n.c, phase);
       what.detail = static_cast<int>(type_of(n.a));
+      if (what.type == dtype::float32 && is_easy_case(n)) what.detail = instruction::easy_case;
       if (cost_of(n.op) > 3 && !varies_by_lane(id)) what.layout = lanes::same;
     }
     return what;
@@ -263,11 +278,33 @@ class nest_emitter {
     known_[id] = {what.to, any_phase, 0};
   }
 
+  /// A plain sum of products runs on several rows at once. Across rows, that pays only where the
+  /// compiler can see that they share their loads.
+  constexpr void choose_rows() {
+    int length = 0;
+    bool products = false;
+    for (const placed& p : code_) {
+      length += p.block == loop_block(0) || p.block == reduction_block(0);
+      products = products || (p.block == reduction_block(0) && p.what.detail);
+    }
+    const int next_out = order_.outer - 1 - order_.across;
+    if (!products || length > 3 || next_out < 0) return;
+    const i64 extent = k_.loops[order_.loop[next_out]].extent;
+    if (!is_static(extent)) return;
+    if (!order_.across) rows_ = extent % 4 == 0 || extent >= 32 ? 4 : 1;
+    else if (straight_line)
+      for (int n = 2; n <= 4; ++n) rows_ = extent % n == 0 ? n : rows_;
+  }
+
   /// A long row is read in the first phase and written in the last, and in between memory would
-  /// idle. So the phase before the last fetches the output, and the last loop the next row's input.
+  /// idle. So the phase before the last fetches the output. The next row's input is fetched there
+  /// too if that phase is a slow one, and otherwise by the last loop.
   constexpr void add_prefetches(int last, bool ends_in_loop) {
     const int next_row = order_.loop[order_.outer - 1];
     if (k_.nominal_extent(order_.lane_loop()) < 128) return;
+    bool before_last = !ends_in_loop;
+    for (const placed& p : code_)
+      before_last = before_last || (p.block == loop_block(last - 1) && cost_of(p.what.code) > 3);
     for (int i = 0, end = code_.size; i < end; ++i) {
       const placed p = code_[i];
       const bool first_read = p.what.code == op::load && p.block == loop_block(0) && !p.what.detail;
@@ -276,18 +313,33 @@ class nest_emitter {
       stream ahead = operands[p.what.c.bits];
       if (ahead.stride[next_row] == 0) continue;
       if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
-      code_.push({loop_block(last - (output || !ends_in_loop)),
+      code_.push({loop_block(last - (output || before_last)),
                   {op::none, p.what.type, 0, lanes::adjacent, {}, {}, {}, {operands.push(ahead)}}});
     }
   }
 
+  /// The vectors on which a slow block works at once, to hide its latency. Each is a copy of the
+  /// code, so only a short block gets several, or a tiny graph, which has nothing else to overlap.
+  constexpr int interleaved_vectors() const {
+    bool slow = false;
+    for (const placed& p : code_)
+      slow = slow || (cost_of(p.what.code) > 3 && (inner_ ? p.block % 3 == 2 : p.block == 1));
+    if (!slow || (inner_ && order_.across)) return 1;
+    const i64 extent = k_.loops[order_.lane_loop()].extent;
+    if (straight_line && code_.size <= 80) return extent % 32 == 0 ? 4 : 2;
+    return code_.size <= 24 ? 2 : 1;
+  }
+
   /// Sizes enter the code only as these few classes, which leave out loops that could never run.
-  constexpr nest_form form(int heaviest_loop, int instructions) const {
+  constexpr nest_form form(int heaviest_loop, int instructions, int together) const {
     const i64 extent = k_.loops[order_.lane_loop()].extent;
     const i64 most = k_.g.sizes.range(extent).high;
     int stretch = inner_ && (!order_.across || heaviest_loop <= 6) ? 64 : 16;
     // Each accumulator costs a step at the end of the row, so it should get several terms.
     while (!order_.across && stretch > 16 && stretch * 4 > most) stretch /= 2;
+    // Across an image's channels, each stretch is another pass over all of its memory.
+    const bool over_image = order_.across && order_.inner > 2 && k_.g.sizes.divides(32, extent);
+    if (together > 2 || over_image) stretch = static_cast<int>(greater(stretch, 32));
     while (stretch > most) stretch = stretch > 16 ? stretch / 2 : 0;
     const bool tail = stretch == 0 || !k_.g.sizes.divides(stretch, extent);
     // A long body hardly notices a test for the tail, and is slow to compile twice.
@@ -302,9 +354,11 @@ class nest_emitter {
             .inner = order_.inner,
             .operands = operands.size,
             .slots = {slots_[0], slots_[1], slots_[2]},
+            .lasting = lasting_,
             .accumulators = accumulators_,
             .across = order_.across,
             .stretch = stretch,
+            .rows = rows_,
             .tail = tail,
             .long_sums = sums_floats_ && terms.high > (order_.across ? 256 : 4096),
             .slight = most < 16 && (rows * terms).high <= 1024};

@@ -11,7 +11,7 @@ struct kernel_summary {
   nest_listing nests[3];  ///< A product's left operand, right operand and result; otherwise one.
   i64 scratch_bytes, packed_bytes;
   i64 flops, bytes;
-  bool lanewise;    ///< See `lanewise_columns`.
+  product_method method;
   int border_word;  ///< Where its frames are listed, or 0.
   int launches;     ///< 1, or those of a barrier's body.
 };

@@ -1,6 +1,8 @@
-// The CPU's choice of layout for frozen weights that multiply a vector.
+// The CPU's choice of layout for frozen weights that multiply a vector, or a few.
 #pragma once
 
+#include <ingot/backend/cpu/direct_fold.hpp>
+#include <ingot/backend/cpu/tiny.hpp>
 #include <ingot/rules/simplify.hpp>
 #include <ingot/schedule/anchors.hpp>
 
@@ -14,23 +16,28 @@ constexpr int transpose_frozen(graph& g, const match& found) {
   const node sum = g[found.root];
   const tuple shape = g.shape(sum.a);
   const int last = shape.size - 1;
-  const i64 outputs = g.count(g.shape(found.root));
-  if (sum.value != i64{1} << last || !is_static(g.count(shape)) || outputs < fewest_outputs)
-    return 0;
-  const bool large = g.count(shape) > most_weights;
+  if (sum.value != i64{1} << last || !is_static(g.count(shape))) return 0;
+  const bool large = g.count(shape) > most_weights, tiny = g.count(shape) <= most_tiny_product;
 
-  for (const int weights : {found[x], found[y]}) {
-    const int other = weights == found[x] ? found[y] : found[x];
+  for (const int factor : {found[x], found[y]}) {
+    const int other = factor == found[x] ? found[y] : found[x];
+    const int weights = tiny && g[factor].op == op::expand ? g[factor].a : factor;
+    const tuple own = g.shape(weights);
+    const i64 outputs = g.count(reduced_shape(own, sum.value));
     const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
-    if (large && moved.op != op::permute) continue;
+    if (outputs < fewest_outputs || own.at[last] != shape.at[last] ||
+        (large && moved.op != op::permute))
+      continue;
     const node source = large ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen ||
-        (varying_axes(g, other) & ~sum.value))
+        (varying_axes(g, other) & varying_axes(g, weights) & ~sum.value))
       continue;
     const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
     const auto turned = [&](int id) { return large ? id : permute(g, id, {2, {1, 0}}); };
-    const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), shape);
-    return reduce(g, op::reduce_sum, g.make(op::multiply, other, same_values), sum.value);
+    const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), own);
+    return reduce(g, op::reduce_sum,
+                  g.make(op::multiply, other, broadcast_to(g, same_values, g.shape_id(sum.a))),
+                  sum.value);
   }
   return 0;
 }
@@ -41,6 +48,7 @@ inline constexpr auto cpu_layout_rules =
 }  // namespace notation
 
 constexpr void choose_cpu_layouts(graph& g, rule_log* log = nullptr) {
+  make_folds_direct(g, log);
   for (const port& p : g.ports)
     if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules, log);
 }

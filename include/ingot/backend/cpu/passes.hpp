@@ -81,6 +81,7 @@ struct cpu_passes {
   static constexpr const auto& tensors = scheduling_pass<Source>::input;
   static constexpr const auto& plan = twin_pass<Source>::input;
   static constexpr auto alike = keep<kept_twins, twin_pass<Source>>();
+  static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
 
   template <int K>
   static constexpr node first_member = tensors.nodes.data[plan.kernels.data[K].first_member];
@@ -100,7 +101,7 @@ struct cpu_passes {
         return translate_call(tensors.borrow(), plan.borrow(), K, body::tensors.borrow(),
                               body::plan.borrow(), summary_of<body>.borrow());
       } else {
-        return translate(tensors.borrow(), plan.borrow(), K);
+        return translate(tensors.borrow(), plan.borrow(), K, tiny && K >= plan.early_kernels);
       }
     }
   };

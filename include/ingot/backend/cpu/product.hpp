@@ -14,6 +14,15 @@ struct matrix_ref {
   i64 row_stride, column_stride;
 };
 
+/// A `simple_epilogue` for one block, whose row r goes to `out + out_at[r]`.
+template <class T>
+struct block_epilogue {
+  T* out;
+  const i64* out_at;
+  const T *scale, *shift;  ///< Either may be null.
+  T low, high;
+};
+
 /// sums = left * panel, or sums += left * panel. The left operand's element (r, k) is at
 /// `row_at[r] + depth_at[k]`, which lets a convolution read its windows where they lie.
 /// In a lanewise product it has another element for each column, and those follow that one.
@@ -22,10 +31,12 @@ struct product_block {
   const T* left;
   const i64 *row_at, *depth_at;
   const T* panel;
+  i64 panel_step, strip_step;  ///< To the panel's next row, and to its next strip of columns.
   T* sums;
   i64 pitch;
   i64 rows, columns, depth;
   bool accumulate;
+  const block_epilogue<T>* epilogue = nullptr;  ///< If there is one, `sums` is only read.
   /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
   mutable std::uintptr_t ahead = 0;
   i64 ahead_stride = 0;
@@ -44,6 +55,7 @@ struct product_kernels {
 /// compiled once however many products a program has.
 template <class T>
 class blocked_product {
+ protected:
   enum part_kind : std::uint8_t { left, right, result };
   enum direction : std::uint8_t { batch, rows, columns, depth };
 
@@ -52,6 +64,7 @@ class blocked_product {
   void* const* buffers_;
   const kernel_entry* nests_;
   const loop_group loops_[4];
+  bool prepacked_ = words_[product_word::prepacked] >= 0;
   i64 at_[4] = {};
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
 
@@ -61,11 +74,14 @@ class blocked_product {
   }
   const i64* strides(int which) const { return origin(which, 0) + 2; }
   i64 stride(int which, direction along) const { return strides(which)[loops_[along].last]; }
-  bool is_direct(int which) const { return part(which)[part_word::nest_words] == 0; }
-  bool is_prepacked() const { return words_[product_word::prepacked] >= 0; }
+  bool has_nest(int which) const { return part(which)[part_word::nest_words] > 0; }
+  bool is_direct(int which) const {
+    return !has_nest(which) && part(which)[part_word::operands] == 1;
+  }
+  T* packed() const { return static_cast<T*>(buffers_[words_[product_word::prepacked]]); }
   /// Whether the packed weights are too large to stay in L2.
   bool streams_weights() const {
-    return is_prepacked() &&
+    return words_[product_word::prepacked] >= 0 &&
            loops_[depth].size * loops_[columns].size * i64{sizeof(T)} > blocking::resident_bytes;
   }
   T* scratch(i64 offset) const {
@@ -118,8 +134,7 @@ class blocked_product {
     const i64 within = at_[columns] % blocking::columns, block = at_[columns] - within;
     const i64 padded =
         lesser(round_up(loops_[columns].size, blocking::widest) - block, blocking::columns);
-    return static_cast<T*>(buffers_[words_[product_word::prepacked]]) + block * loops_[depth].size +
-           at_[depth] * padded + within * deep;
+    return packed() + block * loops_[depth].size + at_[depth] * padded + within * deep;
   }
 
   [[gnu::noinline]] void pack_right(T* panel, i64 deep, i64 wide) {
@@ -135,6 +150,19 @@ class blocked_product {
                  simd_.strip, deep);
     }
     at_[depth] = top;
+  }
+
+  /// Points the job at the block of the right operand that starts at the current position. Short
+  /// rows of whole strips, one after another, are as good as a panel where they lie.
+  void find_right(product_block<T>& job) {
+    job.panel_step = simd_.strip, job.strip_step = simd_.strip * job.depth;
+    job.panel = prepacked_ ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
+    if (prepacked_ || job.depth == 0) return;
+    if (job.columns <= blocking::widest && (job.columns & (simd_.strip - 1)) == 0 &&
+        is_direct(right) && stride(right, columns) == 1 && stride(right, depth) == job.columns &&
+        loops_[depth].run(at_[depth], job.depth, strides(right)) == job.depth)
+      job.panel = address(right), job.panel_step = job.columns, job.strip_step = simd_.strip;
+    else pack_right(scratch(words_[product_word::panel]), job.depth, job.columns);
   }
 
   /// Rows that lie side by side, far from their next element, would thrash the cache.
@@ -172,13 +200,34 @@ class blocked_product {
     job.ahead_stride = lesser(simd_.strip * i64{sizeof(T)} * 6 / height + 1, 64);
   }
 
-  /// Fetches the epilogue's first output, which it would otherwise have to wait for.
-  void fetch_output(product_block<T>& job) const {
-    const i64* out = origin(result, 1);
-    job.ahead = std::bit_cast<std::uintptr_t>(buffers_[out[0]]) +
-                sizeof(T) * static_cast<u64>(position(out));
+  /// Fetches outputs from `out + first` on, which their stores would otherwise have to wait for.
+  void fetch_output(product_block<T>& job, const T* out, i64 first) const {
+    if (streams_weights()) return;
+    job.ahead = std::bit_cast<std::uintptr_t>(out) + sizeof(T) * static_cast<u64>(first);
     job.ahead_stride =
         lesser(lesser(simd_.strip, job.columns) * i64{sizeof(T)} * 6 / greater(job.depth, 1), 64);
+  }
+
+  void multiply_and_finish(product_block<T>& job) {
+    const auto first_row = [&](int operand) -> T* {
+      const i64* own = origin(result, operand);
+      if (own[0] < 0) return nullptr;
+      return static_cast<T*>(buffers_[own[0]]) +
+             (own[1] + loops_[batch].offset(own + 2, at_[batch]) + at_[columns]);
+    };
+    i64 out_at[blocking::rows];
+    loops_[rows].tabulate(out_at, strides(result), at_[rows], job.rows);
+    const i64* bounds = origin(result, 3);
+    const block_epilogue<T> epilogue{first_row(0),
+                                     out_at,
+                                     first_row(1),
+                                     first_row(2),
+                                     std::bit_cast<T>(static_cast<std::uint32_t>(bounds[0])),
+                                     std::bit_cast<T>(static_cast<std::uint32_t>(bounds[1]))};
+    fetch_output(job, epilogue.out, out_at[lesser(12, job.rows - 1)]);  // Two tiles ahead.
+    job.epilogue = &epilogue;
+    simd_.multiply(job);
+    job.epilogue = nullptr;
   }
 
   /// One panel of the right operand against the rows from `first_row` to `end_row`.
@@ -193,10 +242,16 @@ class blocked_product {
           words_[product_word::sums] + (only_pass ? 0 : at_[rows] - first_row) * blocking::pitch;
       job.sums = is_direct(result) ? address(result) : scratch(tile);
       job.pitch = is_direct(result) ? stride(result, rows) : blocking::pitch;
-      if (last && !is_direct(result) && !streams_weights()) fetch_output(job);
-      simd_.multiply(job);
-      if (last && !is_direct(result))
+      if (!last || is_direct(result)) {
+        simd_.multiply(job);
+      } else if (has_nest(result)) {
+        fetch_output(job, static_cast<T*>(buffers_[origin(result, 1)[0]]),
+                     position(origin(result, 1)));
+        simd_.multiply(job);
         run_nest(result, tile, blocking::pitch, rows, job.rows, columns, job.columns);
+      } else if constexpr (std::is_same_v<T, float>) {
+        multiply_and_finish(job);
+      }
     }
   }
 
@@ -221,7 +276,8 @@ class blocked_product {
 
   /// All of the reduction for one block of columns.
   void sum_block(i64 first_row, i64 end_row, i64 wide) {
-    product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, nullptr, 0, 0, wide, 0, false};
+    product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, 0, 0,
+                         nullptr,    0,       0,         wide,    0, false};
     // An empty sum takes one pass too, to write its zeros.
     const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
     for (i64 done = 0; done < passes; ++done, job.accumulate = true) {
@@ -230,9 +286,7 @@ class blocked_product {
         carry(first_row, end_row, wide, done == blocking::run_length, last);
       at_[depth] = done * blocking::depth;
       job.depth = lesser(blocking::depth, loops_[depth].size - at_[depth]);
-      T* panel = is_prepacked() ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
-      if (!is_prepacked() && job.depth > 0) pack_right(panel, job.depth, wide);
-      job.panel = panel;
+      find_right(job);
       fetch_next_panel(job, end_row - first_row);
       multiply_rows(job, first_row, end_row, last);
     }
@@ -268,14 +322,19 @@ class blocked_product {
         {0, loops_[batch].size}, {0, loops_[rows].size}, {0, loops_[columns].size}};
     if (words_[product_word::shares] > 1) {
       const direction d = divided();
-      own[d] = share_of(own[d].end, d == columns ? blocking::widest : 1,
+      // A nest whose lanes run along the divided loop may have no code for part of a vector.
+      const bool has_lanes = d == rows && part(left)[part_word::transposed];
+      own[d] = share_of(own[d].end,
+                        d == columns ? blocking::widest
+                        : has_lanes  ? 16
+                                     : 1,
                         words_[product_word::share], words_[product_word::shares]);
     }
     // Packed weights that fit L2 can be read anew for each block of rows, whose sums stay in L1.
     const i64 panel_bytes =
         loops_[depth].size * lesser(own[columns].end, blocking::columns) * i64{sizeof(T)};
     const i64 height =
-        is_prepacked() && panel_bytes <= blocking::resident_bytes ? blocking::rows : blocking::span;
+        prepacked_ && panel_bytes <= blocking::resident_bytes ? blocking::rows : blocking::span;
 
     for (at_[batch] = own[batch].first; at_[batch] < own[batch].end; ++at_[batch])
       for (i64 row = own[rows].first; row < own[rows].end; row += height)

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <ingot/backend/cpu/streams.hpp>
+#include <ingot/backend/cpu/tiny.hpp>
 
 namespace ingot::detail {
-
-/// The most iterations in a graph that becomes straight-line code; see `is_tiny`.
-inline constexpr i64 most_tiny_work = 1 << 14;
 
 /// A row kernel that is one sum of products can run as a matrix product whose left operand changes
 /// from column to column, as a depthwise convolution does. Returns the loop of those columns, or
@@ -80,6 +78,27 @@ class product_loops {
     order[count++] = lanes;
     first_depth = count;
     append(reduced_, innermost_depth());
+  }
+
+  /// Whether this is a 3x3 convolution of stride 1 with frozen weights, whose channels are last,
+  /// and large enough to repay Winograd's transforms and the reading of 16 weights for 9.
+  constexpr bool suits_winograd() const {
+    constexpr i64 fewest_channels = 16, most_channels = 1024, shortest_side = 6,
+                  fewest_pixels = 128;
+    if (!prepacks || k_.g.element(sum) != dtype::float32 || !k_.is_plain_load(left) ||
+        count - first_depth != 3 || first_depth - first_row < 3)
+      return false;
+    const i64* const stride = stream_of(left).stride;
+    const int* const image = order + first_depth - 3;
+    for (int i = 0; i < 2; ++i)
+      if (const int taps = order[first_depth + i]; k_.loops[taps].extent != 3 ||
+                                                   stride[taps] != stride[image[i]] ||
+                                                   k_.nominal_extent(image[i]) < shortest_side)
+        return false;
+    const i64 channels = k_.loops[depth()].extent;
+    return stride[depth()] == 1 && stride[columns()] == 0 && channels >= fewest_channels &&
+           channels <= most_channels && k_.loops[columns()].extent >= fewest_channels &&
+           iterations(1U << image[0] | 1U << image[1]) >= fewest_pixels;
   }
 
  private:

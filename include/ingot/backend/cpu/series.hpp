@@ -41,6 +41,10 @@ inline constexpr double erf_series[] = {0.12837917,   0.34222206,    0.08046233,
                                         0.0014038407, 0.00012690107, 1.49484795e-5, -2.0066139e-7,
                                         1.9546711e-7, -1.200169e-8,  7.9095724e-10};
 
+/// tanh(x) is x plus x^3 times this series in x^2, for |x| <= 5 / 8. It was fitted in the same way.
+inline constexpr double tanh_series[] = {-0.3333328, 0.13331406, -0.053736515, 0.020628167,
+                                         -0.005692296};
+
 inline constexpr double log_of_2 = 0.6931471805599453094, log2_of_e = 1.4426950408889634074;
 inline constexpr double half_pi = 1.5707963267948966192, root_of_half = 0.7071067811865475244;
 

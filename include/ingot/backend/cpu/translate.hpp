@@ -41,6 +41,9 @@ constexpr loop_order order_loops(strided_kernel& k) {
         order.loop[order.size()] = i, ++count;
     if (k.loops[lane].reduced == reduced) order.loop[order.size()] = lane, ++count;
   }
+  // Starting the last loop anew costs more than a step of it, so it should not be a very short one.
+  if (int* last = order.loop + order.size() - 1; order.across && order.inner > 1)
+    if (k.nominal_extent(*last) < 4 && k.nominal_extent(last[-1]) >= 4) std::swap(*last, last[-1]);
   return order;
 }
 
@@ -76,10 +79,12 @@ constexpr void translate_opaque(const graph& g, const schedule& s, int id, cpu_k
     for (int i = 0; i < shape.size; ++i) out.words.push(shape.at[i]);
 }
 
-constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
+/// In a `tiny` graph, every kernel with loops is one nest.
+constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, bool tiny = false) {
   cpu_kernel out{};
   out.kind = s.kernels[index].kind, out.launches = 1;
   out.flops = s.kernels[index].flops, out.bytes = s.kernels[index].bytes;
+  if (tiny && out.kind == kernel_kind::contraction) out.kind = kernel_kind::row;
   size_table sizes{s.sizes.borrow()};
   if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
     translate_opaque(g, s, s.kernels[index].first_member, out);
@@ -87,11 +92,12 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index) {
     translate_custom(g, s, s.kernels[index].first_member, out.words);
   } else {
     strided_kernel k(lower(g, s, index));
-    const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
+    const int lanes = out.kind == kernel_kind::row && !tiny ? lanewise_columns(k) : -1;
     if (out.kind == kernel_kind::contraction || lanes >= 0) {
       const product_translation product(g, s, index, k, lanes, out);
     } else {
       nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
+      emitter.straight_line = tiny;
       emitter.emit_outputs();
       out.nests[0] = emitter.finish(out.words, out.instructions, out.buffer_words);
       out.scratch_bytes = emitter.scratch_bytes;

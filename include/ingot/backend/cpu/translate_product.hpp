@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/kernel.hpp>
-#include <ingot/backend/cpu/product_loops.hpp>
+#include <ingot/backend/cpu/simple_epilogue.hpp>
 
 namespace ingot::detail {
 
@@ -23,6 +23,14 @@ class product_translation {
     words_[product_word::left + which] = words_.size;
     for (const int word : {1, 0, 0}) words_.push(word);
     add_origin(k_.streams[k_.facts[id].stream]);
+  }
+
+  constexpr void add_simple_epilogue(const simple_epilogue& e) {
+    words_[product_word::result] = words_.size;
+    for (const int word : {3, 0, 0}) words_.push(word);
+    for (const int id : {k_.g.outputs[0], e.scale, e.shift})
+      add_origin(id ? k_.streams[k_.facts[id].stream] : stream{-1, 0, {}});
+    words_.push(e.low), words_.push(e.high);
   }
 
   /// Computes `factor` into a tile, or with 0 the outputs from a tile of sums.
@@ -91,8 +99,10 @@ class product_translation {
     const i64 columns = s.least(all_columns, blocking::columns);
     const bool one_pass = depth == whole_depth;
     const i64 right_rows = k_.is_plain_load(loops_.right) ? 0 : s.most(depth, columns);
-    const i64 sum_rows = s.least(extent_of(loops_.first_row, loops_.first_depth - 1),
-                                 one_pass ? blocking::rows : blocking::span);
+    const bool winograd = out_.method == product_method::winograd;
+    const i64 sum_rows = winograd ? 2 * winograd_tiling::tiles
+                                  : s.least(extent_of(loops_.first_row, loops_.first_depth - 1),
+                                            one_pass ? blocking::rows : blocking::span);
     const i64 row_stride = k_.streams[k_.facts[loops_.left].stream].stride[loops_.rows()];
     const bool left_in_place =
         k_.is_plain_load(loops_.left) && row_stride != 1 && is_static(row_stride);
@@ -100,7 +110,7 @@ class product_translation {
     i64 end = words_[product_word::right_tile] =
         left_in_place ? 0 : blocking::rows * blocking::pitch;
     end = words_[product_word::panel] = s.plus(end, s.times(right_rows, blocking::pitch));
-    if (!loops_.prepacks)
+    if (!loops_.prepacks || winograd)
       end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
     words_[product_word::sums] = end;
     if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));
@@ -108,10 +118,13 @@ class product_translation {
     if (const i64 runs = one_pass ? 0 : s.over(whole_depth, blocking::depth * blocking::run_length);
         s.range(runs).high > 0)
       end = s.plus(end, s.times(s.least(runs, 1), s.times(sum_rows, columns)));
+    if (winograd)
+      end = s.plus(end, 16 * (winograd_tiling::plane(winograd_tiling::columns) +
+                              winograd_tiling::plane(round_up(whole_depth / 9, 16))));
     out_.scratch_bytes = s.times(end, size_of(out_.element));
     if (loops_.prepacks)
-      out_.packed_bytes =
-          round_up(all_columns, blocking::widest) * whole_depth * size_of(out_.element);
+      out_.packed_bytes = round_up(all_columns, blocking::widest) *
+                          (winograd ? whole_depth / 9 * 16 : whole_depth) * size_of(out_.element);
   }
 
  public:
@@ -122,7 +135,10 @@ class product_translation {
         words_(out.words),
         scratch_(s.scratch_buffer()),
         loops_(whole, s, index, k, lanes) {
-    out.kind = kernel_kind::contraction, out.lanewise = lanes >= 0;
+    out.kind = kernel_kind::contraction;
+    out.method = lanes >= 0                ? product_method::lanewise
+                 : loops_.suits_winograd() ? product_method::winograd
+                                           : product_method::plain;
     out.element = k.g.element(loops_.sum);
     words_.grow_to(product_word::extents);
     words_[product_word::batch_loops] = loops_.first_row;
@@ -133,8 +149,10 @@ class product_translation {
 
     add_factor(0, loops_.left, loops_.rows(), loops_.depth());
     add_factor(1, loops_.right, loops_.depth(), loops_.columns());
-    const bool direct_result = result_is_direct();
+    const bool from_registers = out.method != product_method::winograd;
+    const bool direct_result = from_registers && result_is_direct();
     if (direct_result) add_direct_part(2, k.g.outputs[0]);
+    else if (const simple_epilogue e(k, loops_); from_registers && e.found) add_simple_epilogue(e);
     else add_nest_part(2, 0, loops_.rows(), loops_.columns(), false);
 
     words_[product_word::scratch] = scratch_;

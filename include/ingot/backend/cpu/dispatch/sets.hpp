@@ -6,6 +6,7 @@
 #include <ingot/backend/cpu/product.hpp>
 #include <ingot/backend/cpu/scalar_ops.hpp>
 #include <ingot/backend/cpu/series.hpp>
+#include <ingot/backend/cpu/winograd.hpp>
 
 // All that xsimd includes. It has to come first, so that none of it is compiled for one set.
 #include <algorithm>
@@ -44,16 +45,18 @@ template <class Entries, int Rank>
 struct instruction_set : Entries {
   static constexpr int rank = Rank;
 };
-template <class... Set>
+template <class Lowest, class... Higher>
 struct set_list {
-  static constexpr int size = sizeof...(Set);
-  static constexpr int ranks[] = {Set::rank...};
+  using lowest = Lowest;
+  static constexpr int size = 1 + sizeof...(Higher);
+  static constexpr int ranks[] = {Lowest::rank, Higher::rank...};
 };
 }  // namespace ingot::detail
 
 // A kernel is an entry point, frames of loops, and leaves of arithmetic, and all of it is inlined.
 // Forcing that is slow: g++ would optimise the leaves anew in each frame, and clang would expand
-// xsimd's layers anew at each use of a leaf.
+// xsimd's layers anew at each use of a leaf. But on g++ a kernel joins a user's statement only if
+// its frames are forced too; such a build has fewer sets to pay for.
 #if !defined(__OPTIMIZE__)
 #define INGOT_DETAIL_ENTRY
 #define INGOT_DETAIL_FRAME inline
@@ -64,7 +67,7 @@ struct set_list {
 #define INGOT_DETAIL_LEAF inline
 #else
 #define INGOT_DETAIL_ENTRY [[gnu::flatten]]
-#define INGOT_DETAIL_FRAME inline
+#define INGOT_DETAIL_FRAME INGOT_DETAIL_JOINED
 #define INGOT_DETAIL_LEAF INGOT_DETAIL_INLINE
 #endif
 

@@ -7,5 +7,6 @@
 #include <ingot/backend/cpu/simd/reduce.inc>
 #include <ingot/backend/cpu/simd/step.inc>
 #include <ingot/backend/cpu/simd/product.inc>
+#include <ingot/backend/cpu/simd/winograd.inc>
 #include <ingot/backend/cpu/simd/nest.inc>
 // clang-format on

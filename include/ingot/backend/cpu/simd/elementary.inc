@@ -13,12 +13,13 @@ INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
   return result | (x & every<Lane>(-0.0));
 }
 
-/// The sum of `terms[k * Stride]` times the k-th power of `x`.
+/// The sum of `terms[k * Stride]` times the k-th power of `x`, times `scale`.
 template <int Count, int Stride, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> polynomial(simd<Lane> x, const double* terms) {
-  simd<Lane> sum = every<Lane>(terms[(Count - 1) * Stride]);
+INGOT_DETAIL_LEAF simd<Lane> polynomial(simd<Lane> x, const double* terms, double scale = 1) {
+  simd<Lane> sum = every<Lane>(terms[(Count - 1) * Stride] * scale);
 #pragma GCC unroll 12
-  for (int k = Count - 2; k >= 0; --k) sum = xsimd::fma(sum, x, every<Lane>(terms[k * Stride]));
+  for (int k = Count - 2; k >= 0; --k)
+    sum = xsimd::fma(sum, x, every<Lane>(terms[k * Stride] * scale));
   return sum;
 }
 
@@ -42,6 +43,14 @@ INGOT_DETAIL_LEAF simd<Lane> scaled(simd<Lane> x, [[maybe_unused]] simd<Lane> n,
 #endif
 }
 
+/// y - n log(2).
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> less_logs_of_2(simd<Lane> y, simd<Lane> n) {
+  using format = float_format<Lane>;
+  return xsimd::fma(n, simd<Lane>(-format::log_of_2[1]),
+                    rounded(xsimd::fma(n, simd<Lane>(-format::log_of_2[0]), y)));
+}
+
 /// exp, exp2 or expm1, by way of exp(r) 2^n with |r| <= log(2) / 2.
 template <op Code, class Lane>
 INGOT_DETAIL_LEAF simd<Lane> exponential(simd<Lane> x) {
@@ -58,9 +67,7 @@ INGOT_DETAIL_LEAF simd<Lane> exponential(simd<Lane> x) {
   const number n = rounded(shifted - shift);
   number r;
   if constexpr (Code == op::exp2) r = rounded(y - n) * every<Lane>(log_of_2);
-  else
-    r = xsimd::fma(n, number(-format::log_of_2[1]),
-                   rounded(xsimd::fma(n, number(-format::log_of_2[0]), y)));
+  else r = less_logs_of_2(y, n);
 
   if constexpr (by_table) {
 #if INGOT_DETAIL_SET == 3
@@ -78,6 +85,24 @@ INGOT_DETAIL_LEAF simd<Lane> exponential(simd<Lane> x) {
           x, scaled(rounded(xsimd::fma(tail, r * r, r)) + rounded(one - scaled(one, -n, shift - n)),
                     n, shifted));
   }
+}
+
+/// The same bits as `exponential`, for an `x` that is not positive. That needs one bound, and one
+/// power of two, whose exponent is raised so that it is a normal number.
+INGOT_DETAIL_LEAF vec decayed(vec x) {
+#if INGOT_DETAIL_SET == 3
+  return exponential<op::exp>(x);
+#else
+  using format = float_format<float>;
+  constexpr double lowered = 0x1p-25;
+  const vec shift(format::unit * 3 / 2 + format::bias + 25), one = every<float>(lowered);
+  const vec y = larger(vec(format::least_exponent), x);
+  const vec shifted = rounded(xsimd::fma(y, every<float>(log2_of_e), shift));
+  const vec r = less_logs_of_2(y, rounded(shifted - shift));
+  const vec tail = polynomial<format::exp_terms, 1>(r, format::exp_series, lowered);
+  return rounded(rounded(xsimd::fma(xsimd::fma(tail, r, one), r, one)) *
+                 as<float>(as<std::uint32_t>(shifted) << format::fraction));
+#endif
 }
 
 /// log, log2 or log1p, by way of (1 + f) 2^e with 1 + f between the roots of 1/2 and 2.
@@ -192,6 +217,27 @@ INGOT_DETAIL_LEAF vec error_function(vec x) {
   const vec near = larger(vec(-4.F), smaller(vec(4.F), x));
   const vec y = rounded(xsimd::fma(near, polynomial<11, 1>(near * near, erf_series), near));
   return quotient(y, square_root(xsimd::fma(y, y, vec(1.F))));
+}
+
+/// A polynomial of five terms, by a shorter chain than Horner's.
+INGOT_DETAIL_LEAF vec paired(vec t, vec square, const double* terms) {
+  return xsimd::fma(xsimd::fma(square, every<float>(terms[4]), polynomial<2, 1>(t, terms + 2)),
+                    square, polynomial<2, 1>(t, terms));
+}
+
+/// tanh: a series near zero, and 1 - 2 / (exp(2x) + 1) beyond.
+INGOT_DETAIL_LEAF vec hyperbolic_tangent(vec x) {
+  using format = float_format<float>;
+  const vec size = smaller(vec(10.F), xsimd::abs(x)), z = size * size, one(1.F);
+  const vec near = xsimd::fma(size * z, paired(z, z * z, tanh_series), size);
+
+  const vec shift(format::unit * 3 / 2 + format::bias);
+  const vec shifted = rounded(xsimd::fma(size, every<float>(2 * log2_of_e), shift));
+  const vec r = xsimd::fnma(rounded(shifted - shift), every<float>(log_of_2), size + size);
+  const vec power = as<float>(as<std::uint32_t>(shifted) << format::fraction), square = r * r;
+  const vec rise = rounded(xsimd::fma(paired(r, square, format::exp_series), square, r));
+  const vec far = one - quotient(vec(2.F), xsimd::fma(rise, power, rounded(power + one)));
+  return signed_like(x, xsimd::select(size < vec(0.625F), near, far));
 }
 #endif
 

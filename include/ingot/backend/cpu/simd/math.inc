@@ -67,6 +67,7 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
     return piecewise<Code>(a);
 #else
   else if constexpr (Code == op::erf && parts<Lane> == 1) return error_function(a);
+  else if constexpr (Code == op::tanh && parts<Lane> == 1) return hyperbolic_tangent(a);
 #endif
   else return transcendental<Code>(a);
 }

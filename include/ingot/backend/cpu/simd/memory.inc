@@ -5,6 +5,7 @@ struct operand {
   i64 position;     ///< In elements, at the start of the innermost run.
   i64 step;         ///< In the last inner loop.
   i64 lane_stride;  ///< In the loop that the lanes run along.
+  i64 row_stride;   ///< In the loop of `nest_form::rows`.
 };
 
 /// Where a nest is. Only `count` lanes exist; the others hold harmless values.
@@ -13,8 +14,9 @@ struct cursor {
   const i64* constants;
   i64 steps, lane;
   int count;
-  bool starts_line =
-      true;  ///< False where it is known that the last vector had the same cache line.
+  i64 row = 0;
+  i64 spacing = 0;          ///< Between rows that run together; 0 where they are one and the same.
+  bool starts_line = true;  ///< False where the last vector is known to have had this cache line.
 };
 
 template <lanes Layout>
@@ -24,7 +26,7 @@ INGOT_DETAIL_LEAF i64 lane_stride(const operand& o) {
 
 template <lanes Layout>
 INGOT_DETAIL_LEAF i64 position_of(const operand& o, const cursor& at) {
-  return o.position + at.steps * o.step + at.lane * lane_stride<Layout>(o);
+  return o.position + at.row * o.row_stride + at.steps * o.step + at.lane * lane_stride<Layout>(o);
 }
 
 // By memcpy, since a slot of the workspace holds one type after another.
@@ -57,6 +59,16 @@ template <dtype T>
   for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, in[i]);
 }
 
+/// Builds the vector in registers: loading it from separate stores would stall.
+template <dtype T, int... I>
+INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride,
+                             std::integer_sequence<int, I...>) {
+  vec result;
+  result.data =
+      (vec::register_type)plain_vector<lane_t<T>>{read<T>(base, position + I * stride)...};
+  return result;
+}
+
 template <dtype T, lanes Layout, bool Partial>
 INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 stride, int count) {
   using Lane = lane_t<T>;
@@ -73,11 +85,16 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
   } else {
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
-    Lane each[width];
-    if constexpr (Partial) gather<T>(each, base, position, stride, count, nullptr, nullptr);
-    else
-      for (int i = 0; i < width; ++i) each[i] = read<T>(base, position + i * stride);
-    from_array(to, each);
+    if constexpr (Partial) {
+      Lane each[width];
+      gather<T>(each, base, position, stride, count, nullptr, nullptr);
+      from_array(to, each);
+    } else {
+      constexpr std::make_integer_sequence<int, width / parts<Lane>> each;
+      to[0] = spaced<T>(base, position, stride, each);
+      if constexpr (parts<Lane> == 2)
+        to[1] = spaced<T>(base, position + width / 2 * stride, stride, each);
+    }
   }
 }
 
@@ -138,6 +155,7 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
 INGOT_DETAIL_LEAF void prefetch_at(const void* base, i64 bytes) {
   __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(base) +
                                                 static_cast<std::uintptr_t>(bytes)));
+  __asm__ volatile("");  // Or g++ drops the calls of a function that does nothing else.
 }
 
 template <int ElementSize>

@@ -1,11 +1,12 @@
 // The loop nest that runs every kernel but the core of a matrix product.
 //
 // Along a row, the lanes share one reduction and are summed up at its end. Across rows, each lane
-// has a row of its own; a map is that case with no inner loops.
+// has a row of its own; a map is that case with no inner loops. Either way, `Form.rows` iterations
+// of the next loop out may run together: of the vectors in flight, number u is in row u % rows.
 
 /// Moves to the next iteration of loops `First` to `End`. After the last one it is back at the
-/// start.
-template <int First, int End, int Rank, int Operands>
+/// start. Of the first 64 operands, only those with a bit in `Used` move.
+template <int First, int End, int Rank, int Operands, u64 Used = ~u64{0}>
 INGOT_DETAIL_FRAME bool advance([[maybe_unused]] i64* index, [[maybe_unused]] operand* operands,
                                 [[maybe_unused]] const i64* words) {
   if constexpr (First >= End) {
@@ -16,10 +17,11 @@ INGOT_DETAIL_FRAME bool advance([[maybe_unused]] i64* index, [[maybe_unused]] op
     const i64 moved = more ? 1 : 1 - words[loop];
 #pragma GCC unroll 64
     for (int o = 0; o < Operands; ++o)
-      operands[o].position += moved * words[Rank + o * (Rank + 2) + 2 + loop];
+      if (o >= 64 || (Used >> o & 1))
+        operands[o].position += moved * words[Rank + o * (Rank + 2) + 2 + loop];
     if (more) return true;
     index[loop] = 0;
-    return advance<First, loop, Rank, Operands>(index, operands, words);
+    return advance<First, loop, Rank, Operands, Used>(index, operands, words);
   }
 }
 
@@ -40,6 +42,10 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int row_slots = Form.slots[1] + 1, total_slots = Form.accumulators + 1;
   using sums = accumulators<accumulator<Sum>...>;
+  static constexpr bool loops = sizeof...(Loop) + sizeof...(Sum) > 0;
+  /// Copies of slow code take long to compile, and few CPUs stop at SSE2.
+  static constexpr int unroll =
+      INGOT_DETAIL_SET == 1 && (loops ? block<Loop...>::is_slow : Row::is_slow) ? 1 : Unroll;
   /// The terms that one lane adds up before they move to the second stage.
   static constexpr i64 run_length = 256;
 
@@ -55,22 +61,30 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   template <int N, bool Partial>
   static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
 
-  template <int N, bool Partial>
-  INGOT_DETAIL_FRAME static void step_across(vec* uniform, vec* rows, vec* totals, cursor at,
-                                             i64 steps) {
-    at.steps = steps;
-#pragma GCC unroll 8
-    for (int u = 0; u < N; ++u, at.lane += width)
-      iteration<Partial>(uniform, rows + u * row_slots, totals + u * total_slots, at);
+  INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
+    at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width;
+    at.starts_line = u * width % 16 == 0;
+    return at;
   }
 
-  template <int N>
-  INGOT_DETAIL_FRAME static void step_along(vec* uniform, vec* row, vec* totals, cursor at,
-                                            i64 lane) {
+  template <int N, bool Partial>
+  INGOT_DETAIL_FRAME static void step(vec* uniform, vec* rows, vec* totals, cursor at, i64 index) {
+    (Form.across ? at.steps : at.lane) = index;
+    if constexpr (!Form.across && !Partial && N > 1 && block<Loop...>::is_slow) {
+      vec inner[N][Form.slots[2] + 1];
+      registers r[N];
+      cursor each[N];
+#pragma GCC unroll 4
+      for (int u = 0; u < N; ++u)
+        r[u] = {{uniform, rows + u % Form.rows * row_slots, inner[u]}}, each[u] = vector_at(at, u);
+      run_interleaved<N>(block<Loop...>{}, r, each);
+#pragma GCC unroll 4
+      for (int u = 0; u < N; ++u) sums::template add<false>(totals + u * total_slots, r[u], width);
+    } else {
 #pragma GCC unroll 8
-    for (int u = 0; u < N; ++u) {
-      at.lane = lane + u * width, at.starts_line = u * width % 16 == 0;
-      iteration<false>(uniform, row, totals + u * total_slots, at);
+      for (int u = 0; u < N; ++u)
+        iteration<Partial>(uniform, rows + (Form.across ? u : u % Form.rows) * row_slots,
+                           totals + u * total_slots, vector_at(at, u));
     }
   }
 
@@ -82,42 +96,43 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
       if constexpr (sets<N, Partial> != N)
 #pragma GCC unroll 1
         for (; from + 2 <= to; from += 2) {
-          step_across<N, Partial>(uniform, rows, totals, at, from);
-          step_across<N, Partial>(uniform, rows, totals + N * total_slots, at, from + 1);
+          step<N, Partial>(uniform, rows, totals, at, from);
+          step<N, Partial>(uniform, rows, totals + N * total_slots, at, from + 1);
         }
-      if constexpr (Known && !Partial && Unroll > 2 && sets<N, Partial> == N)
+      if constexpr (Known && (!Partial || INGOT_DETAIL_SET > 1) && Unroll > 2 &&
+                    sets<N, Partial> == N)
 #pragma GCC unroll 4
-        for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
+        for (; from < to; ++from) step<N, Partial>(uniform, rows, totals, at, from);
       else
 #pragma GCC unroll 1
-        for (; from < to; ++from) step_across<N, Partial>(uniform, rows, totals, at, from);
+        for (; from < to; ++from) step<N, Partial>(uniform, rows, totals, at, from);
     } else {
+      constexpr int length = N / Form.rows * width;
       if constexpr (Form.stretch > 0 && Known && Unroll > 2)
 #pragma GCC unroll 4
-        for (; from + N * width <= to; from += N * width)
-          step_along<N>(uniform, rows, totals, at, from);
+        for (; from + length <= to; from += length) step<N, false>(uniform, rows, totals, at, from);
       else if constexpr (Form.stretch > 0)
 #pragma GCC unroll 1
-        for (; from + N * width <= to; from += N * width)
-          step_along<N>(uniform, rows, totals, at, from);
+        for (; from + length <= to; from += length) step<N, false>(uniform, rows, totals, at, from);
       if constexpr (Form.tail)
 #pragma GCC unroll 1
-        for (at.lane = from; at.lane < to; at.lane += width) {
-          at.count = static_cast<int>(lesser(width, to - at.lane));
-          iteration<true>(uniform, rows, totals, at);
+        for (; from < to; from += width) {
+          at.count = static_cast<int>(lesser(width, to - from));
+          step<Form.rows, true>(uniform, rows, totals, at, from);
         }
     }
   }
 
   INGOT_DETAIL_FRAME static bool next_run(const nest_state& s) {
-    return advance<Form.outer, rank - 1, rank, Form.operands>(s.index, s.operands, s.words);
+    constexpr u64 used = (u64{0} | ... | decoded<Loop>::operand_bit);
+    return advance<Form.outer, rank - 1, rank, Form.operands, used>(s.index, s.operands, s.words);
   }
 
   /// Every run of the last inner loop, with the sums moved to their second stage now and then.
   template <int N, bool Partial>
   INGOT_DETAIL_FRAME static void sweep_long(const nest_state& s, vec* rows, vec* totals,
                                             const cursor& at) {
-    constexpr i64 step = Form.across ? 1 : N * width, chunk = run_length * step;
+    constexpr i64 length = Form.across ? 1 : N / Form.rows * width, chunk = run_length * length;
     const i64 extent = s.words[rank - 1];
     vec carried[sets<N, Partial> * total_slots];
     bool first = true;
@@ -127,7 +142,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
         const i64 to = lesser(from + chunk, extent);
         sweep<N, Partial>(s.uniform, rows, totals, at, from, to);
         // The first set gets the most terms, since every vector of the tail goes to it.
-        pending += (to - from) / step + ((to - from) % step + width - 1) / width;
+        pending += (to - from) / length + ((to - from) % length + width - 1) / width;
         if (pending < run_length) continue;
 #pragma GCC unroll 8
         for (int u = 0; u < sets<N, Partial>; ++u)
@@ -165,29 +180,49 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
       }
     } else {
 #pragma GCC unroll 8
-      for (int u = N - 1; u > 0; --u)
-        sums::merge(totals + (u - 1) / 2 * total_slots, totals + u * total_slots);
-      sums::across_lanes(totals);
-      sums::deliver(totals, rows);
+      for (int u = N - 1; u >= 0; --u) {
+        vec* const own = totals + u * total_slots;
+        const int parent = (u / Form.rows - 1) / 2 * Form.rows + u % Form.rows;
+        if (u >= Form.rows) sums::merge(totals + parent * total_slots, own);
+        else sums::across_lanes(own), sums::deliver(own, rows + u * row_slots);
+      }
     }
   }
 
-  /// `Vectors` vectors of rows across, or one row along.
+  /// `Vectors` vectors of rows across, or that many rows along.
   template <int Vectors, bool Partial>
   INGOT_DETAIL_FRAME static void run(const nest_state& s, vec* rows, const cursor& at) {
-    cursor each = at;
+    // A row that stands in for several must be stored only once, since it may be updated in place.
+    const int live = !loops && Form.rows > 1 && at.spacing == 0 ? 1 : Vectors;
     // Unrolling keeps the sums in registers, and is worth its code only for a short block.
-    if constexpr (Row::size > 6) {
-      for (int u = 0; u < Vectors; ++u, each.lane += width)
-        run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, each);
+    if constexpr (Form.inner == 0 && Vectors > 1) {
+      registers r[Vectors];
+      cursor each[Vectors];
+#pragma GCC unroll 4
+      for (int u = 0; u < Vectors; ++u)
+        r[u] = {{s.uniform, rows + u * row_slots, nullptr}}, each[u] = vector_at(at, u);
+      run_interleaved<Vectors>(Row{}, r, each);
+    } else if constexpr (Row::size > 6 && Vectors > 1 && !loops) {
+      // No phase follows, so a copy keeps the block's values out of memory.
+      for (int u = 0; u < live; ++u) {
+        vec own[row_slots];
+#pragma GCC unroll 64
+        for (int i = 0; i < Form.lasting; ++i) own[i] = rows[u * row_slots + i];
+        run_block<Partial>(Row{}, {{s.uniform, own, nullptr}}, vector_at(at, u));
+      }
+    } else if constexpr (Row::size > 6) {
+      for (int u = 0; u < live; ++u)
+        run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, vector_at(at, u));
     } else if constexpr (Row::size > 0) {
 #pragma GCC unroll 8
-      for (int u = 0; u < Vectors; ++u, each.lane += width)
-        run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, each);
+      for (int u = 0; u < Vectors; ++u)
+        if (u < live)
+          run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, vector_at(at, u));
     }
-    if constexpr (sizeof...(Loop) + sizeof...(Sum) > 0) {
-      constexpr auto along = static_cast<int>(greater(lesser(Unroll, Form.stretch / width), 1));
-      inner_loops<Form.across ? Vectors : along, Partial>(s, rows, at);
+    if constexpr (loops) {
+      constexpr auto each =
+          static_cast<int>(greater(lesser(unroll / Form.rows, Form.stretch / width), 1));
+      inner_loops<Form.across ? Vectors : each * Form.rows, Partial>(s, rows, at);
     }
   }
 };
@@ -199,11 +234,44 @@ template <nest_form Form, class Uniform, class... Phase, bool Known>
 struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int lane_loop = Form.across ? Form.outer - 1 : rank - 1;
+  /// The first of the outer loops that `advance` leaves alone.
+  static constexpr int own_loop = Form.outer - Form.across - (Form.rows > 1);
 
   template <int Vectors, bool Partial>
   INGOT_DETAIL_FRAME static void rows(const nest_state& s, const cursor& at) {
     vec values[Vectors * (Form.slots[1] + 1)];
     (phase_runner<Form, Known, Phase>::template run<Vectors, Partial>(s, values, at), ...);
+  }
+
+  INGOT_DETAIL_FRAME static void whole_rows(const nest_state& s, cursor at) {
+    if constexpr (Form.across) {
+      constexpr int most =
+          Form.inner ? 8 / Form.rows : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
+      constexpr auto vectors = static_cast<int>(lesser(Form.stretch / width, most));
+      const i64 extent = s.words[lane_loop];
+      if constexpr (Form.stretch > 0)
+        for (; at.lane + vectors * width <= extent; at.lane += vectors * width)
+          rows<vectors * Form.rows, false>(s, at);
+      if constexpr (Form.tail)
+#pragma GCC unroll 1
+        for (; at.lane < extent; at.lane += width) {
+          at.count = static_cast<int>(lesser(width, extent - at.lane));
+          rows<Form.rows, true>(s, at);
+        }
+    } else {
+      rows<Form.rows, false>(s, at);
+    }
+  }
+
+  /// Rows that run together lie far apart: a core reads several streams faster than one. Those
+  /// that are left over run alone.
+  INGOT_DETAIL_FRAME static void spread_rows(const nest_state& s, cursor at) {
+    const i64 extent = s.words[own_loop], groups = extent / Form.rows;
+    for (i64 i = 0; i < groups + extent % Form.rows; ++i) {
+      const bool whole = i < groups;
+      at.row = whole ? i : i + groups * (Form.rows - 1), at.spacing = whole ? groups : 0;
+      whole_rows(s, at);
+    }
   }
 
   INGOT_DETAIL_FRAME static void run_inline(const i64* words, void* const* buffers) {
@@ -214,32 +282,18 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     for (int o = 0; o < Form.operands; ++o) {
       const i64* own = words + rank + o * (rank + 2);
       operands[o] = {own[0] < 0 ? nullptr : static_cast<char*>(buffers[own[0]]), own[1],
-                     own[1 + rank], own[2 + lane_loop]};
+                     own[1 + rank], own[2 + lane_loop], Form.rows > 1 ? own[2 + own_loop] : 0};
     }
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{words, operands, index, uniform};
-    cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width};
+    const cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width};
     run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
-    const i64 extent = words[lane_loop];
     do {
-      if constexpr (Form.across) {
-        constexpr int vectors = Form.inner ? static_cast<int>(lesser(Form.stretch / width, 8)) : 1;
-        at.lane = 0, at.count = width;
-        if constexpr (Form.stretch > 0)
-          for (; at.lane + vectors * width <= extent; at.lane += vectors * width)
-            rows<vectors, false>(s, at);
-        if constexpr (Form.tail)
-#pragma GCC unroll 1
-          for (; at.lane < extent; at.lane += width) {
-            at.count = static_cast<int>(lesser(width, extent - at.lane));
-            rows<1, true>(s, at);
-          }
-      } else {
-        rows<1, false>(s, at);
-      }
-    } while (advance<0, Form.outer - Form.across, rank, Form.operands>(index, operands, words));
+      if constexpr (Form.rows > 1) spread_rows(s, at);
+      else whole_rows(s, at);
+    } while (advance<0, own_loop, rank, Form.operands>(index, operands, words));
   }
 };
 
@@ -262,7 +316,15 @@ struct entries {
     (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
+  /// The same, as part of the caller, which must be compiled for this set.
+  template <class... Kernel>
+  INGOT_DETAIL_INLINE static void inlined([[maybe_unused]] void* const* buffers) {
+    (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
+  }
+
   template <class T, bool Lanewise>
   static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise>, &pack_panel<T>,
                                               panel_width<T>};
+  template <class T>
+  static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};
 };

@@ -12,131 +12,217 @@ INGOT_DETAIL_LEAF simd<T> load_up_to(const T* from, i64 count) {
   return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
 }
 
+/// An epilogue for one vector of columns. A missing step changes no value, nor a zero's sign.
 template <class T>
-[[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, T* sums,
-                                   i64 rows, i64 columns) {
+struct vector_epilogue {
+  simd<T> scale, shift, low, high;
+
+  INGOT_DETAIL_LEAF static simd<T> row(const T* values, i64 n, i64 count, double neutral) {
+    if (!values) return every<T>(neutral);
+    return count >= width ? simd<T>::load_unaligned(values + n) : load_up_to(values + n, count);
+  }
+  INGOT_DETAIL_LEAF vector_epilogue(const block_epilogue<T>& e, i64 n, i64 count)
+      : scale(row(e.scale, n, count, 1)),
+        shift(row(e.shift, n, count, -0.0)),
+        low(e.low),
+        high(e.high) {}
+
+  INGOT_DETAIL_LEAF simd<T> operator()(simd<T> sum) const {
+    return smaller(high, larger(low, xsimd::fma(sum, scale, shift)));
+  }
+};
+
+/// Delivers a tile of sums from memory to rows `m` and columns `n` on.
+template <class T>
+[[gnu::noinline]] void finish_edge(const product_block<T>& job, const T* edge, i64 pitch, i64 m,
+                                   i64 n, i64 rows, i64 columns) {
   for (i64 r = 0; r < rows; ++r)
 #pragma GCC unroll 1
     for (i64 j = 0; j < columns; j += static_cast<i64>(simd<T>::size)) {
-      T* to = sums + r * job.pitch + j;
+      T* to = job.sums + (m + r) * job.pitch + n + j;
       simd<T> total = simd<T>::load_unaligned(edge + r * pitch + j);
       if (job.accumulate) total += load_up_to(to, columns - j);
+      if constexpr (std::is_same_v<T, float>)
+        if (const block_epilogue<T>* e = job.epilogue)
+          total = vector_epilogue<T>(*e, n + j, columns - j)(total),
+          to = e->out + e->out_at[m + r] + n + j;
       store_first(to, as<float>(total), static_cast<int>(columns - j) * parts<T>);
     }
+}
+
+/// Hides where a value comes from, or g++ would keep each address that it leads to on the stack.
+template <class X>
+INGOT_DETAIL_LEAF X unrelated(X x) {
+  __asm__("" : "+r"(x));
+  return x;
 }
 
 /// What a vector of the left operand holds.
 enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
-/// `Rows` by `Vectors` sums, of which `rows` by `columns` exist.
-template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, const T* left, const i64* row_at,
-                                   const T* right, T* sums, i64 rows, i64 columns) {
-  constexpr int size = static_cast<int>(simd<T>::size);
+/// `Rows` by `Vectors` sums in registers. They may span several strips of the panel.
+template <class T, int Rows, int Vectors, left_lanes Left, bool Fetches>
+struct register_tile {
+  static constexpr i64 size = simd<T>::size;
   simd<T> total[Rows][Vectors];
-  const T* row[Rows];
-#pragma GCC unroll 6
-  for (int r = 0; r < Rows; ++r) {
-    row[r] = left + row_at[lesser(r, rows - 1)];
-#pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) {
-      if (v * width % 16 == 0)
-        prefetch_at(sums + lesser(r, rows - 1) * job.pitch, v * i64{sizeof(vec)});
-      total[r][v] = simd<T>(T{0});
-    }
-  }
 
-  // Only the longest steps have time to spare for this.
-  constexpr bool fetches = INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element;
-  std::uintptr_t ahead = job.ahead;
-  const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
-  const T* const end = right + job.depth * panel_width<T>;
+  INGOT_DETAIL_LEAF void sum(const product_block<T>& job, const T* left, const i64* row_at,
+                             const T* right, i64 columns) {
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i) total[i / Vectors][i % Vectors] = simd<T>(T{0});
+    const T* row[Rows];
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) row[r] = unrelated(left + row_at[r]);
+    std::uintptr_t ahead = job.ahead;
+    const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
+    const i64 strip = job.strip_step, down = job.panel_step;
+    const i64* const end = job.depth_at + job.depth;
 #if INGOT_DETAIL_SET == 2  // Its steps are short enough for the loop's own instructions to count.
 #pragma GCC unroll 2
 #else
 #pragma GCC unroll 1
 #endif
-  for (const i64* step = job.depth_at; right != end; ++step, right += panel_width<T>) {
-    const i64 k = *step;
-    if constexpr (fetches) __builtin_prefetch(std::bit_cast<const char*>(ahead += stride), 0, 2);
-    simd<T> b[Vectors];
+    for (const i64* step = job.depth_at; step != end; ++step, right += down) {
+      const i64 k = *step;
+      if constexpr (Fetches) __builtin_prefetch(std::bit_cast<const char*>(ahead += stride), 0, 2);
+      simd<T> b[Vectors];
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v)
+        b[v] =
+            simd<T>::load_unaligned(right + v / panel_vectors * strip + v % panel_vectors * size);
+#pragma GCC unroll 6
+      for (int r = 0; r < Rows; ++r) {
+        simd<T> a;
+        if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
+        if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
+#pragma GCC unroll 16
+        for (int v = 0; v < Vectors; ++v) {
+          if constexpr (Left == left_lanes::elements)
+            a = simd<T>::load_unaligned(row[r] + k + v * size);
+          total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+        }
+      }
+    }
+    if constexpr (Fetches) job.ahead = ahead;
+  }
+
+  INGOT_DETAIL_LEAF void add(const T* in, i64 pitch) {
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) total[r][v] += simd<T>::load_unaligned(in + v * size);
+  }
+
+  INGOT_DETAIL_LEAF void finish(const block_epilogue<T>& e, i64 m, i64 n) {
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) b[v] = simd<T>::load_unaligned(right + v * size);
+    for (int v = 0; v < Vectors; ++v) {
+      const vector_epilogue<T> applied(e, n + v * size, size);
+#pragma GCC unroll 6
+      for (int r = 0; r < Rows; ++r) total[r][v] = applied(total[r][v]);
+    }
+    T* const out = unrelated(e.out + n);
+    const i64* const out_at = e.out_at + m;
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
-      simd<T> a;
-      if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
-      if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
+      T* const to = out + out_at[r];
 #pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) {
-        if constexpr (Left == left_lanes::elements)
-          a = simd<T>::load_unaligned(row[r] + k + v * size);
-        total[r][v] = xsimd::fma(a, b[v], total[r][v]);
-      }
+      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(to + v * size);
     }
   }
 
-  if constexpr (fetches) job.ahead = ahead;
-
-  // A tile at the edge goes through memory, which keeps its code out of every microkernel.
-  const bool whole = rows >= Rows && columns >= Vectors * size;
-  T edge[Rows * Vectors * size];
-  T* const out = whole ? sums : edge;
-  const i64 pitch = whole ? job.pitch : Vectors * size;
-  if (whole && job.accumulate) {
-#pragma GCC unroll 24
-    for (int i = 0; i < Rows * Vectors; ++i)
-      total[i / Vectors][i % Vectors] +=
-          simd<T>::load_unaligned(out + i / Vectors * pitch + i % Vectors * size);
+  INGOT_DETAIL_LEAF void store(T* out, i64 pitch) {
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r, out = unrelated(out + (r < Rows ? pitch : 0)))
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(out + v * size);
   }
-#pragma GCC unroll 24
-  for (int i = 0; i < Rows * Vectors; ++i)
-    total[i / Vectors][i % Vectors].store_unaligned(out + i / Vectors * pitch + i % Vectors * size);
-  if (!whole) finish_edge(job, edge, pitch, sums, lesser(rows, Rows), lesser(columns, pitch));
+};
+
+/// Up to `Rows` rows from row `m` on, in the columns from `n` to `end`.
+template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element,
+          bool Fetches = (INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element && Rows > 1)>
+[[gnu::noinline]] void microkernel(const product_block<T>& job, i64 m, i64 n, i64 end) {
+  constexpr i64 wide = Vectors * i64{simd<T>::size};
+  const i64 rows = lesser(job.rows - m, Rows), pitch = job.pitch;
+  i64 row_at[Rows];
+#pragma GCC unroll 6
+  for (int r = 0; r < Rows; ++r) row_at[r] = job.row_at[m + lesser(r, rows - 1)];
+
+#pragma GCC unroll 1
+  for (T* const first = job.sums + m * pitch; n < end; n += wide) {
+    // A long sum gives time to fetch its own outputs, and a piece of the next rows' inputs.
+    if (job.depth > 64)
+      for (i64 r = 0; r < rows; ++r)
+#pragma GCC unroll 8
+        for (i64 byte = 0; byte < wide * i64{sizeof(T)}; byte += 64) {
+          prefetch_at(job.epilogue ? job.epilogue->out + job.epilogue->out_at[m + r] + n
+                                   : first + r * pitch + n,
+                      byte);
+          if (m + Rows + r < job.rows && n < job.depth)
+            prefetch_at(job.left + job.row_at[m + Rows + r] + job.depth_at[n], byte);
+        }
+    const i64 within = wide < panel_width<T> ? n & (panel_width<T> - 1) : 0;
+    register_tile<T, Rows, Vectors, Left, Fetches> tile;
+    tile.sum(job, job.left + (Left == left_lanes::one_element ? 0 : n), row_at,
+             job.panel + static_cast<i64>(static_cast<u64>(n) / panel_width<T>) * job.strip_step +
+                 within,
+             end - n);
+
+    // A tile at the edge goes through memory, which keeps its code out of every microkernel. So
+    // does one of a rare shape that has an epilogue.
+    constexpr bool finishes = std::is_same_v<T, float> && Rows == 6 && INGOT_DETAIL_SET != 1;
+    const bool whole = rows == Rows && n + wide <= end && (finishes || !job.epilogue);
+    if (whole && job.accumulate) tile.add(first + n, pitch);
+    if constexpr (finishes)
+      if (whole && job.epilogue) {
+        tile.finish(*job.epilogue, m, n);
+        continue;
+      }
+    T edge[Rows * wide];
+    tile.store(whole ? first + n : edge, whole ? pitch : wide);
+    if (!whole) finish_edge(job, edge, wide, m, n, rows, lesser(end - n, wide));
+  }
 }
 
 template <class T>
 void multiply_lanewise(const product_block<T>& job) {
-  constexpr i64 size = simd<T>::size;
-  for (i64 m = 0; m < job.rows; m += 6)
-    for (i64 n = 0; n < job.columns;) {
-      const T* right =
-          job.panel + n / panel_width<T> * panel_width<T> * job.depth + n % panel_width<T>;
-      const i64 columns = job.columns - n;
-      const bool whole = columns >= 2 * size;
-      const auto run = whole ? microkernel<T, 6, 2, left_lanes::elements>
-                             : microkernel<T, 6, 1, left_lanes::some_elements>;
-      run(job, job.left + n, job.row_at + m, right, job.sums + m * job.pitch + n, job.rows - m,
-          columns);
-      n += whole ? 2 * size : size;
-    }
+  const i64 whole = job.columns - job.columns % (2 * i64{simd<T>::size});
+  for (i64 m = 0; m < job.rows; m += 6) {
+    microkernel<T, 6, 2, left_lanes::elements>(job, m, 0, whole);
+    if (whole < job.columns)
+      microkernel<T, 6, 1, left_lanes::some_elements>(job, m, whole, job.columns);
+  }
 }
 
 template <class T>
 void multiply_by_elements(const product_block<T>& job) {
   constexpr int size = static_cast<int>(simd<T>::size);
-  // Few CPUs stop at SSE2, so it does without two of the shapes.
+  // Few CPUs stop at SSE2, so it does without some of the shapes.
   constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
   constexpr int narrowest = INGOT_DETAIL_SET == 3 ? 1 : narrow_vectors;
   constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
-  for (i64 m = 0; m < job.rows;) {
-    const i64 rows = job.rows - m, taken = rows > 4 ? 6 : rows > 2 ? 4 : 2;
-    const i64* row_at = job.row_at + m;
-    for (i64 n = 0; n < job.columns; n += panel_width<T>) {
-      const T* right = job.panel + n * job.depth;
-      T* sums = job.sums + m * job.pitch + n;
-      const i64 columns = job.columns - n;
-      if (taken > 2 && columns <= narrowest * size)
-        microkernel<T, 6, narrowest>(job, job.left, row_at, right, sums, rows, columns);
-      else if (taken > 2 && columns <= narrow_vectors * size)
-        microkernel<T, 6, narrow_vectors>(job, job.left, row_at, right, sums, rows, columns);
-      else if (taken == 6)
-        microkernel<T, 6, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
-      else if (taken == 4)
-        microkernel<T, some_rows, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
-      else microkernel<T, 2, panel_vectors>(job, job.left, row_at, right, sums, rows, columns);
+  const i64 rest = job.columns % panel_width<T>;
+  const i64 wide_end = job.columns - (rest <= narrow_vectors * size ? rest : 0);
+  for (i64 m = 0; m < job.rows; m += 6) {
+    const i64 rows = job.rows - m;
+    if (rows <= 2) {
+      i64 n = 0;
+      // A lone row takes four strips at once, which keeps both the adders and the memory busy.
+      if constexpr (INGOT_DETAIL_SET != 1)
+        if (rows == 1)
+          microkernel<T, 1, 4 * panel_vectors>(
+              job, m, 0, n = job.columns - job.columns % (4 * panel_width<T>));
+      return microkernel<T, 2, panel_vectors>(job, m, n, job.columns);
     }
-    m += taken;
+    // With AVX2 a step has no time to spare for a prefetch, unless there is much to fetch.
+    if (rows <= 4) microkernel<T, some_rows, panel_vectors>(job, m, 0, wide_end);
+    else if (INGOT_DETAIL_SET == 2 && job.ahead_stride >= 7)
+      microkernel<T, 6, panel_vectors, left_lanes::one_element, (INGOT_DETAIL_SET >= 2)>(job, m, 0,
+                                                                                         wide_end);
+    else microkernel<T, 6, panel_vectors>(job, m, 0, wide_end);
+    if (wide_end == job.columns) continue;
+    if (rest <= narrowest * size) microkernel<T, 6, narrowest>(job, m, wide_end, job.columns);
+    else microkernel<T, 6, narrow_vectors>(job, m, wide_end, job.columns);
   }
 }
 
@@ -157,6 +243,7 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 
       for (i64 n = 0; n < columns; n += strip) {
         const T* from = in.first + r * in.row_stride + n;
         T* to = out + n * height + r * strip;
+        prefetch_at(from, 4 * in.row_stride * i64{sizeof(T)});
         if (n + strip <= columns)
 #pragma GCC unroll 1
           for (i64 j = 0; j < strip; j += size)

@@ -23,6 +23,10 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     const i64* halves = at.constants + 2 * number;
     if constexpr (size_of(i.type) == 8) broadcast(to, halves[0] | halves[1] << 32);
     else broadcast(to, static_cast<std::int32_t>(halves[0]));
+  } else if constexpr (i.detail == instruction::easy_case) {
+    if constexpr (i.code == op::exp) *to = decayed(*a);
+    else if constexpr (i.code == op::maximum) *to = larger(*b, *a);
+    else *to = smaller(*b, *a);
   } else {
     pointwise<i.code, i.type, static_cast<dtype>(i.detail), i.layout == lanes::same>(to, a, b, c);
   }
@@ -36,6 +40,20 @@ INGOT_DETAIL_FRAME void run_block(block<W...>, [[maybe_unused]] const registers&
        r.at[decoded<W>::b_level] + decoded<W>::b, r.at[decoded<W>::c_level] + decoded<W>::c,
        decoded<W>::number, at),
    ...);
+}
+
+template <int N, class I>
+INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
+#pragma GCC unroll 4
+  for (int u = 0; u < N; ++u)
+    step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
+                         r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number, at[u]);
+}
+
+/// Runs each instruction on `N` whole vectors before the next, so that their chains overlap.
+template <int N, u64... W>
+INGOT_DETAIL_FRAME void run_interleaved(block<W...>, const registers* r, const cursor* at) {
+  (step_each<N, decoded<W>>(r, at), ...);
 }
 
 /// One reduction instruction: its arithmetic, and its slot among the accumulators.

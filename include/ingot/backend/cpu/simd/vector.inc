@@ -132,6 +132,8 @@ INGOT_DETAIL_LEAF __m256i first_words(int count) {
   return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
+  if (__builtin_constant_p(count) && count == 4)
+    return _mm256_zextps128_ps256(_mm_loadu_ps(static_cast<const float*>(from)));
   return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
 }
 /// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
