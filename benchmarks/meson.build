@@ -26,6 +26,8 @@ targets = {
       'rows': ['rows', 'onnxruntime'],
       'networks': ['networks'],
       'plan_cache': [],
+      'scaling': [],
+      'strided': ['loops'],
       'resnet18': ['onnxruntime'],
       'mobilenet_v2': ['onnxruntime'],
       'gpt2': [],

@@ -4,6 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ PROGRAMS = {
 }
 MODES = ["-O2", "-O0 -g"]
 MOST_MEGABYTES = 1500
+MOST_BINARY_MEGABYTES = 1.5
 
 
 @dataclass
@@ -63,6 +65,17 @@ def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> No
         print(line, flush=True)
 
 
+def report_size(compiler: str, ingot: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        binary = Path(folder) / "resnet18"
+        command = [compiler, "-std=c++20", "-O2", "-s", str(HERE / "resnet18_loaded.cpp"), *ingot]
+        subprocess.run([*command, "-lz", "-o", str(binary)], check=True)
+        megabytes = binary.stat().st_size / 1e6
+    verdict = "met" if megabytes < MOST_BINARY_MEGABYTES else "missed"
+    print(f"{compiler:12}ResNet-18, with load, stripped: {megabytes:.2f} MB", end="")
+    print(f"  {MOST_BINARY_MEGABYTES} MB: {verdict}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/run bench build", description=__doc__)
     parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
@@ -76,6 +89,7 @@ def main() -> None:
     print(f"{'compiler':12}{'program':21}{'mode':8}seconds  multiple  peak MB  budget", flush=True)
     for compiler in arguments.compilers:
         report(compiler, arguments.rounds, ingot, eigen)
+        report_size(compiler, ingot)
 
 
 if __name__ == "__main__":

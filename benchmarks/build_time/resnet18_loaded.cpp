@@ -1,11 +1,11 @@
-// For the build-time budget: ResNet-18, loaded and frozen.
+// For the budgets of build time and size: ResNet-18, loaded and frozen.
 #include "../../examples/models/resnet18.hpp"
 
 #include <ingot/io.hpp>
 
-float first_logit(const char* weights, const float* image) {
-  const ingot::view<const float, 1, 3, 224, 224> x(image);
+int main(int, char** arguments) {
+  const ingot::tensor<float, 1, 3, 224, 224> x;
   models::resnet18 model;
-  ingot::load(model, weights);
-  return ingot::freeze(model, x)(x)(0, 0);
+  ingot::load(model, arguments[1]);
+  return ingot::freeze(model, x)(x)(0, 0) > 0 ? 0 : 1;
 }

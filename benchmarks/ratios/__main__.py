@@ -53,13 +53,14 @@ def main() -> None:
     build(arguments.folder, targets + counters)
     sys.path.append(str(arguments.folder / "examples/python"))
 
-    # The programs inherit this, so that every contender runs on the same core.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cores = sorted(os.sched_getaffinity(0))
     os.environ["THP_MEM_ALLOC_ENABLE"] = "1"  # PyTorch then puts large tensors in huge pages
     os.environ["POCL_MAX_PTHREAD_COUNT"] = "1"
     print(report.heading(arguments.rounds), flush=True)
     results = []
     for workload, target in zip(chosen, targets, strict=True):
+        # The programs inherit this, so that every contender runs on the same cores.
+        os.sched_setaffinity(0, cores[-workload.cores :])
         results.append(measure.compare(workload, arguments.folder / target, arguments.rounds))
         print(report.row(results[-1]), flush=True)
         if arguments.peers:

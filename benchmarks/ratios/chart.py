@@ -28,9 +28,7 @@ def draw(results: list[Result]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 28}" '
         f'font-family="sans-serif" font-size="12" fill="{INK}">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(
-            12, 20, "The fastest peer's time divided by ingot's, on one thread. Longer is faster."
-        ),
+        text(12, 20, "The fastest peer's time divided by ingot's. Longer is faster."),
         text(12, 38, f"Medians and quartiles. {results[0].descriptions[0]}"),
     ]
     for tick in range(0, most + 1, math.ceil(most / 8)):

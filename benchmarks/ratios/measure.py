@@ -85,7 +85,7 @@ def compare(workload: Workload, program: Path, rounds: int) -> Result:
     peaks: dict[str, float] = {}
     for probe, median in zip(native.probes, medians[len(everyone) :], strict=True):
         peaks[probe.limit] = max(peaks.get(probe.limit, 0), probe.amount / median)
-    work = {"FMA": workload.flops, "memory": 4 * workload.floats * workload.passes}
+    work = {"FMA": workload.flops / workload.cores, "memory": 4 * workload.floats * workload.passes}
     return Result(
         workload,
         {each.name: medians[i] for i, each in enumerate(everyone)},

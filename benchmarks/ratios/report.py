@@ -9,7 +9,7 @@ UNITS = {"FMA": "GFLOP/s", "memory": "GB/s"}
 def heading(rounds: int) -> str:
     names = ["workload", "ingot us", "peer us", "ratio", "quartiles", "goal", "limit"]
     return (
-        f"ratio: the fastest peer's time over ingot's on one thread; median of {rounds} rounds\n"
+        f"ratio: the fastest peer's time over ingot's; median of {rounds} rounds\n"
         "limit: ingot's share of the FMA peak, or of the bandwidth on as many bytes, if higher\n\n"
         + COLUMNS.format(*names, "fastest peer")
     )

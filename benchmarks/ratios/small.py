@@ -31,8 +31,12 @@ def one_node(op: str, inputs: dict[str, Array], result: tuple[int, ...]) -> Case
     return Case(inputs, model.SerializeToString())
 
 
+def inputs(shapes: dict[str, tuple[int, ...]]) -> Case:
+    return Case(uniform(shapes))
+
+
 def product(m: int, k: int, n: int) -> Case:
-    return Case(uniform({"a": (m, k), "b": (k, n)}))
+    return inputs({"a": (m, k), "b": (k, n)})
 
 
 def frozen_product() -> Case:

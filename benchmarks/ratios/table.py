@@ -40,6 +40,16 @@ def training(name: str, goal: float, layers: list[int], weights: int) -> Workloa
     return Workload(name, f"train_{model}", goal, with_pytorch("training", model), flops, floats)
 
 
+def on_two_threads(alone: Workload, program: str, goal: float) -> Workload:
+    return replace(alone, name=f"{alone.name}, two threads", program=program, goal=goal, cores=2)
+
+
+def strided(name: str, columns: int) -> Workload:
+    make = partial(small.inputs, {"a": (500, columns), "b": (500, 500)})
+    floats = 500 * (columns + 1000)
+    return Workload(f"{name} sum 500x500", "strided", 1 / 1.5, make, 0, floats, copies=True)
+
+
 def opencl_product(name: str, m: int, k: int, n: int) -> Workload:
     on_cpu = product(f"opencl matmul {name}", "opencl", 1, m, k, n)
     return replace(on_cpu, make=partial(on_opencl.product, m, k, n))
@@ -54,6 +64,10 @@ def opencl_convolution(
     return Workload(f"opencl {name}", "opencl", 1, make, 2 * pixels * weights, floats)
 
 
+CNN_LAYERS = [784 * 9 * 16, 196 * 144 * 32, 1568 * 10]
+RESNET = Workload(
+    "resnet18", "resnet18", 1, with_pytorch("vision", "resnet18"), 3.628e9, 11_680_000
+)
 WORKLOADS = [
     *(product(f"eager matmul {n}", "eager", 0.9, n, n, n) for n in (4, 16)),
     *(product(f"matmul {n}", "matmul", 0.95, n, n, n) for n in (64, 256, 1024)),
@@ -65,7 +79,7 @@ WORKLOADS = [
     *on_rows("bias + gelu_tanh", 0.95, small.bias_gelu),
     each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
-    Workload("resnet18", "resnet18", 1, with_pytorch("vision", "resnet18"), 3.628e9, 11_680_000),
+    RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000
     ),
@@ -78,7 +92,7 @@ WORKLOADS = [
         share=0.8,
     ),
     training("train mlp 784-128-10", 2, [784 * 128, 128 * 10], weights=101_770),
-    training("train cnn 16-32", 1.5, [784 * 9 * 16, 196 * 144 * 32, 1568 * 10], weights=20_490),
+    training("train cnn 16-32", 1.5, CNN_LAYERS, weights=20_490),
     Workload(
         "python snake 4x192x1024",
         "python_op",
@@ -96,6 +110,19 @@ WORKLOADS = [
         copies=True,
         passes=sum(range(56, 72)) / 71,
     ),
+    on_two_threads(RESNET, "resnet18", 1.7),
+    on_two_threads(product("matmul 1024", "", 0, 1024, 1024, 1024), "scaling", 1.7),
+    on_two_threads(product("matmul 64", "", 0, 64, 64, 64), "scaling", 0.95),
+    Workload(
+        "cnn, batch 320",
+        "scaling",
+        10 / 11,
+        partial(small.inputs, {"x": (320, 784)}),
+        2 * 320 * sum(CNN_LAYERS),
+        320 * 784,
+    ),
+    strided("transposed", 500),
+    strided("sliced", 1000),
     opencl_product("256", 256, 256, 256),
     opencl_product("200x500x330", 200, 500, 330),
     opencl_convolution("3x3 32-32", 1, 32, 32, 3),

@@ -38,3 +38,4 @@ class Workload:
     copies: bool = False  # whether it writes half of those
     passes: float = 1  # how often it goes through them
     bandwidth_goal: float = 0  # the least acceptable share of the memory bandwidth
+    cores: int = 1

@@ -34,10 +34,10 @@ job into_output(buffers& memory, auto compiled, auto... inputs) {
   return repeat([=]() mutable { compiled.into(out, inputs...); });
 }
 
-template <class Model>
+template <class Model, int Threads = 1>
 job classify_image(buffers& memory) {
   const auto x = input<1, 3, 224, 224>(memory, "x");
-  return into_output<1, 1000>(memory, freeze(read<Model>(memory), x), x);
+  return into_output<1, 1000>(memory, freeze(cpu{.threads = Threads}, read<Model>(memory), x), x);
 }
 
 inline std::string describe_ingot() {

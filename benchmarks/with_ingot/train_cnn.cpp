@@ -1,19 +1,9 @@
 // A training step of a network with two convolutions.
+#include "cnn.hpp"
 #include "training.hpp"
 
 namespace bench {
 namespace {
-
-struct cnn {
-  nn::conv2d<1, 16, 3, {.padding = 1}> conv1;
-  nn::conv2d<16, 32, 3, {.padding = 1}> conv2;
-  nn::linear<32 * 7 * 7, 10> fc;
-
-  constexpr auto operator()(const auto& x) const {
-    const auto halved = max_pool2d<{.kernel = 2}>(relu(conv1(x)));
-    return fc(flatten<1>(max_pool2d<{.kernel = 2}>(relu(conv2(halved)))));
-  }
-};
 
 const entries all({{"train cnn 16-32", "ingot", train<cnn, 64, 1, 28, 28>}}, describe_ingot());
 
