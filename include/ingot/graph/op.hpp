@@ -124,6 +124,9 @@ constexpr int cost_of(op code) {
   return code < op::cast || code > op::pow ? 0 : code < op::divide ? 1 : code <= op::sqrt ? 3 : 16;
 }
 
+/// Whether a pointwise op takes a long chain of instructions, as `exp` does.
+constexpr bool is_long_chain(op code) { return code > op::sqrt && code <= op::pow; }
+
 constexpr const char* name_of(op code) {
   constexpr const char* names[] = {
       "none",     "input",       "literal",     "constant",   "size",         "iota",

@@ -39,8 +39,8 @@ enum class lanes : std::uint8_t { same, adjacent, strided };
 /// `none`: prefetches operand `c`.
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, of_product = 8;
-  /// In place of the operands' dtype, if that is float: `exp` is of nothing positive, or the `b` of
-  /// a maximum or minimum is no NaN.
+  /// In place of the operands' dtype, if that is float: `exp` is of nothing positive, the `b` of
+  /// a maximum or minimum is no NaN, `erf` has 1 added to it, or `reduce_max` may skip a NaN.
   static constexpr int easy_case = 15;
 
   op code;
@@ -48,6 +48,10 @@ struct instruction {
   int detail;  ///< For `load` and reductions the flags above; otherwise the operands' dtype.
   lanes layout;
   value_ref to, a, b, c;
+
+  constexpr bool is_activation() const {
+    return widened(type) == dtype::float32 && (code == op::erf || code == op::tanh || (code == op::exp && detail == easy_case));
+  }
 
   constexpr u64 packed() const {
     return static_cast<u64>(static_cast<int>(code) | static_cast<int>(type) << 7 | detail << 11 |
@@ -99,7 +103,7 @@ template <u64... Instruction>
 struct block {
   static constexpr int size = sizeof...(Instruction);
   /// Whether it has a long chain of arithmetic, such as `exp`.
-  static constexpr bool is_slow = (... || (cost_of(decoded<Instruction>::i.code) > 3));
+  static constexpr bool is_slow = (... || is_long_chain(decoded<Instruction>::i.code));
 };
 
 /// Row values, then one pass over the inner loops with `Unroll` independent accumulators. A map

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/code.hpp>
+#include <ingot/backend/cpu/easy_cases.hpp>
 #include <ingot/backend/cpu/streams.hpp>
 
 namespace ingot::detail {
@@ -195,8 +196,8 @@ class nest_emitter {
   }
 
   constexpr bool is_easy_case(const node& n) const {
-    if (n.op == op::exp) return k_.is_never_positive(n.a);
-    return (n.op == op::maximum || n.op == op::minimum) && k_.is_number(n.b);
+    if (n.op == op::exp) return is_never_positive(k_.g, n.a);
+    return (n.op == op::maximum || n.op == op::minimum) && is_plain_number(k_.g, n.b);
   }
 
   constexpr instruction instruction_for(int id, int phase) {
@@ -217,13 +218,15 @@ class nest_emitter {
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
       if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
       what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
+    } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
+      what.code = op::erf, what.detail = instruction::easy_case, what.a = emit(source, phase);
     } else {
       what.a = emit(n.a, phase);
       if (n.b) what.b = emit(n.b, phase);
       if (n.c) what.c = emit(n.c, phase);
       what.detail = static_cast<int>(type_of(n.a));
       if (what.type == dtype::float32 && is_easy_case(n)) what.detail = instruction::easy_case;
-      if (cost_of(n.op) > 3 && !varies_by_lane(id)) what.layout = lanes::same;
+      if (is_long_chain(n.op) && !varies_by_lane(id)) what.layout = lanes::same;
     }
     return what;
   }
@@ -271,6 +274,8 @@ class nest_emitter {
       what.a = emit(source.a, phase), what.b = emit(source.b, phase),
       what.detail = instruction::of_product;
     else what.a = emit(n.a, phase);
+    if (n.op == op::reduce_max && what.type == dtype::float32 && may_skip_nan(k_.g, id))
+      what.detail = instruction::easy_case;
     what.to = new_slot(level::row, what.type, phase);
     accumulators_ += size_of(widened(what.type)) / 4;
     sums_floats_ = sums_floats_ || float_sum;
@@ -285,7 +290,7 @@ class nest_emitter {
     bool products = false;
     for (const placed& p : code_) {
       length += p.block == loop_block(0) || p.block == reduction_block(0);
-      products = products || (p.block == reduction_block(0) && p.what.detail);
+      products = products || (p.block == reduction_block(0) && p.what.detail == instruction::of_product);
     }
     const int next_out = order_.outer - 1 - order_.across;
     if (!products || length > 3 || next_out < 0) return;
@@ -304,7 +309,7 @@ class nest_emitter {
     if (k_.nominal_extent(order_.lane_loop()) < 128) return;
     bool before_last = !ends_in_loop;
     for (const placed& p : code_)
-      before_last = before_last || (p.block == loop_block(last - 1) && cost_of(p.what.code) > 3);
+      before_last = before_last || (p.block == loop_block(last - 1) && is_long_chain(p.what.code));
     for (int i = 0, end = code_.size; i < end; ++i) {
       const placed p = code_[i];
       const bool first_read = p.what.code == op::load && p.block == loop_block(0) && !p.what.detail;
@@ -323,11 +328,11 @@ class nest_emitter {
   constexpr int interleaved_vectors() const {
     bool slow = false;
     for (const placed& p : code_)
-      slow = slow || (cost_of(p.what.code) > 3 && (inner_ ? p.block % 3 == 2 : p.block == 1));
+      slow = slow || (is_long_chain(p.what.code) && (inner_ ? p.block % 3 == 2 : p.block == 1));
     if (!slow || (inner_ && order_.across)) return 1;
     const i64 extent = k_.loops[order_.lane_loop()].extent;
-    if (straight_line && code_.size <= 80) return extent % 32 == 0 ? 4 : 2;
-    return code_.size <= 24 ? 2 : 1;
+    if (code_.size > (straight_line ? 80 : 24)) return 1;
+    return (straight_line || !inner_) && k_.g.sizes.divides(32, extent) ? 4 : 2;
   }
 
   /// Sizes enter the code only as these few classes, which leave out loops that could never run.

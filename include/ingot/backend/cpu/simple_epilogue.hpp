@@ -1,6 +1,7 @@
 // Recognises the epilogue that most layers have, which a microkernel applies in its registers.
 #pragma once
 
+#include <ingot/backend/cpu/easy_cases.hpp>
 #include <ingot/backend/cpu/product_loops.hpp>
 
 namespace ingot::detail {
@@ -19,7 +20,7 @@ struct simple_epilogue {
       return;
     int id = k.g[store].a;
     const auto peel = [&](op code, std::uint32_t& bound) {
-      if (k.g[id].op != code || !k.is_number(k.g[id].b)) return;
+      if (k.g[id].op != code || !is_plain_number(k.g, k.g[id].b)) return;
       bound =
           std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(k.g[k.g[id].b].value)));
       id = k.g[id].a;

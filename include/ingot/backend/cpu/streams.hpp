@@ -61,20 +61,6 @@ class strided_kernel {
     return g[id].op == op::load && !g[id].b && !facts[id].offset;
   }
 
-  /// Whether a float is a constant other than NaN.
-  constexpr bool is_number(int id) const {
-    return g[id].op == op::constant && (g[id].value & INT64_MAX) <= i64{0x7ff} << 52;
-  }
-
-  /// Knows the forms that softmax, the sigmoid and a Gaussian take.
-  constexpr bool is_never_positive(int id) const {
-    const node n = g[id], a = g[n.a], c = g[n.c];
-    if (n.op == op::subtract) return g[n.b].op == op::reduce_max && g[n.b].a == n.a;
-    if (n.op == op::negate) return a.op == op::abs || (a.op == op::multiply && a.a == a.b);
-    return n.op == op::where && a.op == op::less && g[a.b].op == op::constant &&
-           g[a.b].value == 0 && n.b == a.a && c.op == op::negate && c.a == a.a;
-  }
-
  private:
   constexpr void learn(int id) {
     const node n = g[id];

@@ -2,27 +2,6 @@
 //
 // xsimd's own overflow early, mistake subnormal numbers, or lose digits near the zeros of sin.
 
-template <class Lane>
-INGOT_DETAIL_LEAF simd<Lane> every(double x) {
-  return simd<Lane>(static_cast<Lane>(x));
-}
-
-/// `result` with the sign of `x`, where it has none of its own or the same.
-template <class Lane>
-INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
-  return result | (x & every<Lane>(-0.0));
-}
-
-/// The sum of `terms[k * Stride]` times the k-th power of `x`, times `scale`.
-template <int Count, int Stride, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> polynomial(simd<Lane> x, const double* terms, double scale = 1) {
-  simd<Lane> sum = every<Lane>(terms[(Count - 1) * Stride] * scale);
-#pragma GCC unroll 12
-  for (int k = Count - 2; k >= 0; --k)
-    sum = xsimd::fma(sum, x, every<Lane>(terms[k * Stride] * scale));
-  return sum;
-}
-
 /// Adding this rounds a number to an integer n, and leaves n plus twice the bias in the low bits.
 template <class Lane>
 inline constexpr Lane shifter = float_format<Lane>::unit * 3 / 2 + 2 * float_format<Lane>::bias;
@@ -85,24 +64,6 @@ INGOT_DETAIL_LEAF simd<Lane> exponential(simd<Lane> x) {
           x, scaled(rounded(xsimd::fma(tail, r * r, r)) + rounded(one - scaled(one, -n, shift - n)),
                     n, shifted));
   }
-}
-
-/// The same bits as `exponential`, for an `x` that is not positive. That needs one bound, and one
-/// power of two, whose exponent is raised so that it is a normal number.
-INGOT_DETAIL_LEAF vec decayed(vec x) {
-#if INGOT_DETAIL_SET == 3
-  return exponential<op::exp>(x);
-#else
-  using format = float_format<float>;
-  constexpr double lowered = 0x1p-25;
-  const vec shift(format::unit * 3 / 2 + format::bias + 25), one = every<float>(lowered);
-  const vec y = larger(vec(format::least_exponent), x);
-  const vec shifted = rounded(xsimd::fma(y, every<float>(log2_of_e), shift));
-  const vec r = less_logs_of_2(y, rounded(shifted - shift));
-  const vec tail = polynomial<format::exp_terms, 1>(r, format::exp_series, lowered);
-  return rounded(rounded(xsimd::fma(xsimd::fma(tail, r, one), r, one)) *
-                 as<float>(as<std::uint32_t>(shifted) << format::fraction));
-#endif
 }
 
 /// log, log2 or log1p, by way of (1 + f) 2^e with 1 + f between the roots of 1/2 and 2.
@@ -186,60 +147,6 @@ INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
       (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
   return mended<Code>(x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane>(-0.0)), hard);
 }
-
-#if INGOT_DETAIL_SET == 3
-/// erf or tanh, by the polynomial of the piece that each lane is in.
-template <op Code>
-INGOT_DETAIL_LEAF vec piecewise(vec x) {
-  constexpr bool is_erf = Code == op::erf;
-  constexpr auto table = is_erf ? +erf_pieces : +tanh_pieces;
-  const vec size = smaller(vec(is_erf ? 3.874F : 12.F), xsimd::abs(x));
-  vec t;
-  simd<std::uint32_t> piece;
-  if constexpr (is_erf) {
-    const vec shift(0x1p21F), shifted = rounded(size + shift);
-    piece = as<std::uint32_t>(shifted), t = size - rounded(shifted - shift);
-  } else {
-    piece = (as<std::uint32_t>(larger(vec(0.0625F), size)) >> 22) - simd<std::uint32_t>(2 * 123);
-    t = size - vec(_mm512_maskz_permutexvar_ps(0xffff, piece, vec::load_unaligned(table[7])));
-  }
-  vec sum(0.F);
-#pragma GCC unroll 7
-  for (int last = is_erf ? 5 : 6, k = last; k >= 0; --k) {
-    const vec term = _mm512_maskz_permutexvar_ps(0xffff, piece, vec::load_unaligned(table[k]));
-    sum = k == last ? term : xsimd::fma(sum, t, term);
-  }
-  return signed_like(x, sum);
-}
-#else
-/// erf with no table and no branch. Unlike a quotient of polynomials, it cannot round to over 1.
-INGOT_DETAIL_LEAF vec error_function(vec x) {
-  const vec near = larger(vec(-4.F), smaller(vec(4.F), x));
-  const vec y = rounded(xsimd::fma(near, polynomial<11, 1>(near * near, erf_series), near));
-  return quotient(y, square_root(xsimd::fma(y, y, vec(1.F))));
-}
-
-/// A polynomial of five terms, by a shorter chain than Horner's.
-INGOT_DETAIL_LEAF vec paired(vec t, vec square, const double* terms) {
-  return xsimd::fma(xsimd::fma(square, every<float>(terms[4]), polynomial<2, 1>(t, terms + 2)),
-                    square, polynomial<2, 1>(t, terms));
-}
-
-/// tanh: a series near zero, and 1 - 2 / (exp(2x) + 1) beyond.
-INGOT_DETAIL_LEAF vec hyperbolic_tangent(vec x) {
-  using format = float_format<float>;
-  const vec size = smaller(vec(10.F), xsimd::abs(x)), z = size * size, one(1.F);
-  const vec near = xsimd::fma(size * z, paired(z, z * z, tanh_series), size);
-
-  const vec shift(format::unit * 3 / 2 + format::bias);
-  const vec shifted = rounded(xsimd::fma(size, every<float>(2 * log2_of_e), shift));
-  const vec r = xsimd::fnma(rounded(shifted - shift), every<float>(log_of_2), size + size);
-  const vec power = as<float>(as<std::uint32_t>(shifted) << format::fraction), square = r * r;
-  const vec rise = rounded(xsimd::fma(paired(r, square, format::exp_series), square, r));
-  const vec far = one - quotient(vec(2.F), xsimd::fma(rise, power, rounded(power + one)));
-  return signed_like(x, xsimd::select(size < vec(0.625F), near, far));
-}
-#endif
 
 /// Not inlined: these are long, and one copy serves every kernel.
 template <op Code, class Lane>

@@ -62,13 +62,6 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   else if constexpr (Code == op::exp && parts<Lane> == 1) return exponential<Code>(a);
   else if constexpr ((Code == op::sin || Code == op::cos) && parts<Lane> == 1)
     return circular<Code>(a);
-#if INGOT_DETAIL_SET == 3
-  else if constexpr ((Code == op::erf || Code == op::tanh) && parts<Lane> == 1)
-    return piecewise<Code>(a);
-#else
-  else if constexpr (Code == op::erf && parts<Lane> == 1) return error_function(a);
-  else if constexpr (Code == op::tanh && parts<Lane> == 1) return hyperbolic_tangent(a);
-#endif
   else return transcendental<Code>(a);
 }
 
@@ -96,11 +89,6 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
     return ring_op<Code>(a, b);
   }
 }
-
-/// A vector of the compiler's own. Unlike with intrinsics, g++ then sees that `choose` can take the
-/// mask of `compare` as it is.
-template <class Lane>
-using plain_vector [[gnu::vector_size(sizeof(vec))]] = Lane;
 
 /// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
 template <op Code, class Lane>

@@ -14,9 +14,9 @@ struct cursor {
   const i64* constants;
   i64 steps, lane;
   int count;
-  i64 row = 0;
-  i64 spacing = 0;          ///< Between rows that run together; 0 where they are one and the same.
-  bool starts_line = true;  ///< False where the last vector is known to have had this cache line.
+  i64 row;
+  i64 spacing;  ///< Between rows that run together; 0 where they are one and the same.
+  bool starts_line;  ///< False where the last vector is known to have had this cache line.
 };
 
 template <lanes Layout>

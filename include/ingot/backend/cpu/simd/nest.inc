@@ -195,6 +195,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
     // A row that stands in for several must be stored only once, since it may be updated in place.
     const int live = !loops && Form.rows > 1 && at.spacing == 0 ? 1 : Vectors;
     // Unrolling keeps the sums in registers, and is worth its code only for a short block.
+    constexpr bool is_long = Row::size > (Known && !Row::is_slow ? 12 : 6);
     if constexpr (Form.inner == 0 && Vectors > 1) {
       registers r[Vectors];
       cursor each[Vectors];
@@ -202,7 +203,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
       for (int u = 0; u < Vectors; ++u)
         r[u] = {{s.uniform, rows + u * row_slots, nullptr}}, each[u] = vector_at(at, u);
       run_interleaved<Vectors>(Row{}, r, each);
-    } else if constexpr (Row::size > 6 && Vectors > 1 && !loops) {
+    } else if constexpr (is_long && Vectors > 1 && !loops) {
       // No phase follows, so a copy keeps the block's values out of memory.
       for (int u = 0; u < live; ++u) {
         vec own[row_slots];
@@ -210,7 +211,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
         for (int i = 0; i < Form.lasting; ++i) own[i] = rows[u * row_slots + i];
         run_block<Partial>(Row{}, {{s.uniform, own, nullptr}}, vector_at(at, u));
       }
-    } else if constexpr (Row::size > 6) {
+    } else if constexpr (is_long) {
       for (int u = 0; u < live; ++u)
         run_block<Partial>(Row{}, {{s.uniform, rows + u * row_slots, nullptr}}, vector_at(at, u));
     } else if constexpr (Row::size > 0) {
@@ -287,7 +288,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{words, operands, index, uniform};
-    const cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width};
+    const cursor at{operands, words + rank + Form.operands * (rank + 2), 0, 0, width, 0, 0, true};
     run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     do {

@@ -46,16 +46,17 @@ struct reduction {
   }
 
   /// With `Masked`, only the first `valid` lanes take part.
-  template <bool OfProduct, bool Masked, int Part = 0>
+  template <int Detail, bool Masked, int Part = 0>
   INGOT_DETAIL_FRAME static void add(vec* total, const vec* a, const vec* b, int valid) {
     const simd<Lane> before = as<Lane>(total[Part]);
     simd<Lane> after;
-    if constexpr (OfProduct) after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
+    if constexpr (Detail == instruction::of_product) after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
+    else if constexpr (Detail == instruction::easy_case) after = larger(as<Lane>(a[Part]), before);
     else after = binary<pairwise>(as<Lane>(a[Part]), before);
     if constexpr (Masked)
       total[Part] = first_then(valid * count - Part * width, as<float>(after), total[Part]);
     else total[Part] = as<float>(after);
-    if constexpr (Part + 1 < count) add<OfProduct, Masked, 1>(total, a, b, valid);
+    if constexpr (Part + 1 < count) add<Detail, Masked, 1>(total, a, b, valid);
   }
 
   INGOT_DETAIL_FRAME static void carry(vec* total, vec* carried, bool first) {

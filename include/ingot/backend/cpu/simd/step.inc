@@ -23,9 +23,11 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     const i64* halves = at.constants + 2 * number;
     if constexpr (size_of(i.type) == 8) broadcast(to, halves[0] | halves[1] << 32);
     else broadcast(to, static_cast<std::int32_t>(halves[0]));
+  } else if constexpr (i.is_activation()) {
+    *to = activation<i.code, i.detail == instruction::easy_case>(*a);
+    if constexpr (size_of(i.type) < 4) narrow<i.type>(to);
   } else if constexpr (i.detail == instruction::easy_case) {
-    if constexpr (i.code == op::exp) *to = decayed(*a);
-    else if constexpr (i.code == op::maximum) *to = larger(*b, *a);
+    if constexpr (i.code == op::maximum) *to = larger(*b, *a);
     else *to = smaller(*b, *a);
   } else {
     pointwise<i.code, i.type, static_cast<dtype>(i.detail), i.layout == lanes::same>(to, a, b, c);
@@ -43,7 +45,23 @@ INGOT_DETAIL_FRAME void run_block(block<W...>, [[maybe_unused]] const registers&
 }
 
 template <int N, class I>
+INGOT_DETAIL_FRAME auto first_operands(const registers* r) {
+  if constexpr (N == 1) return r->at[I::a_level][I::a];
+  else return twice{first_operands<N / 2, I>(r), first_operands<N / 2, I>(r + N / 2)};
+}
+template <int N, class I, class V>
+INGOT_DETAIL_FRAME void put_results(const registers* r, V x) {
+  if constexpr (N == 1) r->at[I::to_level][I::to] = x;
+  else put_results<N / 2, I>(r, x.a), put_results<N / 2, I>(r + N / 2, x.b);
+}
+
+template <int N, class I>
 INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
+  constexpr instruction i = I::i;
+  // The tables of AVX-512 leave short chains.
+  if constexpr (INGOT_DETAIL_SET != 3 && (N == 2 || N == 4) && i.is_activation() && i.type == dtype::float32)
+    put_results<N, I>(r, activation<i.code, i.detail == instruction::easy_case>(first_operands<N, I>(r)));
+  else
 #pragma GCC unroll 4
   for (int u = 0; u < N; ++u)
     step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
@@ -71,8 +89,7 @@ struct accumulators {
   template <bool Masked>
   INGOT_DETAIL_FRAME static void add([[maybe_unused]] vec* set, [[maybe_unused]] const registers& r,
                                      [[maybe_unused]] int valid) {
-    (Each::template add < Each::i.detail == instruction::of_product,
-     Masked >
+    (Each::template add<Each::i.detail, Masked>
          (set + Each::number, r.at[Each::a_level] + Each::a, r.at[Each::b_level] + Each::b, valid),
      ...);
   }

@@ -15,6 +15,11 @@ using lane_t = element_t<widened(T)>;
 template <class Lane>
 inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
 
+/// A vector of the compiler's own. Unlike with intrinsics, g++ then sees that a choice can take the
+/// mask of a comparison as it is.
+template <class Lane>
+using plain_vector [[gnu::vector_size(sizeof(vec))]] = Lane;
+
 template <class To, class From>
 INGOT_DETAIL_LEAF simd<To> as(simd<From> x) {
   simd<To> result;
@@ -92,6 +97,33 @@ INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
   __asm__("" : "+w"(x.data));
 #endif
   return x;
+}
+
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> every(double x) {
+  return simd<Lane>(static_cast<Lane>(x));
+}
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> fused(simd<Lane> a, simd<Lane> b, simd<Lane> c) {
+  return xsimd::fma(a, b, c);
+}
+INGOT_DETAIL_LEAF vec magnitude(vec x) { return xsimd::abs(x); }
+
+/// `result` with the sign of `x`, where it has none of its own or the same.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
+  return result | (x & every<Lane>(-0.0));
+}
+
+/// Chooses by the sign bit of `x`.
+INGOT_DETAIL_LEAF vec by_sign(vec x, vec if_set, vec if_clear) {
+  x.data = (plain_vector<std::int32_t>)x.data < 0 ? if_set.data : if_clear.data;
+  return x;
+}
+
+/// 2^n, where the low bits of `shifted` are n plus the bias.
+INGOT_DETAIL_LEAF vec power_of_2(vec shifted) {
+  return as<float>(as<std::uint32_t>(shifted) << float_format<float>::fraction);
 }
 
 // On NEON, xsimd only estimates a float's quotient and square root.
