@@ -111,8 +111,8 @@ WORKLOADS = [
         passes=sum(range(56, 72)) / 71,
     ),
     on_two_threads(RESNET, "resnet18", 1.7),
-    on_two_threads(product("matmul 1024", "", 0, 1024, 1024, 1024), "scaling", 1.7),
-    on_two_threads(product("matmul 64", "", 0, 64, 64, 64), "scaling", 0.95),
+    on_two_threads(product("matmul 1024", "", 0, 1024, 1024, 1024), "matmul", 1.7),
+    on_two_threads(product("matmul 64", "", 0, 64, 64, 64), "matmul", 0.95),
     Workload(
         "cnn, batch 320",
         "scaling",

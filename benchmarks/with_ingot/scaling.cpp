@@ -1,16 +1,8 @@
-// ingot against itself: on a second thread, and on ten times the batch.
+// ingot against itself: on ten times the batch.
 #include "cnn.hpp"
 
 namespace bench {
 namespace {
-
-constexpr function multiply = [](const auto& l, const auto& r) { return matmul(l, r); };
-
-template <int N, int Threads>
-job product(buffers& memory) {
-  const auto a = input<N, N>(memory, "a"), b = input<N, N>(memory, "b");
-  return into_output<N, N>(memory, prepare(cpu{.threads = Threads}, multiply, a, b), a, b);
-}
 
 /// Classifies 320 images, so many at a time.
 template <int Batch>
@@ -29,10 +21,6 @@ job in_batches(buffers& memory) {
 
 const entries all(
     {
-        {"matmul 1024, two threads", "ingot", product<1024, 2>},
-        {"matmul 1024, two threads", "one thread", product<1024, 1>},
-        {"matmul 64, two threads", "ingot", product<64, 2>},
-        {"matmul 64, two threads", "one thread", product<64, 1>},
         {"cnn, batch 320", "ingot", in_batches<320>},
         {"cnn, batch 320", "ten batches of 32", in_batches<32>},
     },

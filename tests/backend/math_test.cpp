@@ -55,7 +55,6 @@ TEST_CASE_TEMPLATE("rounding and negation are exact over the whole range", T, fl
   CHECK(wrong_signs == 0);
 }
 
-// core/narrow_float_test.cpp holds the scalar conversions to the definition of the formats.
 TEST_CASE("exp gives the same bits where its operand is known not to be positive") {
   constexpr function known = [](const auto& x) { return std::tuple{exp(-abs(x)), exp(-(x * x))}; };
   constexpr function unknown = [](const auto& x) { return std::tuple{exp(x)}; };
@@ -63,6 +62,32 @@ TEST_CASE("exp gives the same bits where its operand is known not to be positive
   const auto got = guarded(known, x);
   CHECK(agrees(got[0], guarded(unknown, let(-abs(x)))[0]));
   CHECK(agrees(got[1], guarded(unknown, let(-(x * x)))[0]));
+}
+
+TEST_CASE("1 + erf is within 8u, stays between 0 and 2, and reaches both") {
+  constexpr function f = [](const auto& x) { return std::tuple{1 + erf(x)}; };
+  const auto x = whole_range<float>();
+  const auto got = guarded(f, x)[0].values;
+  int wrong = 0;
+  for (i64 i = 0; i < x.size(); ++i) {
+    const double exact = std::erfc(-double{x(i)}), bound = std::abs(x(i)) > 100 ? 0 : 0x8p-24;
+    wrong += std::isnan(exact) ? !std::isnan(got[i])
+                               : !(std::abs(got[i] - exact) <= bound && got[i] >= 0 && got[i] <= 2);
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a function has the same bits on one vector as on several at once") {
+  constexpr function f = [](const auto& x) {
+    return std::tuple{tanh(x), erf(x), 1 + erf(-x), exp(-abs(x))};
+  };
+  const auto ramp = let((cast<float>(arange<640>()) - 320) / 50);
+  const auto alone =
+      guarded(f, tensor<float, cols>(view<const float, cols>(ramp.data(), cols(640))));
+  CHECK(agrees(tanh(ramp), alone[0]));
+  CHECK(agrees(erf(ramp), alone[1]));
+  CHECK(agrees(1 + erf(-ramp), alone[2]));
+  CHECK(agrees(exp(-abs(ramp)), alone[3]));
 }
 
 TEST_CASE("a constant bound lets a NaN through, and a bound that is NaN always wins") {
@@ -77,6 +102,7 @@ TEST_CASE("a constant bound lets a NaN through, and a bound that is NaN always w
   CHECK(holds(least, {nan, nan, nan}));
 }
 
+// core/narrow_float_test.cpp holds the scalar conversions to the definition of the formats.
 TEST_CASE_TEMPLATE("kernels convert narrow floats as the scalar types do", T, half, bfloat16) {
   constexpr function widen = [](const auto& x) { return std::tuple{cast<float>(x)}; };
   constexpr function shorten = [](const auto& x) { return std::tuple{cast<T>(x), cast<T>(x) - x}; };

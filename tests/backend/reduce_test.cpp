@@ -130,6 +130,21 @@ TEST_CASE("softmax and layer norm take rows of fixed length") {
   check_row_kernels(sample<tensor<float, 5, 777>>(), sample<tensor<float, 777>>(), 1e-6);
 }
 
+TEST_CASE("a NaN anywhere in a row reaches all that depends on the row's maximum") {
+  constexpr function plain = [](const auto& x) { return std::tuple{softmax(x), log_softmax(x)}; };
+  constexpr function exposed = [](const auto& x) {
+    const auto e = exp(x - max<1>(x, keepdim));
+    return std::tuple{where(sum<1>(e, keepdim) > 0, 0, e)};
+  };
+  for (const int n : {1, 7, 83}) {
+    auto x = sample<matrix<float>>(rows(n), cols(n));
+    for (int i = 0; i < n; ++i) x(i, i) = std::numeric_limits<float>::quiet_NaN();
+    const auto all_nan = ref::map(read(x), [](double) { return std::nan(""); });
+    for (const auto& got : guarded(plain, x)) CHECK(agrees(got, all_nan));
+    CHECK(agrees(guarded(exposed, x)[0], all_nan));
+  }
+}
+
 TEST_CASE("softmax runs down columns") {
   constexpr function f = [](const auto& x) { return std::tuple{softmax<0>(x)}; };
   for (const int m : {1, 2, 33})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/layout.hpp>
+#include <ingot/backend/cpu/slices.hpp>
 #include <ingot/backend/cpu/translate_call.hpp>
 #include <ingot/schedule/describe.hpp>
 #include <ingot/schedule/memory.hpp>
@@ -16,11 +17,12 @@ concept any_program = requires(const X& x) { x.ingot_source(); };
 inline namespace INGOT_DETAIL_ABI {
 
 /// The `eigen` backend schedules nothing.
-inline passes_run inspect(graph start, bool interpreted) {
+inline passes_run inspect(graph start, bool interpreted, bool is_barrier = false) {
   passes_run done;
   graph& g = done.g = std::move(start);
   resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &done.fired});
   if (interpreted) return done;
+  if (!is_barrier) keep_one_slice(g, done.slices = choose_slices(g).count);
   simplify(g, &done.fired);
   choose_cpu_layouts(g, &done.fired);
   done.plan = make_schedule(g);
@@ -47,7 +49,8 @@ class barrier_walk {
         known = known || (other.target == own.target && other.frozen == own.frozen);
       if (known) continue;
       seen_.push(own);
-      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), false), visit);
+      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), false, true),
+          visit);
     }
   }
 };
@@ -83,7 +86,9 @@ std::string explanation(const program_source& source, const statistics& cost) {
   text += captured_text(source.captured(), seen);
   const auto add = [&](const std::string& title, const passes_run& one) {
     text += "\n" + title + ", rules that fired\n" + rules_text(one.fired) + "\n" + title +
-            ", as rewritten\n" + graph_text(one.g);
+            ", as rewritten" +
+            (one.slices > 1 ? " for each of " + std::to_string(one.slices) + " slices\n" : "\n") +
+            graph_text(one.g);
     if (one.plan.kernels.size == 0) return;
     text += "\n" + title + ", kernels\n" + kernels_text(one.g, one.plan) + "\n" + title +
             ", memory\n" + (source.passes ? one.memory_notes : memory_text(one.g, one.plan));

@@ -14,6 +14,7 @@ struct passes_run {
   graph g;
   rule_log fired;
   schedule plan{};
+  i64 slices = 1;                    ///< Of the batch, of which `g` computes one.
   std::string memory_notes, source;  ///< Of a backend that writes its kernels as text.
 };
 

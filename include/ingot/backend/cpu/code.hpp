@@ -50,7 +50,8 @@ struct instruction {
   value_ref to, a, b, c;
 
   constexpr bool is_activation() const {
-    return widened(type) == dtype::float32 && (code == op::erf || code == op::tanh || (code == op::exp && detail == easy_case));
+    return widened(type) == dtype::float32 &&
+           (code == op::erf || code == op::tanh || (code == op::exp && detail == easy_case));
   }
 
   constexpr u64 packed() const {

@@ -36,7 +36,8 @@ inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 template <class Set, class T, product_method Method>
 INGOT_DETAIL_INLINE auto product_for(const i64* words, void* const* buffers,
                                      const kernel_entry* nests) {
-  constexpr const auto &simd = Set::template product < T, Method == product_method::lanewise > ;
+  constexpr bool lanewise = Method == product_method::lanewise;
+  const product_kernels<T>& simd = Set::template product<T, lanewise>;
   if constexpr (Method == product_method::winograd)
     return winograd_product<T>(simd, Set::template winograd<T>, words, buffers, nests);
   else return blocked_product<T>(simd, words, buffers, nests);
@@ -127,6 +128,22 @@ struct compiled_kernel {
   }
 };
 
+/// The interface of a graph that runs in slices has the whole tensors. An input is read until the
+/// last slice, so no result can take its place.
+template <class Source>
+struct sliced_interface {
+  using of_slice = interface_of<cpu_passes<Source>>;
+
+  static constexpr auto ports = [] {
+    list<port_info> whole =
+        describe_ports(differentiated<Source>.borrow(), of_slice::plan.borrow());
+    for (port_info& port : whole) port.use.last_read = std::numeric_limits<int>::max();
+    return exact_array<port_info, of_slice::value.ports.size>(whole.data);
+  }();
+  static constexpr call_interface value{ports, of_slice::value.inputs, of_slice::passed, {}, {},
+                                        {}};
+};
+
 template <class Source>
 struct cpu_compiled {
   using passes = cpu_passes<Source>;
@@ -173,7 +190,8 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
-  static constexpr const call_interface& interface = interface_of<passes>::value;
+  static constexpr const call_interface &interface = std::conditional_t < passes::slices.count == 1,
+                                        interface_of<passes>, sliced_interface < Source >> ::value;
   static constexpr cpu_executable executable{
       tensors.options.name, interface, slots, launches, early, literals.data};
 };

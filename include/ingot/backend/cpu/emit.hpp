@@ -290,7 +290,8 @@ class nest_emitter {
     bool products = false;
     for (const placed& p : code_) {
       length += p.block == loop_block(0) || p.block == reduction_block(0);
-      products = products || (p.block == reduction_block(0) && p.what.detail == instruction::of_product);
+      products =
+          products || (p.block == reduction_block(0) && p.what.detail == instruction::of_product);
     }
     const int next_out = order_.outer - 1 - order_.across;
     if (!products || length > 3 || next_out < 0) return;

@@ -144,10 +144,25 @@ class cpu_instance {
     run_launches(e, s_.set, first, end, words(), s_.buffers);
   }
 
+  /// Calls `run` with the buffers of each slice of the batch.
+  INGOT_DETAIL_INLINE void for_each_slice(auto run) {
+    if constexpr (constexpr const batch_slices& slices = slices_of<Source>; slices.count == 1)
+      run();
+    else
+      for (i64 next = 1; next <= slices.count; ++next) {
+        run();
+        const i64 moves = next < slices.count ? 1 : 1 - slices.count;
+        for (const int p : e.interface.passed)
+          if (slices.ports.has(p))
+            s_.buffers[p] =
+                static_cast<char*>(s_.buffers[p]) + ports[p].bytes / slices.count * moves;
+      }
+  }
+
   INGOT_DETAIL_INLINE void launch_all() {
     if constexpr (compiled::tiny)
       e.launches.data[e.early_launches].run[s_.set](nullptr, s_.buffers);
-    else launch_range(e.early_launches, e.launches.size);
+    else for_each_slice([&] { launch_range(e.early_launches, e.launches.size); });
   }
 
   [[gnu::noinline]] void run_with_care() {
@@ -161,8 +176,10 @@ class cpu_instance {
             std::exchange(next, next + round_up(dense_bytes(ports[p], s_.arguments[p]), alignment));
     const denormals_flushed mode(s_.flushes);
     if (s_.debug > 1)
-      profile_launches(e, values(), this, [](void* self, int i) {
-        static_cast<cpu_instance*>(self)->launch_range(i, i + 1);
+      for_each_slice([&] {
+        profile_launches(e, values(), this, [](void* self, int i) {
+          static_cast<cpu_instance*>(self)->launch_range(i, i + 1);
+        });
       });
     else launch_all();
     for (int p = inputs; stages && p < compiled::ports; ++p)

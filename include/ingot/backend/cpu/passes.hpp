@@ -5,16 +5,26 @@
 #pragma once
 
 #include <ingot/backend/cpu/layout.hpp>
+#include <ingot/backend/cpu/slices.hpp>
 #include <ingot/backend/cpu/translate_call.hpp>
 #include <ingot/backend/interface.hpp>
 #include <ingot/schedule/memory.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
+template <callee Target, port_set Frozen>
+struct callee_source;
+
+template <class Source>
+inline constexpr batch_slices slices_of = choose_slices(differentiated<Source>.borrow());
+template <callee Target, port_set Frozen>
+inline constexpr batch_slices slices_of<callee_source<Target, Frozen>>{};
+
 template <class Source>
 struct simplification_pass {
   static constexpr graph run() {
     graph g = differentiated<Source>.borrow();
+    keep_one_slice(g, slices_of<Source>.count);
     simplify(g);
     choose_cpu_layouts(g);
     return g;
@@ -52,7 +62,9 @@ struct summary_pass {
     return []<int... K>(std::integer_sequence<int, K...>) {
       const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()...,
                                     {}};
-      return summarise(Passes::plan.borrow(), kernels);
+      call_summary all = summarise(Passes::plan.borrow(), kernels);
+      all.flops *= Passes::slices.count, all.bytes *= Passes::slices.count;
+      return all;
     }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
   }
 };
@@ -80,6 +92,7 @@ template <class Source>
 struct cpu_passes {
   static constexpr const auto& tensors = scheduling_pass<Source>::input;
   static constexpr const auto& plan = twin_pass<Source>::input;
+  static constexpr const batch_slices& slices = slices_of<Source>;
   static constexpr auto alike = keep<kept_twins, twin_pass<Source>>();
   static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
 

@@ -67,6 +67,7 @@ class blocked_product {
   bool prepacked_ = words_[product_word::prepacked] >= 0;
   i64 at_[4] = {};
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
+  i64 tabulated_depth_ = -1;  ///< Where `depth_at_` starts, if it is of the left operand in place.
 
   const i64* part(int which) const { return words_ + words_[product_word::left + which]; }
   const i64* origin(int which, i64 operand) const {
@@ -179,7 +180,8 @@ class blocked_product {
       job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]) +
                                     at_[columns] * stride(left, columns));
       loops_[rows].tabulate(row_at_, own + 2, at_[rows], job.rows);
-      if (new_depth) loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
+      if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth])
+        loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
       return;
     }
     matrix_ref<T> tile{scratch(0), 1, blocking::rows};
@@ -187,7 +189,7 @@ class blocked_product {
     else
       simd_.pack(scratch(0), {address(left), stride(left, depth), 1}, job.depth, job.rows,
                  blocking::rows, job.depth);
-    job.left = tile.first;
+    job.left = tile.first, tabulated_depth_ = -1;
     for (i64 r = 0; r < job.rows; ++r) row_at_[r] = r * tile.row_stride;
     for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }

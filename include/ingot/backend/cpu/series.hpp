@@ -41,9 +41,11 @@ inline constexpr double erf_series[] = {0.12837917,   0.34222206,    0.08046233,
                                         0.0014038407, 0.00012690107, 1.49484795e-5, -2.0066139e-7,
                                         1.9546711e-7, -1.200169e-8,  7.9095724e-10};
 
-/// 1 - erf(x) is 1 / (1 + 2w)^8 for x >= 0, where w is x times this series in x. It is a minimax fit
-/// of the absolute error.
-inline constexpr double erf_tail_series[] = {0.070523486, 0.04476647, 0.01224257, 0.001776229, 5.147217e-4, 2.7255202e-4, -5.9185168e-5, 1.9180676e-5};
+/// 1 - erf(x) is 1 / (1 + 2w)^8 for x >= 0, where w is x times this series in x. It is a minimax
+/// fit of the absolute error.
+inline constexpr double erf_tail_series[] = {0.070523486,   0.04476647,  0.01224257,
+                                             0.001776229,   5.147217e-4, 2.7255202e-4,
+                                             -5.9185168e-5, 1.9180676e-5};
 
 /// tanh(x) is x plus x^3 times this series in x^2, for |x| <= 5 / 8. It was fitted in the same way.
 inline constexpr double tanh_series[] = {-0.3333328, 0.13331406, -0.053736515, 0.020628167,

@@ -92,7 +92,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     translate_custom(g, s, s.kernels[index].first_member, out.words);
   } else {
     strided_kernel k(lower(g, s, index));
-    const int lanes = out.kind == kernel_kind::row && !tiny ? lanewise_columns(k) : -1;
+    const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
     if (out.kind == kernel_kind::contraction || lanes >= 0) {
       const product_translation product(g, s, index, k, lanes, out);
     } else {

@@ -113,16 +113,21 @@ class winograd_product : blocked_product<T> {
     }
   }
 
-  /// Value `which` of the 16 for the window that starts at `window`.
-  T transformed(const T* window, i64 which) const {
-    static constexpr double mix[4][3] = {{1, 0, 0}, {.5, .5, .5}, {.5, -.5, .5}, {0, 0, 1}};
+  /// The 16 values for the window that starts at `window`, which go `plane` apart.
+  void spread_weights(T* out, i64 plane, const T* window) const {
     const i64* const stride = base::strides(right) + taps_;
-    double sum = 0;
-    for (int i = 0; i < 3; ++i)
-      for (int j = 0; j < 3; ++j)
-        sum += mix[which / 4][i] * mix[which % 4][j] *
-               static_cast<double>(window[i * stride[0] + j * stride[1]]);
-    return static_cast<T>(sum);
+    const auto mix = [](double a, double b, double c, double* to, i64 step) {
+      to[0] = a, to[step] = (a + b + c) / 2, to[2 * step] = (a - b + c) / 2, to[3 * step] = c;
+    };
+    double mixed[12], whole[16];
+    for (i64 j = 0; j < 3; ++j) {
+      const T* const column = window + j * stride[1];
+      mix(double{column[0]}, double{column[stride[0]]}, double{column[2 * stride[0]]}, mixed + j,
+          3);
+    }
+    for (i64 i = 0; i < 4; ++i)
+      mix(mixed[3 * i], mixed[3 * i + 1], mixed[3 * i + 2], whole + 4 * i, 1);
+    for (i64 i = 0; i < 16; ++i) out[i * plane] = static_cast<T>(whole[i]);
   }
 
  public:
@@ -151,19 +156,22 @@ class winograd_product : blocked_product<T> {
   }
 
   [[gnu::noinline]] void prepack() {
+    constexpr i64 run = 16, plane = tiling::plane(tiling::columns);
     const i64 by_channel = base::stride(right, depth), by_column = base::stride(right, columns);
     for (at_[columns] = 0; at_[columns] < loops_[columns].size; at_[columns] += tiling::columns) {
       const i64 wide = lesser(tiling::columns, loops_[columns].size - at_[columns]);
       const T* const first = base::address(right);
-      for (i64 which = 0; which < 16; ++which)
-        for (i64 c = 0; c < channels_; c += blocking::depth) {
-          const i64 deep = lesser(blocking::depth, channels_ - c);
-          for (i64 n = 0; n < wide; ++n)
-            for (i64 k = 0; k < deep; ++k)
-              inputs()[k * wide + n] =
-                  transformed(first + (c + k) * by_channel + n * by_column, which);
-          simd_.pack(weights(which, c), {inputs(), wide, 1}, deep, wide, simd_.strip, deep);
-        }
+      for (i64 c = 0; c < channels_; c += run) {
+        const i64 count = lesser(run, channels_ - c), top = c - c % blocking::depth;
+        for (i64 n = 0; n < wide; ++n)
+          for (i64 k = 0; k < count; ++k)
+            spread_weights(products() + k * wide + n, plane,
+                           first + (c + k) * by_channel + n * by_column);
+        for (i64 which = 0; which < 16; ++which)
+          simd_.pack(weights(which, top) + (c - top) * simd_.strip,
+                     {products() + which * plane, wide, 1}, count, wide, simd_.strip,
+                     lesser(blocking::depth, channels_ - top));
+      }
     }
   }
 };

@@ -15,7 +15,7 @@ struct cursor {
   i64 steps, lane;
   int count;
   i64 row;
-  i64 spacing;  ///< Between rows that run together; 0 where they are one and the same.
+  i64 spacing;       ///< Between rows that run together; 0 where they are one and the same.
   bool starts_line;  ///< False where the last vector is known to have had this cache line.
 };
 

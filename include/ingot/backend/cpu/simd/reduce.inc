@@ -50,7 +50,8 @@ struct reduction {
   INGOT_DETAIL_FRAME static void add(vec* total, const vec* a, const vec* b, int valid) {
     const simd<Lane> before = as<Lane>(total[Part]);
     simd<Lane> after;
-    if constexpr (Detail == instruction::of_product) after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
+    if constexpr (Detail == instruction::of_product)
+      after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
     else if constexpr (Detail == instruction::easy_case) after = larger(as<Lane>(a[Part]), before);
     else after = binary<pairwise>(as<Lane>(a[Part]), before);
     if constexpr (Masked)

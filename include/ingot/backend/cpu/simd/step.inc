@@ -24,7 +24,7 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     if constexpr (size_of(i.type) == 8) broadcast(to, halves[0] | halves[1] << 32);
     else broadcast(to, static_cast<std::int32_t>(halves[0]));
   } else if constexpr (i.is_activation()) {
-    *to = activation<i.code, i.detail == instruction::easy_case>(*a);
+    *to = activation < i.code, i.detail == instruction::easy_case > (*a);
     if constexpr (size_of(i.type) < 4) narrow<i.type>(to);
   } else if constexpr (i.detail == instruction::easy_case) {
     if constexpr (i.code == op::maximum) *to = larger(*b, *a);
@@ -59,13 +59,16 @@ template <int N, class I>
 INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
   constexpr instruction i = I::i;
   // The tables of AVX-512 leave short chains.
-  if constexpr (INGOT_DETAIL_SET != 3 && (N == 2 || N == 4) && i.is_activation() && i.type == dtype::float32)
-    put_results<N, I>(r, activation<i.code, i.detail == instruction::easy_case>(first_operands<N, I>(r)));
+  if constexpr (INGOT_DETAIL_SET != 3 && (N == 2 || N == 4) && i.is_activation() &&
+                i.type == dtype::float32)
+    put_results<N, I>(r, activation < i.code,
+                      i.detail == instruction::easy_case > (first_operands<N, I>(r)));
   else
 #pragma GCC unroll 4
-  for (int u = 0; u < N; ++u)
-    step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
-                         r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number, at[u]);
+    for (int u = 0; u < N; ++u)
+      step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
+                           r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
+                           at[u]);
 }
 
 /// Runs each instruction on `N` whole vectors before the next, so that their chains overlap.
@@ -89,8 +92,8 @@ struct accumulators {
   template <bool Masked>
   INGOT_DETAIL_FRAME static void add([[maybe_unused]] vec* set, [[maybe_unused]] const registers& r,
                                      [[maybe_unused]] int valid) {
-    (Each::template add<Each::i.detail, Masked>
-         (set + Each::number, r.at[Each::a_level] + Each::a, r.at[Each::b_level] + Each::b, valid),
+    (Each::template add<Each::i.detail, Masked>(set + Each::number, r.at[Each::a_level] + Each::a,
+                                                r.at[Each::b_level] + Each::b, valid),
      ...);
   }
 
