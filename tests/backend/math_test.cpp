@@ -64,30 +64,28 @@ TEST_CASE("exp gives the same bits where its operand is known not to be positive
   CHECK(agrees(got[1], guarded(unknown, let(-(x * x)))[0]));
 }
 
-TEST_CASE("1 + erf is within 8u, stays between 0 and 2, and reaches both") {
+TEST_CASE("1 + erf is within 6u, stays between 0 and 2, and reaches both") {
   constexpr function f = [](const auto& x) { return std::tuple{1 + erf(x)}; };
   const auto x = whole_range<float>();
   const auto got = guarded(f, x)[0].values;
   int wrong = 0;
   for (i64 i = 0; i < x.size(); ++i) {
-    const double exact = std::erfc(-double{x(i)}), bound = std::abs(x(i)) > 100 ? 0 : 0x8p-24;
+    const double exact = std::erfc(-double{x(i)}), bound = std::abs(x(i)) > 100 ? 0 : 0x6p-24;
     wrong += std::isnan(exact) ? !std::isnan(got[i])
                                : !(std::abs(got[i] - exact) <= bound && got[i] >= 0 && got[i] <= 2);
   }
   CHECK(wrong == 0);
 }
 
-TEST_CASE("a function has the same bits on one vector as on several at once") {
-  constexpr function f = [](const auto& x) {
-    return std::tuple{tanh(x), erf(x), 1 + erf(-x), exp(-abs(x))};
+TEST_CASE("a function has the same bits however many vectors it takes at once") {
+  // Only a length that is known to be a multiple of 32 is taken four vectors at a time.
+  const auto ramp = let((arange<float, 640>() - 320) / 50);
+  const auto check = [&](const auto& f) {
+    const view<const float, cols> any_length(ramp.data(), cols(640));
+    CHECK(agrees(f(ramp), read(f(any_length))));
   };
-  const auto ramp = let((cast<float>(arange<640>()) - 320) / 50);
-  const auto alone =
-      guarded(f, tensor<float, cols>(view<const float, cols>(ramp.data(), cols(640))));
-  CHECK(agrees(tanh(ramp), alone[0]));
-  CHECK(agrees(erf(ramp), alone[1]));
-  CHECK(agrees(1 + erf(-ramp), alone[2]));
-  CHECK(agrees(exp(-abs(ramp)), alone[3]));
+  check(function([](const auto& x) { return tanh(x) + erf(x); }));
+  check(function([](const auto& x) { return (1 + erf(x)) * exp(-abs(x)); }));
 }
 
 TEST_CASE("a constant bound lets a NaN through, and a bound that is NaN always wins") {

@@ -59,7 +59,11 @@ TEST_CASE("the slices of a random graph give its result") {
       if (slices.count < 2) continue;
       INFO("seed ", seed, "\n", graph_text(g));
       const elements wanted = interpret(g, e.given).at(g[g.outputs[0]].value);
-      REQUIRE(difference({result_by_slices(g, e.given, slices)}, {wanted}) == "");
+      // The order of Eigen's sums depends on their shapes.
+      REQUIRE(
+          std::ranges::equal(result_by_slices(g, e.given, slices), wanted, [](double a, double b) {
+            return identical(a, b) || std::abs(a - b) <= 1e-5 * (1 + std::abs(a));
+          }));
       for (int id = 1; id < g.size(); ++id) ++seen[name_of(g[id].op)];
     }
   }
