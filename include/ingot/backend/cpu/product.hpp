@@ -36,6 +36,7 @@ struct product_block {
   i64 pitch;
   i64 rows, columns, depth;
   bool accumulate;
+  bool plain_depth = false;                     ///< Whether `depth_at` counts up in ones.
   const block_epilogue<T>* epilogue = nullptr;  ///< If there is one, `sums` is only read.
   /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
   mutable std::uintptr_t ahead = 0;
@@ -179,6 +180,8 @@ class blocked_product {
       const i64* own = origin(left, 0);
       job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]) +
                                     at_[columns] * stride(left, columns));
+      job.plain_depth = stride(left, depth) == 1 &&
+                        loops_[depth].run(at_[depth], job.depth, own + 2) == job.depth;
       loops_[rows].tabulate(row_at_, own + 2, at_[rows], job.rows);
       if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth])
         loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
@@ -189,7 +192,7 @@ class blocked_product {
     else
       simd_.pack(scratch(0), {address(left), stride(left, depth), 1}, job.depth, job.rows,
                  blocking::rows, job.depth);
-    job.left = tile.first, tabulated_depth_ = -1;
+    job.left = tile.first, job.plain_depth = tile.column_stride == 1, tabulated_depth_ = -1;
     for (i64 r = 0; r < job.rows; ++r) row_at_[r] = r * tile.row_stride;
     for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }

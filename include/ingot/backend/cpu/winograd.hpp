@@ -86,7 +86,8 @@ class winograd_product : blocked_product<T> {
                              .rows = tiles,
                              .columns = round_up(wide, lesser(simd_.strip, 16)),
                              .depth = deep,
-                             .accumulate = c > 0};
+                             .accumulate = c > 0,
+                             .plain_depth = true};
         base::fetch_next_panel(job, tiles);
         simd_.multiply(job);
       }

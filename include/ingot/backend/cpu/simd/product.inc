@@ -66,8 +66,33 @@ struct register_tile {
   static constexpr i64 size = simd<T>::size;
   simd<T> total[Rows][Vectors];
 
-  INGOT_DETAIL_LEAF void sum(const product_block<T>& job, const T* left, const i64* row_at,
-                             const T* right, i64 columns) {
+  INGOT_DETAIL_LEAF static void fetch(std::uintptr_t address) {
+    __builtin_prefetch(std::bit_cast<const char*>(address), 0, 2);
+  }
+
+  /// Adds the products of element `k` of each row.
+  INGOT_DETAIL_FRAME void step(const T* const* row, i64 k, const T* right, i64 strip,
+                               [[maybe_unused]] i64 columns) {
+    simd<T> b[Vectors];
+#pragma GCC unroll 16
+    for (int v = 0; v < Vectors; ++v)
+      b[v] = simd<T>::load_unaligned(right + v / panel_vectors * strip + v % panel_vectors * size);
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) {
+      simd<T> a;
+      if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
+      if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) {
+        if constexpr (Left == left_lanes::elements)
+          a = simd<T>::load_unaligned(row[r] + k + v * size);
+        total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+      }
+    }
+  }
+
+  INGOT_DETAIL_FRAME void sum(const product_block<T>& job, const T* left, const i64* row_at,
+                              const T* right, i64 columns) {
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) total[i / Vectors][i % Vectors] = simd<T>(T{0});
     const T* row[Rows];
@@ -76,32 +101,27 @@ struct register_tile {
     std::uintptr_t ahead = job.ahead;
     const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
     const i64 strip = job.strip_step, down = job.panel_step;
-    const i64* const end = job.depth_at + job.depth;
-#if INGOT_DETAIL_SET == 2  // Its steps are short enough for the loop's own instructions to count.
+    const i64 *at = job.depth_at, *const end = at + job.depth;
+    // With AVX2, the steps are short enough for the loop's own instructions to count. The compiler
+    // must do the unrolling: given four steps in the source, g++ spills the sums.
+    if constexpr (INGOT_DETAIL_SET == 2 && Rows == 6 && Vectors == panel_vectors &&
+                  Left == left_lanes::one_element)
+      if (job.plain_depth && down == panel_width<T>) {
+#pragma GCC unroll 4
+        for (i64 k = *at, stop = k + job.depth; k != stop; ++k, right += panel_width<T>) {
+          if constexpr (Fetches) fetch(ahead += stride);
+          step(row, k, right, strip, columns);
+        }
+        at = end;
+      }
+#if INGOT_DETAIL_SET == 2
 #pragma GCC unroll 2
 #else
 #pragma GCC unroll 1
 #endif
-    for (const i64* step = job.depth_at; step != end; ++step, right += down) {
-      const i64 k = *step;
-      if constexpr (Fetches) __builtin_prefetch(std::bit_cast<const char*>(ahead += stride), 0, 2);
-      simd<T> b[Vectors];
-#pragma GCC unroll 16
-      for (int v = 0; v < Vectors; ++v)
-        b[v] =
-            simd<T>::load_unaligned(right + v / panel_vectors * strip + v % panel_vectors * size);
-#pragma GCC unroll 6
-      for (int r = 0; r < Rows; ++r) {
-        simd<T> a;
-        if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
-        if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
-#pragma GCC unroll 16
-        for (int v = 0; v < Vectors; ++v) {
-          if constexpr (Left == left_lanes::elements)
-            a = simd<T>::load_unaligned(row[r] + k + v * size);
-          total[r][v] = xsimd::fma(a, b[v], total[r][v]);
-        }
-      }
+    for (; at != end; ++at, right += down) {
+      if constexpr (Fetches) fetch(ahead += stride);
+      step(row, *at, right, strip, columns);
     }
     if constexpr (Fetches) job.ahead = ahead;
   }
