@@ -8,6 +8,7 @@
 #include <ingot/backend/cpu/simd/memory.inc>
 #include <ingot/backend/cpu/simd/reduce.inc>
 #include <ingot/backend/cpu/simd/step.inc>
+#include <ingot/backend/cpu/simd/tile.inc>
 #include <ingot/backend/cpu/simd/product.inc>
 #include <ingot/backend/cpu/simd/winograd.inc>
 #include <ingot/backend/cpu/simd/nest.inc>

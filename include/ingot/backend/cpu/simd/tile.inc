@@ -1,0 +1,141 @@
+// The sums of a matrix product that are in registers at one time, and their epilogue.
+
+// Panels are aligned, but xsimd's aligned loads would assert so in the innermost loop.
+
+/// Six rows of this many vectors fill the registers, leaving room for the operands.
+inline constexpr int panel_vectors = INGOT_DETAIL_SET == 3 ? 4 : 2;
+template <class T>
+inline constexpr int panel_width = panel_vectors * static_cast<int>(simd<T>::size);
+
+template <class T>
+INGOT_DETAIL_LEAF simd<T> load_up_to(const T* from, i64 count) {
+  return as<T>(load_first(from, static_cast<int>(count) * parts<T>));
+}
+
+/// An epilogue for one vector of columns. A missing step changes no value, nor a zero's sign.
+template <class T>
+struct vector_epilogue {
+  simd<T> scale, shift, low, high;
+
+  INGOT_DETAIL_LEAF static simd<T> row(const T* values, i64 n, i64 count, double neutral) {
+    if (!values) return every<T>(neutral);
+    return count >= width ? simd<T>::load_unaligned(values + n) : load_up_to(values + n, count);
+  }
+  INGOT_DETAIL_LEAF vector_epilogue(const block_epilogue<T>& e, i64 n, i64 count)
+      : scale(row(e.scale, n, count, 1)),
+        shift(row(e.shift, n, count, -0.0)),
+        low(e.low),
+        high(e.high) {}
+
+  INGOT_DETAIL_LEAF simd<T> operator()(simd<T> sum) const {
+    return smaller(high, larger(low, xsimd::fma(sum, scale, shift)));
+  }
+};
+
+/// Hides where a value comes from, or g++ would keep each address that it leads to on the stack.
+template <class X>
+INGOT_DETAIL_LEAF X unrelated(X x) {
+  __asm__("" : "+r"(x));
+  return x;
+}
+
+/// What a vector of the left operand holds.
+enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
+
+/// `Rows` by `Vectors` sums in registers. They may span several strips of the panel.
+template <class T, int Rows, int Vectors, left_lanes Left, bool Fetches>
+struct register_tile {
+  static constexpr i64 size = simd<T>::size;
+  simd<T> total[Rows][Vectors];
+
+  INGOT_DETAIL_LEAF static void fetch(std::uintptr_t address) {
+    __builtin_prefetch(std::bit_cast<const char*>(address), 0, 2);
+  }
+
+  /// Adds the products of element `k` of each row.
+  INGOT_DETAIL_FRAME void step(const T* const* row, i64 k, const T* right, i64 strip,
+                               [[maybe_unused]] i64 columns) {
+    simd<T> b[Vectors];
+#pragma GCC unroll 16
+    for (int v = 0; v < Vectors; ++v)
+      b[v] = simd<T>::load_unaligned(right + v / panel_vectors * strip + v % panel_vectors * size);
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) {
+      simd<T> a;
+      if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
+      if constexpr (Left == left_lanes::some_elements) a = load_up_to(row[r] + k, columns);
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) {
+        if constexpr (Left == left_lanes::elements)
+          a = simd<T>::load_unaligned(row[r] + k + v * size);
+        total[r][v] = xsimd::fma(a, b[v], total[r][v]);
+      }
+    }
+  }
+
+  INGOT_DETAIL_FRAME void sum(const product_block<T>& job, const T* left, const i64* row_at,
+                              const T* right, i64 columns) {
+#pragma GCC unroll 24
+    for (int i = 0; i < Rows * Vectors; ++i) total[i / Vectors][i % Vectors] = simd<T>(T{0});
+    const T* row[Rows];
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) row[r] = unrelated(left + row_at[r]);
+    std::uintptr_t ahead = job.ahead;
+    const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
+    const i64 strip = job.strip_step, down = job.panel_step;
+    const i64 *at = job.depth_at, *const end = at + job.depth;
+    // With AVX2, the steps are short enough for the loop's own instructions to count. The compiler
+    // must do the unrolling: given four steps in the source, g++ spills the sums.
+    if constexpr (INGOT_DETAIL_SET == 2 && Rows == 6 && Vectors == panel_vectors &&
+                  Left == left_lanes::one_element)
+      if (job.plain_depth && down == panel_width<T>) {
+#pragma GCC unroll 4
+        for (i64 k = *at, stop = k + job.depth; k != stop; ++k, right += panel_width<T>) {
+          if constexpr (Fetches) fetch(ahead += stride);
+          step(row, k, right, strip, columns);
+        }
+        at = end;
+      }
+#if INGOT_DETAIL_SET == 2
+#pragma GCC unroll 2
+#else
+#pragma GCC unroll 1
+#endif
+    for (; at != end; ++at, right += down) {
+      if constexpr (Fetches) fetch(ahead += stride);
+      step(row, *at, right, strip, columns);
+    }
+    if constexpr (Fetches) job.ahead = ahead;
+  }
+
+  INGOT_DETAIL_LEAF void add(const T* in, i64 pitch) {
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) total[r][v] += simd<T>::load_unaligned(in + v * size);
+  }
+
+  INGOT_DETAIL_LEAF void finish(const block_epilogue<T>& e, i64 m, i64 n) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      const vector_epilogue<T> applied(e, n + v * size, size);
+#pragma GCC unroll 6
+      for (int r = 0; r < Rows; ++r) total[r][v] = applied(total[r][v]);
+    }
+    T* const out = unrelated(e.out + n);
+    const i64* const out_at = e.out_at + m;
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r) {
+      T* const to = out + out_at[r];
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(to + v * size);
+    }
+  }
+
+  INGOT_DETAIL_LEAF void store(T* out, i64 pitch) {
+#pragma GCC unroll 6
+    for (int r = 0; r < Rows; ++r, out = unrelated(out + (r < Rows ? pitch : 0)))
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(out + v * size);
+  }
+};
