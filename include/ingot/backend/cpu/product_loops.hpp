@@ -80,8 +80,8 @@ class product_loops {
     append(reduced_, innermost_depth());
   }
 
-  /// Whether this is a 3x3 convolution of stride 1 with frozen weights, whose channels are last,
-  /// and large enough to repay Winograd's transforms and the reading of 16 weights for 9.
+  /// Whether this is a 3x3 convolution with frozen weights, channels last and taps a stride apart,
+  /// which is large enough to repay Winograd's transforms and the reading of 16 weights for 9.
   constexpr bool suits_winograd() const {
     constexpr i64 fewest_channels = 16, most_channels = 1024, shortest_side = 6,
                   fewest_pixels = 128;
