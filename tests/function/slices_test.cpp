@@ -66,3 +66,22 @@ TEST_CASE("a batch whose rows depend on each other runs whole") {
   CHECK(agrees(read(program(up, down, x)),
                ref::matmul(ref::softmax(hidden_values(), 0), read(down)), 1e-4));
 }
+
+TEST_CASE("every slice runs, however little of it is left after simplifying") {
+  constexpr function pooled = [](const auto& in, const auto& table) {
+    return in + sum<1>(tanh(sum<2>(expand<1024, 512, 4>(table), keepdim)));
+  };
+  const auto table = sample<tensor<float, 512, 4>>();
+  const auto in = sample<tensor<float, 1024, 1>>();
+  const auto rows = ref::map(ref::sum(read(table), 1), [](double v) { return std::tanh(v); });
+  const auto want = read(in) + ref::sum(rows, 0);
+
+  auto program = prepare(pooled, in, table);
+  CHECK(explain(program).find("slices") != std::string::npos);
+  CHECK(agrees(read(program(in, table)), want, 1e-4));
+  CHECK(agrees(read(pooled(in, table)), want, 1e-4));
+  tensor<float, 1024, 1> eager;
+  eager = 0;
+  eager = in + sum<1>(tanh(sum<2>(expand<1024, 512, 4>(table), keepdim)));
+  CHECK(agrees(read(eager), want, 1e-4));
+}

@@ -94,7 +94,8 @@ struct cpu_passes {
   static constexpr const auto& plan = twin_pass<Source>::input;
   static constexpr const batch_slices& slices = slices_of<Source>;
   static constexpr auto alike = keep<kept_twins, twin_pass<Source>>();
-  static constexpr bool tiny = is_tiny(tensors.borrow(), plan.borrow());
+  /// Straight-line code runs once, so one slice of a batch is not tiny, however small it becomes.
+  static constexpr bool tiny = slices.count == 1 && is_tiny(tensors.borrow(), plan.borrow());
 
   template <int K>
   static constexpr node first_member = tensors.nodes.data[plan.kernels.data[K].first_member];
