@@ -103,10 +103,8 @@ extern "C" int ingot_posix_memalign(void**, std::size_t, std::size_t) __asm__("p
 #define INGOT_DETAIL_SET 1
 #include <ingot/backend/cpu/dispatch/one_set.inc>
 #endif
-#if INGOT_DETAIL_LOWEST_SET <= 2
-#define INGOT_DETAIL_SET 2
+#define INGOT_DETAIL_SET 2  // AVX-512 uses it for short rows.
 #include <ingot/backend/cpu/dispatch/one_set.inc>
-#endif
 #define INGOT_DETAIL_SET 3
 #include <ingot/backend/cpu/dispatch/one_set.inc>
 

@@ -298,29 +298,40 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   }
 };
 
+/// AVX-512 leaves short rows to AVX2. Its masked accesses would wait for the stores before them,
+/// and a second copy of the code would take long to compile.
+template <class... Code>
+inline constexpr bool left_to_narrower = INGOT_DETAIL_SET == 3 && (Code::form.slight && ...);
+
 /// One set's entry points, for `dispatch/` to put in tables.
 struct entries {
+#if INGOT_DETAIL_SET == 3
+  using narrower = set2::entries;
+#else
+  using narrower = entries;
+#endif
+
   template <class Code>
   [[gnu::noinline]] INGOT_DETAIL_ENTRY static void loop_nest(const i64* words,
                                                              void* const* buffers) {
-#if INGOT_DETAIL_SET == 3 && INGOT_DETAIL_LOWEST_SET < 3
-    // A copy of its own would save a fraction of a microsecond, and take long to compile.
-    if constexpr (Code::form.slight) set2::entries::loop_nest<Code>(words, buffers);
-    else
-#endif
-      nest<Code, false>::run_inline(words, buffers);
+    if constexpr (left_to_narrower<Code>) narrower::loop_nest<Code>(words, buffers);
+    else nest<Code, false>::run_inline(words, buffers);
   }
 
   /// Several kernels as one piece of straight-line code, with their words known to the compiler.
   template <class... Kernel>
-  INGOT_DETAIL_ENTRY static void sequence(const i64*, [[maybe_unused]] void* const* buffers) {
-    (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
+  [[gnu::noinline]] INGOT_DETAIL_ENTRY static void sequence(const i64*,
+                                                            [[maybe_unused]] void* const* buffers) {
+    if constexpr (left_to_narrower<typename Kernel::code...>)
+      narrower::sequence<Kernel...>(nullptr, buffers);
+    else (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
   /// The same, as part of the caller, which must be compiled for this set.
   template <class... Kernel>
   INGOT_DETAIL_INLINE static void inlined([[maybe_unused]] void* const* buffers) {
-    (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
+    if constexpr (left_to_narrower<typename Kernel::code...>) narrower::inlined<Kernel...>(buffers);
+    else (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
   template <class T, bool Lanewise>
