@@ -73,8 +73,8 @@ TEST_CASE("every slice runs, however little of it is left after simplifying") {
   };
   const auto table = sample<tensor<float, 512, 4>>();
   const auto in = sample<tensor<float, 1024, 1>>();
-  const auto rows = ref::map(ref::sum(read(table), 1), [](double v) { return std::tanh(v); });
-  const auto want = read(in) + ref::sum(rows, 0);
+  const auto each = ref::map(ref::sum(read(table), 1), [](double v) { return std::tanh(v); });
+  const auto want = read(in) + ref::sum(each, 0);
 
   auto program = prepare(pooled, in, table);
   CHECK(explain(program).find("slices") != std::string::npos);
