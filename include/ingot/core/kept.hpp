@@ -34,9 +34,10 @@ constexpr int room_for(std::initializer_list<int> each) {
 /// store the unused tail of an array, so room is free, except that an unoptimised g++ writes such
 /// variables into the binary. There the result is copied into the least room that it needs.
 /// No such variable may be a template argument or have a local reference, since clang's debug
-/// information would then keep it.
+/// information would then keep it. Were this only constexpr, g++ would run the pass once more, to
+/// optimise the body.
 template <template <int> class Kept, class Pass>
-constexpr auto keep() {
+consteval auto keep() {
 #if defined(__clang__) || defined(__OPTIMIZE__)
   return Kept<most_room>::of(Pass::run());
 #else

@@ -19,6 +19,9 @@ concept is_trainable =
 template <class X>
 concept is_model = std::is_class_v<bare<X>> && !expression<X>;
 
+template <class X, std::size_t I>
+inline constexpr std::string_view field_name = boost::pfr::get_name<I, X>();
+
 template <class Fn, class X>
 void visit_named(Fn& fn, X& x, std::string& path);
 
@@ -49,7 +52,7 @@ void visit_named(Fn& fn, X& x, std::string& path) {
   } else if constexpr (nested<X>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       if constexpr (tuple_like<X>) (visit_child(fn, field<I>(x), path, I), ...);
-      else (visit_child(fn, field<I>(x), path, boost::pfr::get_name<I, bare<X>>()), ...);
+      else (visit_child(fn, field<I>(x), path, field_name<bare<X>, I>), ...);
     }(field_indices<X>());
   }
 }

@@ -152,6 +152,13 @@ struct winograd_tiling {
 /// How a product's sums are formed. For the second see `lanewise_columns`.
 enum class product_method : std::uint8_t { plain, lanewise, winograd };
 
+/// The microkernels that a product's sizes call for. The others are not compiled for it.
+struct tile_shapes {
+  bool low = true;     ///< Of one or two rows. A tall one can stand in for them.
+  bool tall = true;    ///< Of up to six rows.
+  bool narrow = true;  ///< For the columns after the last whole strip.
+};
+
 /// The words of a matrix product start with these. Then come the extents of its loops (those of the
 /// batch, those of the rows, the columns, those of the depth) and then its three parts.
 struct product_word {

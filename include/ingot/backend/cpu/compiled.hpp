@@ -33,25 +33,25 @@ inline constexpr kernel_entry nest_entry = &Set::template loop_nest<Code>;
 template <class Set>
 inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 
-template <class Set, class T, product_method Method>
+template <class Set, class T, product_method Method, tile_shapes Shapes>
 INGOT_DETAIL_INLINE auto product_for(const i64* words, void* const* buffers,
                                      const kernel_entry* nests) {
   constexpr bool lanewise = Method == product_method::lanewise;
-  const product_kernels<T>& simd = Set::template product<T, lanewise>;
+  const product_kernels<T>& simd = Set::template product<T, lanewise, Shapes>;
   if constexpr (Method == product_method::winograd)
     return winograd_product<T>(simd, Set::template winograd<T>, words, buffers, nests);
   else return blocked_product<T>(simd, words, buffers, nests);
 }
 
-template <class Set, class T, product_method Method, class... Code>
+template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>
 void run_product(const i64* words, void* const* buffers) {
   static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
-  product_for<Set, T, Method>(words, buffers, nests).run();
+  product_for<Set, T, Method, Shapes>(words, buffers, nests).run();
 }
 
-template <class Set, class T, product_method Method>
+template <class Set, class T, product_method Method, tile_shapes Shapes>
 void prepack_product(const i64* words, void* const* buffers) {
-  product_for<Set, T, Method>(words, buffers, nullptr).prepack();
+  product_for<Set, T, Method, Shapes>(words, buffers, nullptr).prepack();
 }
 
 template <class Source>
@@ -91,7 +91,7 @@ struct compiled_kernel {
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
-      return &run_product<Set, element_type, kernel.method, code,
+      return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
                           typename code_spelling<Passes, original, 1>::type,
                           typename code_spelling<Passes, original, 2>::type>;
   }
@@ -101,7 +101,7 @@ struct compiled_kernel {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
       return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
-    else return &prepack_product<Set, element_type, kernel.method>;
+    else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
   }
 
   static constexpr const char* label() {

@@ -12,6 +12,7 @@ struct kernel_summary {
   i64 scratch_bytes, packed_bytes;
   i64 flops, bytes;
   product_method method;
+  tile_shapes shapes;
   int border_word;  ///< Where its frames are listed, or 0.
   int launches;     ///< 1, or those of a barrier's body.
 };

@@ -91,6 +91,14 @@ class product_translation {
     return product;
   }
 
+  constexpr void choose_shapes() {
+    if (out_.method != product_method::plain) return;
+    if (const i64 rows = extent_of(loops_.first_row, loops_.first_depth - 1); is_static(rows))
+      out_.shapes.low = rows % 6 == 1 || rows % 6 == 2, out_.shapes.tall = rows > 2;
+    if (const i64 columns = k_.loops[loops_.columns()].extent; is_static(columns))
+      out_.shapes.narrow = out_.shapes.tall && columns % blocking::widest != 0;
+  }
+
   constexpr void place_tiles(bool direct_result) {
     size_table& s = k_.g.sizes;
     const i64 whole_depth = extent_of(loops_.first_depth, loops_.count);
@@ -159,6 +167,7 @@ class product_translation {
     words_[product_word::prepacked] = loops_.prepacks ? s.kernels[index].packed : -1;
     out.buffer_words.push(product_word::prepacked);
     place_tiles(direct_result);
+    choose_shapes();
   }
 };
 

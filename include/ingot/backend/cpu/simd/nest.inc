@@ -327,15 +327,16 @@ struct entries {
     else (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
-  /// The same, as part of the caller, which must be compiled for this set.
+  /// The same, as part of the caller, which must be compiled for this set. `sequence` must not
+  /// call it: g++ does not flatten what lies behind a function that is always inlined.
   template <class... Kernel>
   INGOT_DETAIL_INLINE static void inlined([[maybe_unused]] void* const* buffers) {
     if constexpr (left_to_narrower<typename Kernel::code...>) narrower::inlined<Kernel...>(buffers);
     else (nest<typename Kernel::code, true>::run_inline(Kernel::words, buffers), ...);
   }
 
-  template <class T, bool Lanewise>
-  static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise>, &pack_panel<T>,
+  template <class T, bool Lanewise, tile_shapes Shapes>
+  static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise, Shapes>, &pack_panel<T>,
                                               panel_width<T>};
   template <class T>
   static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};

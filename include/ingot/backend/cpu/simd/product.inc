@@ -74,43 +74,54 @@ void multiply_lanewise(const product_block<T>& job) {
   }
 }
 
+/// The last one or two rows, from row `m` on.
 template <class T>
-void multiply_by_elements(const product_block<T>& job) {
+void multiply_low(const product_block<T>& job, i64 m) {
+  i64 n = 0;
+  // A lone row takes four strips at once, which keeps both the adders and the memory busy.
+  if constexpr (INGOT_DETAIL_SET != 1)
+    if (job.rows - m == 1)
+      microkernel<T, 1, 4 * panel_vectors>(job, m, 0,
+                                           n = job.columns - job.columns % (4 * panel_width<T>));
+  microkernel<T, 2, panel_vectors>(job, m, n, job.columns);
+}
+
+/// The rows before `end`.
+template <class T, bool Narrow>
+void multiply_tall(const product_block<T>& job, i64 end) {
   constexpr int size = static_cast<int>(simd<T>::size);
   // Few CPUs stop at SSE2, so it does without some of the shapes.
   constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
   constexpr int narrowest = INGOT_DETAIL_SET == 3 ? 1 : narrow_vectors;
   constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
-  const i64 rest = job.columns % panel_width<T>;
+  const i64 rest = Narrow ? job.columns % panel_width<T> : 0;
   const i64 wide_end = job.columns - (rest <= narrow_vectors * size ? rest : 0);
-  for (i64 m = 0; m < job.rows; m += 6) {
-    const i64 rows = job.rows - m;
-    if (rows <= 2) {
-      i64 n = 0;
-      // A lone row takes four strips at once, which keeps both the adders and the memory busy.
-      if constexpr (INGOT_DETAIL_SET != 1)
-        if (rows == 1)
-          microkernel<T, 1, 4 * panel_vectors>(
-              job, m, 0, n = job.columns - job.columns % (4 * panel_width<T>));
-      return microkernel<T, 2, panel_vectors>(job, m, n, job.columns);
-    }
+  for (i64 m = 0; m < end; m += 6) {
     // With AVX2 a step has no time to spare for a prefetch, unless there is much to fetch.
-    if (rows <= 4) microkernel<T, some_rows, panel_vectors>(job, m, 0, wide_end);
+    if (end - m <= 4) microkernel<T, some_rows, panel_vectors>(job, m, 0, wide_end);
     else if (INGOT_DETAIL_SET == 2 && job.ahead_stride >= 7)
       microkernel<T, 6, panel_vectors, left_lanes::one_element, (INGOT_DETAIL_SET >= 2)>(job, m, 0,
                                                                                          wide_end);
     else microkernel<T, 6, panel_vectors>(job, m, 0, wide_end);
-    if (wide_end == job.columns) continue;
-    if (rest <= narrowest * size) microkernel<T, 6, narrowest>(job, m, wide_end, job.columns);
-    else microkernel<T, 6, narrow_vectors>(job, m, wide_end, job.columns);
+    if constexpr (Narrow) {
+      if (wide_end == job.columns) continue;
+      if (rest <= narrowest * size) microkernel<T, 6, narrowest>(job, m, wide_end, job.columns);
+      else microkernel<T, 6, narrow_vectors>(job, m, wide_end, job.columns);
+    }
   }
 }
 
 /// One block of the left operand times one packed panel.
-template <class T, bool Lanewise>
+template <class T, bool Lanewise, tile_shapes Shapes>
 void multiply_panel(const product_block<T>& job) {
-  if constexpr (Lanewise) multiply_lanewise(job);
-  else multiply_by_elements(job);
+  if constexpr (Lanewise) {
+    multiply_lanewise(job);
+  } else {
+    const i64 end = job.rows - (Shapes.low && job.rows % 6 <= 2 ? job.rows % 6 : 0);
+    if constexpr (Shapes.tall) multiply_tall<T, Shapes.narrow>(job, end);
+    if constexpr (Shapes.low)
+      if (end < job.rows) multiply_low(job, end);
+  }
 }
 
 /// Copies a matrix into strips that are `strip` columns wide and `height` rows high, and stored one
