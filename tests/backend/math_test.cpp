@@ -85,6 +85,7 @@ TEST_CASE("a function has the same bits however many vectors it takes at once") 
     CHECK(agrees(f(ramp), read(f(any_length))));
   };
   check(function([](const auto& x) { return tanh(x) + erf(x); }));
+  check(function([](const auto& x) { return sigmoid(x); }));
   check(function([](const auto& x) { return (1 + erf(x)) * exp(-abs(x)); }));
 }
 

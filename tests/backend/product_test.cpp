@@ -195,6 +195,9 @@ TEST_CASE("dense layers of fixed size are exact") {
   check_fixed_dense<float, 33, 70, 1>();
   check_fixed_dense<float, 49, 257, 65>();
   check_fixed_dense<double, 4, 9, 11>();
+  // Each of these lacks some of the microkernels.
+  check_fixed_dense<float, 2, 90, 70>();
+  check_fixed_dense<float, 9, 40, 64>();
 }
 
 TEST_CASE_TEMPLATE("tiny products are exact as statements, however their rows group", Sizes,

@@ -128,6 +128,8 @@ TEST_CASE_TEMPLATE("softmax and layer norm take rows of any length", T, float, d
 TEST_CASE("softmax and layer norm take rows of fixed length") {
   check_row_kernels(sample<tensor<float, 37, 3>>(), sample<tensor<float, 3>>(), 1e-6);
   check_row_kernels(sample<tensor<float, 5, 777>>(), sample<tensor<float, 777>>(), 1e-6);
+  // An even number of rows runs in pairs.
+  check_row_kernels(sample<tensor<float, 6, 203>>(), sample<tensor<float, 203>>(), 1e-6);
 }
 
 TEST_CASE("a NaN anywhere in a row reaches all that depends on the row's maximum") {

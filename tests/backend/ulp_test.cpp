@@ -126,8 +126,8 @@ void sweep(auto take) {
 }
 
 constexpr function of_one = [](const auto& x) {
-  return std::array{exp(x),  exp2(x),  expm1(x), log(x), log2(x), log1p(x),
-                    sqrt(x), rsqrt(x), sin(x),   cos(x), tanh(x), erf(x)};
+  return std::array{exp(x),   exp2(x), expm1(x), log(x),  log2(x), log1p(x),  sqrt(x),
+                    rsqrt(x), sin(x),  cos(x),   tanh(x), erf(x),  sigmoid(x)};
 };
 constexpr function of_two = [](const auto& x, const auto& y) {
   return std::array{atan2(x, y), pow(x, y), x / y};
@@ -148,7 +148,8 @@ TEST_CASE_TEMPLATE("functions of one number keep their documented bounds", T, fl
                           {"sin", [](real x, real) { return std::sin(x); }},
                           {"cos", [](real x, real) { return std::cos(x); }},
                           {"tanh", [](real x, real) { return std::tanh(x); }},
-                          {"erf", [](real x, real) { return std::erf(x); }}};
+                          {"erf", [](real x, real) { return std::erf(x); }},
+                          {"sigmoid", [](real x, real) { return 1 / (1 + std::exp(-x)); }}};
   sweep<T>([&](const std::vector<T>& values) {
     const column<T> x = column_of(values);
     const auto results = of_one(x);

@@ -2,6 +2,7 @@
 #include <cfenv>
 #include <chrono>
 #include <filesystem>
+#include <numeric>
 #include <thread>
 
 #include "support/allocations.hpp"
@@ -70,6 +71,33 @@ TEST_CASE("threads share batches of products, and convolutions") {
   auto alone = prepare(f, x, frozen(w));
   auto together = prepare(cpu{.threads = 5, .pool = &pool}, f, x, frozen(w));
   check_same(guarded(together, x), guarded(alone, x));
+}
+
+TEST_CASE("rows that run in pairs are updated in place once, however threads divide them") {
+  constexpr function centre = [](auto& x) { x = 2 * x - mean<1>(x, keepdim); };
+  auto x = sample<tensor<float, 770, 300>>();
+  const ref::array before = read(x);
+  counting_pool pool;
+  prepare(cpu{.threads = 3, .pool = &pool}, centre, x)(x);
+  CHECK(pool.most_shares == 3);
+
+  double worst = 0;
+  for (int r = 0; r < 770; ++r) {
+    const double* const row = before.values.data() + i64{r} * 300;
+    const double mean = std::accumulate(row, row + 300, 0.0) / 300;
+    for (int c = 0; c < 300; ++c) worst = std::max(worst, std::abs(x(r, c) - (2 * row[c] - mean)));
+  }
+  CHECK(worst < 1e-5);
+}
+
+TEST_CASE("threads may leave a product's last rows to a microkernel that is taller") {
+  constexpr function f = [](const auto& a, const auto& b) { return std::tuple{matmul(a, b)}; };
+  const auto a = sample<tensor<float, 132, 500>>();
+  const auto b = sample<tensor<float, 500, 64>>();
+  counting_pool pool;
+  auto shared = prepare(cpu{.threads = 3, .pool = &pool}, f, a, b);
+  CHECK(agrees(guarded(shared, a, b)[0], ref::matmul(read(a), read(b))));
+  CHECK(pool.most_shares == 3);
 }
 
 TEST_CASE("threads share the rows of a left factor that is computed along them") {

@@ -40,7 +40,8 @@ enum class lanes : std::uint8_t { same, adjacent, strided };
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, of_product = 8;
   /// In place of the operands' dtype, if that is float: `exp` is of nothing positive, the `b` of
-  /// a maximum or minimum is no NaN, `erf` has 1 added to it, or `reduce_max` may skip a NaN.
+  /// a maximum or minimum is no NaN, `erf` has 1 added to it, `tanh` stands for the sigmoid, or
+  /// `reduce_max` may skip a NaN.
   static constexpr int easy_case = 15;
 
   op code;

@@ -86,6 +86,7 @@ class nest_emitter {
     if (last == 1 && !ends_in_loop) choose_rows();
     if (last > 0 && !order_.across && order_.outer > 0 && rows_ == 1)
       add_prefetches(last, ends_in_loop);
+    if (last > 0 && ends_in_loop && suits_pairs()) rows_ = 2;
   }
 
   /// Appends the nest's words and instructions, and the positions of the words that name a buffer.
@@ -220,7 +221,11 @@ class nest_emitter {
       what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
     } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
       what.code = op::erf, what.detail = instruction::easy_case, what.a = emit(source, phase);
+    } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
+      what.code = op::tanh, what.detail = instruction::easy_case, what.a = emit(x, phase);
     } else {
+      // The longer chain starts first, and the shorter one runs while the CPU waits for it.
+      if (straight_line && k_.facts.data[n.b].cost > k_.facts.data[n.a].cost) emit(n.b, phase);
       what.a = emit(n.a, phase);
       if (n.b) what.b = emit(n.b, phase);
       if (n.c) what.c = emit(n.c, phase);
@@ -300,6 +305,17 @@ class nest_emitter {
     if (!order_.across) rows_ = extent % 4 == 0 || extent >= 32 ? 4 : 1;
     else if (straight_line)
       for (int n = 2; n <= 4; ++n) rows_ = extent % n == 0 ? n : rows_;
+  }
+
+  /// Between the passes over a row, as of a norm, the CPU waits for a sum, a division and a root.
+  /// Two rows wait together. None may be left over, since it would run twice, perhaps in place.
+  constexpr bool suits_pairs() const {
+    if (order_.across || order_.inner != 1 || order_.outer == 0 || scratch_bytes || code_.size > 32)
+      return false;
+    for (const placed& p : code_)
+      if (p.block % 3 == 2 && is_long_chain(p.what.code)) return false;
+    const i64 extent = k_.loops[order_.loop[order_.outer - 1]].extent;
+    return is_static(extent) && extent % 2 == 0 && k_.nominal_extent(order_.lane_loop()) < 1024;
   }
 
   /// A long row is read in the first phase and written in the last, and in between memory would

@@ -36,11 +36,13 @@ struct loop_group {
   /// The offsets of `count` steps from `index`.
   [[gnu::noinline]] void tabulate(i64* out, const i64* stride, i64 index, i64 count) const {
     if (count == 0) return;
-    i64 at[max_loops + 2], position = offset(stride, index);
-    for (int d = last; d > first; --d) at[d] = index % extent[d], index /= extent[d];
-    at[first] = index;
+    i64 at[max_loops + 2], position = 0;
+    for (int d = last; d > first; --d)
+      at[d] = index % extent[d], index /= extent[d], position += at[d] * stride[d];
+    at[first] = index, position += index * stride[first];
     for (const i64* const end = out + count;;) {
       const i64 step = stride[last], steps = lesser(end - out, extent[last] - at[last]);
+#pragma GCC unroll 4
       for (i64 i = 0; i < steps; ++i, position += step) *out++ = position;
       if (out == end) return;
       at[last] = extent[last];

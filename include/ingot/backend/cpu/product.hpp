@@ -69,6 +69,7 @@ class blocked_product {
   i64 at_[4] = {};
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
   i64 tabulated_depth_ = -1;  ///< Where `depth_at_` starts, if it is of the left operand in place.
+  bool plain_depth_ = false;  ///< Whether it then counts up in ones.
 
   const i64* part(int which) const { return words_ + words_[product_word::left + which]; }
   const i64* origin(int which, i64 operand) const {
@@ -180,11 +181,13 @@ class blocked_product {
       const i64* own = origin(left, 0);
       job.left = memory_of(left) + (own[1] + loops_[batch].offset(own + 2, at_[batch]) +
                                     at_[columns] * stride(left, columns));
-      job.plain_depth = stride(left, depth) == 1 &&
-                        loops_[depth].run(at_[depth], job.depth, own + 2) == job.depth;
       loops_[rows].tabulate(row_at_, own + 2, at_[rows], job.rows);
-      if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth])
+      if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth]) {
         loops_[depth].tabulate(depth_at_, own + 2, at_[depth], job.depth);
+        plain_depth_ = stride(left, depth) == 1 &&
+                       loops_[depth].run(at_[depth], job.depth, own + 2) == job.depth;
+      }
+      job.plain_depth = plain_depth_;
       return;
     }
     matrix_ref<T> tile{scratch(0), 1, blocking::rows};

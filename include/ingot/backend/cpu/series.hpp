@@ -47,9 +47,11 @@ inline constexpr double erf_tail_series[] = {0.070523486,   0.04476647,  0.01224
                                              0.001776229,   5.147217e-4, 2.7255202e-4,
                                              -5.9185168e-5, 1.9180676e-5};
 
-/// tanh(x) is x plus x^3 times this series in x^2, for |x| <= 5 / 8. It was fitted in the same way.
-inline constexpr double tanh_series[] = {-0.3333328, 0.13331406, -0.053736515, 0.020628167,
-                                         -0.005692296};
+/// h coth(h) is 1 plus h^2 times this series in h^2, for |h| <= 0.6. It is a minimax fit of the
+/// relative error, and so is the next.
+inline constexpr double coth_series[] = {0.3333333, -0.022221647, 0.0021113525, -0.00019421625};
+/// r coth(r / 2) as a series in r^2, for |r| <= log(2) / 2.
+inline constexpr double half_coth_series[] = {2, 0.16666625, -0.00276671};
 
 inline constexpr double log_of_2 = 0.6931471805599453094, log2_of_e = 1.4426950408889634074;
 inline constexpr double half_pi = 1.5707963267948966192, root_of_half = 0.7071067811865475244;

@@ -12,7 +12,9 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// Narrows a loop nest to one share of one of its outer loops.
 inline void narrow_nest(i64* words, const nest_form& form, int share, int shares) {
-  const auto grain = [&](int d) -> i64 { return form.across && d == form.outer - 1 ? 64 : 1; };
+  const auto grain = [&](int d) -> i64 {
+    return d != form.outer - 1 ? 1 : form.across ? 64 : form.rows;
+  };
   int loop = 0;
   for (int d = 1; d < form.outer; ++d) {
     const i64 pieces = words[loop] / grain(loop);

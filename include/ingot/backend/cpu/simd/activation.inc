@@ -1,5 +1,19 @@
-// The functions of floats that activations are made of: erf, tanh, and the easy cases of `exp` and
-// `erf` (see `instruction::easy_case`).
+// The functions of floats that activations are made of: erf, tanh, and the easy cases of these and
+// of `exp` (see `instruction::easy_case`).
+
+/// 1 / (1 + exp(-x)), where exp(-x) is 2^n (P - r) / (P + r) and P is r coth(r / 2). Both sides of
+/// the quotient are lowered, so that a subnormal result needs no power beyond the largest float.
+template <class V>
+INGOT_DETAIL_FRAME V logistic(V x) {
+  using format = float_format<float>;
+  const V shift(format::unit * 3 / 2 + format::bias - 25);
+  const V y = larger(V(format::least_exponent), smaller(V(30.F), x));
+  const V shifted = rounded(fused(y, all<V>(-log2_of_e), shift)), n = rounded(shifted - shift);
+  const V r = fused(n, V(format::log_of_2[1]), rounded(fused(n, V(format::log_of_2[0]), y)));
+  const V p = rounded(polynomial<3>(r * r, half_coth_series));
+  const V above = rounded(rounded(p + r) * V(0x1p-25F));
+  return quotient(above, fused(power_of_2(shifted), rounded(p - r), above));
+}
 
 #if INGOT_DETAIL_SET == 3
 /// erf or tanh, by the polynomial of the piece that each lane is in.
@@ -29,6 +43,7 @@ INGOT_DETAIL_LEAF vec piecewise(vec x) {
 template <op Code, bool Easy>
 INGOT_DETAIL_LEAF vec activation(vec x) {
   if constexpr (Code == op::exp) return exponential<Code>(x);
+  else if constexpr (Easy && Code == op::tanh) return logistic(x);
   else if constexpr (Easy) return piecewise<Code>(x) + vec(1.F);
   else return piecewise<Code>(x);
 }
@@ -66,32 +81,25 @@ INGOT_DETAIL_FRAME V one_plus_erf(V x) {
   return by_sign(x, tail, V(2.F) - tail);
 }
 
-/// A polynomial of five terms, by a shorter chain than Horner's.
-template <class V>
-INGOT_DETAIL_FRAME V paired(V t, V square, const double* terms) {
-  return fused(fused(square, all<V>(terms[4]), polynomial<2>(t, terms + 2)), square,
-               polynomial<2>(t, terms));
-}
-
-/// tanh: a series near zero, and 1 - 2 / (exp(2x) + 1) beyond.
+/// tanh(n log(2) + h) is (aP + bh) / (bP + ah), where P is h coth(h), and a and b are (4^n - 1) / 2
+/// and (4^n + 1) / 2. From 0.6 on, where n is no longer 0, its distance from 1 is more accurate.
 template <class V>
 INGOT_DETAIL_FRAME V hyperbolic_tangent(V x) {
   using format = float_format<float>;
-  const V size = smaller(V(10.F), magnitude(x)), one(1.F);
-  const V shift(format::unit * 3 / 2 + format::bias);
-  const V shifted = rounded(fused(size, all<V>(2 * log2_of_e), shift));
-  const V r = fused(rounded(shifted - shift), all<V>(-log_of_2), size + size);
-  const V power = power_of_2(shifted), square = r * r;
-  const V rise = rounded(fused(paired(r, square, format::exp_series), square, r));
-  const V far = one - quotient(V(2.F), fused(rise, power, rounded(power + one)));
-
-  const V z = size * size, near = fused(size * z, paired(z, z * z, tanh_series), size);
-  return signed_like(x, by_sign(size - V(0.625F), near, far));
+  const V size = smaller(V(10.F), magnitude(x)), one(1.F), half(0.5F);
+  const V shift(format::unit * 3 / 2 + (format::bias - 1) / 2.F);
+  const V shifted = rounded(fused(rounded(size - V(0.25F)), all<V>(log2_of_e), shift));
+  const V n = rounded(shifted - shift), h = fused(n, all<V>(-log_of_2), size), z = h * h;
+  const V tail = fused(polynomial<2>(z, coth_series + 2), z * z, polynomial<2>(z, coth_series));
+  const V p = rounded(fused(tail, z, one)), power = power_of_4(shifted), far = smaller(one, n);
+  const V below = fused(p, power + half, rounded(rounded(power - half) * h));
+  return signed_like(x, far + quotient(less_product(h, far, p), below));
 }
 
 template <op Code, bool Easy, class V>
 INGOT_DETAIL_FRAME V activation(V x) {
   if constexpr (Code == op::exp) return decayed(x);
+  else if constexpr (Code == op::tanh && Easy) return logistic(x);
   else if constexpr (Code == op::tanh) return hyperbolic_tangent(x);
   else if constexpr (Easy) return one_plus_erf(x);
   else return error_function(x);

@@ -63,7 +63,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
 
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
     at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width;
-    at.starts_line = u * width % 16 == 0;
+    at.starts_line = u / Form.rows * width % 16 == 0;
     return at;
   }
 

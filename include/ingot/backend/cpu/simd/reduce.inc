@@ -12,7 +12,8 @@ template <class Lane>
   return as<float>(xsimd::select(xsimd::abs(lost) < simd<Lane>(largest), lost, zero));
 }
 
-template <op Code, dtype T>
+/// With `SkipsNan`, a maximum of floats never takes a NaN in.
+template <op Code, dtype T, bool SkipsNan>
 struct reduction {
   using Lane = lane_t<T>;
   static constexpr int count = parts<Lane>;
@@ -37,7 +38,8 @@ struct reduction {
   INGOT_DETAIL_LEAF static void start(vec* total) { broadcast(total, neutral); }
 
   INGOT_DETAIL_LEAF static vec joined(vec term, vec total) {
-    return as<float>(binary<pairwise>(as<Lane>(term), as<Lane>(total)));
+    if constexpr (SkipsNan) return larger(term, total);
+    else return as<float>(binary<pairwise>(as<Lane>(term), as<Lane>(total)));
   }
 
   INGOT_DETAIL_LEAF static void merge(vec* total, const vec* other) {
@@ -52,8 +54,7 @@ struct reduction {
     simd<Lane> after;
     if constexpr (Detail == instruction::of_product)
       after = xsimd::fma(as<Lane>(a[Part]), as<Lane>(b[Part]), before);
-    else if constexpr (Detail == instruction::easy_case) after = larger(as<Lane>(a[Part]), before);
-    else after = binary<pairwise>(as<Lane>(a[Part]), before);
+    else after = as<Lane>(joined(a[Part], total[Part]));
     if constexpr (Masked)
       total[Part] = first_then(valid * count - Part * width, as<float>(after), total[Part]);
     else total[Part] = as<float>(after);

@@ -51,8 +51,14 @@ INGOT_DETAIL_FRAME auto first_operands(const registers* r) {
 }
 template <int N, class I, class V>
 INGOT_DETAIL_FRAME void put_results(const registers* r, V x) {
-  if constexpr (N == 1) r->at[I::to_level][I::to] = x;
-  else put_results<N / 2, I>(r, x.a), put_results<N / 2, I>(r + N / 2, x.b);
+  if constexpr (N == 1) {
+#if !defined(__clang__) && INGOT_DETAIL_SET == 2
+    __asm__ volatile("" : "+v"(x.data));  // Or g++ would put the last step off until its use.
+#endif
+    r->at[I::to_level][I::to] = x;
+  } else {
+    put_results<N / 2, I>(r, x.a), put_results<N / 2, I>(r + N / 2, x.b);
+  }
 }
 
 template <int N, class I>
@@ -79,7 +85,8 @@ INGOT_DETAIL_FRAME void run_interleaved(block<W...>, const registers* r, const c
 
 /// One reduction instruction: its arithmetic, and its slot among the accumulators.
 template <u64 Word>
-struct accumulator : reduction<instruction::from(Word).code, instruction::from(Word).type>,
+struct accumulator : reduction<instruction::from(Word).code, instruction::from(Word).type,
+                               instruction::from(Word).detail == instruction::easy_case>,
                      decoded<Word> {};
 
 /// Works on one set of accumulators for all the reductions of a phase.

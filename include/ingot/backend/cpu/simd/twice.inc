@@ -30,6 +30,7 @@ INGOT_DETAIL_FRAME twice<vec> fused(twice<vec> x, twice<vec> y, twice<vec> z) {
   return x;
 }
 #endif
+INGOT_DETAIL_TWICE(less_product)
 INGOT_DETAIL_TWICE(quotient)
 INGOT_DETAIL_TWICE(square_root)
 INGOT_DETAIL_TWICE(larger)
@@ -38,6 +39,7 @@ INGOT_DETAIL_TWICE(rounded)
 INGOT_DETAIL_TWICE(magnitude)
 INGOT_DETAIL_TWICE(signed_like)
 INGOT_DETAIL_TWICE(power_of_2)
+INGOT_DETAIL_TWICE(power_of_4)
 INGOT_DETAIL_TWICE(by_sign)
 #undef INGOT_DETAIL_TWICE
 

@@ -107,6 +107,7 @@ template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> fused(simd<Lane> a, simd<Lane> b, simd<Lane> c) {
   return xsimd::fma(a, b, c);
 }
+INGOT_DETAIL_LEAF vec less_product(vec a, vec b, vec c) { return xsimd::fnma(b, c, a); }
 INGOT_DETAIL_LEAF vec magnitude(vec x) { return xsimd::abs(x); }
 
 /// `result` with the sign of `x`, where it has none of its own or the same.
@@ -124,6 +125,10 @@ INGOT_DETAIL_LEAF vec by_sign(vec x, vec if_set, vec if_clear) {
 /// 2^n, where the low bits of `shifted` are n plus the bias.
 INGOT_DETAIL_LEAF vec power_of_2(vec shifted) {
   return as<float>(as<std::uint32_t>(shifted) << float_format<float>::fraction);
+}
+/// 4^n / 2, where the low bits of `shifted` are n plus half the bias, rounded down.
+INGOT_DETAIL_LEAF vec power_of_4(vec shifted) {
+  return as<float>(as<std::uint32_t>(shifted) << (float_format<float>::fraction + 1));
 }
 
 // On NEON, xsimd only estimates a float's quotient and square root.
