@@ -1,4 +1,5 @@
-# Declares the tests that one binary runs on old and new CPUs, also beside a -march=native unit.
+# Declares the tests that one binary runs on old and new CPUs, also beside a -march=native unit, and
+# the one of -ffast-math.
 qemu = find_program('qemu-x86_64')
 
 foreach level : ['2', '0']
@@ -35,3 +36,6 @@ foreach level : ['2', '0']
     endforeach
   endif
 endforeach
+
+fast_math = executable('fast_math', 'fast_math.cpp', cpp_args: '-ffast-math', dependencies: test_dep)
+test('portability/fast_math', fast_math)

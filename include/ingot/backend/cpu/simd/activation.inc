@@ -2,7 +2,7 @@
 // of `exp` (see `instruction::easy_case`).
 
 /// 1 / (1 + exp(-x)), where exp(-x) is 2^n (P - r) / (P + r) and P is r coth(r / 2). Both sides of
-/// the quotient are lowered, so that a subnormal result needs no power beyond the largest float.
+/// the quotient are multiplied by 2^-25, so that a subnormal result needs no infinite power.
 template <class V>
 INGOT_DETAIL_FRAME V logistic(V x) {
   using format = float_format<float>;
@@ -12,7 +12,12 @@ INGOT_DETAIL_FRAME V logistic(V x) {
   const V r = fused(n, V(format::log_of_2[1]), rounded(fused(n, V(format::log_of_2[0]), y)));
   const V p = rounded(polynomial<3>(r * r, half_coth_series));
   const V above = rounded(rounded(p + r) * V(0x1p-25F));
-  return quotient(above, fused(power_of_2(shifted), rounded(p - r), above));
+  const V result = quotient(above, fused(power_of_2(shifted), rounded(p - r), above));
+#ifdef __FAST_MATH__
+  return smaller(V(1.F), result);  // The quotient may be only an estimate.
+#else
+  return result;
+#endif
 }
 
 #if INGOT_DETAIL_SET == 3
@@ -82,7 +87,7 @@ INGOT_DETAIL_FRAME V one_plus_erf(V x) {
 }
 
 /// tanh(n log(2) + h) is (aP + bh) / (bP + ah), where P is h coth(h), and a and b are (4^n - 1) / 2
-/// and (4^n + 1) / 2. From 0.6 on, where n is no longer 0, its distance from 1 is more accurate.
+/// and (4^n + 1) / 2. From 0.6 on, where n is not 0, it rounds better as 1 + (h - P) / (bP + ah).
 template <class V>
 INGOT_DETAIL_FRAME V hyperbolic_tangent(V x) {
   using format = float_format<float>;
