@@ -125,10 +125,7 @@ TEST_CASE("a frozen 3x3 layer rounds about as little as a direct sum") {
   const ref::array image = read(x), got = guarded(program, x)[0];
   const ref::array error = ref::map(got - convolved_pixels(image, read(w)), std::fabs);
   const ref::array terms = convolved_pixels(image, ref::map(read(w), std::fabs));
-  double worst = 0;
-  for (std::size_t i = 0; i < error.values.size(); ++i)
-    worst = std::max(worst, error.values[i] / terms.values[i]);
-  CHECK(worst < 4 * 0x1p-24);
+  CHECK(ref::max(ref::flat(error / terms), 0).values[0] < 4 * 0x1p-24);
   CHECK(got.values != guarded(on_pixels, x, w)[0].values);  // Or both took the direct way.
 }
 

@@ -2,7 +2,6 @@
 #include <cfenv>
 #include <chrono>
 #include <filesystem>
-#include <numeric>
 #include <thread>
 
 #include "support/allocations.hpp"
@@ -80,14 +79,7 @@ TEST_CASE("rows that run in pairs are updated in place once, however threads div
   counting_pool pool;
   prepare(cpu{.threads = 3, .pool = &pool}, centre, x)(x);
   CHECK(pool.most_shares == 3);
-
-  double worst = 0;
-  for (int r = 0; r < 770; ++r) {
-    const double* const row = before.values.data() + i64{r} * 300;
-    const double mean = std::accumulate(row, row + 300, 0.0) / 300;
-    for (int c = 0; c < 300; ++c) worst = std::max(worst, std::abs(x(r, c) - (2 * row[c] - mean)));
-  }
-  CHECK(worst < 1e-5);
+  CHECK(agrees(x, before * 2 - ref::mean(before, 1, true), 2e-6));
 }
 
 TEST_CASE("threads may leave a product's last rows to a microkernel that is taller") {

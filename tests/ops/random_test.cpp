@@ -13,6 +13,7 @@ constexpr i64 many = 200'000;
 
 /// Kolmogorov and Smirnov's statistic, times the root of the count. It passes 1.95 once in 1,000.
 double distance_from(ref::reals values, double (*cdf)(double)) {
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return inf;
   std::sort(values.begin(), values.end());
   const auto count = static_cast<double>(values.size());
   double worst = 0;
