@@ -1,5 +1,5 @@
 # Declares the tests that one binary runs on old and new CPUs, also beside a -march=native unit, and
-# the one of -ffast-math.
+# those of a user's flags: other baselines, and -ffast-math and its parts.
 qemu = find_program('qemu-x86_64')
 
 foreach level : ['2', '0']
@@ -37,5 +37,21 @@ foreach level : ['2', '0']
   endif
 endforeach
 
-fast_math = executable('fast_math', 'fast_math.cpp', cpp_args: '-ffast-math', dependencies: test_dep)
-test('portability/fast_math', fast_math)
+# Every baseline between the plain one and AVX2 gives the kernels' namespace another name.
+foreach baseline : ['sse3', 'sse4.1', 'avx', 'avx2']
+  program = executable(
+    'baseline_' + baseline,
+    ['plain_main.cpp', 'plain_unit.cpp'],
+    cpp_args: '-m' + baseline,
+    dependencies: test_dep,
+    override_options: ['optimization=0'],
+  )
+  arguments = ['-cpu', 'Haswell', program, 'avx2']
+  test('portability/baseline@' + baseline, qemu, args: arguments, timeout: 300)
+endforeach
+
+foreach name, flags : {'fast_math': '-ffast-math', 'unsafe_math': '-funsafe-math-optimizations'}
+  program = executable(name, 'fast_math.cpp', cpp_args: flags, dependencies: test_dep)
+  test('portability/' + name + '@host', program)
+  test('portability/' + name + '@Nehalem', qemu, args: ['-cpu', 'Nehalem', program], timeout: 300)
+endforeach

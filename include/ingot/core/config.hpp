@@ -20,7 +20,7 @@
 #elif defined(__AVX2__)
 #define INGOT_DETAIL_VECTORS avx2
 #elif defined(__AVX__)
-#define INGOT_DETAIL_VECTORS avx
+#define INGOT_DETAIL_VECTORS avx1  // xsimd defines `avx` as a macro.
 #elif defined(__SSE4_1__)
 #define INGOT_DETAIL_VECTORS sse4
 #elif defined(__SSE3__)

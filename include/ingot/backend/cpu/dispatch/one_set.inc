@@ -26,6 +26,7 @@
 #endif
 
 #ifdef __clang__
+#define XSIMD_REASSOCIATIVE_MATH 1  // clang may be regrouping sums, and no macro need tell.
 #if INGOT_DETAIL_SET == 1
 #pragma clang attribute push(__attribute__((target("sse2"))), apply_to = function)
 #elif INGOT_DETAIL_SET == 2
@@ -54,7 +55,7 @@ struct numeric_limits : ::std::numeric_limits<T> {
   static constexpr T max() { constexpr T value = own::max(); return value; }
 };
 }  // namespace xsimd::std
-#include <xsimd/xsimd.hpp>
+#include <ingot/backend/cpu/dispatch/xsimd.inc>
 namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_PASTE(set, INGOT_DETAIL_SET) {
 #include <ingot/backend/cpu/simd/all.inc>
 }

@@ -125,7 +125,7 @@ inline const char* baseline_name() { return "sse2"; }
 #ifdef __x86_64__
 #pragma message("ingot: this version of xsimd is newer than ingot, so there is no run-time dispatch")
 #endif
-#include <xsimd/xsimd.hpp>
+#include <ingot/backend/cpu/dispatch/xsimd.inc>
 #define INGOT_DETAIL_SET 0
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 namespace set0 {

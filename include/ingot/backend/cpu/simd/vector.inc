@@ -89,8 +89,9 @@ INGOT_DETAIL_LEAF simd<Lane> lane_numbers(int first = 0) {
 /// where that is safe.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
-#if defined(__clang__) && !defined(__FAST_MATH__)
-  // clang does neither unless it is asked to.
+#if defined(__clang__) && defined(__x86_64__) && !defined(__FAST_MATH__)
+  // clang does neither unless a flag asks it to, which no macro need tell. Until then this is free.
+  if constexpr (std::is_floating_point_v<Lane>) x.data = __arithmetic_fence(x.data);
 #elif defined(__x86_64__)
   __asm__("" : "+v"(x.data));
 #elif defined(__aarch64__)
