@@ -98,6 +98,8 @@ TEST_CASE("a frozen 3x3 layer is exact at every edge of a tile, a block and a gr
   for (const auto& [n, height, width] :
        {std::array{1, 3, 3}, {0, 5, 5}, {2, 4, 4}, {3, 13, 14}, {1, 4, 125}, {1, 126, 3}})
     check.operator()<19>(few, sample<pixels<19>>(batch(n), rows(height), cols(width)));
+  check.operator()<19>(sample<tensor<float, 27, 19, 3, 3>>(),
+                       sample<pixels<19>>(batch(1), rows(9), cols(8)));
   check.operator()<260>(sample<tensor<float, 16, 260, 3, 3>>(),
                         sample<pixels<260>>(batch(1), rows(6), cols(7)));
 }

@@ -19,6 +19,9 @@ void for_each_size(const auto& check) {
     run(m, 5, 19);
   for (const int n : vector_edges) run(7, 9, n);
   for (const int n : {0, 48, 255, 256, 321, 513}) run(7, 9, n);
+  // Each width of microkernel and of panel, with rows so few that no panel is packed, and more.
+  for (const int n : {4, 8, 16, 24, 32, 40, 48, 56, 128, 150, 300})
+    run(2, 5, n), run(17, 258, n), run(70, 3, n);
   for (const int k : {0, 1, 2, 3, 8, 16, 17, 255, 256, 257, 513}) run(7, k, 67);
   run(1, 1, 1), run(1, 300, 300), run(300, 300, 1), run(50, 258, 259), run(300, 20, 70);
   run(1059, 257, 5), run(1059, 2, 258);
@@ -179,6 +182,19 @@ TEST_CASE("operands may be strided, reversed or padded") {
   }
 }
 
+TEST_CASE("a few rows multiply a matrix whose own rows are far apart, reversed or repeated") {
+  constexpr function f = [](const auto& a, const auto& b) { return std::tuple{matmul(a, b)}; };
+  const auto a = sample<tensor<float, 8, 35>>();
+  const auto memory = sample<tensor<float, 35, 200>>();
+  for (const int down : {200, -200, 0}) {
+    INFO("stride ", down);
+    const strided_view<const float, 35, 150> b(&memory(down < 0 ? 34 : 0, 50), {down, 1});
+    const ref::array y =
+        ref::generate({35, 150}, [&](const ref::ints& p) { return b(p[0], p[1]); });
+    CHECK(agrees(guarded(f, a, b)[0], ref::matmul(read(a), y)));
+  }
+}
+
 TEST_CASE("an infinity or a NaN reaches only its own row and column") {
   constexpr function f = [](const auto& a, const auto& b) { return std::tuple{matmul(a, b)}; };
   auto a = sample<tensor<float, 13, 21>>();
@@ -223,6 +239,8 @@ TEST_CASE("a matrix times a vector is added in place once, also in the rows that
 
 TEST_CASE("frozen weights are packed once and serve any number of rows") {
   check_frozen_dense<float, 9, 10>();
+  check_frozen_dense<float, 300, 5>();
+  check_frozen_dense<float, 300, 24>();
   check_frozen_dense<float, 515, 323>();
   check_frozen_dense<double, 257, 67>();
 }

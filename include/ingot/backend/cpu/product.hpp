@@ -48,7 +48,15 @@ template <class T>
 struct product_kernels {
   void (*multiply)(const product_block<T>&);
   void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height);
-  i64 strip;
+  i64 strip;      ///< The columns that the widest microkernel reads.
+  i64 narrowest;  ///< And the narrowest. There is one for each power of two between them.
+
+  /// The columns in each strip of a panel. Unused ones would cost packing and crowd L1.
+  i64 strip_for(i64 columns) const {
+    i64 fitting = narrowest;
+    while (fitting < lesser(columns, strip)) fitting *= 2;
+    return fitting;
+  }
 };
 
 /// Operands that are not plain memory are computed tile by tile, and the epilogue runs on each tile
@@ -65,6 +73,7 @@ class blocked_product {
   void* const* buffers_;
   const kernel_entry* nests_;
   const loop_group loops_[4];
+  const i64 strip_ = simd_.strip_for(loops_[columns].size);
   bool prepacked_ = words_[product_word::prepacked] >= 0;
   i64 at_[4] = {};
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
@@ -144,27 +153,34 @@ class blocked_product {
     if (!is_direct(right))
       return simd_.pack(
           panel, computed(right, words_[product_word::right_tile], depth, deep, columns, wide),
-          deep, wide, simd_.strip, deep);
+          deep, wide, strip_, deep);
     const i64 top = at_[depth];
     for (i64 k = 0, run = 0; k < deep; k += run) {
       run = loops_[depth].run(at_[depth] = top + k, deep - k, strides(right));
-      simd_.pack(panel + k * simd_.strip,
-                 {address(right), stride(right, depth), stride(right, columns)}, run, wide,
-                 simd_.strip, deep);
+      simd_.pack(panel + k * strip_, {address(right), stride(right, depth), stride(right, columns)},
+                 run, wide, strip_, deep);
     }
     at_[depth] = top;
   }
 
+  /// Whether the right operand could be read where it lies, in whole strips.
+  bool right_is_rows() const {
+    return !prepacked_ && is_direct(right) && stride(right, columns) == 1;
+  }
+  /// Packing is repaid by about as many rows as a strip has columns.
+  bool has_few_rows() const { return loops_[rows].size <= round_up(simd_.strip, 6); }
+
   /// Points the job at the block of the right operand that starts at the current position. Short
-  /// rows of whole strips, one after another, are as good as a panel where they lie.
+  /// rows, one after another, are as good as a panel for any number of rows on the left.
   void find_right(product_block<T>& job) {
-    job.panel_step = simd_.strip, job.strip_step = simd_.strip * job.depth;
+    job.panel_step = strip_, job.strip_step = strip_ * job.depth;
     job.panel = prepacked_ ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
     if (prepacked_ || job.depth == 0) return;
-    if (job.columns <= blocking::widest && (job.columns & (simd_.strip - 1)) == 0 &&
-        is_direct(right) && stride(right, columns) == 1 && stride(right, depth) == job.columns &&
+    const i64 step = stride(right, depth);
+    if (right_is_rows() && (job.columns & (strip_ - 1)) == 0 &&
+        (has_few_rows() || (job.columns <= blocking::widest && step == job.columns)) &&
         loops_[depth].run(at_[depth], job.depth, strides(right)) == job.depth)
-      job.panel = address(right), job.panel_step = job.columns, job.strip_step = simd_.strip;
+      job.panel = address(right), job.panel_step = step, job.strip_step = strip_;
     else pack_right(scratch(words_[product_word::panel]), job.depth, job.columns);
   }
 
@@ -348,6 +364,10 @@ class blocked_product {
       for (i64 row = own[rows].first; row < own[rows].end; row += height)
         for (i64 column = own[columns].first, next = 0; column < own[columns].end; column = next) {
           next = lesser(round_up(column + 1, blocking::columns), own[columns].end);
+          // Of a block that is read in place, only a ragged end has to be packed.
+          if (next - column > blocking::widest && (next & (strip_ - 1)) != 0 && has_few_rows() &&
+              right_is_rows())
+            next -= next % blocking::widest;
           at_[columns] = column;
           sum_block(row, lesser(row + height, own[rows].end), next - column);
         }

@@ -24,7 +24,7 @@ template <std::same_as<float> T>
 class winograd_product : blocked_product<T> {
   using base = blocked_product<T>;
   using base::at_, base::columns, base::depth, base::left, base::loops_, base::result, base::right,
-      base::rows, base::scratch, base::simd_, base::words_;
+      base::rows, base::scratch, base::simd_, base::strip_, base::words_;
   using tiling = winograd_tiling;
 
   const winograd_kernels& transform_;
@@ -79,12 +79,12 @@ class winograd_product : blocked_product<T> {
                              .row_at = row_at,
                              .depth_at = depth_at,
                              .panel = weights(which, c),
-                             .panel_step = simd_.strip,
-                             .strip_step = simd_.strip * deep,
+                             .panel_step = strip_,
+                             .strip_step = strip_ * deep,
                              .sums = products() + which * tiling::plane(tiling::columns),
                              .pitch = tiling::columns,
                              .rows = tiles,
-                             .columns = round_up(wide, lesser(simd_.strip, 16)),
+                             .columns = round_up(wide, lesser(strip_, 16)),
                              .depth = deep,
                              .accumulate = c > 0,
                              .plain_depth = true};
@@ -169,8 +169,8 @@ class winograd_product : blocked_product<T> {
             spread_weights(products() + k * wide + n, plane,
                            first + (c + k) * by_channel + n * by_column);
         for (i64 which = 0; which < 16; ++which)
-          simd_.pack(weights(which, top) + (c - top) * simd_.strip,
-                     {products() + which * plane, wide, 1}, count, wide, simd_.strip,
+          simd_.pack(weights(which, top) + (c - top) * strip_,
+                     {products() + which * plane, wide, 1}, count, wide, strip_,
                      lesser(blocking::depth, channels_ - top));
       }
     }

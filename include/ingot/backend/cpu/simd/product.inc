@@ -18,109 +18,132 @@ template <class T>
     }
 }
 
-/// Up to `Rows` rows from row `m` on, in the columns from `n` to `end`.
-template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element,
-          bool Fetches = (INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element && Rows > 1)>
-[[gnu::noinline]] void microkernel(const product_block<T>& job, i64 m, i64 n, i64 end) {
-  constexpr i64 wide = Vectors * i64{simd<T>::size};
-  const i64 rows = lesser(job.rows - m, Rows), pitch = job.pitch;
-  i64 row_at[Rows];
-#pragma GCC unroll 6
-  for (int r = 0; r < Rows; ++r) row_at[r] = job.row_at[m + lesser(r, rows - 1)];
-
-#pragma GCC unroll 1
-  for (T* const first = job.sums + m * pitch; n < end; n += wide) {
-    // A long sum gives time to fetch its own outputs, and a piece of the next rows' inputs.
-    if (job.depth > 64)
-      for (i64 r = 0; r < rows; ++r)
+/// A long sum gives time to fetch its own outputs, and a piece of the next rows' inputs.
+template <class T, int Rows, i64 Columns>
+INGOT_DETAIL_LEAF void fetch_around(const product_block<T>& job, i64 m, i64 n, i64 rows) {
+  for (i64 r = m; r < m + rows; ++r)
 #pragma GCC unroll 8
-        for (i64 byte = 0; byte < wide * i64{sizeof(T)}; byte += 64) {
-          prefetch_at(job.epilogue ? job.epilogue->out + job.epilogue->out_at[m + r] + n
-                                   : first + r * pitch + n,
-                      byte);
-          if (m + Rows + r < job.rows && n < job.depth)
-            prefetch_at(job.left + job.row_at[m + Rows + r] + job.depth_at[n], byte);
-        }
+    for (i64 byte = 0; byte < Columns * i64{sizeof(T)}; byte += 64) {
+      prefetch_at(job.epilogue ? job.epilogue->out + job.epilogue->out_at[r] + n
+                               : job.sums + r * job.pitch + n,
+                  byte);
+      if (r + Rows < job.rows && n < job.depth)
+        prefetch_at(job.left + job.row_at[r + Rows] + job.depth_at[n], byte);
+    }
+}
+
+/// The tiles of `Rows` by `Vectors` that cover the rows `down` and the columns `across`.
+template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element,
+          bool Fetches = (INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element && Rows > 1 &&
+                          Vectors > 1)>
+[[gnu::noinline]] void microkernel(const product_block<T>& job, index_range down,
+                                   index_range across) {
+  constexpr i64 size = simd<T>::size, wide = Vectors * size;
+  if (across.first == across.end) return;
+#pragma GCC unroll 1
+  for (i64 m = down.first, n = across.first; m < down.end;
+       n + wide < across.end ? n += wide : (m += Rows, n = across.first)) {
+    const i64 rows = lesser(down.end - m, Rows), columns = across.end - n;
+    const i64* row_at = job.row_at + m;
+    i64 repeated[Rows];
+    if (rows < Rows) [[unlikely]] {
+#pragma GCC unroll 1
+      for (int r = 0; r < Rows; ++r) repeated[r] = row_at[lesser(r, rows - 1)];
+      row_at = repeated;
+    }
+    if (job.depth > 64) fetch_around<T, Rows, wide>(job, m, n, rows);
     const i64 within = wide < panel_width<T> ? n & (panel_width<T> - 1) : 0;
     register_tile<T, Rows, Vectors, Left, Fetches> tile;
     tile.sum(job, job.left + (Left == left_lanes::one_element ? 0 : n), row_at,
              job.panel + static_cast<i64>(static_cast<u64>(n) / panel_width<T>) * job.strip_step +
                  within,
-             end - n);
+             columns);
 
     // A tile at the edge goes through memory, which keeps its code out of every microkernel. So
     // does one of a rare shape that has an epilogue.
-    constexpr bool finishes = std::is_same_v<T, float> && Rows == 6 && INGOT_DETAIL_SET != 1;
-    const bool whole = rows == Rows && n + wide <= end && (finishes || !job.epilogue);
-    if (whole && job.accumulate) tile.add(first + n, pitch);
+    constexpr bool finishes = std::is_same_v<T, float> && Rows >= 6 && INGOT_DETAIL_SET != 1;
+    const bool whole = rows == Rows && tile.covers(columns) && (finishes || !job.epilogue);
+    T* const sums = job.sums + m * job.pitch + n;
+    const i64 last = lesser(columns - (wide - size), size);
+    if (whole && job.accumulate) tile.add(sums, job.pitch, last);
     if constexpr (finishes)
       if (whole && job.epilogue) {
-        tile.finish(*job.epilogue, m, n);
+        tile.finish(*job.epilogue, m, n, last);
         continue;
       }
     T edge[Rows * wide];
-    tile.store(whole ? first + n : edge, whole ? pitch : wide);
-    if (!whole) finish_edge(job, edge, wide, m, n, rows, lesser(end - n, wide));
+    tile.store(whole ? sums : edge, whole ? job.pitch : wide, whole ? last : size);
+    if (!whole) finish_edge(job, edge, wide, m, n, rows, lesser(columns, wide));
   }
 }
 
 template <class T>
 void multiply_lanewise(const product_block<T>& job) {
   const i64 whole = job.columns - job.columns % (2 * i64{simd<T>::size});
-  for (i64 m = 0; m < job.rows; m += 6) {
-    microkernel<T, 6, 2, left_lanes::elements>(job, m, 0, whole);
-    if (whole < job.columns)
-      microkernel<T, 6, 1, left_lanes::some_elements>(job, m, whole, job.columns);
-  }
+  const i64 strips = job.columns - job.columns % panel_width<T>;
+  microkernel<T, 6, panel_vectors, left_lanes::elements>(job, {0, job.rows}, {0, strips});
+  if constexpr (panel_vectors > 2)
+    microkernel<T, 6, 2, left_lanes::elements>(job, {0, job.rows}, {strips, whole});
+  microkernel<T, 6, 1, left_lanes::some_elements>(job, {0, job.rows}, {whole, job.columns});
 }
 
-/// The last one or two rows, from row `m` on.
+/// The last one or two rows, from row `m` on, up to column `end`.
 template <class T>
-void multiply_low(const product_block<T>& job, i64 m) {
+void multiply_low(const product_block<T>& job, i64 m, i64 end) {
   i64 n = 0;
   // A lone row takes four strips at once, which keeps both the adders and the memory busy.
   if constexpr (INGOT_DETAIL_SET != 1)
     if (job.rows - m == 1)
-      microkernel<T, 1, 4 * panel_vectors>(job, m, 0,
-                                           n = job.columns - job.columns % (4 * panel_width<T>));
-  microkernel<T, 2, panel_vectors>(job, m, n, job.columns);
+      microkernel<T, 1, 4 * panel_vectors>(job, {m, job.rows},
+                                           {0, n = end - end % (4 * panel_width<T>)});
+  microkernel<T, 2, panel_vectors>(job, {m, job.rows}, {n, end});
 }
 
-/// The rows before `end`.
-template <class T, bool Narrow>
-void multiply_tall(const product_block<T>& job, i64 end) {
-  constexpr int size = static_cast<int>(simd<T>::size);
-  // Few CPUs stop at SSE2, so it does without some of the shapes.
-  constexpr int narrow_vectors = INGOT_DETAIL_SET == 1 ? panel_vectors : panel_vectors / 2;
-  constexpr int narrowest = INGOT_DETAIL_SET == 3 ? 1 : narrow_vectors;
-  constexpr int some_rows = INGOT_DETAIL_SET == 1 ? 6 : 4;
-  const i64 rest = Narrow ? job.columns % panel_width<T> : 0;
-  const i64 wide_end = job.columns - (rest <= narrow_vectors * size ? rest : 0);
-  for (i64 m = 0; m < end; m += 6) {
-    // With AVX2 a step has no time to spare for a prefetch, unless there is much to fetch.
-    if (end - m <= 4) microkernel<T, some_rows, panel_vectors>(job, m, 0, wide_end);
-    else if (INGOT_DETAIL_SET == 2 && job.ahead_stride >= 7)
-      microkernel<T, 6, panel_vectors, left_lanes::one_element, (INGOT_DETAIL_SET >= 2)>(job, m, 0,
-                                                                                         wide_end);
-    else microkernel<T, 6, panel_vectors>(job, m, 0, wide_end);
-    if constexpr (Narrow) {
-      if (wide_end == job.columns) continue;
-      if (rest <= narrowest * size) microkernel<T, 6, narrowest>(job, m, wide_end, job.columns);
-      else microkernel<T, 6, narrow_vectors>(job, m, wide_end, job.columns);
-    }
-  }
+/// Columns that fit `Vectors` vectors, with the narrowest microkernel that holds them. Six sums
+/// would leave the adders waiting, so one vector has eight rows.
+template <class T, int Vectors = panel_vectors - 1>
+INGOT_DETAIL_FRAME void multiply_narrow(const product_block<T>& job, index_range down,
+                                        index_range across) {
+  if constexpr (Vectors > 1)
+    if (across.end - across.first <= (Vectors - 1) * i64{simd<T>::size})
+      return multiply_narrow<T, Vectors - 1>(job, down, across);
+  microkernel<T, Vectors == 1 ? 8 : 6, Vectors>(job, down, across);
 }
 
-/// One block of the left operand times one packed panel.
+/// Whole strips of the rows before `end`.
+template <class T>
+void multiply_tall(const product_block<T>& job, i64 end, index_range across) {
+  const i64 tall = INGOT_DETAIL_SET != 1 && end % 6 <= 4 ? end - end % 6 : end;
+  // With AVX2 a step has no time to spare for a prefetch, unless there is much to fetch.
+  if (INGOT_DETAIL_SET == 2 && job.ahead_stride >= 7)
+    microkernel<T, 6, panel_vectors, left_lanes::one_element, (INGOT_DETAIL_SET >= 2)>(
+        job, {0, tall}, across);
+  else microkernel<T, 6, panel_vectors>(job, {0, tall}, across);
+  if constexpr (INGOT_DETAIL_SET != 1)
+    if (tall < end) microkernel<T, 4, panel_vectors>(job, {tall, end}, across);
+}
+
+/// The fewest columns that a product's microkernels read. Few CPUs stop at SSE2, so it does without
+/// some of the shapes.
+template <class T, bool Lanewise, tile_shapes Shapes>
+inline constexpr i64 narrowest_tile =
+    Shapes.narrow && !Lanewise && INGOT_DETAIL_SET != 1 ? i64{simd<T>::size} : panel_width<T>;
+
+/// One block of the left operand times one panel.
 template <class T, bool Lanewise, tile_shapes Shapes>
 void multiply_panel(const product_block<T>& job) {
   if constexpr (Lanewise) {
     multiply_lanewise(job);
   } else {
+    constexpr i64 narrowest = narrowest_tile<T, Lanewise, Shapes>;
+    const i64 rest = job.columns % panel_width<T>;
+    const i64 wide = job.columns - (rest <= panel_width<T> - narrowest ? rest : 0);
     const i64 end = job.rows - (Shapes.low && job.rows % 6 <= 2 ? job.rows % 6 : 0);
-    if constexpr (Shapes.tall) multiply_tall<T, Shapes.narrow>(job, end);
+    if constexpr (Shapes.tall) multiply_tall(job, end, {0, wide});
     if constexpr (Shapes.low)
-      if (end < job.rows) multiply_low(job, end);
+      if (end < job.rows) multiply_low(job, end, wide);
+    if constexpr (narrowest < panel_width<T>)
+      if (wide < job.columns) multiply_narrow(job, {0, job.rows}, {wide, job.columns});
   }
 }
 
@@ -134,7 +157,9 @@ void pack_panel(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 
       for (i64 n = 0; n < columns; n += strip) {
         const T* from = in.first + r * in.row_stride + n;
         T* to = out + n * height + r * strip;
-        prefetch_at(from, 4 * in.row_stride * i64{sizeof(T)});
+#pragma GCC unroll 4
+        for (i64 byte = 0; byte < panel_width<T> * i64{sizeof(T)}; byte += 64)
+          prefetch_at(from, 4 * in.row_stride * i64{sizeof(T)} + byte);
         if (n + strip <= columns)
 #pragma GCC unroll 1
           for (i64 j = 0; j < strip; j += size)

@@ -59,7 +59,7 @@ struct register_tile {
 #pragma GCC unroll 16
     for (int v = 0; v < Vectors; ++v)
       b[v] = simd<T>::load_unaligned(right + v / panel_vectors * strip + v % panel_vectors * size);
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       simd<T> a;
       if constexpr (Left == left_lanes::one_element) a = simd<T>(row[r][k]);
@@ -78,7 +78,7 @@ struct register_tile {
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) total[i / Vectors][i % Vectors] = simd<T>(T{0});
     const T* row[Rows];
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) row[r] = unrelated(left + row_at[r]);
     std::uintptr_t ahead = job.ahead;
     const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
@@ -108,34 +108,50 @@ struct register_tile {
     if constexpr (Fetches) job.ahead = ahead;
   }
 
-  INGOT_DETAIL_LEAF void add(const T* in, i64 pitch) {
-#pragma GCC unroll 6
-    for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
-#pragma GCC unroll 16
-      for (int v = 0; v < Vectors; ++v) total[r][v] += simd<T>::load_unaligned(in + v * size);
+  /// AVX-512 has masks for the last vector, of which only the first `last` lanes then exist.
+  static constexpr bool masks = INGOT_DETAIL_SET == 3 && Rows >= 6;
+  INGOT_DETAIL_LEAF static bool covers(i64 columns) {
+    return columns >= (masks ? (Vectors - 1) * size + 1 : Vectors * size);
+  }
+  INGOT_DETAIL_LEAF static i64 lanes_of(int v, i64 last) {
+    return masks && v == Vectors - 1 ? last : size;
+  }
+  INGOT_DETAIL_LEAF void put(T* row, int r, int v, i64 last) const {
+    if (masks && v == Vectors - 1)
+      store_first(row + v * size, as<float>(total[r][v]), static_cast<int>(last) * parts<T>);
+    else total[r][v].store_unaligned(row + v * size);
   }
 
-  INGOT_DETAIL_LEAF void finish(const block_epilogue<T>& e, i64 m, i64 n) {
+  INGOT_DETAIL_LEAF void add(const T* in, i64 pitch, i64 last) {
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
+#pragma GCC unroll 16
+      for (int v = 0; v < Vectors; ++v)
+        total[r][v] += masks && v == Vectors - 1 ? load_up_to(in + v * size, last)
+                                                 : simd<T>::load_unaligned(in + v * size);
+  }
+
+  INGOT_DETAIL_LEAF void finish(const block_epilogue<T>& e, i64 m, i64 n, i64 last) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
-      const vector_epilogue<T> applied(e, n + v * size, size);
-#pragma GCC unroll 6
+      const vector_epilogue<T> applied(e, n + v * size, lanes_of(v, last));
+#pragma GCC unroll 8
       for (int r = 0; r < Rows; ++r) total[r][v] = applied(total[r][v]);
     }
     T* const out = unrelated(e.out + n);
     const i64* const out_at = e.out_at + m;
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       T* const to = out + out_at[r];
 #pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(to + v * size);
+      for (int v = 0; v < Vectors; ++v) put(to, r, v, last);
     }
   }
 
-  INGOT_DETAIL_LEAF void store(T* out, i64 pitch) {
-#pragma GCC unroll 6
+  INGOT_DETAIL_LEAF void store(T* out, i64 pitch, i64 last) {
+#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r, out = unrelated(out + (r < Rows ? pitch : 0)))
 #pragma GCC unroll 16
-      for (int v = 0; v < Vectors; ++v) total[r][v].store_unaligned(out + v * size);
+      for (int v = 0; v < Vectors; ++v) put(out, r, v, last);
   }
 };
