@@ -48,8 +48,8 @@ template <class T>
 struct product_kernels {
   void (*multiply)(const product_block<T>&);
   void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height);
-  i64 strip;      ///< The columns that the widest microkernel reads.
-  i64 narrowest;  ///< And the narrowest. There is one for each power of two between them.
+  i64 strip;      ///< The columns of the widest strip that a microkernel reads.
+  i64 narrowest;  ///< And of the narrowest. Each power of two between them is read too.
 
   /// The columns in each strip of a panel. Unused ones would cost packing and crowd L1.
   i64 strip_for(i64 columns) const {
@@ -167,7 +167,7 @@ class blocked_product {
   bool right_is_rows() const {
     return !prepacked_ && is_direct(right) && stride(right, columns) == 1;
   }
-  /// Packing is repaid by about as many rows as a strip has columns.
+  /// Packing is repaid by about as many rows as the widest strip has columns.
   bool has_few_rows() const { return loops_[rows].size <= round_up(simd_.strip, 6); }
 
   /// Points the job at the block of the right operand that starts at the current position. Short
@@ -216,7 +216,7 @@ class blocked_product {
     for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }
 
-  /// The next panel follows this one in memory. Each group of six rows fetches its share of it.
+  /// The next panel follows this one in memory. Each tile of six rows fetches its share of it.
   void fetch_next_panel(product_block<T>& job, i64 height) const {
     job.ahead = std::bit_cast<std::uintptr_t>(job.panel), job.ahead_stride = 0;
     if (!streams_weights()) return;

@@ -59,8 +59,8 @@ template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_elem
                  within,
              columns);
 
-    // A tile at the edge goes through memory, which keeps its code out of every microkernel. So
-    // does one of a rare shape that has an epilogue.
+    // An edge that no mask covers goes through memory, which keeps its code out of every
+    // microkernel. So does a tile of a rare shape that has an epilogue.
     constexpr bool finishes = std::is_same_v<T, float> && Rows >= 6 && INGOT_DETAIL_SET != 1;
     const bool whole = rows == Rows && tile.covers(columns) && (finishes || !job.epilogue);
     T* const sums = job.sums + m * job.pitch + n;
