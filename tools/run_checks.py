@@ -19,7 +19,13 @@ SUBSET = [
     "nn/optim",
 ]
 SUBSETS = {
-    "clang": [*SUBSET, "portability/", "project/debug_size", "packaging/strict"],
+    "clang": [
+        *SUBSET,
+        "portability/",
+        "project/debug_size",
+        "project/registers",
+        "packaging/strict",
+    ],
     "gcc-sanitized": BASICS,
     "clang-sanitized": SUBSET,
 }

@@ -2,6 +2,7 @@
 test('project/layering', python, args: [files('layering.py'), include_root])
 test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
 test('project/debug_size', python, args: [files('debug_size.py'), compile], timeout: 600)
+test('project/registers', python, args: [files('registers.py'), compile], timeout: 600)
 test(
   'project/error_docs',
   python,

@@ -20,7 +20,7 @@ template <class T>
 
 /// A long sum gives time to fetch its own outputs, and a piece of the next rows' inputs.
 template <class T, int Rows, i64 Columns>
-INGOT_DETAIL_LEAF void fetch_around(const product_block<T>& job, i64 m, i64 n, i64 rows) {
+INGOT_DETAIL_INLINE void fetch_around(const product_block<T>& job, i64 m, i64 n, i64 rows) {
   for (i64 r = m; r < m + rows; ++r)
 #pragma GCC unroll 8
     for (i64 byte = 0; byte < Columns * i64{sizeof(T)}; byte += 64) {

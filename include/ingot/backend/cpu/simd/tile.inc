@@ -42,7 +42,8 @@ INGOT_DETAIL_LEAF X unrelated(X x) {
 /// What a vector of the left operand holds.
 enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
-/// `Rows` by `Vectors` sums in registers. They may span several strips of the panel.
+/// `Rows` by `Vectors` sums in registers. They may span several strips of the panel. One member
+/// that is not inlined would keep them in memory, at a third of the speed.
 template <class T, int Rows, int Vectors, left_lanes Left, bool Fetches>
 struct register_tile {
   static constexpr i64 size = simd<T>::size;
@@ -116,13 +117,13 @@ struct register_tile {
   INGOT_DETAIL_LEAF static i64 lanes_of(int v, i64 last) {
     return masks && v == Vectors - 1 ? last : size;
   }
-  INGOT_DETAIL_LEAF void put(T* row, int r, int v, i64 last) const {
+  INGOT_DETAIL_INLINE void put(T* row, int r, int v, i64 last) const {
     if (masks && v == Vectors - 1)
       store_first(row + v * size, as<float>(total[r][v]), static_cast<int>(last) * parts<T>);
     else total[r][v].store_unaligned(row + v * size);
   }
 
-  INGOT_DETAIL_LEAF void add(const T* in, i64 pitch, i64 last) {
+  INGOT_DETAIL_INLINE void add(const T* in, i64 pitch, i64 last) {
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
 #pragma GCC unroll 16
@@ -131,7 +132,7 @@ struct register_tile {
                                                  : simd<T>::load_unaligned(in + v * size);
   }
 
-  INGOT_DETAIL_LEAF void finish(const block_epilogue<T>& e, i64 m, i64 n, i64 last) {
+  INGOT_DETAIL_INLINE void finish(const block_epilogue<T>& e, i64 m, i64 n, i64 last) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
       const vector_epilogue<T> applied(e, n + v * size, lanes_of(v, last));
@@ -148,7 +149,7 @@ struct register_tile {
     }
   }
 
-  INGOT_DETAIL_LEAF void store(T* out, i64 pitch, i64 last) {
+  INGOT_DETAIL_INLINE void store(T* out, i64 pitch, i64 last) {
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r, out = unrelated(out + (r < Rows ? pitch : 0)))
 #pragma GCC unroll 16
