@@ -59,13 +59,26 @@ template <dtype T>
   for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, in[i]);
 }
 
+/// Hides where a value comes from, or compilers would keep each address that it leads to on the
+/// stack.
+template <class X>
+INGOT_DETAIL_LEAF X unrelated(X x) {
+  __asm__("" : "+r"(x));
+  return x;
+}
+
 /// Builds the vector in registers: loading it from separate stores would stall.
 template <dtype T, int... I>
 INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride,
                              std::integer_sequence<int, I...>) {
+  // Sixteen addresses do not fit the registers, so with AVX-512 each four lanes share a start.
+  constexpr int group = INGOT_DETAIL_SET == 3 ? 4 : sizeof...(I), groups = sizeof...(I) / group;
+  const char* start[groups] = {base + position * size_of(T)};
+#pragma GCC unroll 4
+  for (int g = 1; g < groups; ++g) start[g] = unrelated(start[g - 1] + group * stride * size_of(T));
   vec result;
   result.data =
-      (vec::register_type)plain_vector<lane_t<T>>{read<T>(base, position + I * stride)...};
+      (vec::register_type)plain_vector<lane_t<T>>{read<T>(start[I / group], I % group * stride)...};
   return result;
 }
 

@@ -32,13 +32,6 @@ struct vector_epilogue {
   }
 };
 
-/// Hides where a value comes from, or g++ would keep each address that it leads to on the stack.
-template <class X>
-INGOT_DETAIL_LEAF X unrelated(X x) {
-  __asm__("" : "+r"(x));
-  return x;
-}
-
 /// What a vector of the left operand holds.
 enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
