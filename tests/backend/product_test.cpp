@@ -19,12 +19,12 @@ void for_each_size(const auto& check) {
     run(m, 5, 19);
   for (const int n : vector_edges) run(7, 9, n);
   for (const int n : {0, 48, 255, 256, 321, 513}) run(7, 9, n);
-  // Each width of microkernel and of panel, with rows so few that no panel is packed, and more.
+  // Each width of microkernel and of panel, with rows too few to repay packing, and more.
   for (const int n : {4, 8, 16, 24, 32, 40, 48, 56, 128, 150, 300})
     run(2, 5, n), run(17, 258, n), run(70, 3, n);
   for (const int k : {0, 1, 2, 3, 8, 16, 17, 255, 256, 257, 513}) run(7, k, 67);
   run(1, 1, 1), run(1, 300, 300), run(300, 300, 1), run(50, 258, 259), run(300, 20, 70);
-  run(1059, 257, 5), run(1059, 2, 258);
+  run(70, 258, 259), run(1059, 257, 5), run(1059, 2, 258);
 }
 
 constexpr function dense = [](const auto& x, const auto& weight, const auto& bias) {
