@@ -1,9 +1,8 @@
 """A debug build must not hold the compiler's passes, of megabytes each: debug_size.py COMMAND..."""
 
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
+
+from symbols import symbols_of
 
 SOURCE = """
 #include <ingot/eigen.hpp>
@@ -19,10 +18,6 @@ std::string use(tensor<float, 100>& x) {
 }
 """
 
-with tempfile.TemporaryDirectory() as folder:
-    source, built = Path(folder, "use.cpp"), Path(folder, "use.o")
-    source.write_text(SOURCE)
-    subprocess.check_call([*sys.argv[1:], "-O0", "-g", "-c", source, "-o", built])
-    symbols = subprocess.check_output(["nm", "-C", "-S", "--size-sort", built], text=True)
-_, size, _, name = symbols.splitlines()[-1].split(maxsplit=3)
-assert int(size, 16) < 200_000, f"{name} takes {int(size, 16)} bytes"
+sizes = symbols_of(SOURCE, [*sys.argv[1:], "-O0", "-g"])
+largest = max(sizes, key=sizes.get)
+assert sizes[largest] < 200_000, f"{largest} takes {sizes[largest]} bytes"

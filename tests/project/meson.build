@@ -1,8 +1,8 @@
 # Declares the tests of the library's structure.
 test('project/layering', python, args: [files('layering.py'), include_root])
 test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
-test('project/debug_size', python, args: [files('debug_size.py'), compile], timeout: 600)
-test('project/registers', python, args: [files('registers.py'), compile], timeout: 600)
+test('project/debug_size', python, args: ['-B', files('debug_size.py'), compile], timeout: 600)
+test('project/registers', python, args: ['-B', files('registers.py'), compile], timeout: 600)
 test(
   'project/error_docs',
   python,

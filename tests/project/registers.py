@@ -3,10 +3,9 @@
 registers.py COMMAND...
 """
 
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
+
+from symbols import symbols_of
 
 SOURCE = """
 #include <ingot/ingot.hpp>
@@ -18,11 +17,7 @@ void layer(tensor<float, n, n>& y, const tensor<float, n, n>& x, const tensor<fl
 }
 """
 
-with tempfile.TemporaryDirectory() as folder:
-    source, built = Path(folder, "layer.cpp"), Path(folder, "layer.o")
-    source.write_text(SOURCE)
-    subprocess.check_call([*sys.argv[1:], "-O2", "-c", source, "-o", built])
-    symbols = subprocess.check_output(["nm", "-C", built], text=True).splitlines()
+symbols = symbols_of(SOURCE, [*sys.argv[1:], "-O2"])
 assert any("microkernel<" in name for name in symbols), "the statement has no microkernel"
 outlined = [name for name in symbols if "register_tile<" in name]
 assert not outlined, "\n".join(outlined)
