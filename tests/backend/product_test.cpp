@@ -20,7 +20,7 @@ void for_each_size(const auto& check) {
   for (const int n : vector_edges) run(7, 9, n);
   for (const int n : {0, 48, 255, 256, 321, 513}) run(7, 9, n);
   // Each width of microkernel and of panel, with rows too few to repay packing, and more.
-  for (const int n : {4, 8, 16, 24, 32, 40, 48, 56, 128, 150, 300})
+  for (const int n : {4, 8, 16, 24, 32, 40, 48, 56, 120, 128, 150, 300})
     run(2, 5, n), run(17, 258, n), run(70, 3, n);
   for (const int k : {0, 1, 2, 3, 8, 16, 17, 255, 256, 257, 513}) run(7, k, 67);
   run(1, 1, 1), run(1, 300, 300), run(300, 300, 1), run(50, 258, 259), run(300, 20, 70);
@@ -182,9 +182,10 @@ TEST_CASE("operands may be strided, reversed or padded") {
   }
 }
 
-TEST_CASE("a few rows multiply a matrix whose own rows are far apart, reversed or repeated") {
+TEST_CASE_TEMPLATE("rows multiply a matrix whose own rows are far apart, reversed or repeated", A,
+                   tensor<float, 8, 35>, tensor<float, 73, 35>) {
   constexpr function f = [](const auto& a, const auto& b) { return std::tuple{matmul(a, b)}; };
-  const auto a = sample<tensor<float, 8, 35>>();
+  const auto a = sample<A>();
   const auto memory = sample<tensor<float, 35, 200>>();
   for (const int down : {200, -200, 0}) {
     INFO("stride ", down);
@@ -214,6 +215,8 @@ TEST_CASE("dense layers of fixed size are exact") {
   // Each of these lacks some of the microkernels.
   check_fixed_dense<float, 2, 90, 70>();
   check_fixed_dense<float, 9, 40, 64>();
+  check_fixed_dense<float, 9, 40, 81>();
+  check_fixed_dense<float, 9, 40, 97>();
 }
 
 TEST_CASE_TEMPLATE("tiny products are exact as statements, however their rows group", Sizes,

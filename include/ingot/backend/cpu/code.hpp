@@ -139,6 +139,10 @@ struct blocking {
   static constexpr i64 widest = 64;
   /// What can be trusted to stay in L2.
   static constexpr i64 resident_bytes = 320 << 10;
+  /// The L2 of a CPU that has AVX-512.
+  static constexpr i64 large_l2_bytes = 1 << 20;
+  /// Packing is repaid by about as many rows as the widest strip has columns.
+  static constexpr i64 few_rows(i64 strip) { return round_up(strip, 6); }
   /// Between the rows of a scratch tile: not a power of two, so that they spread over the cache.
   static constexpr i64 pitch = 256 + 16;
 };
@@ -157,7 +161,10 @@ enum class product_method : std::uint8_t { plain, lanewise, winograd };
 struct tile_shapes {
   bool low = true;     ///< Of one or two rows. A tall one can stand in for them.
   bool tall = true;    ///< Of up to six rows.
-  bool narrow = true;  ///< For the columns after the last whole strip.
+  bool packs = false;  ///< For the first rows, which fill the panel as they go.
+  /// The most columns after the last whole strip, which get narrow ones. Without any, whole strips
+  /// stand in.
+  i64 leftover = blocking::widest;
 };
 
 /// The words of a matrix product start with these. Then come the extents of its loops (those of the

@@ -23,6 +23,15 @@ struct block_epilogue {
   T low, high;
 };
 
+/// Unless `first` is null, a panel whose whole strips are still empty. A block's first six rows
+/// read them from the matrix at `first`, whose rows are `step` apart, and copy them as they go.
+template <class T>
+struct unpacked_strips {
+  const T* first;
+  i64 step;
+  T* panel;
+};
+
 /// sums = left * panel, or sums += left * panel. The left operand's element (r, k) is at
 /// `row_at[r] + depth_at[k]`, which lets a convolution read its windows where they lie.
 /// In a lanewise product it has another element for each column, and those follow that one.
@@ -41,6 +50,8 @@ struct product_block {
   /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
   mutable std::uintptr_t ahead = 0;
   i64 ahead_stride = 0;
+  bool fits_large_l2 = false;  ///< Whether all of the left operand and of the result do.
+  unpacked_strips<T> unpacked{};
 };
 
 /// What an instruction set contributes.
@@ -48,8 +59,9 @@ template <class T>
 struct product_kernels {
   void (*multiply)(const product_block<T>&);
   void (*pack)(T* out, matrix_ref<T> in, i64 rows, i64 columns, i64 strip, i64 height);
-  i64 strip;      ///< The columns of the widest strip that a microkernel reads.
-  i64 narrowest;  ///< And of the narrowest. Each power of two between them is read too.
+  i64 strip;              ///< The columns of the widest strip that a microkernel reads.
+  i64 narrowest;          ///< And of the narrowest. Each power of two between them is read too.
+  bool packs_in_passing;  ///< Whether `multiply` takes `unpacked_strips`.
 
   /// The columns in each strip of a panel. Unused ones would cost packing and crowd L1.
   i64 strip_for(i64 columns) const {
@@ -167,21 +179,30 @@ class blocked_product {
   bool right_is_rows() const {
     return !prepacked_ && is_direct(right) && stride(right, columns) == 1;
   }
-  /// Packing is repaid by about as many rows as the widest strip has columns.
-  bool has_few_rows() const { return loops_[rows].size <= round_up(simd_.strip, 6); }
+  bool has_few_rows() const { return loops_[rows].size <= blocking::few_rows(simd_.strip); }
 
   /// Points the job at the block of the right operand that starts at the current position. Short
-  /// rows, one after another, are as good as a panel for any number of rows on the left.
-  void find_right(product_block<T>& job) {
-    job.panel_step = strip_, job.strip_step = strip_ * job.depth;
+  /// rows, one after another, are as good as a panel for any `height` on the left.
+  void find_right(product_block<T>& job, i64 height) {
+    job.panel_step = strip_, job.strip_step = strip_ * job.depth, job.unpacked = {};
     job.panel = prepacked_ ? packed_panel(job.depth) : scratch(words_[product_word::panel]);
     if (prepacked_ || job.depth == 0) return;
     const i64 step = stride(right, depth);
-    if (right_is_rows() && (job.columns & (strip_ - 1)) == 0 &&
-        (has_few_rows() || (job.columns <= blocking::widest && step == job.columns)) &&
-        loops_[depth].run(at_[depth], job.depth, strides(right)) == job.depth)
+    T* const panel = scratch(words_[product_word::panel]);
+    const i64 ragged = job.columns & (strip_ - 1), whole = job.columns - ragged;
+    const bool matrix =
+        right_is_rows() && loops_[depth].run(at_[depth], job.depth, strides(right)) == job.depth;
+    if (matrix && !ragged &&
+        (has_few_rows() || (job.columns <= blocking::widest && step == job.columns))) {
       job.panel = address(right), job.panel_step = step, job.strip_step = strip_;
-    else pack_right(scratch(words_[product_word::panel]), job.depth, job.columns);
+    } else if (matrix && simd_.packs_in_passing && job.columns >= simd_.strip && height >= 6) {
+      job.unpacked = {address(right), step, panel};
+      if (ragged)
+        simd_.pack(panel + whole * job.depth, {job.unpacked.first + whole, step, 1}, job.depth,
+                   ragged, strip_, job.depth);
+    } else {
+      pack_right(panel, job.depth, job.columns);
+    }
   }
 
   /// Rows that lie side by side, far from their next element, would thrash the cache.
@@ -276,6 +297,7 @@ class blocked_product {
       } else if constexpr (std::is_same_v<T, float>) {
         multiply_and_finish(job);
       }
+      job.unpacked = {};
     }
   }
 
@@ -302,6 +324,9 @@ class blocked_product {
   void sum_block(i64 first_row, i64 end_row, i64 wide) {
     product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, 0, 0,
                          nullptr,    0,       0,         wide,    0, false};
+    job.fits_large_l2 =
+        loops_[batch].size * loops_[rows].size <=
+        blocking::large_l2_bytes / i64{sizeof(T)} / (loops_[depth].size + loops_[columns].size);
     // An empty sum takes one pass too, to write its zeros.
     const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
     for (i64 done = 0; done < passes; ++done, job.accumulate = true) {
@@ -310,7 +335,7 @@ class blocked_product {
         carry(first_row, end_row, wide, done == blocking::run_length, last);
       at_[depth] = done * blocking::depth;
       job.depth = lesser(blocking::depth, loops_[depth].size - at_[depth]);
-      find_right(job);
+      find_right(job, end_row - first_row);
       fetch_next_panel(job, end_row - first_row);
       multiply_rows(job, first_row, end_row, last);
     }

@@ -93,10 +93,16 @@ class product_translation {
 
   constexpr void choose_shapes() {
     if (out_.method != product_method::plain) return;
-    if (const i64 rows = extent_of(loops_.first_row, loops_.first_depth - 1); is_static(rows))
+    const i64 rows = extent_of(loops_.first_row, loops_.first_depth - 1);
+    const i64 columns = k_.loops[loops_.columns()].extent;
+    if (is_static(rows))
       out_.shapes.low = rows % 6 == 1 || rows % 6 == 2, out_.shapes.tall = rows > 2;
-    if (const i64 columns = k_.loops[loops_.columns()].extent; is_static(columns))
-      out_.shapes.narrow = out_.shapes.tall && columns % blocking::widest != 0;
+    if (is_static(columns))
+      out_.shapes.leftover = out_.shapes.tall ? round_up(columns % blocking::widest, 16) : 0;
+    out_.shapes.packs = !loops_.prepacks && k_.is_plain_load(loops_.right) &&
+                        k_.streams[k_.facts[loops_.right].stream].stride[loops_.columns()] == 1 &&
+                        k_.g.sizes.range(rows).high > blocking::few_rows(blocking::widest) &&
+                        k_.g.sizes.range(columns).high > blocking::widest;
   }
 
   constexpr void place_tiles(bool direct_result) {

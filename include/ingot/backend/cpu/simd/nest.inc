@@ -337,7 +337,8 @@ struct entries {
 
   template <class T, bool Lanewise, tile_shapes Shapes>
   static constexpr product_kernels<T> product{&multiply_panel<T, Lanewise, Shapes>, &pack_panel<T>,
-                                              panel_width<T>, narrowest_tile<T, Lanewise, Shapes>};
+                                              panel_width<T>, narrowest_tile<T, Lanewise, Shapes>,
+                                              packs_in_passing<Shapes>};
   template <class T>
   static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};
 };

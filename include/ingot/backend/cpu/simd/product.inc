@@ -34,8 +34,8 @@ INGOT_DETAIL_INLINE void fetch_around(const product_block<T>& job, i64 m, i64 n,
 
 /// The tiles of `Rows` by `Vectors` that cover the rows `down` and the columns `across`.
 template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_element,
-          bool Fetches = (INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element && Rows > 1 &&
-                          Vectors > 1)>
+          side_job Side = fetch_if(INGOT_DETAIL_SET == 3 && Left == left_lanes::one_element &&
+                                   Rows > 1 && Vectors > 1)>
 [[gnu::noinline]] void microkernel(const product_block<T>& job, index_range down,
                                    index_range across) {
   constexpr i64 size = simd<T>::size, wide = Vectors * size;
@@ -51,13 +51,10 @@ template <class T, int Rows, int Vectors, left_lanes Left = left_lanes::one_elem
       for (int r = 0; r < Rows; ++r) repeated[r] = row_at[lesser(r, rows - 1)];
       row_at = repeated;
     }
-    if (job.depth > 64) fetch_around<T, Rows, wide>(job, m, n, rows);
-    const i64 within = wide < panel_width<T> ? n & (panel_width<T> - 1) : 0;
-    register_tile<T, Rows, Vectors, Left, Fetches> tile;
-    tile.sum(job, job.left + (Left == left_lanes::one_element ? 0 : n), row_at,
-             job.panel + static_cast<i64>(static_cast<u64>(n) / panel_width<T>) * job.strip_step +
-                 within,
-             columns);
+    if (job.depth > 64 && !(INGOT_DETAIL_SET == 3 && job.fits_large_l2))
+      fetch_around<T, Rows, wide>(job, m, n, rows);
+    register_tile<T, Rows, Vectors, Left, Side> tile;
+    tile.sum(job, row_at, n, columns);
 
     // An edge that no mask covers goes through memory, which keeps its code out of every
     // microkernel. So does a tile of a rare shape that has an epilogue.
@@ -101,7 +98,7 @@ void multiply_low(const product_block<T>& job, i64 m, i64 end) {
 
 /// Columns that fit `Vectors` vectors, with the narrowest microkernel that holds them. Six sums
 /// would leave the adders waiting, so one vector has eight rows.
-template <class T, int Vectors = panel_vectors - 1>
+template <class T, int Vectors>
 INGOT_DETAIL_FRAME void multiply_narrow(const product_block<T>& job, index_range down,
                                         index_range across) {
   if constexpr (Vectors > 1)
@@ -110,15 +107,15 @@ INGOT_DETAIL_FRAME void multiply_narrow(const product_block<T>& job, index_range
   microkernel<T, Vectors == 1 ? 8 : 6, Vectors>(job, down, across);
 }
 
-/// Whole strips of the rows before `end`.
+/// Whole strips of the rows from `first`, a multiple of six, to `end`.
 template <class T>
-void multiply_tall(const product_block<T>& job, i64 end, index_range across) {
+void multiply_tall(const product_block<T>& job, i64 first, i64 end, index_range across) {
   const i64 tall = INGOT_DETAIL_SET != 1 && end % 6 <= 4 ? end - end % 6 : end;
   // With AVX2 a step has no time to spare for a prefetch, unless there is much to fetch.
   if (INGOT_DETAIL_SET == 2 && job.ahead_stride >= 7)
-    microkernel<T, 6, panel_vectors, left_lanes::one_element, (INGOT_DETAIL_SET >= 2)>(
-        job, {0, tall}, across);
-  else microkernel<T, 6, panel_vectors>(job, {0, tall}, across);
+    microkernel<T, 6, panel_vectors, left_lanes::one_element, fetch_if(INGOT_DETAIL_SET >= 2)>(
+        job, {first, tall}, across);
+  else microkernel<T, 6, panel_vectors>(job, {first, tall}, across);
   if constexpr (INGOT_DETAIL_SET != 1)
     if (tall < end) microkernel<T, 4, panel_vectors>(job, {tall, end}, across);
 }
@@ -127,7 +124,11 @@ void multiply_tall(const product_block<T>& job, i64 end, index_range across) {
 /// some of the shapes.
 template <class T, bool Lanewise, tile_shapes Shapes>
 inline constexpr i64 narrowest_tile =
-    Shapes.narrow && !Lanewise && INGOT_DETAIL_SET != 1 ? i64{simd<T>::size} : panel_width<T>;
+    Shapes.leftover > 0 && !Lanewise && INGOT_DETAIL_SET != 1 ? i64{simd<T>::size} : panel_width<T>;
+
+/// It saves about 2% of the time, which the narrower sets go without, to spare the compiler.
+template <tile_shapes Shapes>
+inline constexpr bool packs_in_passing = Shapes.packs && INGOT_DETAIL_SET == 3;
 
 /// One block of the left operand times one panel.
 template <class T, bool Lanewise, tile_shapes Shapes>
@@ -139,11 +140,22 @@ void multiply_panel(const product_block<T>& job) {
     const i64 rest = job.columns % panel_width<T>;
     const i64 wide = job.columns - (rest <= panel_width<T> - narrowest ? rest : 0);
     const i64 end = job.rows - (Shapes.low && job.rows % 6 <= 2 ? job.rows % 6 : 0);
-    if constexpr (Shapes.tall) multiply_tall(job, end, {0, wide});
+    i64 first = 0;
+    if constexpr (packs_in_passing<Shapes>)
+      if (job.unpacked.first) {
+        const i64 whole = job.columns - rest;
+        first = 6;
+        microkernel<T, 6, panel_vectors, left_lanes::one_element, side_job::pack>(job, {0, first},
+                                                                                  {0, whole});
+        multiply_tall(job, 0, first, {whole, wide});
+      }
+    if constexpr (Shapes.tall) multiply_tall(job, first, end, {0, wide});
     if constexpr (Shapes.low)
       if (end < job.rows) multiply_low(job, end, wide);
+    constexpr int most_vectors = lesser(Shapes.leftover / narrowest, panel_vectors - 1);
     if constexpr (narrowest < panel_width<T>)
-      if (wide < job.columns) multiply_narrow(job, {0, job.rows}, {wide, job.columns});
+      if (wide < job.columns)
+        multiply_narrow<T, most_vectors>(job, {0, job.rows}, {wide, job.columns});
   }
 }
 

@@ -35,11 +35,16 @@ struct vector_epilogue {
 /// What a vector of the left operand holds.
 enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
+/// What a tile does beside its sums: nothing, prefetching from `ahead`, or filling the panel.
+enum class side_job : std::uint8_t { none, fetch, pack };
+constexpr side_job fetch_if(bool wanted) { return wanted ? side_job::fetch : side_job::none; }
+
 /// `Rows` by `Vectors` sums in registers. They may span several strips of the panel. One member
 /// that is not inlined would keep them in memory, at a third of the speed.
-template <class T, int Rows, int Vectors, left_lanes Left, bool Fetches>
+template <class T, int Rows, int Vectors, left_lanes Left, side_job Side>
 struct register_tile {
   static constexpr i64 size = simd<T>::size;
+  static constexpr bool fetches = Side == side_job::fetch, packs = Side == side_job::pack;
   simd<T> total[Rows][Vectors];
 
   INGOT_DETAIL_LEAF static void fetch(std::uintptr_t address) {
@@ -67,8 +72,22 @@ struct register_tile {
     }
   }
 
-  INGOT_DETAIL_FRAME void sum(const product_block<T>& job, const T* left, const i64* row_at,
-                              const T* right, i64 columns) {
+  /// Copies a row of a strip, and prefetches a later one.
+  INGOT_DETAIL_FRAME static void pack(T* to, const T* from, i64 down) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      simd<T>::load_unaligned(from + v * size).store_unaligned(to + v * size);
+      prefetch_at(from + v * size, 8 * down * i64{sizeof(T)});
+    }
+  }
+
+  /// The sums for the columns from `n` on, of which there are `columns`.
+  INGOT_DETAIL_FRAME void sum(const product_block<T>& job, const i64* row_at, i64 n, i64 columns) {
+    const T* left = job.left + (Left == left_lanes::one_element ? 0 : n);
+    const i64 start = static_cast<i64>(static_cast<u64>(n) / panel_width<T>) * job.strip_step +
+                      (Vectors < panel_vectors ? n & (panel_width<T> - 1) : 0);
+    const T* right = packs ? job.unpacked.first + n : job.panel + start;
+    T* to = packs ? job.unpacked.panel + start : nullptr;
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) total[i / Vectors][i % Vectors] = simd<T>(T{0});
     const T* row[Rows];
@@ -76,7 +95,7 @@ struct register_tile {
     for (int r = 0; r < Rows; ++r) row[r] = unrelated(left + row_at[r]);
     std::uintptr_t ahead = job.ahead;
     const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
-    const i64 strip = job.strip_step, down = job.panel_step;
+    const i64 strip = job.strip_step, down = packs ? job.unpacked.step : job.panel_step;
     const i64 *at = job.depth_at, *const end = at + job.depth;
     // With AVX2, the steps are short enough for the loop's own instructions to count. The compiler
     // must do the unrolling: given four steps in the source, g++ spills the sums.
@@ -85,7 +104,7 @@ struct register_tile {
       if (job.plain_depth && down == panel_width<T>) {
 #pragma GCC unroll 4
         for (i64 k = *at, stop = k + job.depth; k != stop; ++k, right += panel_width<T>) {
-          if constexpr (Fetches) fetch(ahead += stride);
+          if constexpr (fetches) fetch(ahead += stride);
           step(row, k, right, strip, columns);
         }
         at = end;
@@ -96,10 +115,11 @@ struct register_tile {
 #pragma GCC unroll 1
 #endif
     for (; at != end; ++at, right += down) {
-      if constexpr (Fetches) fetch(ahead += stride);
+      if constexpr (fetches) fetch(ahead += stride);
       step(row, *at, right, strip, columns);
+      if constexpr (packs) pack(std::exchange(to, to + panel_width<T>), right, down);
     }
-    if constexpr (Fetches) job.ahead = ahead;
+    if constexpr (fetches) job.ahead = ahead;
   }
 
   /// AVX-512 has masks for the last vector, of which only the first `last` lanes then exist.
@@ -107,11 +127,9 @@ struct register_tile {
   INGOT_DETAIL_LEAF static bool covers(i64 columns) {
     return columns >= (masks ? (Vectors - 1) * size + 1 : Vectors * size);
   }
-  INGOT_DETAIL_LEAF static i64 lanes_of(int v, i64 last) {
-    return masks && v == Vectors - 1 ? last : size;
-  }
+  INGOT_DETAIL_LEAF static bool is_masked(int v) { return masks && v == Vectors - 1; }
   INGOT_DETAIL_INLINE void put(T* row, int r, int v, i64 last) const {
-    if (masks && v == Vectors - 1)
+    if (is_masked(v))
       store_first(row + v * size, as<float>(total[r][v]), static_cast<int>(last) * parts<T>);
     else total[r][v].store_unaligned(row + v * size);
   }
@@ -121,14 +139,14 @@ struct register_tile {
     for (int r = 0; r < Rows; ++r, in = unrelated(in + (r < Rows ? pitch : 0)))
 #pragma GCC unroll 16
       for (int v = 0; v < Vectors; ++v)
-        total[r][v] += masks && v == Vectors - 1 ? load_up_to(in + v * size, last)
-                                                 : simd<T>::load_unaligned(in + v * size);
+        total[r][v] +=
+            is_masked(v) ? load_up_to(in + v * size, last) : simd<T>::load_unaligned(in + v * size);
   }
 
   INGOT_DETAIL_INLINE void finish(const block_epilogue<T>& e, i64 m, i64 n, i64 last) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
-      const vector_epilogue<T> applied(e, n + v * size, lanes_of(v, last));
+      const vector_epilogue<T> applied(e, n + v * size, is_masked(v) ? last : size);
 #pragma GCC unroll 8
       for (int r = 0; r < Rows; ++r) total[r][v] = applied(total[r][v]);
     }
