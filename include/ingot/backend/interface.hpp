@@ -3,6 +3,7 @@
 
 #include <ingot/rules/resolve.hpp>
 #include <ingot/schedule/schedule.hpp>
+#include <ingot/storage/footprint.hpp>
 
 namespace ingot {
 
@@ -29,11 +30,8 @@ struct backend_traits;
 template <class Options>
 concept backend = requires { sizeof(backend_traits<Options>); };
 
-struct port_info {
-  int element_size;
-  int rank;
+struct port_info : element_layout {
   i64 sizes[max_rank];
-  i64 bytes;  ///< -1 if that depends on run-time dims.
   bool frozen;
   port_use use;
 };
@@ -71,7 +69,7 @@ constexpr list<port_info> describe_ports(const graph& g, const schedule& s) {
   for (const port& p : g.ports) {
     const tuple shape = g.tuples.items[p.type / 16];
     const int each = size_of(element_of(p.type));
-    port_info info{each, shape.size, {}, each, p.frozen, s.uses[result.size]};
+    port_info info{{each, shape.size, each}, {}, p.frozen, s.uses[result.size]};
     for (int i = 0; i < shape.size; ++i) {
       info.sizes[i] = shape.at[i];
       info.bytes = info.bytes >= 0 && is_static(shape.at[i]) ? info.bytes * shape.at[i] : -1;

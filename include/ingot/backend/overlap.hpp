@@ -7,30 +7,6 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-inline i64 dense_bytes(const port_info& port, const argument& given) {
-  if (port.bytes >= 0) return port.bytes;
-  i64 bytes = port.element_size;
-  for (int i = 0; i < port.rank; ++i) bytes *= given.sizes[i];
-  return bytes;
-}
-
-/// The addresses from an argument's lowest byte to just past its highest.
-struct footprint {
-  i64 first, end;
-};
-
-/// Axes whose stride in bytes is a multiple of `period` are left out, if one is given.
-inline footprint footprint_of(const port_info& port, const argument& given, i64 period = 0) {
-  const auto address = static_cast<i64>(reinterpret_cast<std::uintptr_t>(given.data));
-  footprint f{address, address + port.element_size};
-  for (i64 i = port.rank - 1, dense = 1; i >= 0; dense *= given.sizes[i--]) {
-    const i64 stride = (given.strides ? given.strides[i] : dense) * port.element_size;
-    if (period == 0 || stride % period != 0)
-      (stride < 0 ? f.first : f.end) += stride * (given.sizes[i] - 1);
-  }
-  return f;
-}
-
 /// Sees that interleaved channels, or two crops of one image, are apart. Otherwise it errs on the
 /// side of overlap.
 [[gnu::cold]] inline bool strided_overlap(const port_info& p, const argument& a, const port_info& q,
@@ -51,8 +27,7 @@ inline footprint footprint_of(const port_info& port, const argument& given, i64 
 
 INGOT_DETAIL_INLINE bool dense_overlap(const argument& a, i64 a_bytes, const argument& b,
                                        i64 b_bytes) {
-  const auto distance = static_cast<i64>(reinterpret_cast<std::uintptr_t>(b.data) -
-                                         reinterpret_cast<std::uintptr_t>(a.data));
+  const i64 distance = address_of(b) - address_of(a);
   return distance < a_bytes && distance > -b_bytes;
 }
 
@@ -120,26 +95,6 @@ INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments,
       plainly_apart<Interface, Interface.passed.data[I / count], Interface.passed.data[I % count]>(
           arguments) &&
       ...);
-}
-
-/// Calls `visit(place, start, bytes)` on each run of neighbouring elements. `start` is where it
-/// would lie if the argument were contiguous.
-INGOT_DETAIL_INLINE void for_each_run(const port_info& port, const argument& of, auto visit) {
-  const i64 bytes = dense_bytes(port, of);
-  if (bytes == 0) return;
-  const bool dense_rows = !of.strides || of.strides[port.rank - 1] == 1;
-  const i64 run =
-      !of.strides ? bytes : port.element_size * (dense_rows ? of.sizes[port.rank - 1] : 1);
-  const int axes = of.strides ? port.rank - dense_rows : 0;
-  i64 index[max_rank] = {}, offset = 0;
-  for (i64 start = 0; start != bytes; start += run) {
-    visit(of.data + offset * port.element_size, start, static_cast<std::size_t>(run));
-    for (int i = axes - 1; i >= 0; index[i--] = 0) {
-      offset += of.strides[i];
-      if (++index[i] < of.sizes[i]) break;
-      offset -= of.strides[i] * of.sizes[i];
-    }
-  }
 }
 
 /// Copies a staged result to the caller.

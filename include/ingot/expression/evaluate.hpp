@@ -37,11 +37,21 @@ constexpr bool is_sound() {
   static_assert(!faults.stale_gradient,
                 "ingot::grad: the tensor was assigned to after the result read it; take the "
                 "gradient before the assignment");
+  static_assert(!faults.unrelated_variable,
+                "ingot::grad: the value does not depend on this result of an op, so the gradient "
+                "would be all zeros; name the result first, and compute the value from that name");
+  static_assert(!faults.idle_loss,
+                "ingot::grad: the loss does not depend on any parameter of the model, so nothing "
+                "would be learned; compute the loss from the model, in the same body");
+  static_assert(faults.idle_loss || !faults.lost_step,
+                "ingot::optim: the step changes a copy of the model that nothing uses; take the "
+                "model as auto&");
   static_assert(!faults.unbound_dim,
                 "ingot: a run-time dim gets no size, since no argument or operand has that dim");
   static_assert(!faults.assigned_twice,
                 "ingot: one tensor is passed as two arguments that the called function assigns to");
-  return !faults.stale_gradient && !faults.unbound_dim && !faults.assigned_twice;
+  return !faults.stale_gradient && !faults.unrelated_variable && !faults.idle_loss &&
+         !faults.lost_step && !faults.unbound_dim && !faults.assigned_twice;
 }
 
 /// The same for the mistakes that show only once calls, rules and gradients are worked out.
@@ -67,7 +77,9 @@ struct replay {
     tracer t;
     const auto result = Held::replay(t, 0);
     t.add_result(primitive<form::cast, T, shape_of<decltype(result)>>(result).trace_.node);
-    return importer(t).g;
+    graph g = importer(t).g;
+    g.options.fuses_products = false;
+    return g;
   }
 };
 
@@ -116,6 +128,8 @@ struct evaluation {
   INGOT_DETAIL_JOINED static void run_held(Target& target, const Held& held, bool expires) {
     using source = source_of<replay<dtype_of<Target>, Held>>;
     constexpr bool plain = shape_facts<shape_of<Target>>::fixed && !storage_of<Target>::strided;
+    if constexpr (is_view<Target>)
+      if (expires) held.expire();
     if constexpr (is_sound<source>()) {
       if constexpr (plain && stack_call<source>::fits) run_on_stack<source>(target, held, expires);
       else run_instance<source>(target, held, expires);

@@ -1,6 +1,7 @@
 // Turns a trace into a graph: broadcasts and promotions become nodes, and run-time dims sizes.
 #pragma once
 
+#include <ingot/expression/ancestry.hpp>
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/call.hpp>
 #include <ingot/graph/window.hpp>
@@ -26,6 +27,8 @@ class importer {
     for (const trace_node* result : t.results) add_result(g, result->id);
     for (int i = 0; i < t.inputs.size; ++i)
       if (t.inputs[i].final_value) add_update(g, i, t.inputs[i].final_value->id);
+    g.faults.idle_loss = t.arena().has_idle_loss;
+    g.faults.lost_step = (t.arena().steps & ~steps_used_) != 0;
   }
 
  private:
@@ -33,6 +36,8 @@ class importer {
   list<int> results_;  ///< Those of every call, whose own `id` is the position of its first.
   int marks_ = 0;
   const trace_node* last_searched_ = nullptr;
+  int searches_ = 0;
+  u64 steps_used_ = 0;
 
   /// Lists the nodes below `root`, operands first.
   constexpr void collect(trace_node* root) {
@@ -94,18 +99,14 @@ class importer {
 
   constexpr void note_gradient(trace_node* y, trace_node* x) {
     x->differentiated = true;
-    if (!x->previous) return;
-    if (std::exchange(last_searched_, y) != y) {
-      list<trace_node*> pending;
-      for (pending.push(y); pending.size > 0;) {
-        trace_node* n = pending.data[--pending.size];
-        if (n && std::exchange(n->read_by, y) != y)
-          pending.push(n->a), pending.push(n->what->kind == origin::assign ? nullptr : n->b),
-              pending.push(n->c);
-      }
-    }
-    for (const trace_node* old = x->previous; old && x->read_by != y; old = old->previous)
-      g.faults.stale_gradient = g.faults.stale_gradient || old->read_by == y;
+    const bool computed = is_result_of_op(*x);
+    if (!x->previous && !computed) return;
+    if (std::exchange(last_searched_, y) != y) mark_ancestors(y, ++searches_);
+    if (x->search == searches_) return;
+    bool stale = false;
+    for (const trace_node* old = x->previous; old; old = old->previous)
+      stale = stale || old->search == searches_;
+    g.faults.stale_gradient |= stale, g.faults.unrelated_variable |= computed && !stale;
   }
 
   /// The size that a type gives an axis; `otherwise` for an unnamed one.
@@ -159,9 +160,13 @@ class importer {
   constexpr int pointwise(const operation& what, int a, int b, int c) {
     const auto code = static_cast<op>(what.attribute[0]);
     auto operands = static_cast<dtype>(what.attribute[1]);
-    // As in PyTorch, a number keeps its precision beside a narrow float.
-    if (is_float(operands) && code != op::where && !is_comparison(code))
-      operands = widened(operands);
+    if (is_float(operands) && size_of(operands) < 4 && code != op::where && !is_comparison(code)) {
+      // As in PyTorch, a number keeps its precision only where it scales a narrow float.
+      if (code != op::multiply && code != op::divide && code != op::floor_divide)
+        for (int* each : {&a, &b})
+          if (*each) *each = conform(g, *each, make_type(operands, g.shape_id(*each)));
+      operands = dtype::float32;
+    }
     const int shape = common_shape(g, common_shape(g, g.shape_id(a), g.shape_id(b)), g.shape_id(c));
     const int type = make_type(operands, shape);
     if (g[a].type != type || code == op::where)
@@ -299,17 +304,41 @@ class importer {
     return 0;
   }
 
+  /// The operand of a node that works in `double`.
+  constexpr int in_double(trace_node* n) {
+    if (!n || !n->is_untyped) return n ? n->id : 0;
+    if (n->differentiated) return g.cast(n->id, dtype::float64);
+    if (!n->in_double) {
+      operation wide = *n->what;
+      wide.type = dtype::float64;
+      if (is_form(*n, form::pointwise)) wide.attribute[1] = static_cast<i64>(dtype::float64);
+      const int a = in_double(n->a), b = in_double(n->b);
+      n->in_double = apply(wide, a, b, in_double(n->c));
+    }
+    return n->in_double;
+  }
+
+  static constexpr bool works_in_double(const trace_node& n) {
+    if (is_form(n, form::pointwise))
+      return n.what->attribute[1] == static_cast<i64>(dtype::float64);
+    return n.what->type == dtype::float64 && !is_form(n, form::grad);
+  }
+
   constexpr int convert_node(const trace_node& n) {
     const operation& what = *n.what;
-    const int a = n.a ? n.a->id : 0;
-    if (what.kind == origin::apply) return apply(what, a, n.b ? n.b->id : 0, n.c ? n.c->id : 0);
+    int a = n.a ? n.a->id : 0, b = n.b ? n.b->id : 0, c = n.c ? n.c->id : 0;
+    if (((n.a && n.a->is_untyped) || (n.b && n.b->is_untyped) || (n.c && n.c->is_untyped)) &&
+        works_in_double(n))
+      a = in_double(n.a), b = in_double(n.b), c = in_double(n.c);
+    if (what.kind == origin::apply) return apply(what, a, b, c);
     if (what.kind == origin::number)
       return g.add({op::constant, make_type(what.type, 0), 0, 0, 0, n.value});
     if (what.kind == origin::literal) return literal(n);
     if (what.kind == origin::element || what.kind == origin::operand) return a;
     if (what.kind == origin::call) return call(n);
     if (what.kind == origin::result) return results_.data[a + n.value];
-    return conform(g, a, make_type(what.type, shape_for(*what.shape, n.b ? n.b->id : a)));
+    steps_used_ |= static_cast<u64>(n.value);
+    return conform(g, a, make_type(what.type, shape_for(*what.shape, b ? b : a)));
   }
 };
 

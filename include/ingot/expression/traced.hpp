@@ -35,6 +35,10 @@ enum class form : std::uint8_t {
   grad
 };
 
+constexpr bool is_form(const trace_node& n, form which) {
+  return n.what->kind == origin::apply && n.what->code == static_cast<int>(which);
+}
+
 /// The sizes that a type alone can tell.
 template <class T, class Shape>
 struct statically_sized : typed_as<T, Shape> {
@@ -55,11 +59,29 @@ struct statically_sized : typed_as<T, Shape> {
   }
 };
 
+/// What every value inside a body has.
+template <class T, class Shape>
+struct unreadable : statically_sized<T, Shape> {
+  static constexpr bool ingot_traced = true;
+
+  constexpr auto data() const {
+    static_assert(sizeof(T) == 0, "ingot: data() reads elements, which a function body cannot do");
+    return static_cast<const T*>(nullptr);
+  }
+  constexpr auto operator()(auto...) const {
+    static_assert(
+        sizeof(T) == 0,
+        "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
+    return T{};
+  }
+  constexpr auto at(auto... index) const { return (*this)(index...); }
+};
+
 /// An op with a traced operand gives another traced value at once, so types never nest. A `Weak`
 /// one stands for a C++ number, and promotes like one.
 template <class T, class Shape, bool Weak = false>
-struct traced : statically_sized<T, Shape> {
-  static constexpr bool ingot_traced = true, weak = Weak;
+struct traced : unreadable<T, Shape> {
+  static constexpr bool weak = Weak;
 
   struct {
     trace_node* node;  ///< Its arena is kept alive by someone else.
@@ -84,18 +106,54 @@ struct traced : statically_sized<T, Shape> {
                   "assigning to it would change nothing; assign to the whole tensor");
     return *this;
   }
+};
 
-  constexpr auto data() const {
-    static_assert(sizeof(T) == 0, "ingot: data() reads elements, which a function body cannot do");
-    return static_cast<const T*>(nullptr);
+[[noreturn]] inline void write_copy_to_from_to_assign_with_a_copy_of_a_view() {
+  fail("ingot: to copy elements from one view to another, write copy(to, from)");
+}
+
+/// What a body gets for a view that can be written. As outside a body, a copy of it shows the same
+/// memory.
+template <class T, class Shape>
+class traced_view : public unreadable<T, Shape> {
+  friend access;
+  struct {
+    trace_node* node;
+  } trace_;
+  bool is_copy_ = false;
+
+  constexpr void copy_from(const auto& value) const {
+    if constexpr (assignable<Shape, decltype(value)>())
+      trace_.node->written = assigned<traced_view>(access::node(*this), node_of(value));
   }
-  constexpr auto operator()(auto...) const {
-    static_assert(
-        sizeof(T) == 0,
-        "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
-    return T{};
+
+  template <class, class>
+  friend class traced_view;
+
+ public:
+  static constexpr bool ingot_shows_memory = true, weak = false;
+
+  constexpr explicit traced_view(trace_node* input) : trace_{input} {}
+  constexpr traced_view(const traced_view& other)
+      : unreadable<T, Shape>(), trace_(other.trace_), is_copy_(true) {}
+  ~traced_view() = default;
+
+  constexpr operator traced<T, Shape>() const { return traced<T, Shape>(access::node(*this)); }
+
+  constexpr traced_view& operator=(const traced_view& other) {
+    return operator= <traced_view>(other);
   }
-  constexpr auto at(auto... index) const { return (*this)(index...); }
+  /// With a copy on either side, `=` between views could as well mean "show the same memory", and
+  /// `std::swap` would lose one of the two values.
+  template <operand X>
+  constexpr auto& operator=(const X& value) {
+    if constexpr (shows_memory<X>) {
+      bool has_copy = is_copy_;
+      if constexpr (is_traced<X>) has_copy = has_copy || value.is_copy_;
+      if (has_copy) write_copy_to_from_to_assign_with_a_copy_of_a_view();
+    }
+    return copy_from(value), *this;
+  }
 };
 
 template <class X>
@@ -118,12 +176,20 @@ using traced_for = typename traced_type<bare<X>>::type;
 template <class X>
 inline constexpr dtype element_type_of = dtype_v<dtype_of<X>>;
 
+/// Whether an operand has elements of a type that would make a result `float`.
+template <class X>
+inline constexpr bool has_floats = widened(element_type_of<X>) == dtype::float32 && !X::weak;
+
 /// Records one op whose result has this type and shape.
 template <form Form, class T, class Shape, i64... Attribute, class... X>
 constexpr traced<T, Shape> primitive(const X&... x) {
-  return traced<T, Shape>(
+  trace_node* const made =
       record(operation_of<origin::apply, T, Shape, static_cast<int>(Form), Attribute...>,
-             x.trace_.node...));
+             x.trace_.node...);
+  if constexpr (std::same_as<T, float> && Form != form::cast && Form != form::grad)
+    made->is_untyped = made->a->is_untyped && (Form != form::concat || made->b->is_untyped) &&
+                       (!made->c || made->c->is_untyped);
+  return traced<T, Shape>(made);
 }
 
 struct call_operation : operation {

@@ -43,6 +43,8 @@ class tracer {
     results.push(value);
   }
 
+  constexpr const trace_arena& arena() const { return *arena_; }
+
  private:
   trace_arena* arena_;
 };

@@ -142,6 +142,9 @@ struct read_only : Parameter {
   using stand_in = const typename Parameter::stand_in;
   static constexpr bool frozen = false;
 };
+template <class T, class Shape, bool Strided>
+struct read_only<leaf_parameter<traced_view<T, Shape>, Strided>>
+    : leaf_parameter<const traced<T, Shape>, Strided> {};
 
 template <class Definition, class... Parameter>
 struct custom_gradient {

@@ -19,7 +19,7 @@ class computed_results {
     int p = 0;
     for_each_leaf(
         [&]<class X>(const X& leaf) {
-          ports[p] = {sizeof(dtype_of<X>), rank_of<X>, {}, -1, false, {}};
+          ports[p] = {{sizeof(dtype_of<X>), rank_of<X>, -1}, {}, false, {}};
           from_[p++] = argument_of(access::storage(leaf));
         },
         values);
@@ -91,12 +91,15 @@ struct same_value_op {
   constexpr auto operator()(const auto& x) const { return x; }
 };
 
-/// An argument as the compiled body sees it: a lone tensor or view is a value of its own, and a
-/// number an expression that promotes like one. A struct is the caller's.
+/// An argument as the compiled body sees it: a number is an expression that promotes like one, and
+/// a lone tensor a value of its own. A struct, and the memory that a view writes, are the caller's.
 template <class Parameter, class Argument>
 decltype(auto) eager_form(Argument& given) {
   using own = typename Parameter::stand_in;
   if constexpr (number<Argument>) return lift<same_value_op>(static_cast<dtype_of<own>>(given));
+  else if constexpr (shows_memory<own> && writes_through<Argument>) return bare<Argument>(given);
+  else if constexpr (shows_memory<own> && is_writable<Argument>)
+    return view_as<dtype_of<Argument>, shape_of<Argument>>(given);
   else if constexpr (expression<Argument>) return tensor_for<Argument>(given);
   else return static_cast<own&>(given);
 }
@@ -136,7 +139,7 @@ void run_eagerly(capture<Definition, Parameter...>, const typename Definition::b
 
     next = ports;
     [[maybe_unused]] const auto write_back = [&]<class Given>(Given& given, const auto& value) {
-      if constexpr (is_writable<Given>)
+      if constexpr (is_writable<Given> && is_tensor<decltype(value)>)
         if (next->use.written >= 0) copy(given, value);
       next += leaf_count<bare<Given>>;
     };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/function/walk.hpp>
+#include <ingot/ops/moments.hpp>
 
 namespace ingot {
 namespace detail {
@@ -38,23 +39,39 @@ class gradients {
   struct entry {
     const void* parameter;
     trace_node* value;
+    bool is_reached;
   };
   entry entries_[leaf_count<Model> + 1]{};
   int count_ = 0;
+
+  constexpr const entry& entry_for(const void* parameter) const {
+    for (int i = 0; i < count_; ++i)
+      if (is_same_object(entries_[i].parameter, parameter)) return entries_[i];
+    no_gradient_was_taken_for_this_tensor();
+  }
 
  public:
   template <class Y>
   constexpr gradients(const Y& y, const Model& model) {
     for_each_parameter(
-        [&](const auto& p) { entries_[count_++] = {&p, gradient_of(y, p).trace_.node}; }, model);
+        [&](const auto& p) { entries_[count_++] = {&p, gradient_of(y, p).trace_.node, false}; },
+        model);
+    trace_node* const loss = node_of(y);
+    const gradient_reach reach(loss);
+    bool any = false;
+    for (int i = 0; i < count_; ++i)
+      any = (entries_[i].is_reached = reach.includes(*entries_[i].value->b)) || any;
+    loss->arena->root()->has_idle_loss |= !any;
   }
 
   template <expression Parameter>
   constexpr traced_for<Parameter> operator[](const Parameter& parameter) const {
-    for (int i = 0; i < count_; ++i)
-      if (is_same_object(entries_[i].parameter, &parameter))
-        return traced_for<Parameter>(entries_[i].value);
-    no_gradient_was_taken_for_this_tensor();
+    return traced_for<Parameter>(entry_for(&parameter).value);
+  }
+
+  /// If not, its gradient is zeros, and optimisers leave it alone.
+  constexpr bool ingot_reaches(const expression auto& parameter) const {
+    return entry_for(&parameter).is_reached;
   }
 
  private:
@@ -74,19 +91,31 @@ struct gradient_clipping {
         if constexpr (is_trainable<Leaf>) fn(traced_for<Leaf>(entry->value), entry->value), ++entry;
       });
     };
-    using scalar = traced<double, shape<>>;
-    trace_node* total = nullptr;
-    for_each_entry([&](const auto& value, trace_node*) {
-      const auto wide = in_full_precision(value);
-      const scalar squares = cast<double>(sum(wide * wide));
-      total = node_of(total ? scalar(total) + squares : squares);
-    });
-    if (!total) fail("ingot::clip_grad_norm: the model has no trainable tensor");
-    const auto norm = cast<float>(sqrt(scalar(total)));
-    const auto factor = clamp(limit / (norm + 1e-6), 0, 1);
+    using T = element_t<[] {
+      dtype widest = dtype::float32;
+      for_each_leaf_type<Model>([&]<class Leaf>(std::type_identity<Leaf>) {
+        if constexpr (is_trainable<Leaf>) widest = promoted(widest, element_type_of<Leaf>);
+      });
+      return widest;
+    }()>;
+    using scalar = traced<T, shape<>>;
+    const auto sum_of_squares = [&](auto scaled) {
+      trace_node* total = nullptr;
+      for_each_entry([&](const auto& value, trace_node*) {
+        const auto each = scaled(cast<T>(value));
+        const scalar squares = sum(each * each);
+        total = node_of(total ? scalar(total) + squares : squares);
+      });
+      if (!total) fail("ingot::clip_grad_norm: the model has no trainable tensor");
+      return scalar(total);
+    };
+    const auto shrink = shrinking_factor(sum_of_squares([](const auto& x) { return x; }));
+    const auto root = sqrt(sum_of_squares([&](const auto& x) { return x * shrink; }));
+    const auto factor = clamp(limit * shrink / (root + 1e-6 * shrink), 0, 1);
     for_each_entry([&]<class X>(const X& value, trace_node*& held) {
       held = cast<dtype_of<X>>(value * factor).trace_.node;
     });
+    const auto norm = cast<float>(root / shrink);
     return norm;
   }
 };

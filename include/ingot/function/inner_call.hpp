@@ -103,10 +103,11 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
   [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf) {
     const int position = target::update_of(input++);
     if (position < 0) return;
-    if constexpr (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>)) {
+    if constexpr (writes_through<Leaf> ||
+                  (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>))) {
       call->value += node_of(leaf) != operands[input - 1];
-      leaf = traced_for<Leaf>(
-          result(operation_of<origin::result, dtype_of<Leaf>, shape_of<Leaf>>, position));
+      copy(leaf, traced_for<Leaf>(result(
+                     operation_of<origin::result, dtype_of<Leaf>, shape_of<Leaf>>, position)));
     } else {
       the_function_assigns_to_an_argument_that_is_const();
     }
@@ -127,16 +128,13 @@ template <class Definition, class... Argument>
 constexpr bool assigns_only_to_variables() {
   constexpr bool allowed = [] {
     using target = callee_of<Definition, callee_parameter<Argument>...>;
-    constexpr int inputs[] = {leaf_count<bare<typename callee_parameter<Argument>::stand_in>>...,
-                              0};
-    constexpr bool is_variable[] = {
-        (is_view<Argument> || (std::is_lvalue_reference_v<Argument> &&
-                               !std::is_const_v<std::remove_reference_t<Argument>>))...,
-        true};
-    for (int i = 0, input = 0; i < static_cast<int>(sizeof...(Argument)); ++i)
-      for (const int end = input + inputs[i]; input < end; ++input)
-        if (!is_variable[i] && target::update_of(input) >= 0) return false;
-    return true;
+    bool all = true;
+    int input = 0;
+    [[maybe_unused]] const auto check = [&](const auto& changeable) {
+      for (const bool each : changeable) all = (target::update_of(input++) < 0 || each) && all;
+    };
+    (check(changeable_inputs<Argument>()), ...);
+    return all;
   }();
   static_assert(allowed,
                 "ingot: the called function assigns to an argument that is const or a temporary");

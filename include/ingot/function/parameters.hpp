@@ -41,29 +41,44 @@ template <class X, class As>
 inline constexpr bool is_frozen<frozen_value<X, As>> = true;
 
 template <class Argument>
+concept is_variable =
+    std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
+
+template <class Argument>
 constexpr auto parameter_for() {
   using X = bare<Argument>;
-  constexpr bool is_variable =
-      std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
   if constexpr (is_frozen<X>) {
     return frozen_parameter<decltype(parameter_for<typename X::passed_as>())>{};
   } else if constexpr (is_view<X>) {
-    return leaf_parameter<std::conditional_t<is_writable<X>, traced_for<X>, const traced_for<X>>,
-                          storage_of<X>::strided>{};
+    using seen = std::conditional_t<is_writable<X>, traced_view<dtype_of<X>, shape_of<X>>,
+                                    const traced_for<X>>;
+    return leaf_parameter<seen, storage_of<X>::strided>{};
   } else if constexpr (number<X> && category(dtype_v<X>) == 1) {
     // So that a program prepared with one integer takes any other.
     return leaf_parameter<const traced_for<i64>, false>{};
   } else if constexpr (operand<X>) {
     return leaf_parameter<
-        std::conditional_t<is_variable && is_tensor<X>, traced_for<X>, const traced_for<X>>,
+        std::conditional_t<is_variable<Argument> && is_tensor<X>, traced_for<X>, const traced_for<X>>,
         false>{};
   } else {
-    return nested_parameter<std::conditional_t<is_variable && !std::is_empty_v<X>, X, const X>>{};
+    return nested_parameter<std::conditional_t<is_variable<Argument> && !std::is_empty_v<X>, X, const X>>{};
   }
 }
 
 template <class Argument>
 using parameter_t = decltype(parameter_for<Argument>());
+
+/// Whether the function may write to each of the inputs that an argument holds, in order.
+template <class Argument>
+constexpr auto changeable_inputs() {
+  using X = bare<Argument>;
+  std::array<bool, leaf_count<X>> each{};
+  [[maybe_unused]] std::size_t next = 0;
+  for_each_leaf_type<X>([&]<class Leaf>(std::type_identity<Leaf>) {
+    each[next++] = writes_through<Leaf> || (is_variable<Argument> && (is_tensor<Leaf> || is_traced<Leaf>));
+  });
+  return each;
+}
 
 // Boost.PFR cannot take apart every aggregate. These find the ones that it would choke on.
 

@@ -34,13 +34,15 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <std::size_t I>
   using parameter = typename nth<static_cast<int>(position<I>), Parameter..., void>::type;
 
-  template <std::size_t I>
-  static constexpr bool is_written = [] {
-    bool any = false;
-    for (int i = 0; i < inputs_of<parameter<I>>; ++i)
-      any = any || instance::ports[first_input<position<I>, Parameter...> + i].use.written >= 0;
-    return any;
-  }();
+  /// Whether the body writes only to inputs of parameter `I` that this argument lets it change.
+  template <std::size_t I, class Argument>
+  static constexpr bool is_changeable_enough() {
+    using passed_as = decltype(in_memory<parameter<I>, images>(std::declval<Argument>()));
+    const port_info* port = instance::ports + first_input<position<I>, Parameter...>;
+    for (const bool each : changeable_inputs<Argument>())
+      if (port++->use.written >= 0 && !(each && std::is_reference_v<passed_as>)) return false;
+    return true;
+  }
 
   template <std::size_t I, class Argument>
   static constexpr bool fits() {
@@ -48,10 +50,8 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     static_assert(same,
                   "ingot: an argument differs in type or shape from the one that the program was "
                   "prepared with");
-    if constexpr (same && is_written<I>) {
-      using passed_as = decltype(in_memory<parameter<I>, images>(std::declval<Argument>()));
-      constexpr bool changeable = std::is_reference_v<passed_as> &&
-                                  !std::is_const_v<typename parameter_t<Argument>::stand_in>;
+    if constexpr (same) {
+      constexpr bool changeable = is_changeable_enough<I, Argument>();
       static_assert(changeable,
                     "ingot: the body assigns to an argument, so it cannot be const, a temporary, "
                     "or strided where the program was prepared for contiguous elements");

@@ -51,7 +51,7 @@ inline constexpr bool is_bitwise<pointwise_op<Code>> = Code >= op::bit_and && Co
 template <class Op>
 inline constexpr bool converts = false;
 template <class T>
-inline constexpr bool converts<cast_op<T>> = true;
+inline constexpr bool converts<stated_cast_op<T>> = true;
 template <class T>
 inline constexpr bool converts<bitcast_op<T>> = true;
 

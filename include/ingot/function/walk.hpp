@@ -22,6 +22,13 @@ concept is_model = std::is_class_v<bare<X>> && !expression<X>;
 template <class X, std::size_t I>
 inline constexpr std::string_view field_name = boost::pfr::get_name<I, X>();
 
+/// A tuple that has the structure of another type may take that one's names.
+template <class X>
+struct source_of_names : std::type_identity<X> {};
+template <class X>
+  requires requires { typename X::ingot_names; }
+struct source_of_names<X> : std::type_identity<typename X::ingot_names> {};
+
 template <class Fn, class X>
 void visit_named(Fn& fn, X& x, std::string& path);
 
@@ -51,8 +58,9 @@ void visit_named(Fn& fn, X& x, std::string& path) {
     for (std::size_t i = 0; i < x.size(); ++i) visit_child(fn, x[i], path, i);
   } else if constexpr (nested<X>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      if constexpr (tuple_like<X>) (visit_child(fn, field<I>(x), path, I), ...);
-      else (visit_child(fn, field<I>(x), path, field_name<bare<X>, I>), ...);
+      using names = typename source_of_names<bare<X>>::type;
+      if constexpr (tuple_like<names>) (visit_child(fn, field<I>(x), path, I), ...);
+      else (visit_child(fn, field<I>(x), path, field_name<names, I>), ...);
     }(field_indices<X>());
   }
 }

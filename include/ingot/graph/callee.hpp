@@ -89,6 +89,9 @@ struct implicit_input {
 struct graph_options {
   const char* name = "an expression";
   bool sizes_from_data = true;  ///< Whether an integer input may become a size.
+  /// Whether a product whose only user is a sum may skip its rounding. An expression is a tree, so
+  /// there a product that is used twice, or in two statements, looks like two that are used once.
+  bool fuses_products = true;
   bool has_rules = false;
   void (*apply_rules)(graph&, list<fired_rule>* log) = nullptr;
 };

@@ -62,6 +62,9 @@ struct requirement {
 /// Mistakes in a body that its types could not show.
 struct graph_faults {
   bool stale_gradient;   ///< Of a variable that was assigned to after the result read it.
+  bool unrelated_variable;  ///< A gradient by an op's result that played no part.
+  bool idle_loss;           ///< A gradient by a model that it does not reach.
+  bool lost_step;           ///< Nothing uses the weights that an optimiser wrote.
   bool unbound_dim;      ///< A dim that no input has.
   bool assigned_twice;   ///< A callee assigns to two parameters that are one variable.
   bool opaque_gradient;  ///< Through a hand-written kernel.

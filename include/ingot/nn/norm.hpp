@@ -36,8 +36,15 @@ struct rms_norm_formula {
     constexpr bool fits = layer_norm_shapes<shape_of<X>, shape_of<Weight>>(1);
     static_assert(fits,
                   "ingot::nn::rms_norm: the input's last axis must have the layer's channels");
-    if constexpr (!fits) return mistake{};
-    else return x * rsqrt(mean<-1>(x * x, keepdim) + eps) * weight;
+    if constexpr (!fits) {
+      return mistake{};
+    } else {
+      constexpr i64 last = i64{1} << (rank_of<X> - 1);
+      const auto factor = shrinking_factor_op<last>{}(x);
+      const auto shrunk = x * factor;
+      return shrunk * inverse_spread_op{}(plain_mean_op<last>{}(shrunk * shrunk), eps, factor) *
+             weight;
+    }
   }
 };
 
@@ -62,21 +69,6 @@ constexpr auto along_channels(const auto& values) {
   return regroup<1, 1, spliced(only_axis(extents_in<X>, -1), 0, 2, {})>(values);
 }
 
-struct channel_mean_formula {
-  template <class X>
-  constexpr auto operator()(const X& x) const {
-    return flatten(averaging::over<all_but_channels<X>>(x));
-  }
-};
-
-struct channel_variance_formula {
-  template <class X>
-  constexpr auto operator()(const X& x, const auto& centre) const {
-    const auto centred = x - along_channels<X>(centre);
-    return channel_mean_formula{}(centred * centred);
-  }
-};
-
 /// Moves a running statistic toward a batch's. `Correction` makes a variance unbiased.
 template <int Correction>
 struct running_average_op {
@@ -84,7 +76,7 @@ struct running_average_op {
   constexpr auto operator()(const auto& old, const auto& batch, const auto& momentum,
                             const X& x) const {
     const auto count = cast<float>(count_along<all_but_channels<X>>(x));
-    auto value = let(cast<float>(detach(batch)));
+    auto value = let(cast<float>(flatten(detach(batch))));
     if constexpr (!shape_facts<shape_of<X>>::fixed)
       value = value + primitive<form::check, int, shape<>, 1, static_cast<i64>(check_kind::batch)>(
                           cast<int>(count < 2));
@@ -93,17 +85,24 @@ struct running_average_op {
   }
 };
 
-/// With fixed statistics it is one multiply-add, whose factors `freeze` works out once. A batch's
-/// own mean is subtracted first, which keeps the gradients from cancelling.
-template <bool Training>
+/// With fixed statistics it is one multiply-add, whose factors `freeze` works out once.
 struct batch_norm_formula {
   template <class X>
   constexpr auto operator()(const X& x, const auto& centre, const auto& variance, const auto& eps,
                             const auto& weight, const auto& bias) const {
     const auto scale = weight * rsqrt(variance + eps);
-    if constexpr (Training)
-      return (x - along_channels<X>(centre)) * along_channels<X>(scale) + along_channels<X>(bias);
-    else return x * along_channels<X>(scale) + along_channels<X>(bias - centre * scale);
+    return x * along_channels<X>(scale) + along_channels<X>(bias - centre * scale);
+  }
+};
+
+/// Scales and shifts a batch that was centred on its own mean, and converts it to `T`.
+template <class T>
+struct trained_batch_norm_op {
+  template <class X>
+  constexpr auto operator()(const X& centred, const auto& inverse_spread, const auto& weight,
+                            const auto& bias) const {
+    return cast<T>(centred * (along_channels<X>(weight) * inverse_spread) +
+                   along_channels<X>(bias));
   }
 };
 
@@ -151,7 +150,9 @@ struct batch_norm {
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
     if constexpr (!detail::batch_norm_takes<X, Channels, false>()) return detail::mistake{};
-    else return normalise<false>(std::forward<X>(x), running_mean, running_var);
+    else
+      return detail::lift<detail::real_op<detail::batch_norm_formula>>(
+          std::forward<X>(x), running_mean, running_var, double{Options.eps}, weight, bias);
   }
 
   /// Uses the batch's statistics, and updates the running ones.
@@ -161,14 +162,18 @@ struct batch_norm {
     if constexpr (!batch_norm_takes<X, Channels, true>()) {
       return mistake{};
     } else {
-      const auto input = let(std::forward<X>(x));
-      const auto centre = let(lift<real_op<channel_mean_formula>>(input));
-      const auto spread = let(lift<real_op<channel_variance_formula>>(input, centre));
+      using T = element_t<real_type_of<X>>;
+      const auto input = let(cast<element_t<widened(dtype_v<T>)>>(std::forward<X>(x)));
+      const auto of = moments_of<all_but_channels<X>>(input);
       const double momentum = Options.momentum;
-      running_mean = lift<running_average_op<0>>(running_mean, centre, momentum, input);
-      running_var = lift<running_average_op<1>>(running_var, spread, momentum, input);
+      running_mean = lift<running_average_op<0>>(
+          running_mean, (of.rough_mean + of.error_of_mean) / of.factor, momentum, input);
+      running_var = lift<running_average_op<1>>(running_var, of.variance / of.factor / of.factor,
+                                                momentum, input);
       increment(num_batches_tracked);
-      return normalise<true>(input, centre, spread);
+      return lift<trained_batch_norm_op<T>>(
+          of.centred, lift<inverse_spread_op>(of.variance, double{Options.eps}, of.factor), weight,
+          bias);
     }
   }
 
@@ -178,14 +183,6 @@ struct batch_norm {
                   "ingot::nn::batch_norm: training updates the running statistics, so the layer "
                   "cannot be const");
     return detail::mistake{};
-  }
-
- private:
-  template <bool Training, class X>
-  INGOT_DETAIL_TAGGED constexpr auto normalise(X&& x, const auto& centre,
-                                               const auto& variance) const {
-    return detail::lift<detail::real_op<detail::batch_norm_formula<Training>>>(
-        std::forward<X>(x), centre, variance, double{Options.eps}, weight, bias);
   }
 };
 

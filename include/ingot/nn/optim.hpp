@@ -3,8 +3,23 @@
 #pragma once
 
 #include <ingot/function/grad.hpp>
+#include <ingot/nn/state.hpp>
 
 namespace ingot {
+namespace detail {
+
+template <class Unrounded>
+struct adam_extras {
+  /// Those in which the parameter got no gradient, which its bias corrections leave out.
+  seldom_used<i64> missed_steps;
+  Unrounded exp_avg, exp_avg_sq;
+};
+
+template <class Parameter>
+using adam_extras_for = adam_extras<unrounded_average<Parameter>>;
+
+}  // namespace detail
+
 namespace detail::inline INGOT_DETAIL_ABI {
 
 template <class Model>
@@ -16,12 +31,6 @@ constexpr Model zeroed() {
   return model;
 }
 
-/// A member of a struct as a traced value, so that arithmetic on it compiles no eager code.
-template <class X>
-constexpr traced_for<X> current(const X& x) {
-  return traced_for<X>(node_of(x));
-}
-
 /// `step` takes a loss, or the result of `grad`.
 template <class Model, class X>
 constexpr auto gradients_for(const Model& model, const X& given) {
@@ -29,24 +38,63 @@ constexpr auto gradients_for(const Model& model, const X& given) {
   else return given;
 }
 
-/// `decay` multiplies each parameter before its update.
+/// Gives parameters their new values, and notes the step, so that one which nothing uses is found.
+class step_of_optimiser {
+  u64 bit_ = 0;
+
+ public:
+  template <class Parameter>
+  constexpr void assign(Parameter& p, const auto& value) {
+    p = value;
+    u64& steps = node_of(p)->arena->root()->steps;
+    if (!bit_) bit_ = ~steps & (steps + 1);
+    steps |= bit_, node_of(p)->value = static_cast<i64>(bit_);
+  }
+};
+
+/// `decayed` is applied to each parameter before its update.
 template <class Optimiser, class Model, class X>
-constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const auto& decay) {
+constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const auto& decayed) {
   if constexpr (const auto g = gradients_for(model, given); !is_mistake<decltype(g)>) {
     opt.steps = current(opt.steps) + 1;
     const auto beta1 = current(opt.beta1), beta2 = current(opt.beta2);
-    // In float, 1 - 0.999^t would keep few digits over the first steps.
-    const auto correction = [&](const auto& beta) {
-      return cast<float>(1 - pow(cast<double>(beta), current(opt.steps)));
-    };
-    const auto rate = opt.lr / correction(beta1), scale = rsqrt(correction(beta2));
+    const auto rest1 = 1 - beta1, rest2 = 1 - beta2, log1 = log(beta1), log2 = log(beta2);
+    const auto descent = -current(opt.lr);
+    step_of_optimiser step;
     for_each_parameter(
-        [&](auto& p, auto& m, auto& v) {
-          m = beta1 * m + (1 - beta1) * g[p];
-          v = beta2 * v + (1 - beta2) * (g[p] * g[p]);
-          p = current(p) * decay - rate * (m / (sqrt(current(v)) * scale + opt.eps));
+        [&](auto& p, auto& first, auto& second, auto& extras) {
+          if (!g.ingot_reaches(p)) return increment(extras.missed_steps);
+          const average mean{first, extras.exp_avg}, square{second, extras.exp_avg_sq};
+          const auto dp = in_full_precision(g[p]);
+          const auto m = beta1 * mean.read() + rest1 * dp;
+          const auto v = beta2 * square.read() + rest2 * dp * dp;
+          // As 1 - pow(0.999, t), a bias correction would keep few digits over the first steps.
+          const auto t = cast<float>(current(opt.steps) - extras.missed_steps);
+          const auto rate = descent / expm1(t * log1), scale = rsqrt(-expm1(t * log2));
+          step.assign(p, decayed(in_full_precision(current(p))) -
+                             rate * (m / (sqrt(v) * scale + opt.eps)));
+          mean.write(m), square.write(v);
         },
-        model, opt.exp_avg, opt.exp_avg_sq);
+        model, opt.exp_avg, opt.exp_avg_sq, opt.per_parameter);
+  }
+}
+
+template <class Optimiser, class Model, class X>
+constexpr void sgd_step(Optimiser& opt, Model& model, const X& given) {
+  if constexpr (const auto g = gradients_for(model, given); !is_mistake<decltype(g)>) {
+    const auto momentum = current(opt.momentum);
+    const auto is_plain = momentum == 0;
+    step_of_optimiser step;
+    for_each_parameter(
+        [&](auto& p, auto& buffer, auto& unrounded) {
+          if (!g.ingot_reaches(p)) return;
+          const average velocity{buffer, unrounded};
+          const auto dp = in_full_precision(g[p]), before = velocity.read();
+          const auto direction = where(is_plain, dp, momentum * before + dp);
+          step.assign(p, in_full_precision(current(p)) - current(opt.lr) * direction);
+          velocity.write(where(is_plain, before, direction));
+        },
+        model, opt.momentum_buffer, opt.per_parameter);
   }
 }
 
@@ -60,18 +108,12 @@ struct sgd {
   tensor<float> lr = 1e-3F;
   tensor<float> momentum = 0.F;
   Model momentum_buffer = detail::zeroed<Model>();
+  detail::state_for<detail::unrounded_average, Model> per_parameter{};
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
   constexpr void step(Model& model, const LossOrGradients& given) {
-    if constexpr (const auto g = detail::gradients_for(model, given);
-                  !detail::is_mistake<decltype(g)>)
-      for_each_parameter(
-          [&](auto& p, auto& velocity) {
-            velocity = detail::current(momentum) * velocity + g[p];
-            p = p - detail::current(lr) * velocity;
-          },
-          model, momentum_buffer);
+    detail::sgd_step(*this, model, given);
   }
 };
 
@@ -83,11 +125,12 @@ struct adam {
   tensor<float> eps = 1e-8F;
   tensor<std::int64_t> steps = 0;
   Model exp_avg = detail::zeroed<Model>(), exp_avg_sq = detail::zeroed<Model>();
+  detail::state_for<detail::adam_extras_for, Model> per_parameter{};
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
   constexpr void step(Model& model, const LossOrGradients& given) {
-    detail::adam_step(*this, model, given, 1);
+    detail::adam_step(*this, model, given, [](const auto& p) { return p; });
   }
 };
 
@@ -100,11 +143,13 @@ struct adamw {
   tensor<float> weight_decay = 1e-2F;
   tensor<std::int64_t> steps = 0;
   Model exp_avg = detail::zeroed<Model>(), exp_avg_sq = detail::zeroed<Model>();
+  detail::state_for<detail::adam_extras_for, Model> per_parameter{};
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
   constexpr void step(Model& model, const LossOrGradients& given) {
-    detail::adam_step(*this, model, given, 1 - detail::current(lr) * weight_decay);
+    const auto kept = 1 - detail::current(lr) * weight_decay;
+    detail::adam_step(*this, model, given, [&](const auto& p) { return p * kept; });
   }
 };
 

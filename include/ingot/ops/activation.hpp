@@ -13,7 +13,8 @@ struct real_op {
   template <class X, class... Rest>
   constexpr auto operator()(const X& x, const Rest&... rest) const {
     constexpr dtype type = real_type_of<X>;
-    return cast<element_t<type>>(Formula{}(cast<element_t<widened(type)>>(x), rest...));
+    return lift<cast_op<element_t<type>>>(
+        Formula{}(cast_op<element_t<widened(type)>>{}(x), rest...));
   }
 };
 
@@ -39,8 +40,12 @@ struct gelu_formula {
 struct gelu_tanh_formula {
   constexpr auto operator()(const auto& x) const {
     constexpr double twice_root_two_over_pi = 1.5957691216057308;
-    return x * sigmoid_formula{}(
-                   x * (x * x * (0.044715 * twice_root_two_over_pi) + twice_root_two_over_pi));
+    const auto cubic = [&](const auto& square) {
+      return x * (square * (0.044715 * twice_root_two_over_pi) + twice_root_two_over_pi);
+    };
+    // Far from zero the sigmoid is flat, and an infinite square times that slope would be NaN.
+    const auto square = x * x;
+    return x * sigmoid_formula{}(graft(cubic(square), cubic(where(square < 1e4, square, 1e4))));
   }
 };
 

@@ -52,8 +52,9 @@ template <attention_options Options, bool Offset>
 struct attention_op {
   template <class Q>
   static constexpr auto scores_of(const Q& q, const auto& k) {
-    return matmul(in_full_precision(q), transpose(k)) *
-           rsqrt(count_along<i64{1} << (rank_of<Q> - 1)>(q));
+    const auto products = matmul(in_full_precision(q), transpose(k));
+    return products *
+           rsqrt(cast<dtype_of<decltype(products)>>(count_along<i64{1} << (rank_of<Q> - 1)>(q)));
   }
 
   /// Hides the keys after `last`, which has a position for each query.

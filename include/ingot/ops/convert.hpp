@@ -29,7 +29,7 @@ namespace ingot::inline INGOT_DETAIL_ABI {
 /// Converts the elements. Integers wrap; floats go toward zero.
 template <detail::element T, expression X>
 constexpr auto cast(X&& x) {
-  return detail::lift<detail::cast_op<T>>(std::forward<X>(x));
+  return detail::lift<detail::stated_cast_op<T>>(std::forward<X>(x));
 }
 
 /// The same bits, as another element type of the same size.

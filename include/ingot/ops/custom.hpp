@@ -7,9 +7,6 @@
 namespace ingot {
 namespace detail {
 
-template <class T, class Shape>
-using view_as = typename shape_facts<Shape>::template spell<view, T>;
-
 template <class Fn, class Result, class... Input>
 struct hand_written {
   template <class T, class Shape>

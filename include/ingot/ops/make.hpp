@@ -9,7 +9,7 @@ namespace detail {
 template <class T, class Shape>
 struct full_op {
   constexpr auto operator()(const auto& value) const {
-    return primitive<form::expand, T, Shape>(value);
+    return stated_cast_op<T>{}(primitive<form::expand, T, Shape>(value));
   }
 };
 
@@ -46,7 +46,7 @@ constexpr auto count_along(const auto& x) {
 template <class T, class Shape>
 struct arange_op {
   constexpr auto operator()(const auto& zero) const {
-    return cast_op<T>{}(positions_along<0>(full_op<T, Shape>{}(zero)));
+    return stated_cast_op<T>{}(positions_along<0>(full_op<T, Shape>{}(zero)));
   }
 };
 
@@ -54,7 +54,7 @@ template <class T, class Shape>
 struct eye_op {
   constexpr auto operator()(const auto& zero) const {
     const auto square = full_op<T, Shape>{}(zero);
-    return cast_op<T>{}(positions_along<0>(square) == positions_along<1>(square));
+    return stated_cast_op<T>{}(positions_along<0>(square) == positions_along<1>(square));
   }
 };
 

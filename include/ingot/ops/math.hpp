@@ -30,6 +30,15 @@ struct sign_op {
   }
 };
 
+/// A narrow float is rounded once, and its gradient has no narrow intermediate.
+struct rsqrt_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (has_floats<X>) return cast_op<dtype_of<X>>{}(1 / map<op::sqrt>(cast_op<float>{}(x)));
+    else return 1 / map<op::sqrt>(x);
+  }
+};
+
 struct trunc_div_op {
   constexpr auto operator()(const auto& a, const auto& b) const {
     using floored = decltype(map<op::floor_divide>(a, b));
@@ -194,7 +203,7 @@ constexpr auto ceil(X&& x) {
 /// 1 / sqrt(x).
 template <expression X>
 constexpr auto rsqrt(X&& x) {
-  return constant<1> / sqrt(std::forward<X>(x));
+  return detail::lift<detail::rsqrt_op>(std::forward<X>(x));
 }
 
 /// True at each NaN.

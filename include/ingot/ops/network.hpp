@@ -3,6 +3,7 @@
 
 #include <ingot/ops/activation.hpp>
 #include <ingot/ops/index.hpp>
+#include <ingot/ops/moments.hpp>
 
 namespace ingot {
 namespace detail {
@@ -44,8 +45,8 @@ struct layer_norm_formula {
       return mistake{};
     } else {
       constexpr i64 axes = ((i64{1} << Count) - 1) << (rank_of<X> - Count);
-      const auto centred = x - averaging::over<axes>(x);
-      return scaled(centred * rsqrt(averaging::over<axes>(centred * centred) + eps), parameter...);
+      const auto of = moments_of<axes>(x);
+      return scaled(of.centred * inverse_spread_op{}(of.variance, eps, of.factor), parameter...);
     }
   }
 
@@ -73,7 +74,9 @@ struct cross_entropy_formula {
           checked_against<classes, check_kind::label>(labels, logits));
       const auto chosen =
           where(unsqueeze<classes>(valid) == each_class, log_softmax_formula<classes>{}(logits), 0);
-      return -sum(sum<classes>(chosen)) / sum(cast<dtype_of<Logits>>(valid >= 0));
+      constexpr double weight = weight_of_each(extents_in<Labels>, -1);
+      return sum(sum<classes>(chosen) * weight) /
+             (sum(cast<dtype_of<Logits>>(valid >= 0)) * -weight);
     }
   }
 };
@@ -81,15 +84,21 @@ struct cross_entropy_formula {
 struct mse_op {
   template <class X, class Target>
   constexpr auto operator()(const X& x, const Target& target) const {
-    const auto difference = x - target;
+    constexpr dtype common = common_dtype<X, Target>();
+    constexpr dtype type = is_float(common) ? common : dtype::float32;
+    using wide = cast_op<element_t<widened(type)>>;
+    const auto difference = wide{}(x) - wide{}(target);
     // [N, 1] against [N] would compare every prediction with every target.
     static_assert(
         is_mistake<decltype(difference)> ||
             matches(extents_in<decltype(difference)>, extents_in<X>),
         "ingot::mse_loss: the target must have the shape of the prediction, or broadcast to it");
-    using T = dtype_of<decltype(difference / 1)>;
-    const auto wide = in_full_precision(cast<T>(difference));
-    return cast<T>(mean(wide * wide));
+    if constexpr (is_mistake<decltype(difference)>) {
+      return mistake{};
+    } else {
+      constexpr i64 all = (i64{1} << rank_of<decltype(difference)>)-1;
+      return cast_op<element_t<type>>{}(drop_axes<all>(mean_square<all>(difference)));
+    }
   }
 };
 

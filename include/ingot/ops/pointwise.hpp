@@ -43,17 +43,40 @@ struct pointwise_op {
       constexpr auto& what =
           operation_of<origin::apply, T, result_shape, static_cast<int>(form::pointwise),
                        static_cast<i64>(Code), static_cast<i64>(working_type<X...>(type))>;
-      return traced<T, result_shape, (X::weak && ...)>(record(what, x.trace_.node...));
+      constexpr bool numbers = (X::weak && ...);
+      trace_node* const made = record(what, x.trace_.node...);
+      if constexpr (std::same_as<T, float> && !numbers)
+        made->is_untyped = ((!has_floats<X> || x.trace_.node->is_untyped) && ...);
+      return traced<T, result_shape, numbers>(made);
     }
   }
 };
 
+/// A conversion to the type that an op works in.
 template <class T>
 struct cast_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (std::same_as<X, traced<T, shape_of<X>>>) return x;
-    else return primitive<form::cast, T, shape_of<X>>(x);
+    if constexpr (std::same_as<X, traced<T, shape_of<X>>>) {
+      return x;
+    } else {
+      const auto result = primitive<form::cast, T, shape_of<X>>(x);
+      if constexpr (std::same_as<T, float> && !has_floats<X>) result.trace_.node->is_untyped = true;
+      return result;
+    }
+  }
+};
+
+/// A conversion to a type that the user named, which the value keeps whatever it meets.
+template <class T>
+struct stated_cast_op {
+  static constexpr bool states_type = true;
+
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (std::same_as<X, traced<T, shape_of<X>>>)
+      if (!x.trace_.node->is_untyped) return x;
+    return primitive<form::cast, T, shape_of<X>>(x);
   }
 };
 

@@ -129,13 +129,14 @@ struct avg_pool2d_op {
     } else {
       constexpr i64 taps = pool::template taps<X>, rows = Options.kernel.first,
                     columns = Options.kernel.second;
-      const auto sums =
-          drop_axes<taps>(reduce_axes<op::reduce_sum, taps>(pool::windows(in_full_precision(x))));
+      constexpr double weight = weight_of_each({2, {rows, columns}}, -1);
+      const auto sums = drop_axes<taps>(
+          reduce_axes<op::reduce_sum, taps>(pool::windows(in_full_precision(x) * weight)));
       if constexpr (!pool::is_padded || (Options.count_include_pad && !Options.ceil_mode))
-        return cast<dtype_of<X>>(sums / (rows * columns));
+        return cast<dtype_of<X>>(sums / (rows * columns * weight));
       else
         return cast<dtype_of<X>>(sums / (counted<rank_of<X> - 2, how.height, rows>(x, sums) *
-                                         counted<rank_of<X> - 1, how.width, columns>(x, sums)));
+                                         counted<rank_of<X> - 1, how.width, columns>(x, sums) * weight));
     }
   }
 };

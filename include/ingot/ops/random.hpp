@@ -52,26 +52,27 @@ struct random_op {
   }
 };
 
-template <bool Checked>
 struct dropout_op {
-  template <class X, class P>
-  constexpr auto operator()(const auto& seed, const auto& draws, const X& x, const P& given) const {
+  /// For a C++ number, which the caller has checked and worked out the scale of.
+  template <class X>
+  constexpr auto operator()(const auto& seed, const auto& draws, const X& x, const auto& p,
+                            const auto& scale) const {
     static_assert(is_float(element_type_of<X>),
                   "ingot::dropout: the elements must be floating-point");
+    using wide = element_t<widened(element_type_of<X>)>;
+    const auto kept = uniform_from<wide>(random_bits(seed, draws, x)) >= cast<wide>(p);
+    return cast<dtype_of<X>>(cast<wide>(x) * where(kept, cast<wide>(scale), 0));
+  }
+
+  template <class X, class P>
+  constexpr auto operator()(const auto& seed, const auto& draws, const X& x, const P& given) const {
     static_assert(rank_of<P> == 0,
                   "ingot::dropout: the probability must be a number or have rank 0");
-    using wide = element_t<widened(element_type_of<X>)>;
-    const auto p = [&] {
-      if constexpr (Checked) {
-        return cast<double>(given);
-      } else {
-        const auto invalid = cast<int>(!((given >= 0) & (given <= 1)));
-        return cast<double>(given) + primitive<form::check, int, shape_of<P>, 1,
-                                               static_cast<i64>(check_kind::probability)>(invalid);
-      }
-    }();
-    const auto kept = uniform_from<wide>(random_bits(seed, draws, x)) >= cast<wide>(p);
-    return cast<dtype_of<X>>(cast<wide>(x) * where(kept, cast<wide>(1 / (1 - p)), 0));
+    const auto unchecked = cast<element_t<widened(real_type_of<X>)>>(given);
+    const auto invalid = cast<int>(!((unchecked >= 0) & (unchecked <= 1)));
+    const auto p = unchecked + primitive<form::check, int, shape_of<P>, 1,
+                                         static_cast<i64>(check_kind::probability)>(invalid);
+    return (*this)(seed, draws, x, p, 1 / (1 - p));
   }
 };
 
@@ -107,10 +108,15 @@ constexpr auto randn(generator& rng) {
 /// Zeroes each element with probability `p`, and scales the others by 1 / (1 - p).
 template <expression X, detail::operand Probability>
 constexpr auto dropout(X&& x, Probability&& p, generator& rng) {
-  if constexpr (detail::number<Probability>)
-    if (!(p >= 0 && p <= 1)) detail::report_out_of_range(detail::check_kind::probability, 0, 0);
-  return detail::draw<detail::dropout_op<detail::number<Probability>>>(
-      rng, std::forward<X>(x), std::forward<Probability>(p));
+  if constexpr (detail::number<Probability>) {
+    const auto chance = static_cast<double>(p);
+    if (!(chance >= 0 && chance <= 1))
+      detail::report_out_of_range(detail::check_kind::probability, 0, 0);
+    return detail::draw<detail::dropout_op>(rng, std::forward<X>(x), chance,
+                                            chance < 1 ? 1 / (1 - chance) : 0);
+  } else {
+    return detail::draw<detail::dropout_op>(rng, std::forward<X>(x), std::forward<Probability>(p));
+  }
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -5,6 +5,11 @@
 
 namespace ingot::detail {
 
+/// An expression is evaluated in the type of the comparison, as it is for `==`.
+template <class T, class X>
+using compared_as = typename shape_facts<shape_of<X>>::template spell<
+    tensor, std::conditional_t<is_stored<X>, dtype_of<X>, T>>;
+
 struct allclose_op {
   template <class A, class B>
   constexpr auto operator()(const A& first, const B& second, const auto& rtol,
@@ -26,7 +31,7 @@ template <detail::operand X>
 constexpr auto let(X&& x) {
   using value = detail::traced_for<X>;
   if constexpr (detail::is_traced<X>)
-    return detail::traced<dtype_of<X>, shape_of<X>>(detail::node_of(x));
+    return detail::traced<dtype_of<X>, shape_of<X>>(detail::initialised<value>(detail::node_of(x)));
   else if constexpr (detail::number<X>) return tensor<dtype_of<value>>(x);
   else return detail::tensor_for<X>(std::forward<X>(x));
 }
@@ -64,8 +69,8 @@ constexpr bool equal(A&& a, B&& b) {
     const auto value = [](auto element) {
       return detail::convert<wide>(detail::convert<T>(element));
     };
-    const detail::tensor_for<A> x(std::forward<A>(a));
-    const detail::tensor_for<B> y(std::forward<B>(b));
+    const detail::compared_as<T, A> x(std::forward<A>(a));
+    const detail::compared_as<T, B> y(std::forward<B>(b));
     bool same = true;
     for (int axis = 0; axis < detail::rank_of<A>; ++axis)
       same = same && x.size(axis) == y.size(axis);

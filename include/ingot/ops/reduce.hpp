@@ -92,22 +92,54 @@ struct extreme {
   }
 };
 
+/// A power of two that is at most 1 over the number of terms. Times that, terms keep their digits,
+/// and their sum overflows only if their mean does.
+constexpr double weight_of_each(const extents& shape, i64 axes) {
+  constexpr i64 most_if_unbounded = 1 << 24;
+  const extent terms = product(reduced(shape, ~axes, true), 0, shape.rank);
+  const i64 most = terms.is_fixed() || terms.size ? terms.size : most_if_unbounded;
+  return 1 / static_cast<double>(std::bit_ceil(static_cast<u64>(most)));
+}
+
+/// The mean, given the terms times `weight`. It divides by `Fewer` less than their number.
+template <i64 Axes, i64 Fewer = 0, class X>
+constexpr auto mean_of_weighted(const X& weighted, double weight) {
+  return reduce_axes<op::reduce_sum, Axes>(weighted) /
+         (cast_op<dtype_of<X>>{}(count_along<Axes, Fewer>(weighted)) * weight);
+}
+
+/// Whether a value is a product in which both factors are repeated, as in a matrix product.
+constexpr bool is_outer_product(const trace_node& n) {
+  return is_form(n, form::pointwise) && n.what->attribute[0] == static_cast<i64>(op::multiply) &&
+         !matches(*n.a->what->shape, *n.what->shape) && !matches(*n.b->what->shape, *n.what->shape);
+}
+
 struct averaging {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
     static_assert(is_float(element_type_of<X>),
                   "ingot: mean and var need floating-point elements; cast first");
-    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(in_full_precision(x)) /
-                                  count_along<Axes>(x));
+    // A weight would hide a matrix product from the scheduler.
+    constexpr double usual = weight_of_each(extents_in<X>, Axes);
+    const double weight = is_outer_product(*x.trace_.node) ? 1 : usual;
+    return cast_op<dtype_of<X>>{}(mean_of_weighted<Axes>(in_full_precision(x) * weight, weight));
   }
 };
 
+/// The mean of the squares, of which none overflows by itself.
+template <i64 Axes, i64 Fewer = 0, class X>
+constexpr auto mean_square(const X& x) {
+  constexpr double weight = weight_of_each(extents_in<X>, Axes);
+  return mean_of_weighted<Axes, Fewer>(x * weight * x, weight);
+}
+
+/// The mean of the differences from a rounded mean is that mean's error.
 struct variance {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
-    const auto centred = in_full_precision(x) - averaging::over<Axes>(in_full_precision(x));
-    return cast_op<dtype_of<X>>{}(reduce_axes<op::reduce_sum, Axes>(centred * centred) /
-                                  count_along<Axes, 1>(x));
+    const auto wide = in_full_precision(x);
+    const auto shifted = wide - detach(averaging::over<Axes>(wide));
+    return cast_op<dtype_of<X>>{}(mean_square<Axes, 1>(shifted - averaging::over<Axes>(shifted)));
   }
 };
 
@@ -126,10 +158,10 @@ inline constexpr dtype real_type_of =
 struct log_sum_exp {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
-    const auto wide = cast<element_t<widened(real_type_of<X>)>>(x);
+    const auto wide = cast_op<element_t<widened(real_type_of<X>)>>{}(x);
     const auto highest = peak<Axes>(wide);
     const auto shift = where(isinf(highest), 0, highest);
-    return cast<element_t<real_type_of<X>>>(
+    return cast_op<element_t<real_type_of<X>>>{}(
         log(reduce_axes<op::reduce_sum, Axes>(exp(wide - shift))) + shift);
   }
 };

@@ -100,10 +100,13 @@ constexpr int undo_sum(graph& g, const match& found) {
 constexpr int undo_extreme(graph& g, const match& found) {
   const int source = found[x], full = g.shape_id(source);
   const int is_best = g.make(op::equal, source, broadcast_to(g, found.root, full));
-  const int one_each = g.make(op::where, g.make(op::equal, source, source),
-                              g.cast(is_best, g.element(source)), g.number(1, source));
-  const int share = g.make(op::divide, found[dout], sum_of(g, one_each, g[found.root].value));
-  return only_partial(g, g.make(op::multiply, one_each, broadcast_to(g, share, full)));
+  const dtype element = g.element(source), wide = widened(element);
+  const int ties = g.cast(is_best, wide);
+  const int one_each = g.make(op::where, g.make(op::equal, source, source), ties, g.number(1, ties));
+  const int share = g.make(op::divide, g.cast(found[dout], wide),
+                           reduce(g, op::reduce_sum, one_each, g[found.root].value));
+  return only_partial(g,
+                      g.cast(g.make(op::multiply, one_each, broadcast_to(g, share, full)), element));
 }
 
 /// The product of the other elements, found without dividing by a zero.
@@ -176,7 +179,7 @@ inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots
     rule(the(op::sqrt, x),   partials(dout / (out + out))),
     rule(the(op::exp, x),    partials(dout * out)),
     rule(the(op::exp2, x),   partials(dout * out * ln_2)),
-    rule(the(op::expm1, x),  partials(dout * (out + one))),
+    rule(the(op::expm1, x),  partials(dout * the(op::exp, x))),
     rule(the(op::log, x),    partials(dout / x)),
     rule(the(op::log2, x),   partials(dout / (x * ln_2))),
     rule(the(op::log1p, x),  partials(dout / (x + one))),

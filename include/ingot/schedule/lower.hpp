@@ -70,7 +70,8 @@ class lowering {
   /// softmax, `x * s - max(x * s)` has to come to exactly zero.
   constexpr bool fuses_into_sum(int id) const {
     return whole_[id].op == op::multiply && schedule_.places[id].single_use &&
-           schedule_.places[id].kernel < 0 && is_float(whole_.element(id));
+           schedule_.places[id].kernel < 0 && is_float(whole_.element(id)) &&
+           whole_.options.fuses_products;
   }
 
   constexpr int copy_sum(const node& n) {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <ingot/core/concepts.hpp>
-#include <ingot/storage/block.hpp>
 #include <ingot/storage/sizes.hpp>
+#include <ingot/storage/watch.hpp>
 
 namespace ingot {
 
@@ -105,6 +105,7 @@ struct no_strides {
 template <class T, class Shape, bool Strided>
 struct borrowed_storage {
   static constexpr bool strided = Strided;
+  static constexpr element_layout layout{sizeof(T), Shape::rank, -1};
   T* pointer;
   [[no_unique_address]] sizes<Shape> shape;
   [[no_unique_address]] std::conditional_t<Strided, stride_array<Shape::rank>, no_strides> steps;
@@ -116,6 +117,7 @@ struct borrowed_storage {
       for (int i = 0; i < Shape::rank; ++i)
         if (steps.values[i] == 0 && shape.values[i] > 1 && shape.count() > 0)
           fail("ingot: cannot write to a view whose stride along axis %d is 0", i);
+    watched_elements::before_write(layout, argument_of(*this));
     return pointer;
   }
 

@@ -46,6 +46,14 @@ class tensor : public detail::typed<T, Dims...> {
     fill_from(row);
   }
 
+  template <detail::number... Number>
+    requires(sizeof...(Dims) > 1 && sizeof...(Number) > 0)
+  constexpr explicit(sizeof...(Number) == 1) tensor(const Number&...) {
+    static_assert(sizes::fixed, "ingot: give a run-time dim its size by name, as in batch(32)");
+    static_assert(!sizes::fixed,
+                  "ingot: each row of a literal needs braces of its own, as in {{1, 2}, {3, 4}}");
+  }
+
   /// The elements of a tensor of rank 2, 3 or 4, in nested braces.
   template <std::size_t... N>
     requires(sizeof...(Dims) == 2 && sizeof...(N) > 0)
@@ -159,9 +167,8 @@ class tensor : public detail::typed<T, Dims...> {
   INGOT_DETAIL_TAGGED INGOT_DETAIL_JOINED constexpr void become(X&& value) {
     if constexpr (detail::assignable<shape_type, X>()) {
       if (!INGOT_DETAIL_CAPTURING) return detail::assign(*this, std::forward<X>(value));
-      // A new variable is another name for its value, so gradients can be asked of either.
       if constexpr (std::is_base_of_v<detail::typed<T, Dims...>, detail::bare<X>>)
-        if (!trace_.node) return trace_.reset(detail::node_of(value));
+        if (!trace_.node) return trace_.reset(detail::initialised<tensor>(detail::node_of(value)));
       trace_.reset(detail::assigned<tensor>(trace_.node, detail::node_of(value)));
     }
   }

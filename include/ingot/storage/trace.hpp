@@ -16,7 +16,9 @@ enum class origin : std::uint8_t {
   number,    ///< `value` holds an integer, or the bits of a double.
   element,   ///< One element of a literal: `a` is the number, `b` the element before it.
   literal,   ///< `a` is the last element.
-  assign,    ///< `a`, converted to the variable's type. A number takes its sizes from `b`.
+  /// `a`, converted to the variable's type. A number takes its sizes from `b`. If an optimiser made
+  /// it, `value` has the bit of that step.
+  assign,
   apply,     ///< The primitive op `code`.
   operand,   ///< `a`, and then the operands `b`.
   call,      ///< On the operands `a`. `value` counts the variables that it assigns to twice.
@@ -51,9 +53,14 @@ struct trace_node {
   trace_node* next;      ///< The arena's list.
   trace_node* caller;    ///< Replaces the call stack in walks, which may be thousands deep.
   int id;                ///< The node's place in the graph, once it has one.
-  const trace_node* read_by;
+  int search;            ///< The last search that met it.
   bool differentiated;  ///< Some `grad` is taken with respect to it.
   const void* address;
+  trace_node* written = nullptr;  ///< For the input that a view shows, what was last written to it.
+  /// It is `float` only for want of a type, as `integers * 0.1` is. Where it meets a `double`, the
+  /// graph computes it in `double`: as the node `in_double`.
+  bool is_untyped = false;
+  int in_double = 0;
 };
 
 /// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
@@ -66,6 +73,8 @@ struct trace_arena {
   int holders = 0;
   /// Freed by the capture, not by counting: g++ 12 runs some destructors twice.
   bool pinned = false;
+  bool has_idle_loss = false;  ///< The gradient of a loss was taken by a model that it ignores.
+  u64 steps = 0;               ///< A bit for each of the first steps of optimisers.
 
   constexpr trace_arena* root() {
     trace_arena* top = this;
@@ -81,6 +90,7 @@ struct trace_arena {
     if (a == b) return a;
     if (b->pinned) return join(b, a);
     b->parent = a, a->holders += b->holders;
+    a->has_idle_loss |= b->has_idle_loss, a->steps |= b->steps;
     a->last->next = b, a->last = b->last;
     return a;
   }
@@ -95,7 +105,7 @@ struct trace_arena {
   constexpr trace_node* add(const operation& what, trace_node* a = nullptr, trace_node* b = nullptr,
                             trace_node* c = nullptr, i64 value = 0) {
     return nodes = new trace_node{&what, this,    a, b,       c,     value,  nullptr,
-                                  nodes, nullptr, 0, nullptr, false, nullptr};
+                                  nodes, nullptr, 0, 0, false, nullptr};
   }
 };
 
@@ -132,10 +142,16 @@ class trace_handle {
   }
 };
 
+/// A view, or what a body gets for one. It keeps the node of its input, which all its copies share.
+template <class X>
+concept shows_memory = requires { bare<X>::ingot_shows_memory; };
+
 /// The library's way in to the private parts of tensors, views and expressions.
 struct access {
   template <class X>
   static constexpr trace_node* node(const X& x) {
+    if constexpr (shows_memory<X>)
+      if (x.trace_.node->written) return x.trace_.node->written;
     return x.trace_.node;
   }
   /// A global or a capture cannot be read in constant evaluation.
@@ -152,7 +168,7 @@ struct access {
     return View(access{}, first, sizes);
   }
   template <class View, class X>
-  INGOT_DETAIL_TAGGED static constexpr void write_through(View&& target, X&& value) {
+  INGOT_DETAIL_TAGGED static constexpr void write_through(const View& target, X&& value) {
     target.copy_from(std::forward<X>(value));
   }
   template <class X>
@@ -208,6 +224,13 @@ constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
   if (previous) trace_arena::join(previous->arena, result->arena);
   result->previous = previous;
   return result;
+}
+
+/// The node of a new `Variable`. It is another name for its value, so that gradients can be asked
+/// of either, unless it gives that value a type.
+template <class Variable>
+constexpr trace_node* initialised(trace_node* value) {
+  return value->is_untyped ? assigned<Variable>(nullptr, value) : value;
 }
 
 template <class Target, class Value>

@@ -8,12 +8,17 @@
 namespace ingot {
 namespace detail {
 
+/// Whether `X` shows memory that can be written, which it does even if it is const itself.
+template <class X>
+concept writes_through = shows_memory<X> && (is_traced<X> || is_writable<X>);
+
 /// What the two kinds of view share.
 template <class T, class Shape, bool Strided>
 class view_base : public typed_as<std::remove_const_t<T>, Shape> {
  public:
   using value_type = std::remove_const_t<T>;
   using ingot_storage = borrowed_storage<T, Shape, Strided>;
+  static constexpr bool ingot_shows_memory = true;
   static_assert(element<value_type>, "ingot: a view's element type must be one that a tensor has");
 
   /// The first element.
@@ -64,9 +69,10 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
   }
 
   template <class X>
-  INGOT_DETAIL_TAGGED constexpr void copy_from(X&& value) {
+  INGOT_DETAIL_TAGGED constexpr void copy_from(X&& value) const {
     if constexpr (assignable<Shape, X>()) {
-      if (INGOT_DETAIL_CAPTURING) trace_.reset(assigned<view_base>(trace_.node, node_of(value)));
+      if (INGOT_DETAIL_CAPTURING)
+        trace_.node->written = assigned<view_base>(access::node(*this), node_of(value));
       else assign(*this, std::forward<X>(value));
     }
   }
@@ -169,20 +175,22 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
   }
 };
 
+namespace detail {
+
+template <class T, class Shape>
+using view_as = typename shape_facts<Shape>::template spell<view, T>;
+
+}  // namespace detail
+
 inline namespace INGOT_DETAIL_ABI {
 
 /// Writes `from` to the elements of `to`, which may overlap it. Between two views this replaces
 /// `=`, which could as well mean "point at the same memory".
 template <expression To, expression From>
 constexpr void copy(To&& to, From&& from) {
-  if constexpr (!detail::is_view<To> || !detail::is_writable<To>) {
-    to = std::forward<From>(from);
-  } else if constexpr (std::is_const_v<std::remove_reference_t<To>>) {
-    if (INGOT_DETAIL_CAPTURING) detail::fail("ingot::copy: the view is part of a const argument");
-    detail::access::write_through(detail::bare<To>(to), std::forward<From>(from));
-  } else {
+  if constexpr (detail::writes_through<To>)
     detail::access::write_through(to, std::forward<From>(from));
-  }
+  else to = std::forward<From>(from);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -352,6 +352,14 @@ class nest_emitter {
     return (straight_line || !inner_) && k_.g.sizes.divides(32, extent) ? 4 : 2;
   }
 
+  /// `exp` and its like round differently on each instruction set, and another kernel of the graph
+  /// may compute the same value. The kernels of straight-line code all run on one set.
+  constexpr bool must_keep_its_set() const {
+    for (const placed& p : code_)
+      if (is_long_chain(p.what.code)) return !straight_line;
+    return false;
+  }
+
   /// Sizes enter the code only as these few classes, which leave out loops that could never run.
   constexpr nest_form form(int heaviest_loop, int instructions, int together) const {
     const i64 extent = k_.loops[order_.lane_loop()].extent;
@@ -383,7 +391,7 @@ class nest_emitter {
             .rows = rows_,
             .tail = tail,
             .long_sums = sums_floats_ && terms.high > (order_.across ? 256 : 4096),
-            .slight = most < 16 && (rows * terms).high <= 1024};
+            .slight = most < 16 && (rows * terms).high <= 1024 && !must_keep_its_set()};
   }
 };
 

@@ -33,6 +33,11 @@ class own_threads {
   /// A thread stays awake this long after its last share: enough for the next kernel to come.
   static constexpr i64 awake_nanoseconds = 200'000;
 
+  /// Rises in the child of a `fork`, which has none of its parent's threads, but a lock and a
+  /// condition that may still count them.
+  inline static int generation = 0;
+
+  int born_in_ = generation;
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t wake_ = PTHREAD_COND_INITIALIZER;
   memory handles_;
@@ -82,7 +87,7 @@ class own_threads {
 
   [[gnu::noinline]] void offer(int shares) {
     unclaimed_ += shares;
-    if (asleep_ == 0) return;
+    if (asleep_ == 0 || born_in_ != generation) return;
     pthread_mutex_lock(&mutex_);
     pthread_mutex_unlock(&mutex_);
     pthread_cond_broadcast(&wake_);
@@ -98,10 +103,12 @@ class own_threads {
   own_threads(const own_threads&) = delete;
   own_threads& operator=(const own_threads&) = delete;
   ~own_threads() {
-    if (started_ > 0) stop();
+    if (started_ > 0 && born_in_ == generation) stop();
   }
 
   [[gnu::cold, gnu::noinline]] void start(int count) {
+    static const int failure = pthread_atfork(nullptr, nullptr, [] { ++generation; });
+    if (failure) fail("ingot: cannot start a thread: %s", std::strerror(failure));
     handles_ = memory(count * i64{sizeof(pthread_t)});
     for (; started_ < count; ++started_)
       if (const int code = pthread_create(handles() + started_, nullptr, serve, this))

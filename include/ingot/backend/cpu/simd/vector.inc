@@ -135,7 +135,8 @@ INGOT_DETAIL_LEAF vec power_of_4(vec shifted) {
 // On NEON, xsimd only estimates a float's quotient and square root.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
-  a.data = a.data / b.data;
+  a.data = (typename simd<Lane>::register_type)((plain_vector<Lane>)a.data /
+                                                (plain_vector<Lane>)b.data);
   return a;
 }
 template <class Lane>

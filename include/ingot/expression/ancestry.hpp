@@ -1,0 +1,90 @@
+// What a traced value was computed from, and what its gradient would reach.
+#pragma once
+
+#include <ingot/expression/traced.hpp>
+#include <ingot/graph/call.hpp>
+
+namespace ingot::detail {
+
+/// Whether a variable started as the result of an op, not as an argument or as numbers.
+constexpr bool is_result_of_op(const trace_node& variable) {
+  const trace_node* first = &variable;
+  while (first->previous) first = first->previous;
+  if (first->what->kind == origin::assign) return first->a->what->kind != origin::number;
+  return first->what->kind >= origin::apply;
+}
+
+/// Sets `search` in `y` and in all that it was computed from.
+constexpr void mark_ancestors(trace_node* y, int search) {
+  list<trace_node*> pending;
+  for (pending.push(y); pending.size > 0;) {
+    trace_node* n = pending.data[--pending.size];
+    if (!n || std::exchange(n->search, search) == search) continue;
+    pending.push(n->a), pending.push(n->what->kind == origin::assign ? nullptr : n->b);
+    pending.push(n->c);
+  }
+}
+
+/// For each input of a function, whether the gradient of one of its outputs reaches it.
+constexpr list<bool> inputs_reached(const routine& target, i64 output) {
+  const graph g = target.body();
+  list<bool> reached(g.size()), inputs(g.inputs);
+  reached[g.outputs.data[output]] = true;
+  for (int id = g.size() - 1; id > 0; --id) {
+    const node& n = g.nodes.items.data[id];
+    if (!reached.data[id] || !is_float(element_of(n.type)) || n.op == op::detach) continue;
+    if (n.op == op::input) {
+      inputs.data[n.value] = true;
+    } else if (n.op == op::result) {
+      const list<int> operands = operands_of(g, n.a);
+      const list<bool> inner = inputs_reached(*g.callees.data[g[n.a].value].of, n.value);
+      for (int i = 0; i < inner.size; ++i) reached[operands[i]] |= inner[i];
+    } else {
+      reached.data[n.op == op::graft ? 0 : n.a] = reached.data[n.b] = reached.data[n.c] = true;
+    }
+  }
+  if (target.has_backward && output < target.results)
+    for (int i = 0; i < target.arguments; ++i) inputs[i] = target.gradient_of[i] >= 0;
+  return inputs;
+}
+
+/// The values that get a gradient from `y`, even if that is zero. In PyTorch, those are the ones
+/// whose `grad` is not None. It is valid until the next one is made.
+class gradient_reach {
+  trace_node* mark_;
+
+  static constexpr bool takes_only_sizes_from_b(const trace_node& n) {
+    return n.what->kind == origin::assign || is_form(n, form::expand) ||
+           is_form(n, form::reshape) || is_form(n, form::unfold);
+  }
+
+ public:
+  constexpr explicit gradient_reach(trace_node* y) : mark_(y->arena->add(*y->what)) {
+    list<trace_node*> pending;
+    for (pending.push(y); pending.size > 0;) {
+      trace_node* n = pending.data[--pending.size];
+      if (!is_float(n->what->type) || std::exchange(n->caller, mark_) == mark_) continue;
+      if (n->what->kind == origin::result) {
+        const routine& target = *static_cast<const call_operation&>(*n->a->what).target;
+        const trace_node* link = n->a->a;
+        for (const bool reached : inputs_reached(target, n->value)) {
+          if (reached) pending.push(link->a);
+          link = link->b;
+        }
+        continue;
+      }
+      const bool skips_a =
+          is_form(*n, form::identity) && n->what->attribute[0] != static_cast<i64>(op::contiguous);
+      if (n->a && !skips_a) pending.push(n->a);
+      if (n->b && !takes_only_sizes_from_b(*n)) pending.push(n->b);
+      if (n->c) pending.push(n->c);
+    }
+  }
+
+  /// A global gets a new node wherever it is read, so it always counts.
+  constexpr bool includes(const trace_node& x) const {
+    return x.caller == mark_ || x.what->kind == origin::implicit;
+  }
+};
+
+}  // namespace ingot::detail
