@@ -1,5 +1,6 @@
 """Passes files between ingot and Python's NumPy and safetensors: exchange.py CONVERT [sanitized]"""
 
+import io
 import resource
 import struct
 import subprocess
@@ -72,6 +73,34 @@ class Exchange(unittest.TestCase):
         for content in (safetensors.numpy.save(model), written(np.savez_compressed, **model)):
             kilobytes = int(self.convert("in", content).stdout.split()[1])
             self.assertLess(kilobytes, (64 + 8) * 1024)
+
+    def test_members_that_are_no_arrays_are_left_alone(self):
+        model = arrays()
+        file = io.BytesIO(written(np.savez, **model))
+        attributes = b"\0\5\x16\7\0\2\0\0Mac OS X        "
+        with zipfile.ZipFile(file, "a") as archive:
+            for name in ["._f32.npy", "__MACOSX/._f32.npy", "old/._f32.npy", ".DS_Store"]:
+                archive.writestr(name, attributes)
+            archive.mkdir("folder.npy")
+            archive.writestr("config.json", "{}")
+            archive.writestr("metadata.pkl", ".")
+            archive.writestr("README", "packed in a way that ingot lacks", zipfile.ZIP_BZIP2)
+        self.assertEqual(self.convert("in", file.getvalue()).stderr, "")
+        np.testing.assert_equal(dict(np.load(self.folder / "out.npz")), model)
+
+    def test_an_array_is_never_left_alone(self):
+        self.assert_refused(written(np.savez, **arrays() | {".more": 1}), ".more: unexpected")
+        self.assert_refused(zipped({"f32.npy": "not what it says"}), "f32: it is not a .npy array")
+
+    def test_a_value_that_is_too_large_after_the_first_chunk(self):
+        large = np.ones((300, 300))
+        large[-1, -1] = 1e39
+        content = written(np.savez_compressed, **arrays() | {"f32": large})
+        self.assert_refused(content, "f32: the value 1e+39 does not fit float32")
+
+    def test_shards_that_are_pytorchs_archives(self):
+        (self.folder / "1.bin").write_bytes(zipped({"a/version": "3", "a/data.pkl": "."}))
+        self.assert_refused(b'{"weight_map": {"f32": "1.bin"}}', "1.bin: it is a PyTorch pickle")
 
     def test_a_member_that_fails_its_crc(self):
         model = arrays()

@@ -53,8 +53,26 @@ TEST_CASE("floats convert in both directions, to the nearest") {
     CHECK(holds(loaded<tensor<bfloat16, 2>>(file), {1.5, -0.25}));
   }
   const std::string edges =
-      safetensors({{"x", "F64", "3", raw<double>({1 + 0x1p-11 + 0x1p-40, 1e300, qnan})}});
-  CHECK(holds(loaded<tensor<half, 3>>(edges), {1 + 0x1p-10, inf, qnan}));
+      safetensors({{"x", "F64", "3", raw<double>({1 + 0x1p-11 + 0x1p-40, 1e-300, -65519.99})}});
+  CHECK(holds(loaded<tensor<half, 3>>(edges), {1 + 0x1p-10, 0, -65504}));
+  const auto lone = [](double x) { return safetensors({{"x", "F64", "", raw({x})}}); };
+  CHECK(holds(loaded<tensor<float>>(lone(0x1.fffffefffffffp127)), {0x1.fffffep127}));
+  CHECK(holds(loaded<tensor<bfloat16>>(lone(0x1.fefffffffffffp127)), {0x1.fep127}));
+}
+
+TEST_CASE("an infinity or a NaN that is in the file loads into every float type") {
+  const stored forms[] = {
+      {"x", "F64", "3", raw<double>({inf, -inf, qnan})},
+      {"x", "F32", "3", raw<std::uint32_t>({0x7f800000, 0xff800000, 0x7fc00000})},
+      {"x", "F16", "3", raw<std::uint16_t>({0x7c00, 0xfc00, 0x7e00})},
+      {"x", "BF16", "3", raw<std::uint16_t>({0x7f80, 0xff80, 0x7fc0})}};
+  for (const stored& form : forms) {
+    const std::string file = safetensors({form});
+    CHECK(holds(loaded<tensor<double, 3>>(file), {inf, -inf, qnan}));
+    CHECK(holds(loaded<tensor<float, 3>>(file), {inf, -inf, qnan}));
+    CHECK(holds(loaded<tensor<half, 3>>(file), {inf, -inf, qnan}));
+    CHECK(holds(loaded<tensor<bfloat16, 3>>(file), {inf, -inf, qnan}));
+  }
 }
 
 TEST_CASE("integers convert where each value fits") {

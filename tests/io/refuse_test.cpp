@@ -41,7 +41,7 @@ TEST_CASE("paths that hold no weights") {
   folder.write("pytorch_model.bin", "\x80\2}q(X");
   CHECK(refused_at(folder / "", {"pickle"}));
   folder.write("a.safetensors", ""), folder.write("b.safetensors", "");
-  CHECK(refused_at(folder / "", {"several"}));
+  CHECK(refused_at(folder / "", {"several", "a.safetensors", "b.safetensors"}));
 }
 
 TEST_CASE("other things under the name") {
@@ -98,6 +98,63 @@ TEST_CASE("types that do not convert, and sizes over a bound") {
                 {"n up to a bound of 2", "[6]"}));
   CHECK(x.first.size() == 0);
   CHECK(holds(x.second, {0, 0}));
+}
+
+TEST_CASE("a finite value that would become infinity") {
+  std::tuple<tensor<float, 2>, tensor<half, 2>, tensor<bfloat16, 2>> x;
+  const auto refuses = [&](const std::string& file, words wanted) {
+    return fails([&] { load(x, bytes_of(file), {.strict = false}); }, wanted);
+  };
+  // Each is the least that rounds to infinity in its type.
+  CHECK(refuses(safetensors({{"0", "F64", "2", raw<double>({1, 0x1.ffffffp127})},
+                             {"1", "F32", "2", raw<float>({1, -65520})},
+                             {"2", "F32", "2", raw<float>({1, 0x1.ffp127})}}),
+                {"3 problems", "0: the value 3.40282357e+38 does not fit float32",
+                 "1: the value -65520 does not fit float16",
+                 "2: the value 3.39617753e+38 does not fit bfloat16"}));
+  CHECK(refuses(
+      safetensors({{"0", "F32", "2", two}, {"1", "BF16", "2", raw<std::uint16_t>({0, 0x4780})}}),
+      {"1 problem\n", "1: the value 65536 does not fit float16"}));
+  CHECK(holds(std::get<0>(x), {0, 0}));
+  CHECK(holds(std::get<1>(x), {0, 0}));
+  CHECK(holds(std::get<2>(x), {0, 0}));
+
+  struct one_weight {
+    tensor<half> gain;
+  } model;
+  const std::string big_endian =
+      npy("{'descr': '>f4', 'fortran_order': False, 'shape': ()}", raw<char>({0x48, 0, 0, 0}));
+  CHECK(fails([&] { load(model, bytes_of(big_endian)); }, {"gain: the value 131072"}));
+}
+
+TEST_CASE("a broken index is reported as one") {
+  const scratch_folder folder;
+  folder.write("1", safetensors({weight, bias}));
+  const auto refuses = [&](const std::string& text, words wanted) {
+    folder.write("model.safetensors.index.json", text);
+    return refused_at(folder / "", wanted);
+  };
+  const std::string whole = R"({"meta":{}, "weight_map": {"weight": "1", "bias": "1"}})";
+  for (std::size_t length = 1; length < whole.size(); ++length)
+    CHECK_MESSAGE(refuses(whole.substr(0, length), {"index.json: the index is not valid JSON"}),
+                  length);
+  for (const std::string& text :
+       {std::string("  \n"), std::string("Entry not found"), "// note\n" + whole, whole + whole,
+        std::string("{'weight_map': {}}"), std::string(8, '\0'), std::string(4096, '\0'),
+        whole + '\0'})
+    CHECK_MESSAGE(refuses(text, {"the index is not valid JSON"}), text);
+  std::string utf16 = "\xff\xfe";
+  for (const char c : whole) utf16 += {c, '\0'};
+  CHECK(refuses(utf16, {"the index", "UTF-8"}));
+  for (const std::string& text : {"[" + whole + "]", std::string("null")})
+    CHECK(refuses(text, {"the index", "not an object"}));
+  CHECK(refused_at(folder.write("nameless", "[" + whole + "]"), {"the index", "not an object"}));
+  CHECK(refuses(R"({"weight_map": {}})", {"weight_map", "empty"}));
+  CHECK(refuses(R"({"weight_map": ["1"]})", {"weight_map must map keys to file names"}));
+  for (const std::string value : {"1", "null", "\"\"", "[\"1\"]", "{}"})
+    CHECK(refuses(R"({"weight_map": {"bias": )" + value + "}}", {"bias: ", "a file name"}));
+  CHECK(refuses("version https://git-lfs.github.com/spec/v1\n", {"git lfs pull"}));
+  CHECK(refuses("<!DOCTYPE html>", {"HTML"}));
 }
 
 TEST_CASE("safetensors headers that contradict themselves") {

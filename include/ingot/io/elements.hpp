@@ -74,6 +74,24 @@ inline void put_real(dtype type, char* to, double value) {
   else put(bfloat16(value));
 }
 
+/// Whether a finite value rounds to infinity. It compares bits, which -ffast-math leaves alone.
+inline bool overflows(dtype type, double value) {
+  constexpr u64 infinity = u64{0x7ff} << 52;
+  // Half a step above the type's greatest value, where a tie rounds up.
+  const u64 limit = type == dtype::float32   ? std::bit_cast<u64>(0x1.ffffffp127)
+                    : type == dtype::float16 ? std::bit_cast<u64>(0x1.ffep15)
+                    : type == dtype::bfloat  ? std::bit_cast<u64>(0x1.ffp127)
+                                             : infinity;
+  const u64 magnitude = std::bit_cast<u64>(value) << 1 >> 1;
+  return magnitude >= limit && magnitude < infinity;
+}
+
+[[gnu::cold]] inline std::string spelled_real(double value) {
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%.9g", value);
+  return digits;
+}
+
 inline i64 integer_at(dtype type, const char* from) {
   const auto length = static_cast<std::size_t>(size_of(type));
   const u64 bits = number_in({from, length}, 0, length), unused = 64 - 8 * length;
@@ -82,9 +100,10 @@ inline i64 integer_at(dtype type, const char* from) {
 }
 
 /// Reads all of a stored tensor's bytes into `to`, which has its shape. With null `data` it writes
-/// nothing, and so finds whatever would stop the real reading.
-[[gnu::noinline]] inline void read_elements(const stored_tensor& from, std::string_view key,
-                                            const tensor_memory& to) {
+/// nothing, and so finds whatever would stop the real reading. It stops at a value that does not
+/// fit the type, and returns that as text.
+[[gnu::noinline]] inline std::string read_elements(const stored_tensor& from, std::string_view key,
+                                                   const tensor_memory& to) {
   region_reader in(from.bytes, key);
   const std::unique_ptr<char[]> buffer(new char[chunk_bytes]);
   while (in.position() < from.header)
@@ -92,30 +111,32 @@ inline i64 integer_at(dtype type, const char* from) {
 
   const bool same_type = from.type == to.type && to.type != dtype::boolean;
   const bool verbatim = same_type && !from.big_endian && !from.column_major && !to.strides;
-  const bool only_checks = !to.data && (same_type || is_float(to.type));
+  const bool widens = is_float(to.type) && size_of(to.type) > size_of(from.type);
+  const bool only_reads = !to.data && (same_type || widens);
   const auto width = static_cast<std::size_t>(size_of(from.type));
   element_cursor cursor(to, from.column_major);
   for (u64 done = 0, total = from.bytes.size - from.header; done < total; done += chunk_bytes) {
     const u64 count = at_most(total - done, chunk_bytes);
     in.read(verbatim && to.data ? to.data + done : buffer.get(), count);
-    if (verbatim || only_checks) continue;
+    if (verbatim || only_reads) continue;
     for (char* element = buffer.get(); element < buffer.get() + count; element += width) {
       if (from.big_endian) std::reverse(element, element + width);
       if (same_type) {
         std::memcpy(cursor.next(), element, width);
       } else if (is_float(to.type)) {
-        put_real(to.type, cursor.next(), real_at(from.type, element));
+        const double value = real_at(from.type, element);
+        if (overflows(to.type, value)) return spelled_real(value);
+        if (to.data) put_real(to.type, cursor.next(), value);
       } else {
         const i64 value = integer_at(from.type, element);
         const char* const low_bytes = reinterpret_cast<const char*>(&value);
-        if (integer_at(to.type, low_bytes) != value)
-          refuse(in.subject(),
-                 {"the value ", std::to_string(value), " does not fit ", name_of(to.type)});
+        if (integer_at(to.type, low_bytes) != value) return std::to_string(value);
         if (to.data)
           std::memcpy(cursor.next(), low_bytes, static_cast<std::size_t>(size_of(to.type)));
       }
     }
   }
+  return {};
 }
 
 /// Gives `write` the elements in row-major order, a chunk at a time.

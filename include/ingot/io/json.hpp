@@ -8,18 +8,21 @@
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 inline constexpr u64 longest_header = 100'000'000;
-inline constexpr std::size_t deepest_json = 16;
+inline constexpr std::size_t deepest_json = 16, most_json_bytes = 1 << 24;
 
 /// The JSON without its runs of blanks and its very long strings, which only metadata has. The
 /// parser would keep several copies of either. Also checks the limits, the depth among them.
-inline std::string compact_json(const byte_source& file, u64 offset, u64 length) {
-  constexpr std::size_t longest_string = 1 << 16, most_values = 1 << 19, most_bytes = 1 << 24;
+inline std::string compact_json(const byte_source& file, const char* what, u64 offset, u64 length) {
+  constexpr std::size_t longest_string = 1 << 16, most_values = 1 << 19;
   std::string out;
   std::size_t values = 0, depth = 0, opened = 0, string_length = 0;
   bool quoted = false, escaped = false, blank = false;
   for (u64 done = 0; done < length; done += chunk_bytes) {
     for (const char c : file.text(offset + done, at_most(length - done, chunk_bytes))) {
-      if (c == 0) refuse(file.name, {"the header is not valid JSON: it holds a NUL byte"});
+      if (c == 0)
+        refuse(file.name,
+               {"the ", what,
+                " is not valid JSON: it holds a NUL byte, so it is damaged or not UTF-8"});
       if (quoted && (escaped || c != '"')) {
         escaped = !escaped && c == '\\';
         if (++string_length <= longest_string) out.push_back(c);
@@ -30,13 +33,13 @@ inline std::string compact_json(const byte_source& file, u64 offset, u64 length)
       if (blank && was_blank) continue;
       out.push_back(c), values += c == ',' || c == ':';
       if ((c == '[' || c == '{') && ++depth > deepest_json)
-        refuse(file.name, {"the header is nested more than ", deepest_json, " deep"});
+        refuse(file.name, {"the ", what, " is nested more than ", deepest_json, " deep"});
       if ((c == ']' || c == '}') && depth > 0) --depth;
       if (c == '"') quoted = !quoted, opened = out.size(), string_length = 0;
     }
-    if (values > most_values || out.size() > most_bytes)
-      refuse(file.name, {"the header is over the limit of ", most_values,
-                         " keys and values, or of ", most_bytes, " bytes of them"});
+    if (values > most_values || out.size() > most_json_bytes)
+      refuse(file.name, {"the ", what, " is over the limit of ", most_values,
+                         " keys and values, or of ", most_json_bytes, " bytes of them"});
   }
   return out;
 }
@@ -50,12 +53,14 @@ struct json_value {
 
 /// Turns nlohmann's events into one call of `visit` for each value, outermost first.
 class json_walk {
+  const char* const what_;  ///< What the messages call the JSON.
   std::string keys_[deepest_json];
   by_name<std::string> seen_[deepest_json];
   std::size_t depth_ = 0;
 
   [[gnu::noinline]] bool give(json_value::kind is, std::string_view text = {}, i64 number = 0) {
-    if (depth_ == 0 && is != json_value::object) refuse(file.name, {"the JSON is not an object"});
+    if (depth_ == 0 && is != json_value::object)
+      refuse(file.name, {"the ", what_, " is JSON, but not an object"});
     if (depth_ > 0) visit({is, {keys_, depth_}, text, number});
     return true;
   }
@@ -69,13 +74,13 @@ class json_walk {
  protected:
   const byte_source& file;
 
-  explicit json_walk(const byte_source& from) : file(from) {}
+  json_walk(const byte_source& from, const char* what) : what_(what), file(from) {}
   ~json_walk() = default;
   virtual void visit(const json_value& value) = 0;
 
  public:
   [[gnu::cold]] void run(u64 offset, u64 length) {
-    const std::string text = compact_json(file, offset, length);
+    const std::string text = compact_json(file, what_, offset, length);
     // This is what json::sax_parse does for text. That also compiles five binary formats' readers.
     using input = nlohmann::detail::iterator_input_adapter<const char*>;
     nlohmann::detail::parser<nlohmann::json, input>(input(text.data(), text.data() + text.size()))
@@ -101,7 +106,7 @@ class json_walk {
   bool end_array() { return --depth_, true; }
   [[gnu::noinline]] bool key(const std::string& name) {
     if (!seen_[depth_ - 1].try_emplace(name).second)
-      refuse(file.name, {"duplicate key \"", shown(name), "\""});
+      refuse(file.name, {"the ", what_, " has a duplicate key \"", shown(name), "\""});
     keys_[depth_ - 1] = name;
     return true;
   }
@@ -109,7 +114,7 @@ class json_walk {
     // What comes before the dash is a position in the compacted text, which would mislead.
     const char* cause = std::strstr(problem.what(), " - ");
     refuse(file.name,
-           {"the header is not valid JSON: ", shown(cause ? cause + 3 : problem.what())});
+           {"the ", what_, " is not valid JSON: ", shown(cause ? cause + 3 : problem.what())});
   }
 };
 

@@ -14,15 +14,20 @@ namespace detail::inline INGOT_DETAIL_ABI {
                                            const load_options& options) {
   load_result result = key_matching(file, options).run(targets);
   enum class step : std::uint8_t { check, reserve, write };
-  for (const step now : {step::check, step::reserve, step::write})
+  for (const step now : {step::check, step::reserve, step::write}) {
+    problem_list problems;
     for (load_target& t : targets) {
       if (!t.source) continue;
       const auto& [key, stored] = *t.source;
       t.memory.sizes = {stored.shape.data(), t.memory.sizes.size()};
       if (now == step::reserve) t.memory.data = t.reserve(t.storage, stored.shape.data(), t.fresh);
-      else read_elements(stored, key, t.memory);
-      if (now == step::write) t.commit(t.storage, stored.shape.data(), t.fresh);
+      else if (const std::string misfit = read_elements(stored, key, t.memory); !misfit.empty())
+        problems.add(key.empty() ? t.memory.name : key,
+                     {"the value ", misfit, " does not fit ", name_of(t.memory.type)});
+      else if (now == step::write) t.commit(t.storage, stored.shape.data(), t.fresh);
     }
+    problems.refuse_if_any(file.name);
+  }
   return result;
 }
 

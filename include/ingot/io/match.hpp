@@ -58,13 +58,7 @@ class key_matching {
   const load_options& options_;
   std::map<std::string, const entry*, std::less<>> offered_;  ///< By the model's name for each.
   by_name<std::string> used_;                                 ///< The file's keys.
-  std::string problems_;
-  std::size_t problem_count_ = 0;
-
-  [[gnu::noinline]] void report(std::string_view key, pieces cause) {
-    append(problems_, {"\n  ", shown(key), key.empty() ? "" : ": "}), append(problems_, cause);
-    ++problem_count_;
-  }
+  problem_list problems_;
 
   [[gnu::noinline]] bool is_ignored(std::string_view key) const {
     for (const std::string& pattern : options_.ignore)
@@ -97,8 +91,8 @@ class key_matching {
       std::string name = stored.first;
       if (!translate(name)) used_.try_emplace(stored.first);
       else if (const auto [other, is_new] = offered_.try_emplace(name, &stored); !is_new)
-        report(name, {"the duplicate name of both ", shown(other->second->first), " and ",
-                      shown(stored.first)}),
+        problems_.add(name, {"the duplicate name of both ", shown(other->second->first), " and ",
+                             shown(stored.first)}),
             used_.try_emplace(stored.first);
     }
   }
@@ -138,7 +132,7 @@ class key_matching {
   [[gnu::cold]] void check_fit(const load_target& t) {
     const stored_tensor& stored = t.source->second;
     if (!stored.lacking.empty())
-      return report(t.memory.name, {"the file has ", stored.lacking, ", which ingot lacks"});
+      return problems_.add(t.memory.name, {"the file has ", stored.lacking, ", which ingot lacks"});
     const char* advice = "";
     if (!has_shape(t, stored.shape)) {
       if (has_shape(t, {stored.shape.rbegin(), stored.shape.rend()}))
@@ -149,9 +143,9 @@ class key_matching {
       advice = is_float(stored.type) ? " (float data for an integer tensor)"
                                      : " (integer data for a float tensor)";
     }
-    report(t.memory.name,
-           {"the model has ", name_of(t.memory.type), "[", shape_text(t), "], the file has ",
-            name_of(stored.type), "[", listed(stored.shape), "]", advice});
+    problems_.add(t.memory.name,
+                  {"the model has ", name_of(t.memory.type), "[", shape_text(t), "], the file has ",
+                   name_of(stored.type), "[", listed(stored.shape), "]", advice});
   }
 
   /// Whether some key of the file is a missing one behind a prefix.
@@ -163,7 +157,7 @@ class key_matching {
       const std::string_view prefix(key.data(), key.size() - missing.size());
       if ((missing.empty() || prefix.ends_with('.')) &&
           (!options_.prefix.empty() || !used_.contains(key)))
-        return append(problems_, {"\n  try .prefix = \"", shown(prefix), "\""});
+        return problems_.advise({"try .prefix = \"", shown(prefix), "\""});
     }
   }
 
@@ -192,19 +186,17 @@ class key_matching {
 
     if (options_.strict) {
       for (const std::string& key : result.missing)
-        report(key, {key.empty() ? "a lone tensor needs exactly one key of the file"
-                                 : "missing: in the model, not in the file"});
+        problems_.add(key, {key.empty() ? "a lone tensor needs exactly one key of the file"
+                                        : "missing: in the model, not in the file"});
       for (const std::string& key : result.unexpected)
-        report(key, {key.empty() ? "a .npy file has one array, so it fits only one tensor"
-                                 : "unexpected: in the file, not in the model"});
+        problems_.add(key, {key.empty() ? "a .npy file has one array, so it fits only one tensor"
+                                        : "unexpected: in the file, not in the model"});
       for (const load_target& t : targets)
         if (!result.missing.empty() && t.memory.name == result.missing.front()) suggest_prefix(t);
       if (!result.missing.empty() || !result.unexpected.empty())
-        append(problems_, {"\n  to skip keys, pass .ignore or .strict = false"});
+        problems_.advise({"to skip keys, pass .ignore or .strict = false"});
     }
-    if (problem_count_ > 0)
-      refuse(file_.name,
-             {problem_count_, problem_count_ == 1 ? " problem" : " problems", problems_});
+    problems_.refuse_if_any(file_.name);
     return result;
   }
 };

@@ -61,4 +61,22 @@ using pieces = std::initializer_list<piece>;
   fail_with(message.c_str());
 }
 
+/// Gathers what is wrong with a file's keys, so that one error lists it all.
+class problem_list {
+  std::string lines_;
+  std::size_t count_ = 0;
+
+ public:
+  [[gnu::noinline]] void add(std::string_view key, pieces cause) {
+    append(lines_, {"\n  ", shown(key), key.empty() ? "" : ": "}), append(lines_, cause);
+    ++count_;
+  }
+
+  void advise(pieces advice) { append(lines_, {"\n  "}), append(lines_, advice); }
+
+  void refuse_if_any(std::string_view subject) const {
+    if (count_ > 0) refuse(subject, {count_, count_ == 1 ? " problem" : " problems", lines_});
+  }
+};
+
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

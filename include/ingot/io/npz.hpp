@@ -23,6 +23,7 @@ inline constexpr const char* pickle_advice =
 class zip_directory {
   const byte_source& file_;
   u64 next_ = 0;
+  std::string entry_, name_, extra_;  ///< The parts of the present member's record.
 
   [[noreturn, gnu::noinline]] void corrupt() const {
     refuse(file_.name, {"the zip directory is corrupt"});
@@ -65,21 +66,26 @@ class zip_directory {
     members = number_in(end, 32, 8), next_ = number_in(end, 48, 8);
   }
 
-  /// The next member, and its name.
-  [[gnu::cold]] region next(std::string& name) {
-    const std::string entry = record(zip::central, next_, zip::central_bytes);
-    const u64 name_length = number_in(entry, 28, 2), extra_length = number_in(entry, 30, 2);
-    name = file_.text(next_ += zip::central_bytes, name_length);
-    const std::string extra = file_.text(next_ += name_length, extra_length);
-    next_ += extra_length + number_in(entry, 32, 2);
+  /// Moves to the next member, and gives its name.
+  [[gnu::cold]] const std::string& next() {
+    entry_ = record(zip::central, next_, zip::central_bytes);
+    const u64 name_length = number_in(entry_, 28, 2), extra_length = number_in(entry_, 30, 2);
+    name_ = file_.text(next_ += zip::central_bytes, name_length);
+    extra_ = file_.text(next_ += name_length, extra_length);
+    next_ += extra_length + number_in(entry_, 32, 2);
+    return name_;
+  }
 
-    const u64 method = number_in(entry, 10, 2);
-    if (number_in(entry, 8, 2) & 1) refuse(file_.name, {shown(name), ": it is encrypted"});
+  /// Where the present member's bytes are.
+  [[gnu::cold]] region content() const {
+    const u64 method = number_in(entry_, 10, 2);
+    if (number_in(entry_, 8, 2) & 1) refuse(file_.name, {shown(name_), ": it is encrypted"});
     if (method != 0 && method != Z_DEFLATED)
-      refuse(file_.name, {shown(name), ": its compression, method ", method, ", is not deflate"});
-    region bytes{&file_, number_in(entry, 42, 4), number_in(entry, 24, 4), number_in(entry, 20, 4),
-                 true,   method == Z_DEFLATED,    number_in(entry, 16, 4)};
-    widen(extra, {&bytes.size, &bytes.packed_size, &bytes.offset});
+      refuse(file_.name, {shown(name_), ": its compression, method ", method, ", is not deflate"});
+    region bytes{
+        &file_, number_in(entry_, 42, 4), number_in(entry_, 24, 4), number_in(entry_, 20, 4),
+        true,   method == Z_DEFLATED,     number_in(entry_, 16, 4)};
+    widen(extra_, {&bytes.size, &bytes.packed_size, &bytes.offset});
     const std::string local = record(zip::local, bytes.offset, zip::local_bytes);
     bytes.offset += zip::local_bytes + number_in(local, 26, 2) + number_in(local, 28, 2);
     file_.require(bytes.offset, bytes.packed_size);
@@ -88,22 +94,31 @@ class zip_directory {
   }
 };
 
+/// macOS keeps the attributes of `x.npy` in `._x.npy`, beside it or under `__MACOSX/`. A key may
+/// well start with a dot, as JAX's do.
+inline bool names_an_array(std::string_view member) {
+  return member.ends_with(".npy") && !member.starts_with("__MACOSX/") &&
+         !member.substr(member.rfind('/') + 1).starts_with("._");
+}
+
+/// Members that are no arrays are left unread.
 [[gnu::cold]] inline void read_npz(const byte_source& file, catalogue& out) {
   constexpr u64 most_members = 1 << 16, most_header_bytes = 1 << 24;
   zip_directory directory(file);
   if (directory.members > most_members)
     refuse(file.name, {"the archive is over the limit of ", most_members, " members"});
-  std::string name, stranger;
+  std::string stranger;
+  bool has_pickle = false;
   for (u64 i = 0, header_bytes = 0, packed_bytes = 0; i < directory.members; ++i) {
-    const region bytes = directory.next(name);
-    packed_bytes += bytes.packed_size;
-    if (packed_bytes > file.size) refuse(file.name, {"the archive's members overlap"});
-    if (name.ends_with("data.pkl")) refuse(file.name, {pickle_advice});
-    if (name.ends_with('/')) continue;
-    if (!name.ends_with(".npy")) {
-      stranger = name;
+    std::string name = directory.next();
+    if (!names_an_array(name)) {
+      has_pickle = has_pickle || name.ends_with("data.pkl");
+      if (!name.ends_with('/')) stranger = name;
       continue;
     }
+    const region bytes = directory.content();
+    packed_bytes += bytes.packed_size;
+    if (packed_bytes > file.size) refuse(file.name, {"the archive's members overlap"});
     name.resize(name.size() - 4);
     stored_tensor& t = out.add(file, name);
     t.bytes = bytes;
@@ -112,8 +127,10 @@ class zip_directory {
     if (header_bytes > most_header_bytes)
       refuse(file.name, {"the headers are over the limit of ", most_header_bytes, " bytes"});
   }
-  if (!stranger.empty())
-    refuse(file.name, {"the zip archive is not a .npz file: it holds ", shown(stranger)});
+  if (!out.tensors.empty() || stranger.empty()) return;
+  if (has_pickle) refuse(file.name, {pickle_advice});
+  refuse(file.name,
+         {"the zip archive is not a .npz file: it holds ", shown(stranger), ", and no array"});
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,6 +1,7 @@
-// Tells the formats apart by their content, and finds the files of a folder or a sharded model.
+// Tells the formats apart by their content, and opens the files of a sharded model.
 #pragma once
 
+#include <ingot/io/folder.hpp>
 #include <ingot/io/npz.hpp>
 #include <ingot/io/safetensors.hpp>
 
@@ -27,23 +28,28 @@ inline bool looks_like_onnx(std::string_view start) {
 
   // A header's length may start with any other format's mark, so this test comes first.
   const bool has_length = start.size() >= 8 && number_in(start, 0, 8) <= longest_header;
-  if (has_length && (header.empty() || header.starts_with('{'))) return file_format::safetensors;
+  if (has_length && header.starts_with('{')) return file_format::safetensors;
+  const bool is_named_json = file.name.ends_with(".json");
+  if (has_length && header.empty() && !is_named_json) return file_format::safetensors;
   if (start.starts_with(npy_magic)) return file_format::npy;
   if (start.starts_with(zip::local) || start.starts_with(zip::end)) return file_format::npz;
   if (start.starts_with("GGUF"))
     refuse(file.name, {"it is a GGUF file; convert it by reading it in Python with the gguf "
                        "package and saving it with safetensors.numpy.save_file"});
-  if (has_length) return file_format::safetensors;
   if (text.starts_with("version https://git-lfs"))
     refuse(file.name, {"it is a Git LFS pointer, not the weights; run \"git lfs pull\""});
-  if (text.starts_with('<'))
+  if (!has_length && text.starts_with('<'))
     refuse(file.name, {"it is an HTML page, not the weights; download the raw file"});
+  // The rest are guesses from a few bytes, which a damaged index may match.
+  if (is_named_json) return file_format::index;
+  if (has_length) return file_format::safetensors;
   if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
     refuse(file.name, {pickle_advice});
   if (looks_like_onnx(start))
     refuse(file.name, {"it is an ONNX model; convert it by passing each of its graph.initializer "
                        "through onnx.numpy_helper.to_array to safetensors.numpy.save_file"});
-  if (text.starts_with('{') && text.find('\0') == std::string_view::npos) return file_format::index;
+  if (text.find_first_of("{[") == 0 && text.find('\0') == std::string_view::npos)
+    return file_format::index;
   if (header.starts_with('{') || (start.size() >= 8 && number_in(start, 5, 3) == 0))
     return file_format::safetensors;
   refuse(file.name, {start.size() < 8 ? "the file is cut short, or it" : "it",
@@ -56,22 +62,24 @@ inline bool looks_like_onnx(std::string_view start) {
     refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
   shard_index index(file);
   index.run(0, file.size);
-  if (!index.has_map)
-    refuse(file.name, {"it is JSON, but no index of shards: it has no weight_map"});
+  if (index.shard_of.empty())
+    refuse(file.name,
+           {"it is JSON, but no index of shards: it has no weight_map, or an empty one"});
 
   by_name<std::string> opened;  // From a shard's name in the index to that of its source.
   for (const auto& [key, shard] : index.shard_of) {
     const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
     const auto [entry, is_new] = opened.try_emplace(name.string());
     if (is_new) {
-      // By its name alone: the hub's cache makes every shard a link to another folder.
-      if (name.empty() || name.has_root_path() || *name.begin() == ".." ||
-          shard.find('\0') != std::string::npos)
+      if (leaves_its_folder(shard))
         refuse(file.name, {"the shard \"", shown(shard), "\" is outside the index's folder"});
       if (std::error_code ignored; !exists(folder / name, ignored))
         refuse(file.name, {"the shard \"", shown(shard), "\" is missing"});
       const byte_source& source = out.sources.emplace_front(folder / name);
-      if (format_of(source) != file_format::safetensors)
+      const file_format format = format_of(source);
+      // Reading an archive finds out whether it is PyTorch's, and says how to convert that.
+      if (catalogue unused; format == file_format::npz) read_npz(source, unused);
+      if (format != file_format::safetensors)
         refuse(source.name, {"a shard must be a safetensors file"});
       safetensors_header(source, out).read();
       entry->second = source.name;
@@ -101,28 +109,6 @@ inline bool looks_like_onnx(std::string_view start) {
       t.bytes = {&file, 0, file.size};
       return npy_header(t, "").read();
   }
-}
-
-/// The index or the safetensors file that a folder stands for.
-[[gnu::cold]] inline std::filesystem::path weights_in(const std::filesystem::path& folder) {
-  std::error_code problem;
-  for (const char* usual : {"model.safetensors.index.json", "model.safetensors"})
-    if (exists(symlink_status(folder / usual, problem))) return folder / usual;
-  for (const char* ending : {".safetensors.index.json", ".safetensors"}) {
-    std::filesystem::path found;
-    for (std::filesystem::directory_iterator file(folder, problem), end; !problem && file != end;
-         file.increment(problem)) {
-      if (!file->path().string().ends_with(ending)) continue;
-      if (!found.empty())
-        refuse(folder.string(), {"the folder has several *", ending, "; name one"});
-      found = file->path();
-    }
-    if (problem) refuse(folder.string(), {"cannot list the folder: ", problem.message()});
-    if (!found.empty()) return found;
-  }
-  // This one is refused in turn, with the advice on converting it.
-  if (const auto pickle = folder / "pytorch_model.bin"; exists(pickle, problem)) return pickle;
-  refuse(folder.string(), {"the folder has no model.safetensors, and no index of shards"});
 }
 
 [[gnu::cold]] inline void open_weights(const std::filesystem::path& given, catalogue& out) {

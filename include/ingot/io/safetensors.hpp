@@ -86,7 +86,7 @@ class safetensors_header final : public json_walk {
 
  public:
   safetensors_header(const byte_source& from, catalogue& out)
-      : json_walk(from), out_(out), data_start_(8 + number_in(from.text(0, 8), 0, 8)) {}
+      : json_walk(from, "header"), out_(out), data_start_(8 + number_in(from.text(0, 8), 0, 8)) {}
 
   [[gnu::cold]] void read() {
     if (data_start_ - 8 > longest_header)
@@ -112,17 +112,20 @@ class safetensors_header final : public json_walk {
 class shard_index final : public json_walk {
   [[gnu::cold]] void visit(const json_value& v) override {
     if (v.path[0] != "weight_map") return;
-    if (v.is != (v.path.size() == 1 ? json_value::object : json_value::string))
-      refuse(file.name, {"the weight_map must map keys to file names"});
-    has_map = true;
-    if (v.path.size() == 2) shard_of.try_emplace(v.path[1]).first->second = v.text;
+    if (v.path.size() == 1) {
+      if (v.is != json_value::object)
+        refuse(file.name, {"the index's weight_map must map keys to file names"});
+    } else if (v.text.empty()) {
+      refuse(file.name, {shown(v.path[1]), ": the index's weight_map must give it a file name"});
+    } else {
+      shard_of.try_emplace(v.path[1]).first->second = v.text;
+    }
   }
 
  public:
-  bool has_map = false;
   by_name<std::string> shard_of;
 
-  explicit shard_index(const byte_source& from) : json_walk(from) {}
+  explicit shard_index(const byte_source& from) : json_walk(from, "index") {}
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI
