@@ -12,7 +12,7 @@ namespace ingot {
 inline namespace INGOT_DETAIL_ABI {
 
 /// A backend by its name: `cpu`, `eigen`, `opencl` (buffers), `opencl:image`, `opencl:image-half`,
-/// or `auto`, which is `opencl` if there is a GPU and otherwise `cpu`.
+/// or `auto`, which is `opencl` if there is a GPU that can run it and otherwise `cpu`.
 class device {
   using choice = std::variant<cpu, eigen, opencl>;
 

@@ -1,7 +1,7 @@
 // What the front end passes for an `image`, and its transfers to and from row-major floats.
 #pragma once
 
-#include <ingot/backend/opencl/session.hpp>
+#include <ingot/backend/opencl/sessions.hpp>
 #include <ingot/core/argument.hpp>
 
 #include <utility>
@@ -95,7 +95,7 @@ struct device_image {
     };
     if (about(cl_mem_object_type{}, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE2D)
       fail("ingot::image: the memory object is not a 2D image");
-    if (about(cl_context{}, CL_MEM_CONTEXT) != on->context)
+    if (about(cl_context{}, CL_MEM_CONTEXT) != on->context.get())
       fail("ingot::image: the memory object belongs to another context than the queue");
     const auto format =
         ask<cl_image_format>(cl().image_info, given, cl_image_info{CL_IMAGE_FORMAT});
@@ -115,7 +115,7 @@ struct device_image {
     if (flags & CL_MEM_WRITE_ONLY) fail("ingot::image: kernels cannot read the memory object");
     is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
     require(cl().retain_memory(given), "keep the image");
-    memory = {given, cl().release_memory}, is_callers = true;
+    memory = owned(given, cl().release_memory, on->context), is_callers = true;
   }
 };
 

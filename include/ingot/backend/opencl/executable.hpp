@@ -53,10 +53,10 @@ class executable {
       cl_int status = CL_SUCCESS;
       cl_kernel made = cl().create_kernel(program_.get(), kernel.name.c_str(), &status);
       require(status, "create a kernel");
-      built_kernel& own = kernels_[kernel.name] = {{made, cl().release_kernel}};
-      own.group =
-          std::bit_floor(ask<std::size_t>(cl().kernel_info, made, on_->device,
-                                          cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE}));
+      built_kernel& own = kernels_[kernel.name] = {owned(made, cl().release_kernel, program_)};
+      const auto most = ask<std::size_t>(cl().kernel_info, made, on_->device.get(),
+                                         cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE});
+      own.group = std::bit_floor(std::max<std::size_t>(std::min(most, on_->largest_group), 1));
     }
   }
 
@@ -79,9 +79,7 @@ class executable {
     const auto members = static_cast<i64>(group);
     const auto all =
         static_cast<std::size_t>(kernel.is_shared ? items * members : round_up(items, members));
-    require(cl().launch(on_->queue.get(), built.handle.get(), 1, nullptr, &all, &group, 0, nullptr,
-                        nullptr),
-            "launch a kernel");
+    on_->launch(built.handle.get(), all, group);
   }
 
   tuple numbers(tuple sizes) const {

@@ -73,31 +73,33 @@ class cached_binary {
 };
 
 inline cl_int build_for(const session& on, cl_program program) {
-  return cl().build(program, 1, &on.device, on.build_options.c_str(), nullptr, nullptr);
+  cl_device_id device = on.device.get();
+  return cl().build(program, 1, &device, on.build_options.c_str(), nullptr, nullptr);
 }
 
 /// Null if the driver does not take it.
 inline shared<cl_program> program_from_binary(const session& on, const std::string& binary) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const std::size_t size = binary.size();
+  cl_device_id device = on.device.get();
   cl_program made =
-      size ? cl().from_binary(on.context, 1, &on.device, &size, &bytes, nullptr, nullptr) : nullptr;
+      size ? cl().from_binary(on.context.get(), 1, &device, &size, &bytes, nullptr, nullptr) : nullptr;
   if (!made) return nullptr;
-  const shared<cl_program> program(made, cl().release_program);
+  const shared<cl_program> program = owned(made, cl().release_program, on.context);
   return build_for(on, made) == CL_SUCCESS ? program : nullptr;
 }
 
 inline shared<cl_program> program_from_source(const session& on, const std::string& source) {
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
-  cl_program made = cl().from_source(on.context, 1, &text, nullptr, &status);
+  cl_program made = cl().from_source(on.context.get(), 1, &text, nullptr, &status);
   require(status, "take the kernels' source");
-  const shared<cl_program> program(made, cl().release_program);
+  const shared<cl_program> program = owned(made, cl().release_program, on.context);
   if (status = build_for(on, made); status != CL_SUCCESS)
     fail_with(
         ("ingot: OpenCL could not build the kernels for \"" + on.name +
          "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
-         ask_text(cl().build_info, made, on.device, cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
+         ask_text(cl().build_info, made, on.device.get(), cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
             .c_str());
   return program;
 }

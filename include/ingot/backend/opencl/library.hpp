@@ -8,26 +8,42 @@
 #endif
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
+#include <span>
 #include <string>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
-class loaded_library {
-  void* handle_ = nullptr;
+/// In the order of preference. An Android vendor may have no `libOpenCL.so`, and may keep OpenCL in
+/// a folder that is not searched.
+inline constexpr const char* library_names[] = {
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+    "libOpenCL-pixel.so",
+    "libOpenCL-car.so",
+    "libGLES_mali.so",
+    sizeof(void*) == 8 ? "/vendor/lib64/egl/libGLES_mali.so" : "/vendor/lib/egl/libGLES_mali.so",
+    "libmali.so",
+    "libPVROCL.so"};
 
-  void open(const char* name) {
-    if (!handle_) handle_ = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!handle_ && problem.empty()) problem = dlerror();
-  }
+class loaded_library {
+  void* handle_;
+  void* (*look_up_)(const char*) = nullptr;
 
  public:
   std::string problem;  ///< Empty if every function was found.
+  pid_t process = getpid();
 
-  loaded_library() {
-    if (const char* chosen = std::getenv("INGOT_OPENCL_LIBRARY"); chosen && *chosen) open(chosen);
-    else open("libOpenCL.so.1"), open("libOpenCL.so");
-    if (handle_) problem.clear();
+  explicit loaded_library(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+    if (!handle_) {
+      problem = dlerror();
+      return;
+    }
+    // The library of a Pixel has to be switched on, and hands out its functions itself.
+    if (void (*enable)() = symbol{dlsym(handle_, "enableOpenCL")}) enable();
+    look_up_ = symbol{dlsym(handle_, "loadOpenCLPointer")};
   }
 
  protected:
@@ -41,7 +57,7 @@ class loaded_library {
   };
 
   symbol find(const char* name) {
-    void* address = handle_ ? dlsym(handle_, name) : nullptr;
+    void* address = look_up_ ? look_up_(name) : handle_ ? dlsym(handle_, name) : nullptr;
     if (!address && problem.empty()) problem = std::string("it has no ") + name;
     return {address};
   }
@@ -51,11 +67,16 @@ class loaded_library {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 struct library : loaded_library {
+  using loaded_library::loaded_library;
+
   decltype(&clGetPlatformIDs) platforms = find("clGetPlatformIDs");
   decltype(&clGetPlatformInfo) platform_info = find("clGetPlatformInfo");
   decltype(&clGetDeviceIDs) devices = find("clGetDeviceIDs");
   decltype(&clGetDeviceInfo) device_info = find("clGetDeviceInfo");
+  decltype(&clRetainDevice) retain_device = find("clRetainDevice");
+  decltype(&clReleaseDevice) release_device = find("clReleaseDevice");
   decltype(&clCreateContext) create_context = find("clCreateContext");
+  decltype(&clRetainContext) retain_context = find("clRetainContext");
   decltype(&clReleaseContext) release_context = find("clReleaseContext");
   decltype(&clCreateCommandQueue) create_queue = find("clCreateCommandQueue");
   decltype(&clGetCommandQueueInfo) queue_info = find("clGetCommandQueueInfo");
@@ -88,20 +109,46 @@ struct library : loaded_library {
   decltype(&clSetKernelArg) set_argument = find("clSetKernelArg");
   decltype(&clEnqueueNDRangeKernel) launch = find("clEnqueueNDRangeKernel");
   decltype(&clReleaseKernel) release_kernel = find("clReleaseKernel");
+  decltype(&clGetEventInfo) event_info = find("clGetEventInfo");
+  decltype(&clWaitForEvents) wait_for = find("clWaitForEvents");
+  decltype(&clReleaseEvent) release_event = find("clReleaseEvent");
+
+  bool has_platform() const {
+    cl_uint count = 0;
+    return problem.empty() && platforms(0, nullptr, &count) == CL_SUCCESS && count > 0;
+  }
 };
 #pragma GCC diagnostic pop
 
+/// The first that has a platform; or else the first that is whole, or else the very first.
+inline library best_library() {
+  if (const char* chosen = std::getenv("INGOT_OPENCL_LIBRARY"); chosen && *chosen)
+    return library(chosen);
+  library best(library_names[0]);
+  for (const char* name : std::span(library_names).subspan(1)) {
+    if (best.has_platform()) break;
+    if (const library next(name); best.problem.empty() ? next.has_platform() : next.problem.empty())
+      best = next;
+  }
+  return best;
+}
+
 /// It is never unloaded or destroyed, since a static program may be the last to use it.
 inline const library& library_if_any() {
-  static const library* const found = new library;
+  static const library* const found = new library(best_library());
   return *found;
 }
+
+/// A child has the driver's state but none of its threads, so a call there would wait for ever.
+inline bool is_in_forked_child() { return library_if_any().process != getpid(); }
 
 inline const library& cl() {
   const library& found = library_if_any();
   if (!found.problem.empty())
     fail("ingot: cannot load the OpenCL library (%s); install one, or set INGOT_OPENCL_LIBRARY",
          found.problem.c_str());
+  if (is_in_forked_child())
+    fail("ingot: OpenCL does not survive a fork; fork before its first use, or use the cpu backend");
   return found;
 }
 

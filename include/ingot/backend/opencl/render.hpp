@@ -170,7 +170,8 @@ class renderer {
   }
 
   int group_size(const target& can) const {
-    constexpr i64 local_memory = i64{16} << 10;
+    // A driver may need some for itself, and a GPU runs several groups at once if each takes less.
+    const i64 local_memory = lesser(can.local_bytes / 2, i64{16} << 10);
     if (!is_shared()) return can.is_cpu && kernel_.is_product ? 1 : 64;
     i64 bytes = 0;
     for (const accumulation& each : body_.accumulations)

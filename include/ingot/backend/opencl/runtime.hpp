@@ -14,7 +14,7 @@ namespace ingot {
 struct opencl {
   ingot::storage storage = ingot::storage::buffer;
   /// An in-order queue. With none, it is that of the first `image` argument, or else one on the
-  /// first GPU, or else on the first device of any kind.
+  /// first GPU that can run the kernels, or else on the first such device of any kind.
   cl_command_queue queue = nullptr;
   /// If not 0, these lower the device's limits, to try what a smaller one would do.
   int max_image_width = 0, max_image_height = 0, max_image_arguments = 0;
@@ -248,6 +248,7 @@ class runtime {
       else if (g[id].op == op::input) upload(own, id);
       else if (is_on_device(given)) bind_result(own, id);
     }
+    wait_for_kernels_when_thread_ends();
     own.run();
     deliver_results(own);
   }

@@ -23,9 +23,11 @@ inline constexpr int pixel_lanes = 4;
 struct target {
   ingot::storage storage = storage::buffer;
   bool has_images = true, has_doubles = true, has_fast_fma = false;
+  bool rounds_divide_and_sqrt = false;  ///< Correctly, in `float`.
   /// A work-item is then a whole core's turn, so it gets wide vectors and a larger tile.
   bool is_cpu = false;
   int vector_width = 4;  ///< In floats.
+  i64 local_bytes = i64{32} << 10;
   i64 image_width = 2048, image_height = 2048;
   i64 images_read = 8, images_written = 1;  ///< By one kernel.
 
