@@ -2,7 +2,11 @@
 #pragma once
 
 #include <stb/stb_image.h>
+#if __has_include(<stb/stb_image_resize2.h>)  // It replaced the other in 2023.
+#include <stb/stb_image_resize2.h>
+#else
 #include <stb/stb_image_resize.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +18,19 @@
 
 inline constexpr int picture_side = 224;
 using picture = ingot::tensor<float, 1, 3, picture_side, picture_side>;
+
+/// Bicubic, on the RGB values as they are stored. False if it fails.
+inline bool scale_pixels(const stbi_uc* from, int width, int height, stbi_uc* to, int columns,
+                         int rows) {
+#if __has_include(<stb/stb_image_resize2.h>)
+  return stbir_resize(from, width, height, 0, to, columns, rows, 0, STBIR_RGB, STBIR_TYPE_UINT8,
+                      STBIR_EDGE_CLAMP, STBIR_FILTER_CATMULLROM) != nullptr;
+#else
+  return stbir_resize_uint8_generic(from, width, height, 0, to, columns, rows, 0, 3,
+                                    STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                    STBIR_FILTER_CATMULLROM, STBIR_COLORSPACE_LINEAR, nullptr) != 0;
+#endif
+}
 
 /// Scales the shorter side to `shorter`, crops the centre, and normalises each channel.
 inline picture read_picture(const std::string& path, int shorter) {
@@ -28,9 +45,7 @@ inline picture read_picture(const std::string& path, int shorter) {
   const auto columns = static_cast<int>(std::lround(width * scale)),
              rows = static_cast<int>(std::lround(height * scale));
   std::vector<stbi_uc> scaled(static_cast<std::size_t>(3) * columns * rows);
-  if (!stbir_resize_uint8_generic(pixels.get(), width, height, 0, scaled.data(), columns, rows, 0,
-                                  3, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
-                                  STBIR_FILTER_CATMULLROM, STBIR_COLORSPACE_LINEAR, nullptr))
+  if (!scale_pixels(pixels.get(), width, height, scaled.data(), columns, rows))
     throw std::runtime_error("cannot scale " + path);
 
   using namespace ingot;

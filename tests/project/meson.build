@@ -14,6 +14,23 @@ test(
   args: [files('data_parallel.py'), find_program('mpirun').full_path(), data_parallel_example],
   timeout: 600,
 )
+hub_client = executable(
+  'hub_client',
+  'hub_client.cpp',
+  include_directories: '../../examples',
+  dependencies: [test_dep, dependency('libcurl', include_type: 'system')],
+  override_options: ['optimization=0'],
+)
+test('examples/hub', python, args: [files('hub.py'), hub_client], timeout: 600)
+picture_reader = executable(
+  'picture_reader',
+  'picture_reader.cpp',
+  include_directories: '../../examples',
+  dependencies: [test_dep, dependency('stb', include_type: 'system')],
+  link_whole: doctest_main,
+  override_options: ['optimization=0'],
+)
+test('examples/picture', picture_reader, timeout: 600)
 
 # Compiling is a build step, so that a header is compiled again only when something it reads changes.
 stamps = []
