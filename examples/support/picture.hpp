@@ -1,8 +1,14 @@
 // Reads a JPEG or PNG, and prepares it as ImageNet's models expect.
 #pragma once
 
+// stb is compiled from its headers. Not every system has a library of it, and Debian 13's gives the
+// name of the new stbir_resize to the old one.
+#define STB_IMAGE_IMPLEMENTATION
+#define STB_IMAGE_STATIC
+#define STB_IMAGE_RESIZE_IMPLEMENTATION
+#define STB_IMAGE_RESIZE_STATIC
 #include <stb/stb_image.h>
-#if __has_include(<stb/stb_image_resize2.h>)  // It replaced the other in 2023.
+#if __has_include(<stb/stb_image_resize2.h>)  // Newer releases have only this one.
 #include <stb/stb_image_resize2.h>
 #else
 #include <stb/stb_image_resize.h>

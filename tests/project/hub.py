@@ -8,12 +8,13 @@ import tempfile
 import threading
 import unittest
 from pathlib import Path
+from typing import ClassVar
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
     """Under the name localhost, the server plays the other host that stores the large files."""
 
-    tokens: list[str | None] = []
+    tokens: ClassVar[list[str | None]] = []
 
     def do_GET(self):
         token = self.headers["Authorization"]
