@@ -162,6 +162,12 @@ need_newest() {
   need_prefix "the newest g++" "$newest" gxx=16.2.0 eigen=5.0.1
 }
 
+# Sets $intel_opencl to a prefix with Intel's OpenCL runtime for CPUs.
+need_intel_opencl() {
+  intel_opencl=$deps/intel-opencl-2026.2.0
+  need_prefix "Intel's OpenCL runtime" "$intel_opencl" intel-opencl-rt=2026.2.0
+}
+
 # Sets $onednn to a prefix with oneDNN. Debian's is a major version older.
 need_onednn() {
   onednn=$deps/onednn-3.13.4

@@ -30,6 +30,14 @@ void bind_every_dim(graph& g, call& given) {
   compact(g);
 }
 
+bool lacks_doubles() { return std::getenv("FAULTY_DRIVER") != nullptr; }
+
+bool has_doubles(const graph& g) {
+  for (int id = 1; id < g.size(); ++id)
+    if (g.element(id) == dtype::float64) return true;
+  return false;
+}
+
 /// One example's run on the device.
 struct trial {
   std::string fault, listing;
@@ -66,6 +74,8 @@ struct trial {
       for (const any_tensor& port : program(inputs))
         got->emplace_back(port.values.begin(), port.values.end());
     } catch (const ingot::error& e) {
+      if (lacks_doubles() && has_doubles(g) && std::strstr(e.what(), "computes in double"))
+        return seen["needs double"] = 1, void();
       if (!std::strstr(e.what(), "out of range")) throw;
       got.reset();
     }
@@ -104,6 +114,7 @@ census fuzz(storage kind, int first_seed) {
     }
     FAIL_CHECK(text);
   }
+  CHECK(seen["needs double"] <= count / 5);
   return seen;
 }
 

@@ -11,15 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from platforms import require_only
+
 DRIVER = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-PRINT_PLATFORMS = """
-from ctypes import *
-cl, ids, count, name = CDLL("libOpenCL.so.1"), (c_void_p * 8)(), c_uint(), create_string_buffer(99)
-cl.clGetPlatformIDs(8, ids, byref(count))
-for each in ids[: count.value]:
-    cl.clGetPlatformInfo(c_void_p(each), 0x0902, c_size_t(99), name, None)
-    print(name.value.decode())
-"""
 
 with tempfile.TemporaryDirectory() as folder:
     log = Path(folder, "log")
@@ -30,8 +24,7 @@ with tempfile.TemporaryDirectory() as folder:
     os.environ.update(OCLGRIND_BUILD_OPTIONS="-cl-opt-disable")
     # It deletes its own images as a smaller type.
     os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":new_delete_type_mismatch=0"
-    platforms = subprocess.check_output([sys.executable, "-c", PRINT_PLATFORMS], text=True)
-    assert platforms == "Oclgrind\n", f"the platforms are {platforms!r}"
+    require_only("Oclgrind")
     ran = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True, check=False)
     # Oclgrind's compiler counts its warnings aloud, though `-w` asks for none.
     findings = log.read_text() + re.sub(r"(?m)^\d+ warnings? generated\.\n", "", ran.stderr)

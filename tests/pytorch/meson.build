@@ -27,5 +27,7 @@ foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml'
     mode = topic in ['contraction', 'convolution'] ? 'images' : 'any'
     test('pytorch/opencl/' + topic, program, args: '--test-suite-exclude=eager',
          env: on_pocl + {'INGOT_TEST_OPENCL': mode}, timeout: 3600)
+    test('pytorch/intel/' + topic, python, args: [on_intel, program, '--test-suite-exclude=eager'],
+         env: on_pocl + {'INGOT_TEST_OPENCL': mode}, timeout: 3600)
   endif
 endforeach

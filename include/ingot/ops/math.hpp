@@ -40,11 +40,20 @@ struct rsqrt_op {
 };
 
 struct trunc_div_op {
-  constexpr auto operator()(const auto& a, const auto& b) const {
+  static constexpr auto truncated(const auto& x) {
+    return map<op::where>(x < 0, -map<op::floor>(-x), map<op::floor>(x));
+  }
+
+  template <class A, class B>
+  constexpr auto operator()(const A& a, const B& b) const {
     using floored = decltype(map<op::floor_divide>(a, b));
-    if constexpr (is_float(element_type_of<floored>)) {
-      const auto quotient = a / b;
-      return map<op::where>(quotient < 0, -map<op::floor>(-quotient), map<op::floor>(quotient));
+    constexpr dtype type = element_type_of<floored>;
+    if constexpr (is_float(type) && widened(type) != type && rank_of<B> == 0) {
+      // As in PyTorch, the quotient by a lone number is truncated before it is rounded to 16 bits.
+      constexpr cast_op<float> wide;
+      return cast_op<element_t<type>>{}(truncated(wide(a) / wide(b)));
+    } else if constexpr (is_float(type)) {
+      return truncated(a / b);
     } else {
       return map<op::floor_divide>(a, b) + ((map<op::remainder>(a, b) != 0) & ((a < 0) ^ (b < 0)));
     }

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <ingot/backend/opencl/memory_plan.hpp>
+#include <ingot/backend/opencl/numbers.hpp>
 #include <ingot/backend/opencl/opaque.hpp>
+#include <ingot/backend/opencl/prelude.hpp>
 #include <ingot/backend/opencl/render.hpp>
 #include <ingot/schedule/describe.hpp>
 
@@ -13,6 +15,7 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 class compiled : public passes_run {
   target can_;
+  call_form all_ports_;  ///< With the inputs that `numbers` adds.
   table<loop_kernel> loops_;
 
   /// The last of the images that one kernel has too many of. The caller's are the last to go.
@@ -79,7 +82,7 @@ class compiled : public passes_run {
     for (int k = 0; k < plan.kernels.size; ++k)
       loops_.push_back(has_loops(plan.kernels[k].kind) ? loop_kernel(g, fused.facts, plan, k)
                                                        : loop_kernel());
-    layouts = layout_choice(g, plan, loops_, can_, form).result;
+    layouts = layout_choice(g, plan, loops_, can_, all_ports_).result;
     kernels = table<device_kernel>(plan.kernels.size);
   }
 
@@ -97,7 +100,7 @@ class compiled : public passes_run {
     if (!can_.has_doubles && source.find("double") != std::string::npos)
       fail("ingot: \"%s\" computes in double, which the OpenCL device lacks; use float",
            g.options.name);
-    source = helpers_for(source, can_.has_fast_fma) + source;
+    source = with_prelude(std::move(source), can_);
   }
 
   std::string layout_text(int id) const {
@@ -125,6 +128,7 @@ class compiled : public passes_run {
       if (const auto port = static_cast<std::size_t>(g[id].value);
           is_port(id) && !copied[port].empty())
         memory_notes += ", copied through a buffer, since " + copied[port];
+      if (is_port(id) && port_of(id) < 0) memory_notes += ", a number that the host works out";
       memory_notes += "\n";
       if (!is_port(id) && plan.places[id].stored)
         plan.places[id].buffer = plan.first_slot() + memory.slot_of[id];
@@ -133,6 +137,7 @@ class compiled : public passes_run {
 
  public:
   call_form form;
+  host_numbers numbers;
   copied_ports copied;
   chosen_layouts layouts;
   table<device_kernel> kernels;  ///< One for each of the plan's.
@@ -140,10 +145,14 @@ class compiled : public passes_run {
 
   /// `resolved` has no calls or gradients left.
   compiled(const graph& resolved, const target& can, call_form given)
-      : can_(can), form(std::move(given)), copied(form.ports.size()) {
-    const graph simplified = specialised(resolved, form, &fired);
+      : can_(can), all_ports_(given), form(std::move(given)) {
+    graph simplified = numbers.take_from(specialised(resolved, form, &fired), form);
+    simplify(simplified, &fired);
+    all_ports_.ports.insert(all_ports_.ports.begin() + resolved.inputs,
+                            static_cast<std::size_t>(numbers.count()), storage::buffer);
+    copied.resize(all_ports_.ports.size());
     for (;;) {
-      g = staging(simplified, can, form, copied).g;
+      g = staging(simplified, can, all_ports_, copied).g;
       cut_into_kernels();
       const objection problem = legalise();
       if (!problem) break;
@@ -158,6 +167,9 @@ class compiled : public passes_run {
     write_source();
     describe();
   }
+
+  /// The caller's port of an `input` or a `store`, or -1 for one of `numbers`.
+  i64 port_of(int id) const { return numbers.callers_port(g[id].value); }
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

@@ -35,7 +35,8 @@ class device_facts {
     T answer{};
     // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles
     const std::size_t size = sizeof answer;
-    return cl().device_info(device_, what, size, static_cast<void*>(&answer), nullptr) ? T{} : answer;
+    return cl().device_info(device_, what, size, static_cast<void*>(&answer), nullptr) ? T{}
+                                                                                       : answer;
   }
 
   /// With a zero after the last.
@@ -72,7 +73,9 @@ class device_facts {
   cl_platform_id platform() const { return number<cl_platform_id>(CL_DEVICE_PLATFORM); }
   u64 largest_allocation() const { return number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE); }
   /// A kernel's own limit counts the work-items along all three axes, and ours use one.
-  std::size_t largest_group() const { return several<std::size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]; }
+  std::size_t largest_group() const {
+    return several<std::size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES)[0];
+  }
 
   /// Of the device and its driver.
   std::string identity() const {
@@ -84,14 +87,16 @@ class device_facts {
   std::string obstacle() const {
     if (!number<cl_bool>(CL_DEVICE_AVAILABLE)) return "is not available";
     for (const int what : {CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION})
-      if (const std::string version = text(static_cast<cl_device_info>(what)); is_before_1_2(version))
+      if (const std::string version = text(static_cast<cl_device_info>(what));
+          is_before_1_2(version))
         return "is older than OpenCL 1.2 (it has \"" + version + "\")";
     if (!number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE)) return "has no compiler";
     if (text(CL_DEVICE_PROFILE) != "FULL_PROFILE" && !has_extension("cles_khr_int64"))
       return "has no 64-bit integers";
     if (!has_in_float(CL_FP_INF_NAN)) return "has no infinity or NaN";
     if (!has_in_float(CL_FP_ROUND_TO_NEAREST)) return "cannot round to nearest";
-    if ((number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0) != (std::endian::native == std::endian::little))
+    if ((number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0) !=
+        (std::endian::native == std::endian::little))
       return "has another byte order than the host";
     return {};
   }

@@ -194,6 +194,8 @@ class executable {
       if (!memory.slots[i].is_needed) slots_[i] = nullptr;
   }
 
+  const i64* sizes() const { return sizes_.data(); }
+
   /// Of the elements of a node, with no padding.
   i64 bytes_of(int id) const {
     const tuple shape = numbers(code->g.shape(id));

@@ -83,7 +83,8 @@ inline shared<cl_program> program_from_binary(const session& on, const std::stri
   const std::size_t size = binary.size();
   cl_device_id device = on.device.get();
   cl_program made =
-      size ? cl().from_binary(on.context.get(), 1, &device, &size, &bytes, nullptr, nullptr) : nullptr;
+      size ? cl().from_binary(on.context.get(), 1, &device, &size, &bytes, nullptr, nullptr)
+           : nullptr;
   if (!made) return nullptr;
   const shared<cl_program> program = owned(made, cl().release_program, on.context);
   return build_for(on, made) == CL_SUCCESS ? program : nullptr;
@@ -96,11 +97,11 @@ inline shared<cl_program> program_from_source(const session& on, const std::stri
   require(status, "take the kernels' source");
   const shared<cl_program> program = owned(made, cl().release_program, on.context);
   if (status = build_for(on, made); status != CL_SUCCESS)
-    fail_with(
-        ("ingot: OpenCL could not build the kernels for \"" + on.name +
-         "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
-         ask_text(cl().build_info, made, on.device.get(), cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
-            .c_str());
+    fail_with(("ingot: OpenCL could not build the kernels for \"" + on.name +
+               "\": " + meaning_of(status) + " (error " + std::to_string(status) + ")\n" +
+               ask_text(cl().build_info, made, on.device.get(),
+                        cl_program_build_info{CL_PROGRAM_BUILD_LOG}))
+                  .c_str());
   return program;
 }
 

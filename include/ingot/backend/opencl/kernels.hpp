@@ -78,13 +78,24 @@ inline tuple indices_of(const graph& k, int access) {
   return indices;
 }
 
+/// Whether a node sums products that something else uses too, and so must round each first.
+inline bool sums_shared_products(const graph& g, const list<node_facts>& facts, int sum) {
+  if (g[sum].op != op::reduce_sum) return false;
+  bool is_shared = false;
+  for (int id = g[sum].a;; id = g[id].a) {
+    is_shared = is_shared || facts[id].uses > 1;
+    if (!is_movement(g[id].op)) return is_shared && g[id].op == op::multiply;
+  }
+}
+
 /// A kernel that is made of loops, with what tiling and the choice of layouts ask about it.
 struct loop_kernel {
   lowered_kernel k;
   table<loop_set> varies;  ///< For each node.
   loop_set reduced = 0;
   int reductions = 0;
-  table<int> accesses;  ///< Its stores, and then its loads.
+  table<int> accesses;        ///< Its stores, and then its loads.
+  bool shares_terms = false;  ///< See `sums_shared_products`.
 
   // If it has a product:
   bool is_product = false, is_depthwise = false, is_windowed = false;
@@ -104,6 +115,8 @@ struct loop_kernel {
     }
 
     const scheduled_kernel& own = s.kernels[index];
+    for (int id = own.first_member; id; id = s.places[id].next_member)
+      shares_terms = shares_terms || sums_shared_products(g, facts, id);
     for (int id = own.first_member; id && !is_product; id = s.places[id].next_member) {
       const product p(g, facts, id);
       if (!p || g.shape_id(g[id].a) != own.space) continue;

@@ -148,7 +148,8 @@ inline const library& cl() {
     fail("ingot: cannot load the OpenCL library (%s); install one, or set INGOT_OPENCL_LIBRARY",
          found.problem.c_str());
   if (is_in_forked_child())
-    fail("ingot: OpenCL does not survive a fork; fork before its first use, or use the cpu backend");
+    fail(
+        "ingot: OpenCL does not survive a fork; fork before its first use, or use the cpu backend");
   return found;
 }
 

@@ -80,11 +80,14 @@ class renderer {
     const std::string guard = term.valid ? "if (" + out_.scalar(term.valid).text + ") " : "";
     const bool is_product =
         sum.of.code == op::reduce_sum && sum.element >= dtype::float32 && !sum.compensates &&
+        !kernel_.shares_terms &&
         std::ranges::all_of(term.values, [&](int id) { return s_[id].op == op::multiply; });
     if (is_product) {
       const named a = out_.vector(out_.operands(term.values, &node::a));
       const named b = out_.vector(out_.operands(term.values, &node::b));
-      return out_.line(guard + fill("$0 = multiply_add($1, $2, $0);", {sum.name, a.text, b.text}));
+      return out_.line(
+          guard + sum.name + " = " +
+          pointwise_text(op::multiply_add, sum.element, sum.type, a.text, b.text, sum.name) + ";");
     }
     const std::string value = out_.vector(term.values).text;
     if (!sum.compensates)

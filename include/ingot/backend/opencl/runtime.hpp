@@ -93,13 +93,13 @@ class runtime {
   }
 
   void upload(const executable& to, int id) {
-    const graph& g = to.code->g;
-    const i64 p = g[id].value;
-    const argument& given = arguments_[p];
-    if (size_of(g.element(id)) != port(p).element_size) {
-      const auto narrow = static_cast<float>(*reinterpret_cast<const double*>(given.data));
-      return to.upload(id, &narrow);
+    const i64 p = to.code->port_of(id);
+    if (p < 0) {
+      i64 element = 0;
+      to.code->numbers.compute(to.code->g[id].value, arguments_.data(), to.sizes(), &element);
+      return to.upload(id, &element);
     }
+    const argument& given = arguments_[p];
     if (!given.strides) return to.upload(id, given.data);
     char* dense = staged_[p].room_for(to.bytes_of(id));
     for_each_run(port(p), given, [=](const char* place, i64 start, std::size_t bytes) {
@@ -161,7 +161,7 @@ class runtime {
   /// nothing reads that image.
   void bind_result(executable& own, int id) {
     const compiled& code = *own.code;
-    const i64 p = code.g[id].value;
+    const i64 p = code.port_of(id);
     device_image& image = image_of(arguments_[p]);
     const bool is_direct =
         !image.memory || (!image.is_read_only && code.g.outputs.size == 1 &&
@@ -173,20 +173,20 @@ class runtime {
 
   /// Updates go first, so that a result which lies on top of an updated input is what remains.
   void deliver_results(const executable& own) {
-    const graph& g = own.code->g;
-    for (const int id : g.outputs)
-      if (const i64 p = g[id].value; !is_on_device(arguments_[p]))
+    const compiled& code = *own.code;
+    for (const int id : code.g.outputs)
+      if (const i64 p = code.port_of(id); !is_on_device(arguments_[p]))
         own.download(id, staged_[p].room_for(own.bytes_of(id)));
-    for (const int id : g.outputs) {
-      if (!is_on_device(arguments_[g[id].value])) continue;
-      const device_image& image = image_of(arguments_[g[id].value]);
+    for (const int id : code.g.outputs) {
+      if (!is_on_device(arguments_[code.port_of(id)])) continue;
+      const device_image& image = image_of(arguments_[code.port_of(id)]);
       if (own.memory_of(id) != image.memory.get())
         on_->copy(own.memory_of(id), image.memory.get(), image.size());
     }
     on_->flush();
     for (const bool results : {false, true})
-      for (const int id : g.outputs)
-        if (const i64 p = g[id].value;
+      for (const int id : code.g.outputs)
+        if (const i64 p = code.port_of(id);
             (p >= interface_.inputs) == results && !is_on_device(arguments_[p]))
           deliver(port(p), arguments_[p], staged_[p].data());
   }
@@ -241,12 +241,13 @@ class runtime {
     const graph& g = own.code->g;
     for (int id = 1; id < g.size(); ++id) {
       if ((g[id].op != op::input && g[id].op != op::store) || own.code->memory.slot_of[id] < 0 ||
-          port(g[id].value).frozen)
+          g.ports.data[g[id].value].frozen)
         continue;
-      const argument& given = arguments_[g[id].value];
-      if (g[id].op == op::input && is_on_device(given)) own.lend(id, image_of(given).contents());
+      const i64 p = own.code->port_of(id);
+      const bool is_image = p >= 0 && is_on_device(arguments_[p]);
+      if (g[id].op == op::input && is_image) own.lend(id, image_of(arguments_[p]).contents());
       else if (g[id].op == op::input) upload(own, id);
-      else if (is_on_device(given)) bind_result(own, id);
+      else if (is_image) bind_result(own, id);
     }
     wait_for_kernels_when_thread_ends();
     own.run();

@@ -23,14 +23,17 @@ class session {
 
   /// Takes a reference to the queue, and to its context and its device, which may be a sub-device.
   void hold(cl_command_queue given) {
-    auto* its_device = ask<cl_device_id>(cl().queue_info, given, cl_command_queue_info{CL_QUEUE_DEVICE});
+    auto* its_device =
+        ask<cl_device_id>(cl().queue_info, given, cl_command_queue_info{CL_QUEUE_DEVICE});
     const device_facts facts(its_device);
     if (const std::string obstacle = facts.obstacle(); !obstacle.empty())
-      fail("ingot: the OpenCL device of the queue, \"%s\", %s", facts.name().c_str(), obstacle.c_str());
+      fail("ingot: the OpenCL device of the queue, \"%s\", %s", facts.name().c_str(),
+           obstacle.c_str());
     require(cl().retain_device(its_device), "keep the device");
     device = owned(its_device, cl().release_device);
 
-    auto* its_context = ask<cl_context>(cl().queue_info, given, cl_command_queue_info{CL_QUEUE_CONTEXT});
+    auto* its_context =
+        ask<cl_context>(cl().queue_info, given, cl_command_queue_info{CL_QUEUE_CONTEXT});
     require(cl().retain_context(its_context), "keep the context");
     context = owned(its_context, cl().release_context, device);
 
@@ -82,9 +85,9 @@ class session {
   shared<cl_mem> new_buffer(i64 bytes) const {
     const auto size = static_cast<std::size_t>(round_up(greater(bytes, 1), 16));
     cl_int status = CL_INVALID_BUFFER_SIZE;
-    cl_mem made = size > largest_allocation
-                      ? nullptr
-                      : cl().create_buffer(context.get(), CL_MEM_READ_WRITE, size, nullptr, &status);
+    cl_mem made = size > largest_allocation ? nullptr
+                                            : cl().create_buffer(context.get(), CL_MEM_READ_WRITE,
+                                                                 size, nullptr, &status);
     const shared<cl_mem> buffer = own(made, status, bytes);
     const cl_uint zero = 0;
     require(cl().fill_buffer(queue.get(), made, &zero, sizeof zero, 0, size, 0, nullptr, nullptr),
@@ -103,7 +106,8 @@ class session {
     shape.image_type = CL_MEM_OBJECT_IMAGE2D;
     shape.image_width = size.region()[0], shape.image_height = size.region()[1];
     cl_int status = CL_SUCCESS;
-    cl_mem made = cl().create_image(context.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr, &status);
+    cl_mem made =
+        cl().create_image(context.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr, &status);
     return own(made, status, size.bytes());
   }
 

@@ -86,7 +86,9 @@ inline std::shared_ptr<session> session_on(cl_command_queue queue) {
   if (std::shared_ptr<session> found = session_registry::all().by_default(obstacles)) return found;
   if (obstacles.empty())
     fail("ingot: there is no OpenCL device; install a driver, or use the cpu backend");
-  fail_with(("ingot: there is no OpenCL device that can run the kernels; use the cpu backend" + obstacles).c_str());
+  fail_with(
+      ("ingot: there is no OpenCL device that can run the kernels; use the cpu backend" + obstacles)
+          .c_str());
 }
 
 /// A kernel may need static objects that the driver made on the way, such as its compiler's. Those

@@ -3,7 +3,7 @@
 // A narrow value is held in an `int` or a `float`, and is wrapped or rounded after each op.
 #pragma once
 
-#include <ingot/graph/graph.hpp>
+#include <ingot/graph/build.hpp>
 
 #include <charconv>
 #include <cmath>
@@ -37,19 +37,22 @@ inline std::string integer_literal(i64 value) {
   return value < 0 ? "(" + digits + ")" : digits;
 }
 
-inline std::string real_literal(double value, dtype type) {
+/// It reads the bits, since `-ffast-math` would have every number be finite and every zero be +0.
+inline std::string real_literal(i64 bits, dtype type) {
+  constexpr i64 infinity = i64{0x7ff} << 52;
   const bool is_double = type == dtype::float64;
-  if (type == dtype::float16) value = static_cast<float>(half(value));
-  if (type == dtype::bfloat) value = static_cast<float>(bfloat16(value));
-  if (!is_double) value = static_cast<float>(value);
-  char digits[40];
-  const char* end =
-      std::to_chars(digits, digits + sizeof digits, std::fabs(value), std::chars_format::hex).ptr;
-  const std::string size =
-      std::isfinite(value)
-          ? "0x" + std::string(static_cast<const char*>(digits), end) + (is_double ? "" : "f")
-          : (is_double ? "(double)" : "") + std::string(std::isnan(value) ? "NAN" : "INFINITY");
-  return std::signbit(value) ? "(-" + size + ")" : size;
+  bits = cast_constant(bits, dtype::float64, type);
+  const i64 magnitude = bits & INT64_MAX;
+  std::string size =
+      (is_double ? "(double)" : "") + std::string(magnitude > infinity ? "NAN" : "INFINITY");
+  if (magnitude < infinity) {
+    char digits[40];
+    char* end = std::to_chars(digits, digits + sizeof digits, std::bit_cast<double>(magnitude),
+                              std::chars_format::hex)
+                    .ptr;
+    size = "0x" + std::string(digits, end) + (is_double ? "" : "f");
+  }
+  return bits < 0 ? "(-" + size + ")" : size;
 }
 
 /// Rounds or wraps what a register holds to a value of the type.
@@ -61,7 +64,7 @@ inline std::string narrowed(dtype type, const std::string& text) {
 }
 
 inline std::string constant_text(dtype type, i64 value) {
-  if (is_float(type)) return real_literal(std::bit_cast<double>(value), type);
+  if (is_float(type)) return real_literal(value, type);
   if (type == dtype::boolean) return value ? "1" : "0";
   return type == dtype::index ? integer_literal(value)
                               : fill("($0)($1)$2", {type_in_register(type), type_in_memory(type),
@@ -105,7 +108,7 @@ inline std::string bitcast_text(dtype from, dtype to, const std::string& a) {
 }
 
 /// `$0` is the register type and the operands follow. These also work on vectors of floats, except
-/// the functions that `helpers` defines.
+/// the quotient and the remainder. `with_prelude` defines the functions whose names end in a type.
 inline std::string real_form(op code) {
   // clang-format off
   switch (code) {
@@ -116,14 +119,17 @@ inline std::string real_form(op code) {
     case op::add:          return "$1 + $2";
     case op::subtract:     return "$1 - $2";
     case op::multiply:     return "$1 * $2";
-    case op::multiply_add: return "multiply_add($1, $2, $3)";
-    case op::divide:       return "$1 / $2";
+    case op::multiply_add: return "multiply_add_$0($1, $2, $3)";
+    case op::divide:       return "divide_$0($1, $2)";
+    case op::sqrt:         return "sqrt_$0($1)";
+    case op::exp2:         return "exp2_$0($1)";
+    case op::log2:         return "log2_$0($1)";
     case op::maximum:      return "($1 > $2) | ($1 != $1) ? $1 : $2";
     case op::minimum:      return "($1 < $2) | ($1 != $1) ? $1 : $2";
     case op::floor_divide: return "quotient_$0($1, $2)";
     case op::remainder:    return "remainder_$0($1, $2)";
     case op::atan2:        return "atan2($1, $2)";
-    case op::pow:          return "pow($1, $2)";
+    case op::pow:          return "power_$0($1, $2)";
     default:               return name_of(code) + std::string("($1)");
   }
   // clang-format on
@@ -180,70 +186,6 @@ inline std::string identity_text(op reduction, dtype type) {
   if (type <= dtype::uint8) return lowest ? "0" : type == dtype::uint8 ? "255" : "1";
   const i64 highest = INT64_MAX >> (64 - 8 * size_of(type));
   return integer_literal(lowest ? -highest - 1 : highest);
-}
-
-/// The functions that the kernels in `source` call, and the settings that they assume.
-inline std::string helpers_for(const std::string& source, bool has_fast_fma) {
-  constexpr const char* on_integers = R"($0 remainder_$0($0 a, $0 b) {
-  const $0 rest = a % (b == 0 || b == -1 ? 1 : b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-$0 quotient_$0($0 a, $0 b) {
-  if (b == 0 || b == -1) return b ? ($0)(0 - (u$0)a) : 0;
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-$0 power_$0($0 base, $0 exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent & 1 ? base : 1) : 0;
-  u$0 result = 1;
-  for (u$0 square = base; exponent; exponent >>= 1, square *= square)
-    if (exponent & 1) result *= square;
-  return result;
-}
-)";
-  constexpr const char* on_reals = R"($0 remainder_$0($0 a, $0 b) {
-  const $0 rest = fmod(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-$0 quotient_$0($0 a, $0 b) {
-  const $0 rest = fmod(a, b);
-  const $0 whole = round((a - rest) / b - (rest != 0 && (rest < 0) != (b < 0)));
-  return b == 0 ? a / b : whole == 0 ? copysign(($0)0, a / b) : whole;
-}
-)";
-  constexpr const char* on_halves = R"(int half_bits(float x) {
-  short bits;
-  vstore_half_rte(x, 0, (__private half*)&bits);
-  return bits;
-}
-float half_of_bits(short bits) { return vload_half(0, (__private half*)&bits); }
-float to_half(float x) { return half_of_bits(half_bits(x)); }
-)";
-  constexpr const char* on_bfloats = R"(float to_bfloat(float x) {
-  const uint bits = as_uint(x);
-  return as_float((x != x ? bits | 0x400000u : bits + 0x7fffu + (bits >> 16 & 1)) & 0xffff0000u);
-}
-)";
-  constexpr const char* scramble = R"(long scramble(ulong x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9UL;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebUL;
-  return x ^ x >> 31;
-}
-)";
-  const auto uses = [&](const std::string& word) { return source.find(word) != std::string::npos; };
-  std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
-  if (uses("double")) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-  text += has_fast_fma ? "#define multiply_add fma\n" : "#define multiply_add mad\n";
-  if (uses("read_imagef"))
-    text +=
-        "__constant sampler_t clamped =\n"
-        "    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;\n";
-  for (const std::string type : {"int", "long", "float", "double"})
-    if (uses("_" + type + "("))
-      text += fill(type == "int" || type == "long" ? on_integers : on_reals, {type});
-  if (uses("to_half(") || uses("_bits(")) text += on_halves;
-  if (uses("to_bfloat(")) text += on_bfloats;
-  if (uses("scramble(")) text += scramble;
-  return text;
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl

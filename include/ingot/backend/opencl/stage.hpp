@@ -34,20 +34,6 @@ inline graph with_tables_of(const graph& g) {
   return made;
 }
 
-/// A C++ `double` beside `float` tensors is only ever cast. The host can do that, and the device
-/// then needs no `double`.
-inline bool is_narrowed_by_host(const graph& g, int port) {
-  bool only_cast = g.ports[port].type == make_type(dtype::float64, 0);
-  for (int id = 1; id < g.size() && only_cast; ++id) {
-    const node n = g[id];
-    if (n.op == op::store && n.value == port) return false;
-    for (const int operand : {n.a, n.b, n.c})
-      if (g[operand].op == op::input && g[operand].value == port)
-        only_cast = only_cast && n.op == op::cast && g.element(id) == dtype::float32;
-  }
-  return only_cast;
-}
-
 /// `g` for one form of call, simplified. Its inputs are contiguous, and since they are copies of
 /// the caller's, an update is one more result. A `store` keeps the number of its port.
 inline graph specialised(const graph& g, const call_form& form, rule_log* log) {
@@ -59,9 +45,7 @@ inline graph specialised(const graph& g, const call_form& form, rule_log* log) {
     tuple shape = g.tuples.items[p.type / 16];
     for (int i = 0; i < shape.size; ++i) shape.at[i] = sizes(shape.at[i]);
     const int number = made.ports.size;
-    const bool narrowed = number < g.inputs && is_narrowed_by_host(g, number);
-    const int type =
-        make_type(narrowed ? dtype::float32 : element_of(p.type), made.tuples.intern(shape));
+    const int type = make_type(element_of(p.type), made.tuples.intern(shape));
     made.ports.push({type, 0, p.frozen});
     if (number < g.inputs) inputs.push(made.add({op::input, type, 0, 0, 0, number}));
   }
