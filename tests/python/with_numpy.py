@@ -34,6 +34,9 @@ class Values(unittest.TestCase):
                 np.testing.assert_allclose(got, expected, atol=tolerance, strict=True)
         self.assertFalse({"torch", "tensorflow"} & set(sys.modules))
 
+    def test_waiting_for_pytorch_takes_one_finder_however_many_ops_there_are(self):
+        self.assertEqual(sum("Ingot" in type(each).__name__ for each in sys.meta_path), 1)
+
     def test_numbers_keywords_and_several_results(self):
         given = mixed_arguments(scale=np.float32(2), shift=np.int8(1), negate=np.True_)
         picked, doubled, total = test_ops.mixed(given["table"], **dict(list(given.items())[1:]))

@@ -1,8 +1,12 @@
 """Calls the exported ops on PyTorch's tensors, with PyTorch's own ops and checks as references."""
 
+import subprocess
+import sys
+import tempfile
+import types
 import unittest
 
-# They come first, so that they cannot register with PyTorch as they load.
+# They come first, so that they register with PyTorch when that is imported.
 import test_ops
 from fused_ops import snake
 
@@ -46,10 +50,24 @@ def with_gradients(function, arguments):
     return results, torch.autograd.grad(loss, inputs)
 
 
-class ACompiled(unittest.TestCase):
-    """Runs first, so that torch.compile meets each op before any eager call has registered it."""
+class Snaking(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, snake):
+        super().__init__()
+        self.snake, self.linear = snake, torch.nn.Linear(4, 4)
+        self.alpha = torch.nn.Parameter(torch.rand(3) + 0.5)
 
-    def test_1_one_graph_serves_every_size(self):
+    def forward(self, x):
+        return self.snake(self.linear(x), self.alpha, self.alpha + 1)
+
+
+def both_models():
+    ours, theirs = Snaking(snake), Snaking(snake_by_torch)
+    theirs.load_state_dict(ours.state_dict())
+    return ours, theirs
+
+
+class Compiled(unittest.TestCase):
+    def test_one_graph_serves_every_size(self):
         for i, (op, _, _) in enumerate(samples()):
             torch.compiler.reset()
             compiled = torch.compile(
@@ -61,7 +79,7 @@ class ACompiled(unittest.TestCase):
                     got = with_gradients(compiled, arguments)
                 assert_close(got, with_gradients(expected, arguments))
 
-    def test_2_inductor(self):
+    def test_inductor(self):
         compiled = torch.compile(lambda x, a, b: snake(x.cos(), a, b) * 2, fullgraph=True)
         arguments = [leaf(*shape, dtype=torch.float32) for shape in [(2, 9, 33), (9,), (9,)]]
         assert_close(
@@ -130,6 +148,168 @@ class Autograd(unittest.TestCase):
         losses = train.train(train.Snake(32), steps=300)
         assert_close(losses[:20], train.train(ByTorch(32), steps=20), rtol=1e-3, atol=0)
         self.assertLess(losses[-1], losses[0] / 100)
+
+
+class Loaded(unittest.TestCase):
+    def test_a_fresh_process_needs_only_the_import_in_either_order(self):
+        (ours, theirs), x = both_models(), torch.randn(2, 3, 4)
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        torch.export.save(torch.export.export(ours, (x,)), f"{folder}/model.pt2")
+        expected = theirs(x), torch.func.grad(lambda x: theirs(x).sum())(x)
+        torch.save((x, expected), f"{folder}/expected.pt")
+        program = (
+            f"model = torch.export.load('{folder}/model.pt2').module()\n"
+            f"x, expected = torch.load('{folder}/expected.pt')\n"
+            "got = model(x), torch.func.grad(lambda x: model(x).sum())(x)\n"
+            "torch.testing.assert_close(got, expected)\n"
+            "assert torch.ops.test_ops.pooled(torch.ones(3).double()).tolist() == [1]\n"
+        )
+        for imports in [
+            "import torch, fused_ops, test_ops",
+            "import fused_ops, test_ops, importlib.util, sys\n"
+            "assert importlib.util.find_spec('torch') and 'torch' not in sys.modules\n"
+            "import torch.nn",
+        ]:
+            command = [sys.executable, "-c", f"{imports}\n{program}"]
+            result = subprocess.run(command, capture_output=True, text=True)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assertNotIn("leaked", result.stderr)
+
+    def test_an_op_that_pytorch_refuses_still_serves_numpy(self):
+        scope = types.ModuleType("scope")
+        sys.modules["scope"] = scope
+        test_ops.export_probe(scope, "probe", "größe")
+        x = torch.zeros(3)
+        self.assertEqual(scope.probe(x.numpy())[0], x.data_ptr())
+        self.assertRaises((RuntimeError, ValueError), scope.probe, x)
+
+
+class Transforms(unittest.TestCase):
+    def test_grad_vjp_and_jacobians(self):
+        def each_way(function, arguments):
+            def first(x):
+                y = function(x, *arguments[1:])
+                return y[0] if isinstance(y, tuple) else y
+
+            x = arguments[0].detach()
+            y, pull_back = torch.func.vjp(first, x)
+            return (
+                torch.func.grad(lambda x: first(x).square().sum())(x),
+                pull_back(y),
+                torch.func.jacrev(first)(x),
+                torch.autograd.functional.jacobian(first, x, vectorize=True),
+            )
+
+        for op, arguments, expected in samples():
+            assert_close(each_way(op, arguments), each_way(expected, arguments))
+
+    def test_the_functions_own_backward(self):
+        x = torch.tensor([0.4, 3.0], dtype=torch.float64)
+        dx = torch.func.grad(lambda x: test_ops.rounded(x, x[0]).sum())(x)
+        self.assertEqual(dx.tolist(), [test_ops.forward_runs(), 0])
+
+    def test_vmap_along_any_axis_with_gradients(self):
+        ids = torch.arange(4) % 3
+        for op, expected, axes, arguments in [
+            (snake, snake_by_torch, (2, None, 1), (leaf(2, 3, 5, 4), leaf(3), leaf(3, 5))),
+            (
+                test_ops.mixed,
+                mixed_by_torch,
+                (None, None, None, None, 0, None),
+                (leaf(5, 3), 1.5, ids, 2, leaf(6, 4, 3), True),
+            ),
+        ]:
+            assert_close(*(with_gradients(torch.vmap(f, axes), arguments) for f in (op, expected)))
+
+    def test_vmap_nested_and_over_nothing(self):
+        for x in (leaf(2, 3, 7), leaf(0, 3, 7), leaf(2, 0, 7)):
+            assert_close(torch.vmap(torch.vmap(test_ops.pooled))(x), (x * x)[..., :-1:2])
+
+    def test_gradients_per_sample(self):
+        def per_sample(model, xs):
+            def loss(parameters, x):
+                return torch.func.functional_call(model, parameters, x).square().sum()
+
+            return torch.vmap(torch.func.grad(loss), (None, 0))(dict(model.named_parameters()), xs)
+
+        (ours, theirs), xs = both_models(), torch.randn(5, 2, 3, 4)
+        assert_close(per_sample(ours, xs), per_sample(theirs, xs))
+
+    def test_an_outer_level_records_what_an_inner_one_does_not_differentiate(self):
+        def outer(function, x):
+            return torch.func.grad(lambda w: (w * function(x)).sum())(x[:3].detach()).sum()
+
+        x = leaf(7).detach()
+        expected = 2 * x * torch.tensor([1, 0, 1, 0, 1, 0, 0])
+        assert_close(torch.func.grad(lambda x: outer(test_ops.pooled, x))(x), expected)
+
+    def test_what_is_lacking_is_an_error_at_every_level(self):
+        def total(x):
+            return test_ops.pooled(x).sum()
+
+        x, func = leaf(5).detach(), torch.func
+        for function, words in [
+            (func.jacrev(func.grad(total)), "no second derivative"),
+            (func.jacfwd(total), "no forward mode"),
+            (func.hessian(total), "no forward mode"),
+            (func.jacfwd(lambda x: torch.vmap(total)(x[None])), "no forward mode"),
+            (func.jacfwd(torch.ops.test_ops.pooled), "no forward mode"),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(NotImplementedError, words):
+                function(x)
+
+    def test_compiled_grad(self):
+        def gradient(model):
+            return torch.func.grad(lambda x: model(x).square().sum())
+
+        (ours, theirs), x = both_models(), torch.randn(2, 3, 4)
+        compiled = torch.compile(gradient(ours), backend="aot_eager", fullgraph=True)
+        with torch.no_grad():
+            assert_close(compiled(x), gradient(theirs)(x))
+
+
+class Autocast(unittest.TestCase):
+    def test_narrow_tensors_are_widened_as_for_pytorchs_pointwise_ops(self):
+        def step(model, x, dtype):
+            with torch.autocast("cpu", dtype):
+                y = model(x)
+            return y, torch.autograd.grad(y.sum(), model.alpha)
+
+        (ours, theirs), x = both_models(), torch.randn(2, 3, 4)
+        compiled = torch.compile(ours, backend="aot_eager", fullgraph=True)
+        for dtype in (torch.bfloat16, torch.float16):
+            assert_close(step(ours, x, dtype), step(theirs, x, dtype))
+            assert_close(step(compiled, x, dtype), step(theirs, x, dtype))
+
+    def test_the_signatures_decide_and_double_is_left_alone(self):
+        x, row = leaf(2, 3, 2), leaf(3)
+        pair = torch.tensor([2.0, 3.0], requires_grad=True)
+        with torch.autocast("cpu"):
+            assert_close(snake(x, row, row), snake_by_torch(x, row, row))
+            for each in (pair, pair.bfloat16()):
+                assert_close(test_ops.reversed(each), pair.bfloat16())
+            assert_close(torch.autograd.grad(test_ops.reversed(pair).sum(), pair)[0], -pair)
+            with self.assertRaisesRegex(TypeError, "'x' has the dtype float32"):
+                test_ops.pooled(pair)
+            with self.assertRaisesRegex(ValueError, "4 in 'beta', but 3 in 'x'"):
+                snake(x.bfloat16(), row.float(), torch.ones(4))
+
+
+class Meta(unittest.TestCase):
+    def test_results_and_gradients_have_the_shapes_and_types_of_pytorchs(self):
+        for op, arguments, expected in samples():
+            on_meta = [x.to("meta") if isinstance(x, torch.Tensor) else x for x in arguments]
+            assert_close(with_gradients(op, on_meta), with_gradients(expected, on_meta))
+
+    def test_an_unused_result_and_a_scalar_of_the_cpu(self):
+        table, x = leaf(5, 3).to("meta"), leaf(4, 3).to("meta")
+        total = test_ops.mixed(table, 1.5, torch.arange(4, device="meta"), 0, x, True)[2]
+        assert_close(torch.autograd.grad(total, x)[0], x)
+        assert_close(test_ops.rounded(x[0], leaf()), x[0])
+
+    def test_shapes_are_checked(self):
+        with torch.device("meta"), self.assertRaisesRegex(ValueError, "4 in 'beta', but 3 in 'x'"):
+            snake(torch.ones(2, 3, 2), torch.ones(3), torch.ones(4))
 
 
 class Calls(unittest.TestCase):

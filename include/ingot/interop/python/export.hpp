@@ -26,7 +26,13 @@ inline nanobind::object python_runtime(nanobind::module_& scope) {
 #include <ingot/interop/python/torch_op.py>
                                      ,
                                      "\"\"\""
+#include <ingot/interop/python/torch_rules.py>
+                                     ,
+                                     "\"\"\""
 #include <ingot/interop/python/tensorflow_op.py>
+                                     ,
+                                     "\"\"\""
+#include <ingot/interop/python/import_hook.py>
                                      ,
                                      "\"\"\""
 #include <ingot/interop/python/op.py>

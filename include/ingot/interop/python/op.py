@@ -1,5 +1,6 @@
 R"""(The object that `export_op` adds to a module, which hands each call to its framework."""
 
+import contextlib
 import keyword
 import numbers
 import sys
@@ -9,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from import_hook import when_imported
     from signature import Array, Given, Overloads, Pass, Signature
     from tensorflow_op import call_tensorflow
     from torch_op import check_torch, define_torch_op
@@ -19,7 +21,8 @@ REGISTERING = threading.Lock()
 
 
 def register_with_torch(name: str) -> None:
-    """Waits for the first call, since the module must load without PyTorch."""
+    import torch  # noqa: F401 - a thread that is still importing it will need the lock
+
     with REGISTERING:
         if name not in TORCH_OPS:
             TORCH_OPS[name] = define_torch_op(OVERLOADS[name], name)
@@ -27,6 +30,13 @@ def register_with_torch(name: str) -> None:
 
 # What torch.compiler.assume_constant_result does: torch.compile runs it, and does not trace it.
 register_with_torch._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
+def offer_to_torch(name: str) -> None:
+    """Registers ahead of any call, since a graph that PyTorch loads looks its ops up by name."""
+    # An op that PyTorch refuses must not fail an import. Its first call tries again, and says why.
+    with contextlib.suppress(Exception):
+        register_with_torch(name)
 
 
 def call_numpy(op: "Overloads", given: Sequence[Any]) -> list[Any]:
@@ -155,6 +165,9 @@ def export(
             "differ only in the element types and shapes of its tensors"
         )
     op.signatures.append(signature)
+    if len(op.signatures) == 1:
+        torch_name = getattr(module, name)._torch_name
+        when_imported("torch", lambda: offer_to_torch(torch_name))
 
 
 # )"""
