@@ -1,7 +1,7 @@
 // The 16-bit floating-point element types, converted in software so that they work everywhere.
 #pragma once
 
-#include <ingot/core/config.hpp>
+#include <ingot/core/ieee.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -24,7 +24,7 @@ class narrow_float {
     const std::uint64_t fraction = wide & ((1ULL << 52) - 1);
     std::uint64_t magnitude = 0;
     if (exponent > 2 * bias) {
-      magnitude = value != value ? infinity | 1U << (Fraction - 1) : infinity;
+      magnitude = is_nan(value) ? infinity | 1U << (Fraction - 1) : infinity;
     } else if (exponent >= -Fraction) {
       // The leading one adds itself to the exponent field, and so does a carry from rounding.
       const int dropped = 52 - Fraction + (exponent < 1 ? 1 - exponent : 0);

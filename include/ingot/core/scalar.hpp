@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/core/dtype.hpp>
+#include <ingot/core/ieee.hpp>
 
 #include <bit>
 #include <limits>
@@ -21,6 +22,7 @@ INGOT_DETAIL_INLINE constexpr To convert(From x) {
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     using wide = element_t<widened(dtype_v<To>)>;
     constexpr wide lowest = std::numeric_limits<wide>::min();
+    if (INGOT_DETAIL_LOOSE && is_nan(x)) return 0;
     if (x >= -static_cast<From>(lowest)) return static_cast<To>(std::numeric_limits<wide>::max());
     if (x > static_cast<From>(lowest)) return static_cast<To>(static_cast<wide>(x));
     return static_cast<To>(x != x ? 0 : lowest);

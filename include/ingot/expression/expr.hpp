@@ -148,9 +148,9 @@ class expr : public statically_sized<dtype_of<result_of<Op, typename Held::trace
   using traced_type = traced_for<result_of<Op, typename Held::traced_type...>>;
   static constexpr int weight = (1 + ... + Held::weight), inputs = (0 + ... + Held::inputs);
   static constexpr bool self_contained = (Held::self_contained && ...);
-  static constexpr bool may_be_untyped =
-      std::same_as<dtype_of<traced_type>, float> && !requires { Op::states_type; } &&
-      ((Held::may_be_untyped || !has_floats<typename Held::traced_type>) && ...);
+  static constexpr bool may_be_untyped = std::same_as<dtype_of<traced_type>, float> && !requires {
+    Op::states_type;
+  } && ((Held::may_be_untyped || !has_floats<typename Held::traced_type>) && ...);
 
   constexpr expr(access, trace_node* value) : trace_(value), nothing_() {}
   template <class... X>

@@ -178,12 +178,27 @@ using direct_instance = instance_for<
     Definition, source_of<Capture>,
     typename unprepared<decltype(backend_for(std::declval<X>()...)), source_of<Capture>>::type>;
 
+/// An instance grows with its graph, and a thread's stack may be as small as 64 KiB.
+template <class Instance, bool OnStack = sizeof(Instance) <= 8192>
+struct room_for_call {
+  Instance instance;
+  explicit room_for_call(const auto& options) : instance{options} {}
+};
+
+template <class Instance>
+struct room_for_call<Instance, false> {
+  std::unique_ptr<Instance> held;
+  Instance& instance = *held;
+  explicit room_for_call(const auto& options) : held(new Instance{options}) {}
+};
+
 /// A call that was not prepared.
 template <class Instance, class Definition, class... Parameter, std::size_t... I, class Out,
           class... X>
 void call_once(capture<Definition, Parameter...>, std::index_sequence<I...>, const auto& options,
                const typename Definition::body& body, Out& out, X&&... x) {
-  Instance instance{options};
+  room_for_call<Instance> room{options};
+  Instance& instance = room.instance;
   (bind_leaves<first_input<I, Parameter...>>(instance.arguments(), instance.ports, x), ...);
   bind_implicit<source_of<capture<Definition, Parameter...>>>(instance.arguments(), body);
   run_into(instance, out);

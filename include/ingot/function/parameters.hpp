@@ -57,11 +57,12 @@ constexpr auto parameter_for() {
     // So that a program prepared with one integer takes any other.
     return leaf_parameter<const traced_for<i64>, false>{};
   } else if constexpr (operand<X>) {
-    return leaf_parameter<
-        std::conditional_t<is_variable<Argument> && is_tensor<X>, traced_for<X>, const traced_for<X>>,
-        false>{};
+    return leaf_parameter<std::conditional_t<is_variable<Argument> && is_tensor<X>, traced_for<X>,
+                                             const traced_for<X>>,
+                          false>{};
   } else {
-    return nested_parameter<std::conditional_t<is_variable<Argument> && !std::is_empty_v<X>, X, const X>>{};
+    return nested_parameter<
+        std::conditional_t<is_variable<Argument> && !std::is_empty_v<X>, X, const X>>{};
   }
 }
 
@@ -75,7 +76,8 @@ constexpr auto changeable_inputs() {
   std::array<bool, leaf_count<X>> each{};
   [[maybe_unused]] std::size_t next = 0;
   for_each_leaf_type<X>([&]<class Leaf>(std::type_identity<Leaf>) {
-    each[next++] = writes_through<Leaf> || (is_variable<Argument> && (is_tensor<Leaf> || is_traced<Leaf>));
+    each[next++] =
+        writes_through<Leaf> || (is_variable<Argument> && (is_tensor<Leaf> || is_traced<Leaf>));
   });
   return each;
 }

@@ -61,15 +61,15 @@ struct requirement {
 
 /// Mistakes in a body that its types could not show.
 struct graph_faults {
-  bool stale_gradient;   ///< Of a variable that was assigned to after the result read it.
+  bool stale_gradient;      ///< Of a variable that was assigned to after the result read it.
   bool unrelated_variable;  ///< A gradient by an op's result that played no part.
   bool idle_loss;           ///< A gradient by a model that it does not reach.
   bool lost_step;           ///< Nothing uses the weights that an optimiser wrote.
-  bool unbound_dim;      ///< A dim that no input has.
-  bool assigned_twice;   ///< A callee assigns to two parameters that are one variable.
-  bool opaque_gradient;  ///< Through a hand-written kernel.
-  bool computed_offset;  ///< A callee needs as a size what only a kernel can compute.
-  bool retyping_rule;    ///< A user's rule changed an element type.
+  bool unbound_dim;         ///< A dim that no input has.
+  bool assigned_twice;      ///< A callee assigns to two parameters that are one variable.
+  bool opaque_gradient;     ///< Through a hand-written kernel.
+  bool computed_offset;     ///< A callee needs as a size what only a kernel can compute.
+  bool retyping_rule;       ///< A user's rule changed an element type.
 
   constexpr void include(const graph_faults& more) {
     opaque_gradient |= more.opaque_gradient, computed_offset |= more.computed_offset;

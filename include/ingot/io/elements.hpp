@@ -8,6 +8,10 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
+/// State that few optimisers ever change. A checkpoint has it only if it is not all zeros.
+template <class X>
+concept absent_if_zero = X::ingot_absent_if_zero;
+
 /// A tensor or a view, without its type.
 struct tensor_memory {
   std::string name;
@@ -76,14 +80,12 @@ inline void put_real(dtype type, char* to, double value) {
 
 /// Whether a finite value rounds to infinity. It compares bits, which -ffast-math leaves alone.
 inline bool overflows(dtype type, double value) {
-  constexpr u64 infinity = u64{0x7ff} << 52;
   // Half a step above the type's greatest value, where a tie rounds up.
   const u64 limit = type == dtype::float32   ? std::bit_cast<u64>(0x1.ffffffp127)
                     : type == dtype::float16 ? std::bit_cast<u64>(0x1.ffep15)
                     : type == dtype::bfloat  ? std::bit_cast<u64>(0x1.ffp127)
-                                             : infinity;
-  const u64 magnitude = std::bit_cast<u64>(value) << 1 >> 1;
-  return magnitude >= limit && magnitude < infinity;
+                                             : infinity_bits;
+  return is_finite(value) && magnitude_bits(value) >= limit;
 }
 
 [[gnu::cold]] inline std::string spelled_real(double value) {

@@ -17,6 +17,12 @@ namespace detail::inline INGOT_DETAIL_ABI {
   for (const step now : {step::check, step::reserve, step::write}) {
     problem_list problems;
     for (load_target& t : targets) {
+      if (t.is_zeroed && now == step::reserve)
+        t.memory.data = t.reserve(t.storage, t.memory.sizes.data(), t.fresh);
+      if (t.is_zeroed && now == step::write) {
+        std::memset(t.memory.data, 0, t.memory.bytes());
+        t.commit(t.storage, t.memory.sizes.data(), t.fresh);
+      }
       if (!t.source) continue;
       const auto& [key, stored] = *t.source;
       t.memory.sizes = {stored.shape.data(), t.memory.sizes.size()};
@@ -47,12 +53,14 @@ struct target_list {
 
   [[gnu::noinline]] void add(std::string_view name, dtype type, const extents& shape,
                              const i64* sizes, const i64* strides, bool resizes,
-                             const void* storage, decltype(load_target::reserve) reserve,
+                             bool absent_if_zero, const void* storage,
+                             decltype(load_target::reserve) reserve,
                              decltype(load_target::commit) commit) {
     all.push_back(
         {{std::string(name), type, {sizes, static_cast<std::size_t>(shape.rank)}, strides, nullptr},
          &shape,
          resizes,
+         absent_if_zero,
          const_cast<void*>(storage),
          reserve,
          commit});
@@ -66,7 +74,7 @@ struct target_list {
       using steps = storage_steps<storage_of<X>>;
       const auto& storage = access::storage(x);
       add(name, element_type_of<X>, extents_in<X>, storage.shape.values, storage.strides(),
-          is_tensor<X>, &storage, &steps::reserve, &steps::commit);
+          is_tensor<X>, absent_if_zero<X>, &storage, &steps::reserve, &steps::commit);
     }
   }
 };

@@ -30,11 +30,13 @@ struct load_target {
   tensor_memory memory;  ///< Its sizes are the present ones; `data` is null until it is reserved.
   const extents* shape;
   bool resizes;
+  bool absent_if_zero;  ///< `save` leaves it out while it is all zeros.
   void* storage;
   char* (*reserve)(void* storage, const i64* sizes, shared_memory& fresh);
   void (*commit)(void* storage, const i64* sizes, shared_memory& fresh);
 
   const std::pair<const std::string, stored_tensor>* source = nullptr;
+  bool is_zeroed = false;  ///< The file lacks it, and that means zeros.
   shared_memory fresh = {};
 };
 
@@ -179,6 +181,7 @@ class key_matching {
       if (is_ignored(t.memory.name)) continue;
       if (const auto found = offered_.find(t.memory.name); found != offered_.end())
         t.source = found->second, used_.try_emplace(t.source->first), check_fit(t);
+      else if (t.absent_if_zero) t.is_zeroed = true;
       else if (!is_counter(t)) result.missing.push_back(t.memory.name);
     }
     for (const auto& [key, stored] : file_.tensors)

@@ -141,6 +141,10 @@ struct source_list {
   template <class X>
   void operator()(std::string_view name, const X& x) {
     add(name, element_type_of<X>, rank_of<X>, argument_of(access::storage(x)));
+    if constexpr (absent_if_zero<X>)
+      if (const tensor_memory& t = all.back();
+          std::string_view(t.data, t.bytes()).find_first_not_of('\0') == std::string_view::npos)
+        all.pop_back();
   }
 };
 

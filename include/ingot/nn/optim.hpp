@@ -71,8 +71,8 @@ constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const aut
           // As 1 - pow(0.999, t), a bias correction would keep few digits over the first steps.
           const auto t = cast<float>(current(opt.steps) - extras.missed_steps);
           const auto rate = descent / expm1(t * log1), scale = rsqrt(-expm1(t * log2));
-          step.assign(p, decayed(in_full_precision(current(p))) -
-                             rate * (m / (sqrt(v) * scale + opt.eps)));
+          step.assign(
+              p, decayed(in_full_precision(current(p))) - rate * (m / (sqrt(v) * scale + opt.eps)));
           mean.write(m), square.write(v);
         },
         model, opt.exp_avg, opt.exp_avg_sq, opt.per_parameter);

@@ -64,10 +64,9 @@ using state_for = typename decltype(state_like<State, Model>())::type;
 /// A moving average of gradients fits neither the range of `half` nor the digits of `bfloat16`. So
 /// such a parameter has it in `float`, beside the rounded one.
 template <class Parameter>
-using unrounded_average =
-    std::conditional_t<(sizeof(dtype_of<Parameter>) < 4),
-                       typename shape_facts<shape_of<Parameter>>::template spell<seldom_used, float>,
-                       no_state>;
+using unrounded_average = std::conditional_t<
+    (sizeof(dtype_of<Parameter>) < 4),
+    typename shape_facts<shape_of<Parameter>>::template spell<seldom_used, float>, no_state>;
 
 inline namespace INGOT_DETAIL_ABI {
 

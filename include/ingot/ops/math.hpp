@@ -34,7 +34,8 @@ struct sign_op {
 struct rsqrt_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
-    if constexpr (has_floats<X>) return cast_op<dtype_of<X>>{}(1 / map<op::sqrt>(cast_op<float>{}(x)));
+    if constexpr (has_floats<X>)
+      return cast_op<dtype_of<X>>{}(1 / map<op::sqrt>(cast_op<float>{}(x)));
     else return 1 / map<op::sqrt>(x);
   }
 };

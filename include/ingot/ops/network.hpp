@@ -87,7 +87,7 @@ struct mse_op {
     constexpr dtype common = common_dtype<X, Target>();
     constexpr dtype type = is_float(common) ? common : dtype::float32;
     using wide = cast_op<element_t<widened(type)>>;
-    const auto difference = wide{}(x) - wide{}(target);
+    const auto difference = wide{}(x)-wide{}(target);
     // [N, 1] against [N] would compare every prediction with every target.
     static_assert(
         is_mistake<decltype(difference)> ||

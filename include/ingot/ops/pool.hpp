@@ -135,8 +135,9 @@ struct avg_pool2d_op {
       if constexpr (!pool::is_padded || (Options.count_include_pad && !Options.ceil_mode))
         return cast<dtype_of<X>>(sums / (rows * columns * weight));
       else
-        return cast<dtype_of<X>>(sums / (counted<rank_of<X> - 2, how.height, rows>(x, sums) *
-                                         counted<rank_of<X> - 1, how.width, columns>(x, sums) * weight));
+        return cast<dtype_of<X>>(sums /
+                                 (counted<rank_of<X> - 2, how.height, rows>(x, sums) *
+                                  counted<rank_of<X> - 1, how.width, columns>(x, sums) * weight));
     }
   }
 };

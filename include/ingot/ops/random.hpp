@@ -70,8 +70,10 @@ struct dropout_op {
                   "ingot::dropout: the probability must be a number or have rank 0");
     const auto unchecked = cast<element_t<widened(real_type_of<X>)>>(given);
     const auto invalid = cast<int>(!((unchecked >= 0) & (unchecked <= 1)));
-    const auto p = unchecked + primitive<form::check, int, shape_of<P>, 1,
-                                         static_cast<i64>(check_kind::probability)>(invalid);
+    const auto p =
+        unchecked +
+        primitive<form::check, int, shape_of<P>, 1, static_cast<i64>(check_kind::probability)>(
+            invalid);
     return (*this)(seed, draws, x, p, 1 / (1 - p));
   }
 };

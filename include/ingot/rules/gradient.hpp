@@ -102,11 +102,12 @@ constexpr int undo_extreme(graph& g, const match& found) {
   const int is_best = g.make(op::equal, source, broadcast_to(g, found.root, full));
   const dtype element = g.element(source), wide = widened(element);
   const int ties = g.cast(is_best, wide);
-  const int one_each = g.make(op::where, g.make(op::equal, source, source), ties, g.number(1, ties));
+  const int one_each =
+      g.make(op::where, g.make(op::equal, source, source), ties, g.number(1, ties));
   const int share = g.make(op::divide, g.cast(found[dout], wide),
                            reduce(g, op::reduce_sum, one_each, g[found.root].value));
-  return only_partial(g,
-                      g.cast(g.make(op::multiply, one_each, broadcast_to(g, share, full)), element));
+  return only_partial(
+      g, g.cast(g.make(op::multiply, one_each, broadcast_to(g, share, full)), element));
 }
 
 /// The product of the other elements, found without dividing by a zero.

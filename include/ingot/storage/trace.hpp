@@ -19,10 +19,10 @@ enum class origin : std::uint8_t {
   /// `a`, converted to the variable's type. A number takes its sizes from `b`. If an optimiser made
   /// it, `value` has the bit of that step.
   assign,
-  apply,     ///< The primitive op `code`.
-  operand,   ///< `a`, and then the operands `b`.
-  call,      ///< On the operands `a`. `value` counts the variables that it assigns to twice.
-  result     ///< Of the call `a`; `value` is its position.
+  apply,    ///< The primitive op `code`.
+  operand,  ///< `a`, and then the operands `b`.
+  call,     ///< On the operands `a`. `value` counts the variables that it assigns to twice.
+  result    ///< Of the call `a`; `value` is its position.
 };
 
 /// All that the types say about a node. One static object serves every node like it.
@@ -54,7 +54,7 @@ struct trace_node {
   trace_node* caller;    ///< Replaces the call stack in walks, which may be thousands deep.
   int id;                ///< The node's place in the graph, once it has one.
   int search;            ///< The last search that met it.
-  bool differentiated;  ///< Some `grad` is taken with respect to it.
+  bool differentiated;   ///< Some `grad` is taken with respect to it.
   const void* address;
   trace_node* written = nullptr;  ///< For the input that a view shows, what was last written to it.
   /// It is `float` only for want of a type, as `integers * 0.1` is. Where it meets a `double`, the
@@ -104,7 +104,7 @@ struct trace_arena {
 
   constexpr trace_node* add(const operation& what, trace_node* a = nullptr, trace_node* b = nullptr,
                             trace_node* c = nullptr, i64 value = 0) {
-    return nodes = new trace_node{&what, this,    a, b,       c,     value,  nullptr,
+    return nodes = new trace_node{&what, this,    a, b, c,     value,  nullptr,
                                   nodes, nullptr, 0, 0, false, nullptr};
   }
 };

@@ -5,16 +5,15 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// Runs or folds a barrier's body. The last three are room for its plan.
+/// Runs or folds a barrier's body. The last two are room for part of its plan.
 [[gnu::noinline]] inline void enter_callee(const cpu_executable& e, bool folding, const i64* words,
-                                           void* const* outer, void** buffers, i64* values,
-                                           i64* own_words) {
+                                           void* const* outer, void** buffers, i64* values) {
   const int ports = e.interface.ports.size, terms = e.interface.terms.size;
   for (int p = 0; p < ports; ++p)
     buffers[p] = opaque_operand<char>(words, outer, call_word::ports + 2 * p);
   for (int i = 0; i < terms; ++i) values[i] = words[call_word::ports + 2 * ports + i];
   evaluate_sizes(e.interface.terms.data, terms, 0, values);
-  if (terms == 0) own_words = nullptr;
+  i64* own_words = terms ? opaque_operand<i64>(words, outer, call_word::plan) : nullptr;
 
   char* workspace = opaque_operand<char>(words, outer, call_word::workspace);
   buffers[ports] = const_cast<unsigned char*>(e.literals), buffers[ports + 1] = workspace;
@@ -29,8 +28,8 @@ template <class Compiled, bool Folding>
 void run_callee(const i64* words, void* const* outer) {
   constexpr const cpu_executable& e = Compiled::executable;
   void* buffers[Compiled::buffers];
-  i64 values[e.value_count()], own_words[e.word_count()];
-  enter_callee(e, Folding, words, outer, buffers, values, own_words);
+  i64 values[e.value_count()];
+  enter_callee(e, Folding, words, outer, buffers, values);
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -59,7 +59,7 @@ constexpr int under_one_plus_erf(const graph& g, int id) {
 /// Whether a maximum may skip a NaN. That NaN also reaches sum(exp(x - max(x))), so it may if each
 /// output that depends on the maximum is NaN wherever that sum is.
 constexpr bool may_skip_nan(const graph& g, int maximum) {
-  enum : std::uint8_t { unaffected, differs, is_nan };
+  enum : std::uint8_t { unaffected, differs, holds_nan };
   list<int> states(g.size());
   int* const state = states.data;
   state[maximum] = differs;
@@ -71,7 +71,7 @@ constexpr bool may_skip_nan(const graph& g, int maximum) {
     state[id] = static_cast<int>(passes_nan ? worst : lesser(worst, differs));
     if (const int below = g[n.a].a; n.op == op::reduce_sum && g[n.a].op == op::exp &&
                                     g[below].b == maximum && is_below_maximum(g, below))
-      state[id] = is_nan;
+      state[id] = holds_nan;
   }
   for (const int store : g.outputs)
     if (state[g[store].a] == differs) return false;

@@ -1,6 +1,7 @@
 // The cache blocking of a matrix product, which is the same for every instruction set.
 #pragma once
 
+#include <ingot/core/ieee.hpp>
 #include <ingot/backend/cpu/code.hpp>
 #include <ingot/backend/cpu/loop_group.hpp>
 
@@ -313,9 +314,9 @@ class blocked_product {
               : scratch(words_[product_word::sums] + (at_[rows] - first_row) * blocking::pitch);
       for (i64 j = 0; j < wide; ++j, ++total) {
         const T before = first ? 0 : *total;
-        *total = before + sums[j];
-        const T lost = sums[j] - (*total - before);
-        sums[j] = end ? *total : __builtin_isfinite(lost) ? lost : 0;
+        *total = guarded(before + sums[j]);
+        const T lost = guarded(sums[j] - guarded(*total - before));
+        sums[j] = end ? *total : is_finite(lost) ? lost : 0;
       }
     }
   }

@@ -44,7 +44,8 @@ T scalar_op(T a, T b) {
     const bool wraps = rest != 0 && (rest < 0) != (b < 0);
     if constexpr (Code == op::remainder) return wraps ? rest + b : rest;
     // floor(a / b) would be one too many where the quotient rounds up to an integer.
-    const double quotient = std::round(double{(a - rest) / b - static_cast<T>(wraps)});
+    const double quotient =
+        std::round(double{guarded(guarded(a - rest) / b) - static_cast<T>(wraps)});
     return b == 0 ? a / b
                   : static_cast<T>(quotient == 0 ? std::copysign(0.0, double{a / b}) : quotient);
   }

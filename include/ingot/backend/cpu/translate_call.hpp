@@ -10,6 +10,7 @@ namespace ingot::detail {
 struct call_totals {
   i64 workspace_bytes, flops, bytes;
   i64 folded_bytes;  ///< For what is computed and packed when the program is prepared.
+  i64 plan_bytes;    ///< For the kernels' words, if they depend on run-time dims.
   int launches;
 };
 
@@ -47,6 +48,7 @@ constexpr call_summary summarise(const schedule& s, const cpu_kernel* kernels) {
 
     scratch = sizes.most(scratch, shared(kernel.scratch_bytes));
     total.folded_bytes += round_up(kernel.packed_bytes, alignment);
+    if (s.sizes.size > 0) total.plan_bytes += kernel.words.size * i64{sizeof(i64)};
     if (k < s.early_kernels) continue;
     total.flops = sizes.plus(total.flops, shared(kernel.flops));
     total.bytes = sizes.plus(total.bytes, shared(kernel.bytes));
@@ -83,7 +85,7 @@ constexpr graph frozen_body_of(const callee& target, const port_set& frozen) {
 /// After these words come a buffer and a first byte for each of the callee's ports, and then a
 /// value for each of its variables, at the variable's own position among its terms.
 struct call_word {
-  enum : std::uint8_t { workspace = 0, folded = 2, ports };
+  enum : std::uint8_t { workspace = 0, plan = 2, folded = 4, ports };
 };
 
 /// `body`, `its_plan` and `summary` are the callee's.
@@ -119,6 +121,8 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
     for (int i = 0; i < shape.size; ++i) bytes = sizes.times(bytes, restated(shape.at[i]));
     unused = sizes.plus(unused, sizes.rounded_up(bytes, alignment));
   }
+  words[call_word::plan] = s.scratch_buffer(), words[call_word::plan + 1] = unused;
+  unused = sizes.plus(unused, round_up(summary.plan_bytes, alignment));
   words[call_word::workspace] = s.scratch_buffer(), words[call_word::workspace + 1] = unused;
   words[call_word::folded] = summary.folded_bytes > 0 ? s.kernels[index].packed : -1;
   for (int i = 0; i < its_plan.sizes.size; ++i)

@@ -86,12 +86,12 @@ template <class To, class From>
 To converted(From x) {
   if constexpr (std::same_as<To, double> && !std::same_as<From, double> &&
                 !std::is_integral_v<From>) {
-    if (const float y = x; y != y) {
+    if (const float y = x; is_nan(y)) {
       const u64 bits = std::bit_cast<std::uint32_t>(y);
       return std::bit_cast<double>(bits >> 31 << 63 | u64{7} << 60 | (bits & 0x7fffffff) << 29);
     }
   } else if constexpr (std::same_as<From, double> && sizeof(To) < 8 && !std::is_integral_v<To>) {
-    if (const auto bits = std::bit_cast<u64>(x); x != x && (bits >> 29 & 0x7fffff))
+    if (const auto bits = std::bit_cast<u64>(x); is_nan(x) && (bits >> 29 & 0x7fffff))
       return std::bit_cast<float>(
           static_cast<std::uint32_t>(bits >> 63 << 31 | (bits >> 29 & 0x7fffffff)));
   }

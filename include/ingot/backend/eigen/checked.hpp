@@ -43,7 +43,7 @@ inline void compare_outputs(const char* function, int port, int inputs, const po
   };
   double scale = 0;
   for (i64 i = 0; i < b.count(); ++i)
-    if (std::isfinite(value(b, i))) scale = std::fmax(scale, std::fabs(value(b, i)));
+    if (is_finite(value(b, i))) scale = std::fmax(scale, std::fabs(value(b, i)));
   const double share = through_halves           ? 3e-2
                        : type == dtype::float64 ? 1e-9
                        : type == dtype::float32 ? 1e-4
@@ -51,8 +51,8 @@ inline void compare_outputs(const char* function, int port, int inputs, const po
                                                 : 3e-2;
   for (i64 i = 0; i < b.count(); ++i) {
     const double x = value(a, i), y = value(b, i);
-    if (is_float(type) ? x == y || (std::isnan(x) && std::isnan(y)) ||
-                             std::fabs(x - y) <= share * (scale + 0.01)
+    if (is_float(type) ? is_nan(x) == is_nan(y) &&
+                             (is_nan(x) || x == y || std::fabs(x - y) <= share * (scale + 0.01))
                        : a.lanes<i64>()[i] == b.lanes<i64>()[i])
       continue;
     fail(

@@ -12,12 +12,7 @@ INGOT_DETAIL_FRAME V logistic(V x) {
   const V r = fused(n, V(format::log_of_2[1]), rounded(fused(n, V(format::log_of_2[0]), y)));
   const V p = rounded(polynomial<3>(r * r, half_coth_series));
   const V above = rounded(rounded(p + r) * V(0x1p-25F));
-  const V result = quotient(above, fused(power_of_2(shifted), rounded(p - r), above));
-#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-  return smaller(V(1.F), result);  // Only then may the quotient be an estimate.
-#else
-  return result;
-#endif
+  return quotient(above, fused(power_of_2(shifted), rounded(p - r), above));
 }
 
 #if INGOT_DETAIL_SET == 3

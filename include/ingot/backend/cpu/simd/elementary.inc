@@ -72,7 +72,6 @@ INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
   using number = simd<Lane>;
   using format = float_format<Lane>;
   using bits = typename format::bits;
-  constexpr Lane infinity = std::numeric_limits<Lane>::infinity();
   constexpr Lane least_normal = std::numeric_limits<Lane>::min();
   const number zero(Lane{0}), one(Lane{1}), unit(format::unit), root = every<Lane>(root_of_half);
   const number u = Code == op::log1p ? rounded(x + one) : x;
@@ -96,10 +95,10 @@ INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
                         f + xsimd::fma(e, number(format::log_of_2[1]), rest));
   if constexpr (Code == op::log1p) result = signed_like(x, result);
 
-  constexpr Lane not_a_number = std::numeric_limits<Lane>::quiet_NaN();
-  result = xsimd::select(u < number(infinity), result, u);
+  result = xsimd::select(is_finite(u), result, u);
   return xsimd::select(zero < u, result,
-                       xsimd::select(u == zero, number(-infinity), number(not_a_number)));
+                       xsimd::select(u == zero, every<Lane, special::minus_infinity>(),
+                                     every<Lane, special::not_a_number>()));
 }
 
 template <op Code, class Lane>
@@ -145,7 +144,8 @@ INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
   // Close to a multiple of pi / 2, the digits that its parts lack would show in r.
   const auto hard =
       (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
-  return mended<Code>(x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane>(-0.0)), hard);
+  return mended<Code>(
+      x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane, special::minus_zero>()), hard);
 }
 
 /// Not inlined: these are long, and one copy serves every kernel.
@@ -154,7 +154,8 @@ template <op Code, class Lane>
   if constexpr (Code <= op::expm1) return exponential<Code>(x);
   else if constexpr (Code <= op::log1p) return logarithm<Code>(x);
   else if constexpr (Code <= op::cos) return circular<Code>(x);
-  else if constexpr (Code == op::tanh) return signed_like(x, xsimd::tanh(x));
+  else if constexpr (Code == op::tanh)  // Under -ffast-math, xsimd's does not expect to overflow.
+    return signed_like(x, xsimd::tanh(smaller(every<Lane>(20), xsimd::abs(x))));
   else return mended<Code>(x, x, !xsimd::isnan(x));  // In double, xsimd's erf is off by 68 ULP.
 }
 
@@ -170,6 +171,7 @@ template <class Lane>
   number angle = xsimd::atan(
       xsimd::select(low == high, xsimd::select(low == zero, zero, one), quotient(low, high)));
   angle = xsimd::select(steep, every<Lane>(half_pi) - angle, angle);
-  angle = xsimd::select(signed_like(x, one) < zero, every<Lane>(2 * half_pi) - angle, angle);
+  angle =
+      xsimd::select(guarded(signed_like(x, one)) < zero, every<Lane>(2 * half_pi) - angle, angle);
   return signed_like(y, angle);
 }

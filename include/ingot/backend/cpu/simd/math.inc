@@ -7,9 +7,9 @@ INGOT_DETAIL_LEAF simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
     using wrapping = std::make_unsigned_t<Lane>;
     return as<Lane>(ring_op<Code>(as<wrapping>(a), as<wrapping>(b)));
   } else if constexpr (Code == op::add) {
-    return a + b;
+    return guarded(a + b);
   } else if constexpr (Code == op::subtract) {
-    return a - b;
+    return guarded(a - b);
   } else if constexpr (std::is_integral_v<Lane>) {
     return a * b;
   } else {
@@ -50,7 +50,7 @@ INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
   const simd<Lane> zero(Lane{0});
   if constexpr (Code == op::negate && real)
-    return a ^ every<Lane>(-0.0);  // xsimd may compute 0 - a.
+    return a ^ every<Lane, special::minus_zero>();  // xsimd may compute 0 - a.
   else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
   else if constexpr (Code == op::abs && real) return xsimd::abs(a);
   else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
@@ -93,7 +93,7 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
 /// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
 template <op Code, class Lane>
 INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
-  const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)b.data;
+  const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)guarded(b).data;
   const decltype(x < y) no{}, yes = no + 1;
   vec result;
   if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
@@ -162,7 +162,7 @@ template <op Code, class Lane, bool OneLane>
 INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
                                  [[maybe_unused]] const vec* c) {
   if constexpr (Code == op::multiply_add)
-    return as<float>(xsimd::fma(as<Lane>(*a), as<Lane>(*b), as<Lane>(*c)));
+    return as<float>(guarded(fused(as<Lane>(*a), as<Lane>(*b), as<Lane>(*c))));
   else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
     return as<float>(
         lane_by_lane<Code>(as<Lane>(*a), as<Lane>(*b), OneLane ? 1 : simd<Lane>::size));

@@ -8,8 +8,7 @@ template <class Lane>
   const simd<Lane> total = rounded(before + as<Lane>(sum));
   const simd<Lane> lost = rounded(as<Lane>(sum) - rounded(total - before));
   *carried = as<float>(total);
-  constexpr Lane largest = std::numeric_limits<Lane>::max();
-  return as<float>(xsimd::select(xsimd::abs(lost) < simd<Lane>(largest), lost, zero));
+  return as<float>(xsimd::select(is_finite(lost), lost, zero));
 }
 
 /// With `SkipsNan`, a maximum of floats never takes a NaN in.
@@ -23,19 +22,18 @@ struct reduction {
                                  : Code == op::reduce_max  ? op::maximum
                                                            : op::minimum;
   using limits = std::numeric_limits<Lane>;
-#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-  static constexpr Lane highest = limits::max();
-#else
-  static constexpr Lane highest = real ? limits::infinity() : limits::max();
-#endif
   static constexpr Lane neutral = Code == op::reduce_sum    ? 0
                                   : Code == op::reduce_prod ? 1
                                   : T == dtype::boolean     ? Code == op::reduce_min
-                                  : Code == op::reduce_min  ? highest
-                                  : real                    ? -highest
-                                                            : limits::min();
+                                  : Code == op::reduce_min  ? limits::max()
+                                                            : limits::lowest();
 
-  INGOT_DETAIL_LEAF static void start(vec* total) { broadcast(total, neutral); }
+  INGOT_DETAIL_LEAF static void start(vec* total) {
+    constexpr special end = Code == op::reduce_min ? special::infinity : special::minus_infinity;
+    if constexpr (real && Code >= op::reduce_max)
+      total[0] = total[count - 1] = as<float>(every<Lane, end>());
+    else broadcast(total, neutral);
+  }
 
   INGOT_DETAIL_LEAF static vec joined(vec term, vec total) {
     if constexpr (SkipsNan) return larger(term, total);

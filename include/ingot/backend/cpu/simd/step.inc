@@ -23,8 +23,12 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     const i64* halves = at.constants + 2 * number;
     if constexpr (size_of(i.type) == 8) broadcast(to, halves[0] | halves[1] << 32);
     else broadcast(to, static_cast<std::int32_t>(halves[0]));
+    if constexpr (INGOT_DETAIL_LOOSE && is_float(i.type)) {
+      to[0] = as<float>(guarded(as<std::int32_t>(to[0])));
+      if constexpr (size_of(i.type) == 8) to[1] = to[0];
+    }
   } else if constexpr (i.is_activation()) {
-    *to = activation < i.code, i.detail == instruction::easy_case > (*a);
+    *to = guarded(activation < i.code, i.detail == instruction::easy_case > (*a));
     if constexpr (size_of(i.type) < 4) narrow<i.type>(to);
   } else if constexpr (i.detail == instruction::easy_case) {
     if constexpr (i.code == op::maximum) *to = larger(*b, *a);
@@ -55,7 +59,7 @@ INGOT_DETAIL_FRAME void put_results(const registers* r, V x) {
 #if !defined(__clang__) && INGOT_DETAIL_SET == 2
     __asm__ volatile("" : "+v"(x.data));  // Or g++ would put the last step off until its use.
 #endif
-    r->at[I::to_level][I::to] = x;
+    r->at[I::to_level][I::to] = guarded(x);
   } else {
     put_results<N / 2, I>(r, x.a), put_results<N / 2, I>(r + N / 2, x.b);
   }

@@ -23,7 +23,7 @@ struct vector_epilogue {
   }
   INGOT_DETAIL_LEAF vector_epilogue(const block_epilogue<T>& e, i64 n, i64 count)
       : scale(row(e.scale, n, count, 1)),
-        shift(row(e.shift, n, count, -0.0)),
+        shift(e.shift ? row(e.shift, n, count, 0) : every<T, special::minus_zero>()),
         low(e.low),
         high(e.high) {}
 

@@ -89,7 +89,7 @@ INGOT_DETAIL_LEAF simd<Lane> lane_numbers(int first = 0) {
 /// where that is safe.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
-#if defined(__clang__) && defined(__x86_64__) && !defined(__FAST_MATH__)
+#if defined(__clang__) && defined(__x86_64__) && !INGOT_DETAIL_LOOSE
   // clang does neither unless a flag asks it to, which no macro need tell. Until then this is free.
   if constexpr (std::is_floating_point_v<Lane>) x.data = __arithmetic_fence(x.data);
 #elif defined(__x86_64__)
@@ -100,13 +100,37 @@ INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
   return x;
 }
 
+/// Hides a value from a compiler that -ffast-math or one of its parts lets regroup it, cancel it
+/// or take it for finite. Without such a flag this is free.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> guarded(simd<Lane> x) {
+#if INGOT_DETAIL_LOOSE || (defined(__clang__) && defined(__x86_64__))
+  return rounded(x);
+#else
+  return x;
+#endif
+}
+
+/// Those flags rule these out as numbers, but not as bits.
+enum class special : std::uint8_t { minus_zero, infinity, minus_infinity, not_a_number };
+
+template <class Lane, special Which>
+INGOT_DETAIL_LEAF simd<Lane> every() {
+  using bits = typename float_format<Lane>::bits;
+  constexpr bits sign = ~(~bits{0} >> 1), one = bits{1} << float_format<Lane>::fraction;
+  constexpr bits all[] = {sign, sign - one, ~bits{0} - (one - 1), sign - one / 2};
+  constexpr bits chosen = all[static_cast<int>(Which)];
+  return as<Lane>(guarded(simd<bits>(chosen)));
+}
+
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> every(double x) {
   return simd<Lane>(static_cast<Lane>(x));
 }
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> fused(simd<Lane> a, simd<Lane> b, simd<Lane> c) {
-  return xsimd::fma(a, b, c);
+  if constexpr (INGOT_DETAIL_SET == 1 && INGOT_DETAIL_LOOSE) return guarded(guarded(a * b) + c);
+  else return xsimd::fma(a, b, c);
 }
 INGOT_DETAIL_LEAF vec less_product(vec a, vec b, vec c) { return xsimd::fnma(b, c, a); }
 INGOT_DETAIL_LEAF vec magnitude(vec x) { return xsimd::abs(x); }
@@ -114,7 +138,14 @@ INGOT_DETAIL_LEAF vec magnitude(vec x) { return xsimd::abs(x); }
 /// `result` with the sign of `x`, where it has none of its own or the same.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
-  return result | (x & every<Lane>(-0.0));
+  return result | (x & every<Lane, special::minus_zero>());
+}
+
+/// By the exponent's bits alone, since -ffast-math may turn a comparison round, and let NaN pass.
+template <class Lane>
+INGOT_DETAIL_LEAF xsimd::batch_bool<Lane> is_finite(simd<Lane> x) {
+  const simd<Lane> infinity = every<Lane, special::infinity>();
+  return guarded(x & infinity) < infinity;
 }
 
 /// Chooses by the sign bit of `x`.
@@ -132,19 +163,45 @@ INGOT_DETAIL_LEAF vec power_of_4(vec shifted) {
   return as<float>(as<std::uint32_t>(shifted) << (float_format<float>::fraction + 1));
 }
 
-// On NEON, xsimd only estimates a float's quotient and square root.
+// On NEON, xsimd only estimates a float's quotient and square root. So do x86 compilers under
+// -ffast-math, which gives NaN for a divisor that is tiny or huge, and may make `x / x` less
+// than 1.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
-  a.data = (typename simd<Lane>::register_type)((plain_vector<Lane>)a.data /
-                                                (plain_vector<Lane>)b.data);
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#pragma float_control(precise, on)
+#endif
+#if INGOT_DETAIL_LOOSE && defined(__x86_64__) && (INGOT_DETAIL_SET > 1 || INGOT_DETAIL_VEX)
+  if constexpr (parts<Lane> == 1)
+    __asm__("vdivps {%1, %0, %0|%0, %0, %1}" : "+v"(a.data) : "v"(b.data));
+  else __asm__("vdivpd {%1, %0, %0|%0, %0, %1}" : "+v"(a.data) : "v"(b.data));
+#elif INGOT_DETAIL_LOOSE && defined(__x86_64__)
+  if constexpr (parts<Lane> == 1) __asm__("divps {%1, %0|%0, %1}" : "+x"(a.data) : "x"(b.data));
+  else __asm__("divpd {%1, %0|%0, %1}" : "+x"(a.data) : "x"(b.data));
+#else
+#if INGOT_DETAIL_LOOSE && defined(__aarch64__)
+  __asm__("" : "+w"(b.data) : "w"(a.data));  // No two quotients share a reciprocal.
+#endif
+  a.data =
+      (typename simd<Lane>::register_type)((plain_vector<Lane>)a.data / (plain_vector<Lane>)b.data);
+#endif
   return a;
 }
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> square_root(simd<Lane> x) {
 #ifdef __aarch64__
   if constexpr (parts<Lane> == 1) return vsqrtq_f32(x);
+#elif INGOT_DETAIL_LOOSE && defined(__x86_64__)
+  if constexpr (parts<Lane> == 1) {
+#if INGOT_DETAIL_SET > 1 || INGOT_DETAIL_VEX
+    __asm__("vsqrtps %0, %0" : "+v"(x.data));
+#else
+    __asm__("sqrtps %0, %0" : "+x"(x.data));
 #endif
-  return xsimd::sqrt(x);
+    return x;
+  }
+#endif
+  return guarded(xsimd::sqrt(x));
 }
 
 // `larger` and `smaller` give `b` if either operand is NaN. `load_first` and `store_first` touch

@@ -26,7 +26,8 @@ void spread_tile(T* out, i64 plane, const T* in, const i64* down, const i64* acr
 template <class T>
 bool combine_tiles(T* out, const T* in, i64 plane, i64 tiles, i64 columns) {
   constexpr i64 pitch = winograd_tiling::columns;
-  simd<T> check(T{0});
+  const simd<T> zero = guarded(simd<T>(T{0}));
+  simd<T> check = zero;
   for (i64 t = 0; t < tiles; ++t)
 #pragma GCC unroll 1
     for (i64 n = 0; n < columns; n += width) {
@@ -45,8 +46,8 @@ bool combine_tiles(T* out, const T* in, i64 plane, i64 tiles, i64 columns) {
         const simd<T> upper = m[0] + (m[1] + m[2]), lower = (m[1] - m[2]) - m[3];
         upper.store_unaligned(out + (2 * t + j) * pitch + n);
         lower.store_unaligned(out + (2 * (tiles + t) + j) * pitch + n);
-        check |= (upper + lower) * simd<T>(T{0});
+        check |= guarded(upper + lower) * zero;
       }
     }
-  return xsimd::all(check == simd<T>(T{0}));
+  return xsimd::all(is_finite(check));
 }
