@@ -75,5 +75,6 @@ if get_option('b_sanitize') == 'none'
   subdir('threads')
   if x86
     subdir('portability')
+    subdir('fast_math')
   endif
 endif

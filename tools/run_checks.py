@@ -30,12 +30,14 @@ SUBSETS = {
     "clang-sanitized": SUBSET,
 }
 ONLY_WITH_EVERYTHING = (
+    "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
     "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
     "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
     "packaging/fetch_content",
     "packaging/find_package",
     "packaging/meson_wrap",
     "python/tensorflow",
+    "pytorch/intel/",
     "pytorch/opencl/",  # PoCL takes a quarter of an hour to build these kernels.
 )
 # These are never optimised, so these configurations cover each compiler and the sanitizers.

@@ -31,6 +31,14 @@ TEST_CASE("gradients go to any order, and are zero for an unused input") {
   CHECK(holds(got[4], {0, 0, 0}));
 }
 
+TEST_CASE("a higher derivative that vanishes is zero, also by the result of an op") {
+  constexpr function curvature = [](const auto& x) {
+    const auto h = x * 2;
+    return grad(sum(grad(sum(h * 3), h)), h);
+  };
+  CHECK(holds(curvature(tensor<float, 2>{1, 2}), {0, 0}));
+}
+
 TEST_CASE("the same tensor passed twice is two inputs") {
   constexpr function f = [](const auto& a, const auto& b) { return grad(sum(a * b * b), a); };
   const vec x{1, 2, 3};

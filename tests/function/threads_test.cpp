@@ -1,4 +1,6 @@
 // `cpu{.threads}`: the same bits as one thread, no allocation, and pools of the user's.
+#include <sys/wait.h>
+
 #include <cfenv>
 #include <chrono>
 #include <filesystem>
@@ -160,6 +162,26 @@ TEST_CASE("a barrier, which is never divided, has one workspace for any number o
   auto shared = prepare(cpu{.threads = 16, .pool = &pool}, f, x);
   CHECK(shared.stats().workspace_bytes == prepare(f, x).stats().workspace_bytes);
   check_same(guarded(shared, x), guarded(f, x));
+}
+
+TEST_CASE("a forked child can call an inherited program, prepare it again and destroy it") {
+  const auto x = sample<inputs>(rows(200));
+  const auto threaded = [&] { return prepare(cpu{.threads = 3}, layers, frozen(weight), x); };
+  auto net = threaded();
+  const ref::array wanted = read(std::get<1>(net(x)));
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Until its threads sleep.
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const verdict inherited = agrees(std::get<1>(net(x)), wanted);
+    net = threaded();
+    const verdict prepared = agrees(std::get<1>(net(x)), wanted);
+    net = prepare(layers, frozen(weight), x);
+    _exit(inherited && prepared ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 TEST_CASE("a number of threads that cannot be is refused") {

@@ -1,4 +1,5 @@
-# Declares the batch of generated programs, which runs once for each instruction set.
+# Declares the batch of generated programs, which runs once for each instruction set, and that of
+# bodies, which run as functions and eagerly.
 programs_per_unit = 52
 units = []
 foreach unit : range(2)
@@ -27,3 +28,8 @@ if x86
 else
   test('generated/programs', batch, timeout: 600)
 endif
+
+bodies = custom_target(output: 'bodies.cpp', input: 'write_bodies.py',
+                       command: [python, '@INPUT@', '60', '@OUTPUT@'])
+test('generated/bodies', executable('bodies_test', bodies, dependencies: test_dep,
+                                    override_options: ['optimization=0'], link_whole: doctest_main))
