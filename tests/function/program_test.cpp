@@ -171,16 +171,17 @@ TEST_CASE(
 TEST_CASE("a fallback treats views, numbers and sizes as the compiled body does") {
   const auto always = fallback([](const auto&...) { return true; });
   const function f{[](auto& state, const auto& x, const auto& i, const auto& j) {
-                     const auto old = state;
+                     const auto old = let(state);
+                     const auto same = state;  // Of a view, this shows the new values.
                      state = x * (i / j);
-                     return old + sum(i);
+                     return old + same + sum(i);
                    },
                    always};
   auto memory = sample<tensor<float, rows>>(rows(2));
   const auto before = read(memory), given = ref::array{{2}, {2, 4}};
   const float values[] = {2, 4, 6};
   view<float, rows> state(memory);
-  CHECK(agrees(f(state, view<const float, rows>(values, rows(2)), 1, 2), before + 1));
+  CHECK(agrees(f(state, view<const float, rows>(values, rows(2)), 1, 2), before + given / 2 + 1));
   CHECK(fails([&] { f(memory, memory, 1, 2); }, {"overlaps"}));
   CHECK(fails([&] { f(memory, view<const float, rows>(values, rows(3)), 1, 2); }, {"must agree"}));
   CHECK(agrees(memory, given / 2));

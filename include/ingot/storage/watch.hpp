@@ -20,7 +20,6 @@ class watched_elements {
     std::atomic<thread_mark> thread;  ///< The one that took it, which alone reads the last five.
     std::atomic<shared_memory*> copy;
     std::atomic<bool> expires;
-    footprint extent;
     element_layout layout;
     char* data;
     i64 sizes[max_rank], strides[max_rank];
@@ -69,7 +68,7 @@ class watched_elements {
           !e.thread.compare_exchange_strong(before, thread))
         continue;
       e.expires.store(false, std::memory_order_relaxed);
-      e.extent = footprint_of(layout, given), e.layout = layout, e.data = given.data;
+      e.layout = layout, e.data = given.data;
       e.strided = given.strides != nullptr;
       for (int axis = 0; axis < layout.rank; ++axis)
         e.sizes[axis] = given.sizes[axis], e.strides[axis] = e.strided ? given.strides[axis] : 0;
@@ -106,10 +105,10 @@ class watched_elements {
         thread_mark thread;
         ~unlock() { locked.thread.store(thread, std::memory_order_release); }
       } const in_the_end{e, thread};
-      const footprint written = footprint_of(layout, target);
-      if (!e.copy && written.first < e.extent.end && e.extent.first < written.end)
-        e.copy = new shared_memory(
-            copy_of(e.layout, {e.data, e.sizes, e.strided ? e.strides : nullptr}));
+      const argument shown{e.data, e.sizes, e.strided ? e.strides : nullptr};
+      const footprint read = footprint_of(e.layout, shown), written = footprint_of(layout, target);
+      if (!e.copy && written.first < read.end && read.first < written.end)
+        e.copy = new shared_memory(copy_of(e.layout, shown));
     }
   }
 

@@ -116,9 +116,9 @@ class nest_emitter {
       out.block_start[b + 1] = instructions.size;
       if (b == 0 || b % 3 != 0) continue;
       // Short loops are bound by the latency of their accumulators, so they get several.
-      const bool reduces = instructions.size > out.block_start[b];
+      const int reduces = instructions.size - out.block_start[b];
       out.unroll[b / 3 - 1] = !inner_ || cost > 8    ? together
-                              : reduces && cost <= 4 ? 8
+                              : reduces == 1 && cost <= 4 ? 8
                               : reduces              ? 4
                                                      : 2;
       heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
@@ -138,6 +138,7 @@ class nest_emitter {
     value_ref at;
     int valid_in;  ///< 0 if not computed; `any_phase`; or 1 + the phase whose loop computed it.
     int spilled;   ///< 1 + the operand that keeps it for later phases.
+    int cost;      ///< Of the part that an inner loop would have to compute again.
   };
 
   strided_kernel& k_;
@@ -264,8 +265,13 @@ class nest_emitter {
     const level where = f.loops & inner_                ? level::inner
                         : (f.loops & outer_) || f.depth ? level::row
                                                         : level::uniform;
-    const bool worth_keeping = before.valid_in && !order_.across && f.cost >= cost_of(op::exp);
-    const value_ref at = put(where, phase, worth_keeping ? reload(id) : instruction_for(id, phase));
+    const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
+    const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
+    const value_ref at = put(where, phase, what);
+    if (const node n = k_.g[id]; where == level::inner && !before.valid_in)
+      known_.data[id].cost = static_cast<int>(
+          lesser(cost_of(op::exp), cost_of(what.code) + known_.data[n.a].cost +
+                                       known_.data[n.b].cost + known_.data[n.c].cost));
     known_.data[id].at = at,
     known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
     return at;
@@ -285,7 +291,7 @@ class nest_emitter {
     accumulators_ += size_of(widened(what.type)) / 4;
     sums_floats_ = sums_floats_ || float_sum;
     code_.push({reduction_block(phase), what});
-    known_[id] = {what.to, any_phase, 0};
+    known_[id] = {what.to, any_phase, 0, 0};
   }
 
   /// A plain sum of products runs on several rows at once. Across rows, that pays only where the
@@ -310,7 +316,7 @@ class nest_emitter {
   /// Between the passes over a row, as of a norm, the CPU waits for a sum, a division and a root.
   /// Two rows wait together. None may be left over, since it would run twice, perhaps in place.
   constexpr bool suits_pairs() const {
-    if (order_.across || order_.inner != 1 || order_.outer == 0 || scratch_bytes || code_.size > 32)
+    if (order_.across || order_.inner != 1 || order_.outer == 0 || scratch_bytes || code_.size > 56)
       return false;
     for (const placed& p : code_)
       if (p.block % 3 == 2 && is_long_chain(p.what.code)) return false;

@@ -10,6 +10,7 @@
 #include <ingot/backend/opencl/scalars.hpp>
 #include <ingot/backend/opencl/stage.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
