@@ -117,10 +117,10 @@ class nest_emitter {
       if (b == 0 || b % 3 != 0) continue;
       // Short loops are bound by the latency of their accumulators, so they get several.
       const int reduces = instructions.size - out.block_start[b];
-      out.unroll[b / 3 - 1] = !inner_ || cost > 8    ? together
+      out.unroll[b / 3 - 1] = !inner_ || cost > 8         ? together
                               : reduces == 1 && cost <= 4 ? 8
-                              : reduces              ? 4
-                                                     : 2;
+                              : reduces                   ? 4
+                                                          : 2;
       heaviest_loop = static_cast<int>(greater(heaviest_loop, cost));
     }
     out.form = form(heaviest_loop, total, together);
