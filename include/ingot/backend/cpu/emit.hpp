@@ -51,7 +51,7 @@ class nest_emitter {
     if (sum)
       known_[sum] = {
           put(level::row, 0, {op::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
-          any_phase, 0};
+          any_phase, 0, 0};
   }
 
   constexpr void fill_tile(int value) {
