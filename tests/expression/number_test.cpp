@@ -21,6 +21,7 @@ TEST_CASE("beside a double, numbers are computed in double") {
   const tensor<double, 2> x{0, 1};
   check_both([](const auto& a) { return a + where(a > 0, -0.1, 0.1); }, x, {0.1, 0.9});
   check_both([](const auto& a) { return a + arange_like<0>(a) * 0.1; }, x, {0, 1.1});
+  check_both([](const auto& a) { return a + cumsum<0>((a >= 0) * 0.1); }, x, {0.1, 1.2});
   check_both([](const auto& a) { return a * exp(arange_like<0>(a) / 3); }, x,
              {0, std::exp(1. / 3)});
   check_both([](const auto& a) { return a + (a > 0) * 1e-60 * 1e60; }, x, {0, 2});

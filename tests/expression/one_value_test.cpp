@@ -26,6 +26,13 @@ TEST_CASE_TEMPLATE("an expression keeps what a view showed when it was written",
   other = 5;
   CHECK(agrees(doubled, before * 2));
   CHECK(item(all(shown == 5)));
+
+  const auto fives = shown + 0;
+  other(1) = 7;
+  const auto with_seven = shown + 0;
+  other.at(1) = 9;
+  CHECK(item(all(fives == 5)));
+  CHECK(item(max(with_seven)) == 7);
 }
 
 TEST_CASE("an expression keeps what a strided view showed, after a write that overlaps it") {

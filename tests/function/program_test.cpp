@@ -186,3 +186,18 @@ TEST_CASE("a fallback treats views, numbers and sizes as the compiled body does"
   CHECK(fails([&] { f(memory, view<const float, rows>(values, rows(3)), 1, 2); }, {"must agree"}));
   CHECK(agrees(memory, given / 2));
 }
+
+TEST_CASE("a body that assigns, but not to a copy, serves views and tensors alike") {
+  constexpr function advance = [](auto& level) {
+    auto next = let(level);
+    next *= 2;
+    level = next + 1;
+  };
+  tensor<float, 2> own{1, 2};
+  float memory[] = {3, 4};
+  view<float, 2> shown(memory);
+  prepare(advance, own)(shown);
+  prepare(advance, shown)(own);
+  CHECK(holds(own, {3, 5}));
+  CHECK(holds(shown, {7, 9}));
+}

@@ -97,3 +97,26 @@ TEST_CASE("a checkpoint restores all of the state, and what it lacks becomes zer
   for_each_tensor([](std::string_view, const auto& x) { CHECK(item(all(x == 0))); },
                   resumed.per_parameter);
 }
+
+TEST_CASE("Adam starts again from a step count of zero, whatever steps were missed") {
+  const tensor<float, 2> slope{3, -2};
+  auto model = at_one<float>();
+  optim::adam<weights<float>> opt{.lr = 0.125F};
+  for (int i = 0; i < 3; ++i) step_early(model, opt, slope);
+  opt.steps = 0, opt.exp_avg = {}, opt.exp_avg_sq = {};
+  for (int i = 0; i < 5; ++i) step_both(model, opt, slope);
+  CHECK(holds(model.late, {1 - 5 / 8.0, 1 + 5 / 8.0}, 1e-5));
+}
+
+TEST_CASE("a narrow parameter with a run-time dim trains once its averages have a size") {
+  static constexpr auto length = dim<"length", 8>;
+  struct model_type {
+    tensor<half, length> w;
+  };
+  constexpr function step = [](auto& model, auto& opt) { opt.step(model, sum(model.w)); };
+  model_type model{tensor<half, length>(length(3))};
+  optim::sgd<model_type> opt{.lr = 0.5F, .momentum_buffer = model};
+  for_each_tensor([](std::string_view, auto& x) { x.resize(length(3)); }, opt.per_parameter);
+  step(model, opt);
+  CHECK(holds(model.w, {-0.5, -0.5, -0.5}));
+}

@@ -73,3 +73,26 @@ TEST_CASE("a maximum shares its gradient among more ties than its type can count
   constexpr function slope = [](const auto& x) { return sum(cast<float>(grad(max(x), x))); };
   CHECK(holds(slope(tensor<half, 1 << 17>()), {1}, 1e-3));
 }
+
+TEST_CASE("a few elements along an unbounded dim keep the whole range") {
+  static constexpr auto length = dim<"length">;
+  const auto signs = [](float size) {
+    tensor<float, length> x(length(6));
+    for (int i = 0; i < 6; ++i) x(i) = i % 2 ? -size : size;
+    return x;
+  };
+  constexpr function slope = [](const auto& x) { return select<0, 0>(grad(var(x), x)); };
+  CHECK(holds(mean(abs(signs(1e-36F))) * 1e36, {1}, 1e-6));
+  CHECK(holds(var(signs(1e-18F)) * 1e36, {1.2}, 1e-6));
+  CHECK(holds(mean(abs(signs(3e38F))), {3e38}, 1e-6));
+  CHECK(holds(slope(signs(1e33F)), {0.4e33}, 1e-6));
+}
+
+TEST_CASE("at constant data, a norm's gradient is that of dividing by the root of eps") {
+  constexpr function slope = [](const auto& x) { return grad(select<0, 0>(layer_norm(x)), x); };
+  const double scale = 1 / std::sqrt(1e-5);
+  for (const float level : {1.F, 1e12F, 1e19F, 1e38F}) {
+    CAPTURE(level);
+    CHECK(holds(slope(alternating<float, 2>(level, level)), {scale / 2, -scale / 2}, 1e-5));
+  }
+}

@@ -6,12 +6,14 @@
 
 namespace ingot::detail {
 
-/// Whether a variable started as the result of an op, not as an argument or as numbers.
+/// Whether a variable holds the result of an op. One that started as an argument never counts, so
+/// that it can be unused in each of several steps.
 constexpr bool is_result_of_op(const trace_node& variable) {
   const trace_node* first = &variable;
   while (first->previous) first = first->previous;
-  if (first->what->kind == origin::assign) return first->a->what->kind != origin::number;
-  return first->what->kind >= origin::apply;
+  if (first->what->kind <= origin::implicit) return false;
+  if (variable.what->kind == origin::assign) return variable.a->what->kind != origin::number;
+  return variable.what->kind >= origin::apply;
 }
 
 /// Sets `search` in `y` and in all that it was computed from.
@@ -52,6 +54,7 @@ constexpr list<bool> inputs_reached(const routine& target, i64 output) {
 /// whose `grad` is not None. It is valid until the next one is made.
 class gradient_reach {
   trace_node* mark_;
+  list<const void*> globals_;
 
   static constexpr bool takes_only_sizes_from_b(const trace_node& n) {
     return n.what->kind == origin::assign || is_form(n, form::expand) ||
@@ -64,6 +67,7 @@ class gradient_reach {
     for (pending.push(y); pending.size > 0;) {
       trace_node* n = pending.data[--pending.size];
       if (!is_float(n->what->type) || std::exchange(n->caller, mark_) == mark_) continue;
+      if (n->what->kind == origin::implicit) globals_.push(n->address);
       if (n->what->kind == origin::result) {
         const routine& target = *static_cast<const call_operation&>(*n->a->what).target;
         const trace_node* link = n->a->a;
@@ -81,9 +85,12 @@ class gradient_reach {
     }
   }
 
-  /// A global gets a new node wherever it is read, so it always counts.
+  /// A global gets a new node wherever it is read, so it is known by its address.
   constexpr bool includes(const trace_node& x) const {
-    return x.caller == mark_ || x.what->kind == origin::implicit;
+    if (x.what->kind == origin::implicit)
+      for (const void* address : globals_)
+        if (is_same_object(address, x.address)) return true;
+    return x.caller == mark_;
   }
 };
 

@@ -48,10 +48,10 @@ constexpr bool is_sound() {
                 "model as auto&");
   static_assert(!faults.unbound_dim,
                 "ingot: a run-time dim gets no size, since no argument or operand has that dim");
-  static_assert(!faults.assigned_twice,
-                "ingot: one tensor is passed as two arguments that the called function assigns to");
+  static_assert(!faults.shared_state,
+                "ingot: one tensor is passed as two arguments of a function that assigns to it");
   return !faults.stale_gradient && !faults.unrelated_variable && !faults.idle_loss &&
-         !faults.lost_step && !faults.unbound_dim && !faults.assigned_twice;
+         !faults.lost_step && !faults.unbound_dim && !faults.shared_state;
 }
 
 /// The same for the mistakes that show only once calls, rules and gradients are worked out.

@@ -18,7 +18,8 @@ class importer {
       input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
                                  input.frozen);
     for (trace_node* result : t.results) collect(result);
-    for (const tracer::input_record& input : t.inputs) collect(input.final_value);
+    for (int i = 0; i < t.inputs.size; ++i)
+      collect(t.inputs[i].final_value), g.ports[i].reassigned = t.inputs[i].node->is_replaced;
 
     for (trace_node* n : order_) {
       n->id = convert_node(*n);
@@ -78,7 +79,7 @@ class importer {
                     link_operands(g, operands, true), 0, 0,
                     callee_number(g, {&target, callee::part::by_hand, true, {}, {}})});
 
-    g.faults.assigned_twice = g.faults.assigned_twice || n.value;
+    g.faults.shared_state = g.faults.shared_state || n.value;
     return call(target, operands);
   }
 

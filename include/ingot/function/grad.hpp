@@ -115,8 +115,7 @@ struct gradient_clipping {
     for_each_entry([&]<class X>(const X& value, trace_node*& held) {
       held = cast<dtype_of<X>>(value * factor).trace_.node;
     });
-    const auto norm = cast<float>(root / shrink);
-    return norm;
+    return cast<float>(root / shrink);
   }
 };
 

@@ -101,18 +101,29 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
 
   int input = 0;
   [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf) {
+    operands[input]->is_replaced |= target::kept.ports.data[input].reassigned;
     const int position = target::update_of(input++);
     if (position < 0) return;
     if constexpr (writes_through<Leaf> ||
                   (!std::is_const_v<Leaf> && (is_traced<Leaf> || is_writable<Leaf>))) {
-      call->value += node_of(leaf) != operands[input - 1];
       copy(leaf, traced_for<Leaf>(result(
                      operation_of<origin::result, dtype_of<Leaf>, shape_of<Leaf>>, position)));
+      operands[input - 1] = node_of(leaf);
     } else {
       the_function_assigns_to_an_argument_that_is_const();
     }
   };
   (for_each_leaf(update, arguments), ...);
+
+  // The callee took its arguments to be apart, so none may have changed through another.
+  [[maybe_unused]] const trace_node* const* expected = operands.data;
+  [[maybe_unused]] const auto check = [&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (is_traced<Leaf>) call->value += access::node(leaf) != *expected;
+    else if constexpr (is_stored<Leaf>)
+      call->value += access::is_readable(leaf) && access::node(leaf) != *expected;
+    ++expected;
+  };
+  (for_each_leaf(check, arguments), ...);
 
   int position = 0;
   const auto next = [&]<class X>(std::type_identity<X>) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/function/function.hpp>
+#include <ingot/function/same_meaning.hpp>
 
 #include <algorithm>
 
@@ -32,6 +33,11 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     return at;
   }();
   template <std::size_t I>
+  static constexpr int passed_before = [] {
+    constexpr bool frozen[] = {Parameter::frozen...};
+    return static_cast<int>(std::count(frozen, frozen + I, false));
+  }();
+  template <std::size_t I>
   using parameter = typename nth<static_cast<int>(position<I>), Parameter..., void>::type;
 
   /// Whether the body writes only to inputs of parameter `I` that this argument lets it change.
@@ -55,7 +61,30 @@ class prepared<Backend, capture<Definition, Parameter...>> {
       static_assert(changeable,
                     "ingot: the body assigns to an argument, so it cannot be const, a temporary, "
                     "or strided where the program was prepared for contiguous elements");
+      return changeable;
     }
+    return false;
+  }
+
+  /// Parameter `I` as a direct call with these arguments would have it, if the body could tell.
+  template <std::size_t I, class... Argument>
+  static constexpr auto parameter_as_passed() {
+    using own = typename nth<static_cast<int>(I), Parameter...>::type;
+    if constexpr (own::frozen || !is_traced<typename own::stand_in>) return own{};
+    else if constexpr (!source::value.ports.data[first_input<I, Parameter...>].reassigned)
+      return own{};
+    else return with_kind_of<own, typename nth<passed_before<I>, Argument...>::type>();
+  }
+
+  template <class... Argument, std::size_t... I>
+  static constexpr bool keeps_meaning(std::index_sequence<I...>) {
+    constexpr bool same =
+        means_the_same<captured,
+                       capture<Definition, decltype(parameter_as_passed<I, Argument...>())...>>();
+    static_assert(
+        same,
+        "ingot: the body copies an argument and assigns, so it treats a view and a tensor "
+        "differently; prepare it with the kind that you pass, or write let(x) for the copy");
     return same;
   }
 
@@ -65,10 +94,11 @@ class prepared<Backend, capture<Definition, Parameter...>> {
         sizeof...(Argument) == passed,
         "ingot: pass a program the arguments that it was prepared with, less the frozen ones");
     if constexpr (sizeof...(Argument) != passed) return false;
-    else
-      return []<std::size_t... I>(std::index_sequence<I...>) {
-        return (fits<I, Argument>() && ...);
-      }(std::make_index_sequence<passed>{});
+    else if constexpr (![]<std::size_t... I>(std::index_sequence<I...>) {
+                         return (fits<I, Argument>() && ...);
+                       }(std::make_index_sequence<passed>{}))
+      return false;
+    else return keeps_meaning<Argument...>(std::index_sequence_for<Parameter...>{});
   }
 
   template <class Out, std::size_t... I, class... X>
@@ -84,9 +114,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   decltype(auto) argument_at(const Passed& arguments) const {
     using own = typename nth<static_cast<int>(I), Parameter...>::type;
     using value = bare<typename own::stand_in>;
-    constexpr bool frozen[] = {Parameter::frozen...};
-    if constexpr (!own::frozen)
-      return std::get<static_cast<std::size_t>(std::count(frozen, frozen + I, false))>(arguments);
+    if constexpr (!own::frozen) return std::get<passed_before<I>>(arguments);
     else if constexpr (!is_traced<value>) return *static_cast<const value*>(snapshots_[I].get());
     else if constexpr (value::weak)
       return item(*static_cast<const tensor_for<value>*>(snapshots_[I].get()));

@@ -41,6 +41,7 @@ struct port {
   int strides;      ///< A tuple of variables, or 0 if the elements are contiguous.
   bool frozen;      ///< Known when the program is prepared, and the same ever after.
   i64 as_size = 0;  ///< For a lone integer that some size depends on, the variable that equals it.
+  bool reassigned = false;  ///< The body, or one that it calls, assigns to it or to a copy of it.
 };
 
 /// Something about run-time sizes that the types could not settle.
@@ -66,7 +67,7 @@ struct graph_faults {
   bool idle_loss;           ///< A gradient by a model that it does not reach.
   bool lost_step;           ///< Nothing uses the weights that an optimiser wrote.
   bool unbound_dim;         ///< A dim that no input has.
-  bool assigned_twice;      ///< A callee assigns to two parameters that are one variable.
+  bool shared_state;        ///< A callee assigns to a variable that it gets twice.
   bool opaque_gradient;     ///< Through a hand-written kernel.
   bool computed_offset;     ///< A callee needs as a size what only a kernel can compute.
   bool retyping_rule;       ///< A user's rule changed an element type.

@@ -8,15 +8,21 @@
 namespace ingot {
 namespace detail {
 
-template <class Unrounded>
-struct adam_extras {
-  /// Those in which the parameter got no gradient, which its bias corrections leave out.
-  seldom_used<i64> missed_steps;
-  Unrounded exp_avg, exp_avg_sq;
-};
+template <class Model>
+inline constexpr i64 parameter_count = [] {
+  i64 count = 0;
+  for_each_leaf_type<Model>(
+      [&]<class Leaf>(std::type_identity<Leaf>) { count += is_trainable<Leaf>; });
+  return count;
+}();
 
-template <class Parameter>
-using adam_extras_for = adam_extras<unrounded_average<Parameter>>;
+template <class Model>
+struct adam_extras {
+  /// For each parameter, the steps in which it got no gradient. Its bias corrections leave them
+  /// out.
+  seldom_used<i64, parameter_count<Model>> missed_steps;
+  state_for<unrounded_average, Model> exp_avg, exp_avg_sq;
+};
 
 }  // namespace detail
 
@@ -52,30 +58,62 @@ class step_of_optimiser {
   }
 };
 
+template <std::size_t... I>
+constexpr std::array<operation, sizeof...(I)> selections(std::index_sequence<I...>) {
+  return {operation{origin::apply,
+                    static_cast<int>(form::select),
+                    dtype::float32,
+                    &extents_of<shape<1>>,
+                    {0, I}}...};
+}
+template <i64 Size>
+inline constexpr auto selection_of = selections(std::make_index_sequence<Size>{});
+
+/// As `select<0, I>`, for an index that is not a template argument.
+template <class X>
+constexpr auto element_at(const X& row, std::size_t index) {
+  return squeeze_op<0>{}(
+      traced<float, shape<1>>(record(selection_of<X::size()>[index], node_of(row))));
+}
+
 /// `decayed` is applied to each parameter before its update.
 template <class Optimiser, class Model, class X>
 constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const auto& decayed) {
   if constexpr (const auto g = gradients_for(model, given); !is_mistake<decltype(g)>) {
-    opt.steps = current(opt.steps) + 1;
-    const auto beta1 = current(opt.beta1), beta2 = current(opt.beta2);
-    const auto rest1 = 1 - beta1, rest2 = 1 - beta2, log1 = log(beta1), log2 = log(beta2);
-    const auto descent = -current(opt.lr);
-    step_of_optimiser step;
+    auto& extras = opt.per_parameter;
+    // The user may have set `steps` back, to start again.
+    auto missed = minimum(current(extras.missed_steps), current(opt.steps));
+    int position = 0;
     for_each_parameter(
-        [&](auto& p, auto& first, auto& second, auto& extras) {
-          if (!g.ingot_reaches(p)) return increment(extras.missed_steps);
-          const average mean{first, extras.exp_avg}, square{second, extras.exp_avg_sq};
+        [&](const auto& p) {
+          if (!g.ingot_reaches(p)) missed += positions_along<0>(missed) == position;
+          ++position;
+        },
+        model);
+    extras.missed_steps = missed, opt.steps = current(opt.steps) + 1;
+
+    const auto beta1 = current(opt.beta1), beta2 = current(opt.beta2);
+    const auto rest1 = 1 - beta1, rest2 = 1 - beta2;
+    // As 1 - pow(0.999, t), a bias correction would keep few digits over the first steps.
+    const auto t = cast<float>(maximum(current(opt.steps) - missed, 1));
+    const auto rates = contiguous(-current(opt.lr) / expm1(t * log(beta1)));
+    const auto scales = contiguous(rsqrt(-expm1(t * log(beta2))));
+    step_of_optimiser step;
+    position = 0;
+    for_each_parameter(
+        [&](auto& p, auto& first, auto& second, auto& wide_first, auto& wide_second) {
+          const auto own = static_cast<std::size_t>(position++);
+          if (!g.ingot_reaches(p)) return;
+          const average mean{first, wide_first}, square{second, wide_second};
           const auto dp = in_full_precision(g[p]);
           const auto m = beta1 * mean.read() + rest1 * dp;
           const auto v = beta2 * square.read() + rest2 * dp * dp;
-          // As 1 - pow(0.999, t), a bias correction would keep few digits over the first steps.
-          const auto t = cast<float>(current(opt.steps) - extras.missed_steps);
-          const auto rate = descent / expm1(t * log1), scale = rsqrt(-expm1(t * log2));
-          step.assign(
-              p, decayed(in_full_precision(current(p))) - rate * (m / (sqrt(v) * scale + opt.eps)));
+          const auto direction = m / (sqrt(v) * element_at(scales, own) + opt.eps);
+          step.assign(p,
+                      decayed(in_full_precision(current(p))) - element_at(rates, own) * direction);
           mean.write(m), square.write(v);
         },
-        model, opt.exp_avg, opt.exp_avg_sq, opt.per_parameter);
+        model, opt.exp_avg, opt.exp_avg_sq, extras.exp_avg, extras.exp_avg_sq);
   }
 }
 
@@ -125,7 +163,7 @@ struct adam {
   tensor<float> eps = 1e-8F;
   tensor<std::int64_t> steps = 0;
   Model exp_avg = detail::zeroed<Model>(), exp_avg_sq = detail::zeroed<Model>();
-  detail::state_for<detail::adam_extras_for, Model> per_parameter{};
+  detail::adam_extras<Model> per_parameter{};
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>
@@ -143,7 +181,7 @@ struct adamw {
   tensor<float> weight_decay = 1e-2F;
   tensor<std::int64_t> steps = 0;
   Model exp_avg = detail::zeroed<Model>(), exp_avg_sq = detail::zeroed<Model>();
-  detail::state_for<detail::adam_extras_for, Model> per_parameter{};
+  detail::adam_extras<Model> per_parameter{};
 
   /// Inside a body, updates the model from a loss or from `grad(loss, model)`.
   template <class LossOrGradients>

@@ -38,11 +38,12 @@ struct plain_mean_op {
   }
 };
 
-/// 1 / sqrt(mean square + eps), in the units of elements that were multiplied by `factor`.
+/// 1 / sqrt(mean square + eps), in the units of elements that were multiplied by `factor`. In those
+/// `eps` may underflow, so where it stands alone the root is taken first.
 struct inverse_spread_op {
-  template <class X>
-  constexpr auto operator()(const X& squares, const auto& eps, const auto& factor) const {
-    return rsqrt(squares + maximum(eps * factor * factor, std::numeric_limits<dtype_of<X>>::min()));
+  constexpr auto operator()(const auto& squares, const auto& eps, const auto& factor) const {
+    const auto unit = where(squares == 0, 1, factor);
+    return rsqrt(squares + eps * unit * unit) * (unit / factor);
   }
 };
 

@@ -74,7 +74,7 @@ struct cross_entropy_formula {
           checked_against<classes, check_kind::label>(labels, logits));
       const auto chosen =
           where(unsqueeze<classes>(valid) == each_class, log_softmax_formula<classes>{}(logits), 0);
-      constexpr double weight = weight_of_each(extents_in<Labels>, -1);
+      const auto weight = weight_of_each<(i64{1} << rank_of<Labels>)-1>(labels);
       return sum(sum<classes>(chosen) * weight) /
              (sum(cast<dtype_of<Logits>>(valid >= 0)) * -weight);
     }

@@ -129,7 +129,7 @@ struct avg_pool2d_op {
     } else {
       constexpr i64 taps = pool::template taps<X>, rows = Options.kernel.first,
                     columns = Options.kernel.second;
-      constexpr double weight = weight_of_each({2, {rows, columns}}, -1);
+      constexpr double weight = weight_for(rows * columns);
       const auto sums = drop_axes<taps>(
           reduce_axes<op::reduce_sum, taps>(pool::windows(in_full_precision(x) * weight)));
       if constexpr (!pool::is_padded || (Options.count_include_pad && !Options.ceil_mode))

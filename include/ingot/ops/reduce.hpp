@@ -1,6 +1,7 @@
 // Reductions. With no axis named they take all; with `keepdim` the reduced axes stay, at size 1.
 #pragma once
 
+#include <ingot/ops/convert.hpp>
 #include <ingot/ops/make.hpp>
 
 namespace ingot {
@@ -92,18 +93,28 @@ struct extreme {
   }
 };
 
-/// A power of two that is at most 1 over the number of terms. Times that, terms keep their digits,
-/// and their sum overflows only if their mean does.
-constexpr double weight_of_each(const extents& shape, i64 axes) {
-  constexpr i64 most_if_unbounded = 1 << 24;
-  const extent terms = product(reduced(shape, ~axes, true), 0, shape.rank);
-  const i64 most = terms.is_fixed() || terms.size ? terms.size : most_if_unbounded;
-  return 1 / static_cast<double>(std::bit_ceil(static_cast<u64>(most)));
+/// The largest power of two that is at most 1 over the number of terms. Times that, terms keep
+/// their digits, and their sum overflows only if their mean does.
+constexpr double weight_for(i64 terms) {
+  return 1 / static_cast<double>(std::bit_ceil(static_cast<u64>(terms)));
+}
+
+/// The same for some axes of `x`. It promotes like a number.
+template <i64 Axes, class X>
+constexpr auto weight_of_each(const X& x) {
+  constexpr extents along = reduced(extents_in<X>, ~Axes, true);
+  if constexpr (constexpr extent terms = product(along, 0, along.rank); terms.is_fixed()) {
+    return weight_for(terms.size);
+  } else {
+    constexpr std::int32_t exponent_bits = 0x7f800000;
+    const auto bits = bitcast<std::int32_t>(cast<float>(2 * count_along<Axes>(x) - 1));
+    return traced<float, shape<>, true>(node_of(1 / bitcast<float>(bits & exponent_bits)));
+  }
 }
 
 /// The mean, given the terms times `weight`. It divides by `Fewer` less than their number.
 template <i64 Axes, i64 Fewer = 0, class X>
-constexpr auto mean_of_weighted(const X& weighted, double weight) {
+constexpr auto mean_of_weighted(const X& weighted, const auto& weight) {
   return reduce_axes<op::reduce_sum, Axes>(weighted) /
          (cast_op<dtype_of<X>>{}(count_along<Axes, Fewer>(weighted)) * weight);
 }
@@ -119,17 +130,19 @@ struct averaging {
   static constexpr auto over(const X& x) {
     static_assert(is_float(element_type_of<X>),
                   "ingot: mean and var need floating-point elements; cast first");
+    const auto with = [&](const auto& weight) {
+      return cast_op<dtype_of<X>>{}(mean_of_weighted<Axes>(in_full_precision(x) * weight, weight));
+    };
     // A weight would hide a matrix product from the scheduler.
-    constexpr double usual = weight_of_each(extents_in<X>, Axes);
-    const double weight = is_outer_product(*x.trace_.node) ? 1 : usual;
-    return cast_op<dtype_of<X>>{}(mean_of_weighted<Axes>(in_full_precision(x) * weight, weight));
+    if (is_outer_product(*x.trace_.node)) return with(1.0);
+    return with(weight_of_each<Axes>(x));
   }
 };
 
 /// The mean of the squares, of which none overflows by itself.
 template <i64 Axes, i64 Fewer = 0, class X>
 constexpr auto mean_square(const X& x) {
-  constexpr double weight = weight_of_each(extents_in<X>, Axes);
+  const auto weight = weight_of_each<Axes>(x);
   return mean_of_weighted<Axes, Fewer>(x * weight * x, weight);
 }
 
@@ -171,11 +184,11 @@ struct cumsum_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
     using T = std::conditional_t<is_float(element_type_of<X>), dtype_of<X>, i64>;
-    if constexpr (is_lone_axis<X, Axis>) return cast<T>(x);
+    if constexpr (is_lone_axis<X, Axis>) return cast_op<T>{}(x);
     else if constexpr (!has_axes<shape_of<X>, Axis>()) return mistake{};
     else
       return primitive<form::opaque, T, shape_of<X>, static_cast<i64>(op::cumsum),
-                       axis_in<Axis, X>>(cast<T>(x));
+                       axis_in<Axis, X>>(cast_op<T>{}(x));
   }
 };
 

@@ -24,10 +24,13 @@ class slot_pool {
         interval::clamp(lesser(nominal_count(g, g.shape(id)), unlimited / 8) * each);
     // The tightest free slot that fits; failing that, the one that has to grow the least.
     int best = -1;
+    i64 rival = 0;
     for (int i = 0; i < states_.size && !early; ++i) {
       if (states_.data[i].busy_until >= now) continue;
-      const i64 room = states_[i].nominal_bytes, rival = best < 0 ? 0 : states_[best].nominal_bytes;
-      if (best < 0 || (rival < nominal ? room > rival : room >= nominal && room < rival)) best = i;
+      const i64 room = states_.data[i].nominal_bytes;
+      if (best < 0 || (rival < nominal ? room > rival : room >= nominal && room < rival))
+        best = i, rival = room;
+      if (room == nominal) break;
     }
     if (best < 0) best = add(early);
     slots[best].bytes = g.sizes.most(slots[best].bytes, g.sizes.times(g.count(g.shape(id)), each));

@@ -21,7 +21,7 @@ enum class origin : std::uint8_t {
   assign,
   apply,    ///< The primitive op `code`.
   operand,  ///< `a`, and then the operands `b`.
-  call,     ///< On the operands `a`. `value` counts the variables that it assigns to twice.
+  call,     ///< On the operands `a`. `value` counts those that it changes through another.
   result    ///< Of the call `a`; `value` is its position.
 };
 
@@ -61,6 +61,7 @@ struct trace_node {
   /// graph computes it in `double`: as the node `in_double`.
   bool is_untyped = false;
   int in_double = 0;
+  bool is_replaced = false;  ///< Some variable that held it was assigned to.
 };
 
 /// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
@@ -221,7 +222,7 @@ constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
   const bool fills = value->what->shape->rank < rank_of<Variable>;
   trace_node* result = record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>,
                               value, fills ? previous : nullptr);
-  if (previous) trace_arena::join(previous->arena, result->arena);
+  if (previous) trace_arena::join(previous->arena, result->arena), previous->is_replaced = true;
   result->previous = previous;
   return result;
 }

@@ -36,6 +36,7 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
       offset = 0;
       ((offset += static_cast<i64>(index) * storage_.steps.values[axis++]), ...);
     }
+    if constexpr (!std::is_const_v<T>) watched_elements::before_write(storage_.pointer[offset]);
     return storage_.pointer[offset];
   }
   /// One element; throws if an index is out of range.

@@ -26,15 +26,15 @@ class watched_elements {
     bool strided;
   };
 
-  /// Threads are spread over several tables, so that they seldom share a cache line. One table
-  /// holds the leaves of the two heaviest expressions; any further reader copies at once.
+  /// Threads are spread over several tables, so that they seldom share a cache line. A reader
+  /// that finds its table full copies at once.
   static constexpr int table_bits = 5, entries_each = 32;
   struct table {
     std::atomic<int> used;  ///< No entry from here on was ever taken.
+    std::atomic<int> taken;
     entry entries[entries_each];
   };
   inline static table tables[1 << table_bits];
-  inline static std::atomic<bool> is_in_use;
 
   entry* entry_ = nullptr;
   shared_memory copy_;  ///< If there is no entry.
@@ -42,6 +42,10 @@ class watched_elements {
   INGOT_DETAIL_TAGGED static thread_mark this_thread() { return (thread_mark)pthread_self(); }
   INGOT_DETAIL_TAGGED static table& table_of(thread_mark thread) {
     return tables[u64{thread} * 0x9e3779b97f4a7c15U >> (64 - table_bits)];
+  }
+
+  INGOT_DETAIL_TAGGED static bool may_have_readers() {
+    return table_of(this_thread()).taken.load(std::memory_order_relaxed) > 0;
   }
 
   INGOT_DETAIL_TAGGED static shared_memory copy_of(const element_layout& layout,
@@ -73,7 +77,7 @@ class watched_elements {
       for (int axis = 0; axis < layout.rank; ++axis)
         e.sizes[axis] = given.sizes[axis], e.strides[axis] = e.strided ? given.strides[axis] : 0;
       for (int used = own.used; used <= i;) own.used.compare_exchange_weak(used, i + 1);
-      if (!is_in_use) is_in_use = true;
+      own.taken.fetch_add(1, std::memory_order_relaxed);
       entry_ = &e;
       return;
     }
@@ -82,8 +86,10 @@ class watched_elements {
 
   /// An expression may end on another thread, while the one that made it is writing.
   INGOT_DETAIL_TAGGED [[gnu::noinline]] void release() {
-    while (entry_->thread.exchange(being_copied, std::memory_order_acquire) == being_copied) {
-    }
+    thread_mark maker = being_copied;
+    while (maker == being_copied)
+      maker = entry_->thread.exchange(being_copied, std::memory_order_acquire);
+    table_of(maker).taken.fetch_sub(1, std::memory_order_relaxed);
     delete entry_->copy.load(std::memory_order_relaxed);
     entry_->copy.store(nullptr, std::memory_order_relaxed);
     entry_->thread.store(vacant, std::memory_order_release);
@@ -142,7 +148,14 @@ class watched_elements {
   /// Allocates only if an expression reads the memory, and never waits.
   INGOT_DETAIL_TAGGED static void before_write(const element_layout& layout,
                                                const argument& target) {
-    if (is_in_use.load(std::memory_order_relaxed)) copy_for_readers(layout, target);
+    if (may_have_readers()) copy_for_readers(layout, target);
+  }
+
+  /// The same for one element, at the cost of one load if no expression is alive.
+  template <class T>
+  INGOT_DETAIL_TAGGED static void before_write(T& element) {
+    if (may_have_readers()) [[unlikely]]
+      copy_for_readers({sizeof(T), 0, -1}, {reinterpret_cast<char*>(&element), nullptr, nullptr});
   }
 };
 

@@ -1,0 +1,15 @@
+// The helper would copy a tensor, but the program was captured for a view, which it writes to.
+// says: treats a view and a tensor differently
+#include <ingot/ingot.hpp>
+
+using namespace ingot;
+
+constexpr function halve = [](auto x) { x *= 0.5F; };
+constexpr function process = [](auto& x) {
+  halve(x);
+  return sum(x);
+};
+
+float call(view<float, 4> example, tensor<float, 4>& passed) {
+  return item(prepare(process, example)(passed));
+}
