@@ -316,7 +316,7 @@ class nest_emitter {
   /// Between the passes over a row, as of a norm, the CPU waits for a sum, a division and a root.
   /// Two rows wait together. None may be left over, since it would run twice, perhaps in place.
   constexpr bool suits_pairs() const {
-    if (order_.across || order_.inner != 1 || order_.outer == 0 || scratch_bytes || code_.size > 56)
+    if (order_.across || order_.inner != 1 || order_.outer == 0 || scratch_bytes || code_.size > 64)
       return false;
     for (const placed& p : code_)
       if (p.block % 3 == 2 && is_long_chain(p.what.code)) return false;

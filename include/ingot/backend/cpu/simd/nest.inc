@@ -194,8 +194,10 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   INGOT_DETAIL_FRAME static void run(const nest_state& s, vec* rows, const cursor& at) {
     // A row that stands in for several must be stored only once, since it may be updated in place.
     const int live = !loops && Form.rows > 1 && at.spacing == 0 ? 1 : Vectors;
-    // Unrolling keeps the sums in registers, and is worth its code only for a short block.
-    constexpr bool is_long = Row::size > (Known && !Row::is_slow ? 12 : 6);
+    // Unrolling keeps the sums in registers, and is worth its code only for a short block, or
+    // for a pair of rows whose next loop waits for it.
+    constexpr bool is_pair = loops && !Form.across && Vectors == 2;
+    constexpr bool is_long = !is_pair && Row::size > (Known && !Row::is_slow ? 12 : 6);
     if constexpr (Form.inner == 0 && Vectors > 1) {
       registers r[Vectors];
       cursor each[Vectors];
