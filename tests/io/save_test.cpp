@@ -53,11 +53,14 @@ TEST_CASE("the checkpoints of format 1 load whole") {
   for (const char* path : {"io/saved/format_1.safetensors", "io/saved/format_1.npz"}) {
     checkpoint saved;
     load(saved, path);
-    // Every element of the n-th tensor was n.
+    // Every element of the n-th tensor was n. Format 1 has nothing under `per_parameter`.
     double count = 0;
-    for_each_tensor([&](std::string_view,
-                        const auto& x) { CHECK(read(x).values == ref::reals(x.size(), ++count)); },
-                    saved);
+    for_each_tensor(
+        [&](std::string_view key, const auto& x) {
+          const bool is_newer = key.find(".per_parameter.") != std::string_view::npos;
+          CHECK(read(x).values == ref::reals(x.size(), is_newer ? 0 : ++count));
+        },
+        saved);
     CHECK(count == 38);
   }
 }

@@ -62,13 +62,6 @@ TEST_CASE_FIXTURE(convolution, "no device" * doctest::test_suite("no_device")) {
   check_only_the_cpu_works("there is no OpenCL device");
 }
 
-TEST_CASE_FIXTURE(convolution,
-                  "a library is found by its vendor's name" * doctest::test_suite("vendor")) {
-  auto net = on(device("auto"));
-  CHECK(is_right(net));
-  CHECK(mentions(explain(net), " on opencl:"));
-}
-
 // The process has to end well, though the driver is still compiling the kernel.
 TEST_CASE("main returns" * doctest::test_suite("exit/main")) { leave_a_kernel_running(); }
 TEST_CASE("a thread ends, and then main" * doctest::test_suite("exit/thread")) {

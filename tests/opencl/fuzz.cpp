@@ -96,7 +96,8 @@ census fuzz(storage kind, int first_seed) {
   census seen{{"graphs", count}};
   std::map<std::string, int> failures;
   for (int seed = first_seed + first; seed < first_seed + first + count; ++seed) {
-    const bool images = kind != storage::buffer, keeps_doubles = !images && seed % 4 == 0;
+    const bool images = kind != storage::buffer;
+    const bool keeps_doubles = !images && !lacks_doubles() && seed % 4 == 0;
     const device_setup setup{kind, images && seed % 3 == 0, images && seed % 7 == 1 ? 12 : 0,
                              seed % 11 == 2 ? 2 : 0};
     const auto example_of_seed = [&] { return example_for(seed, images || seed % 2 == 1); };

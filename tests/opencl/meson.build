@@ -74,9 +74,11 @@ endforeach
 oclgrind = '/usr/lib/oclgrind/liboclgrind-rt.so'
 pixel_driver = shared_module('pixel_driver', 'pixel_driver.cpp', dependencies: test_dep,
                              cpp_args: '-DOCLGRIND="@0@"'.format(oclgrind))
+vendor = executable('vendor', 'vendor.cpp', dependencies: test_dep, link_whole: doctest_main,
+                    override_options: ['optimization=0'])
 foreach name, library : {'libGLES_mali.so': oclgrind, 'libOpenCL-pixel.so': pixel_driver}
-  test('opencl/vendor/' + name, python, env: on_pocl, timeout: 600,
-       args: [files('as_vendor.py'), name, library, failures, '--test-suite=vendor'])
+  test('opencl/vendor/' + name, python, env: on_pocl, timeout: 120,
+       args: [files('as_vendor.py'), name, library, vendor])
 endforeach
 
 under_oclgrind = ['-B', files('under_oclgrind.py')]

@@ -34,7 +34,7 @@ class watched_elements {
     std::atomic<int> taken;
     entry entries[entries_each];
   };
-  inline static table tables[1 << table_bits];
+  constinit inline static table tables[1 << table_bits]{};
 
   entry* entry_ = nullptr;
   shared_memory copy_;  ///< If there is no entry.

@@ -3,6 +3,8 @@
 
 #include <ingot/backend/opencl/session.hpp>
 
+#include <thread>
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 /// Null, with the reason in `obstacle`, if the device cannot be used.
@@ -30,9 +32,11 @@ class session_registry {
     std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
     std::shared_ptr<session> found = known_[queue].lock();
     if (!found) known_[queue] = found = std::make_shared<session>(queue);
-    // Registered once the driver has started, so that it runs before the driver stops.
+    // Registered once the driver has started, so that it runs before the driver stops. By then this
+    // thread has lost its thread-local objects, the driver's too, so a new thread does the waiting.
     [[maybe_unused]] static const int registered = std::atexit([] {
-      for (const std::shared_ptr<session>& each : all().running()) each->drain();
+      for (const std::shared_ptr<session>& each : all().running())
+        std::thread([&] { each->drain(); }).join();
       is_exiting = true;
     });
     return found;
