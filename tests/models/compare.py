@@ -58,7 +58,7 @@ def classify(scratch):
 def check_products_read_images(explained, element):
     images = set(re.findall(rf"^  (%\d+) .*: {element} image of", explained, re.MULTILINE))
     # A mean also multiplies and sums, but reads only one tensor.
-    products = re.findall(r"fuses .*multiply, reduce_sum.*\n +reads (%.*, %.*)", explained)
+    products = re.findall(r"fuses .*multiply, reduce_sum.*\n +reads +(%.*, %.*)", explained)
     assert len(products) == PRODUCTS[NAME], len(products)
     for operands in products:
         with_several_axes = set(re.findall(r"(%\d+) float32\[\d+,", operands))
