@@ -1,14 +1,15 @@
 // The named pointwise functions of numbers.
 #pragma once
 
+#include <ingot/core/ieee.hpp>
 #include <ingot/ops/operators.hpp>
 
 namespace ingot::detail {
 
-/// A template, so that a build without infinities hears of it only where it is used.
+/// From its bits, since clang warns of the usual spelling under -ffast-math.
 template <class X>
 inline constexpr auto infinity =
-    std::numeric_limits<element_t<widened(element_type_of<X>)>>::infinity();
+    static_cast<element_t<widened(element_type_of<X>)>>(std::bit_cast<double>(infinity_bits));
 
 struct isnan_op {
   constexpr auto operator()(const auto& x) const { return x != x; }
