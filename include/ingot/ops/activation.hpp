@@ -60,7 +60,8 @@ struct leaky_relu_formula {
 
 struct elu_formula {
   constexpr auto operator()(const auto& x, const auto& alpha) const {
-    return where(x > 0, x, alpha * expm1(where(x > 0, 0, x)));
+    // With 0 in place of -1, Intel's OpenCL compiler takes a minimum, and loses the sign of -0.
+    return where(x > 0, x, alpha * expm1(where(x > 0, -1, x)));
   }
 };
 
