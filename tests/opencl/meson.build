@@ -72,8 +72,7 @@ endforeach
 
 # Unlike the other drivers, this library of Oclgrind's needs no loader, as a phone's does not.
 oclgrind = '/usr/lib/oclgrind/liboclgrind-rt.so'
-pixel_driver = shared_module('pixel_driver', 'pixel_driver.cpp', dependencies: test_dep,
-                             cpp_args: '-DOCLGRIND="@0@"'.format(oclgrind))
+pixel_driver = shared_module('pixel_driver', 'pixel_driver.cpp', dependencies: test_dep)
 vendor = executable('vendor', 'vendor.cpp', dependencies: test_dep, link_whole: doctest_main,
                     override_options: ['optimization=0'])
 foreach name, library : {'libGLES_mali.so': oclgrind, 'libOpenCL-pixel.so': pixel_driver}

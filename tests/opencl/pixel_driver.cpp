@@ -7,7 +7,7 @@ void* driver = nullptr;
 }
 
 // NOLINTBEGIN(readability-identifier-naming)
-extern "C" void enableOpenCL() { driver = dlopen(OCLGRIND, RTLD_NOW); }
+extern "C" void enableOpenCL() { driver = dlopen("/usr/lib/oclgrind/liboclgrind-rt.so", RTLD_NOW); }
 extern "C" void* loadOpenCLPointer(const char* name) {
   return driver ? dlsym(driver, name) : nullptr;
 }
