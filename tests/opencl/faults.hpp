@@ -5,6 +5,7 @@
 #include <CL/cl.h>
 
 #include <cstddef>
+#include <cstdlib>
 #include <map>
 #include <string>
 
@@ -25,7 +26,13 @@ struct driver_faults {
   int sources = 0, binaries = 0;  ///< How many programs it has been given in each form.
 };
 
-/// With `FAULTY_DRIVER=phone` they start as those of a GPU that is inexact and has no `double`.
+/// Whether the faulty driver is in between, as a GPU that is inexact and has no `double`.
+inline bool is_on_phone() {
+  const char* preset = std::getenv("FAULTY_DRIVER");
+  return preset && preset == std::string("phone");
+}
+
+/// They start as none, or as a phone's.
 driver_faults& faults();
 
 template <class T>

@@ -12,9 +12,8 @@
 
 driver_faults& faults() {
   static driver_faults asked = [] {
-    const char* preset = std::getenv("FAULTY_DRIVER");
     driver_faults first;
-    first.is_gpu = first.no_doubles = first.is_inexact = preset && preset == std::string("phone");
+    first.is_gpu = first.no_doubles = first.is_inexact = is_on_phone();
     return first;
   }();
   return asked;

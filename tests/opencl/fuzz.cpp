@@ -5,6 +5,7 @@
 #include <ingot/rules/differentiate.hpp>
 
 #include "opencl/device_program.hpp"
+#include "opencl/faults.hpp"
 #include "support/fuzzing.hpp"
 
 using namespace support;
@@ -29,8 +30,6 @@ void bind_every_dim(graph& g, call& given) {
     else g.outputs.push(output);
   compact(g);
 }
-
-bool lacks_doubles() { return std::getenv("FAULTY_DRIVER") != nullptr; }
 
 bool has_doubles(const graph& g) {
   for (int id = 1; id < g.size(); ++id)
@@ -74,7 +73,7 @@ struct trial {
       for (const any_tensor& port : program(inputs))
         got->emplace_back(port.values.begin(), port.values.end());
     } catch (const ingot::error& e) {
-      if (lacks_doubles() && has_doubles(g) && std::strstr(e.what(), "computes in double"))
+      if (is_on_phone() && has_doubles(g) && std::strstr(e.what(), "computes in double"))
         return seen["needs double"] = 1, void();
       if (!std::strstr(e.what(), "out of range")) throw;
       got.reset();
@@ -97,7 +96,7 @@ census fuzz(storage kind, int first_seed) {
   std::map<std::string, int> failures;
   for (int seed = first_seed + first; seed < first_seed + first + count; ++seed) {
     const bool images = kind != storage::buffer;
-    const bool keeps_doubles = !images && !lacks_doubles() && seed % 4 == 0;
+    const bool keeps_doubles = !images && !is_on_phone() && seed % 4 == 0;
     const device_setup setup{kind, images && seed % 3 == 0, images && seed % 7 == 1 ? 12 : 0,
                              seed % 11 == 2 ? 2 : 0};
     const auto example_of_seed = [&] { return example_for(seed, images || seed % 2 == 1); };

@@ -48,9 +48,6 @@ inline constexpr ingot::function blur = [](const auto& x, const auto& w) {
   return ingot::conv2d<{.padding = 1}>(x, w);
 };
 
-/// Whether the faulty driver is in between, as a GPU that is inexact and has no `double`.
-inline bool is_on_phone() { return std::getenv("FAULTY_DRIVER") != nullptr; }
-
 inline bool mentions(const std::string& text, const char* words) {
   return text.find(words) != std::string::npos;
 }

@@ -1,6 +1,7 @@
 // Models of `float`, and the C++ numbers beside them, need no `double` on the device.
 #include <ingot/eigen.hpp>
 
+#include "opencl/faults.hpp"
 #include "opencl/support.hpp"
 
 using namespace ingot;

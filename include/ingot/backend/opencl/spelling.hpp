@@ -39,13 +39,12 @@ inline std::string integer_literal(i64 value) {
 
 /// It reads the bits, since `-ffast-math` would have every number be finite and every zero be +0.
 inline std::string real_literal(i64 bits, dtype type) {
-  constexpr i64 infinity = i64{0x7ff} << 52;
   const bool is_double = type == dtype::float64;
   bits = cast_constant(bits, dtype::float64, type);
-  const i64 magnitude = bits & INT64_MAX;
+  const auto magnitude = static_cast<u64>(bits & INT64_MAX);
   std::string size =
-      (is_double ? "(double)" : "") + std::string(magnitude > infinity ? "NAN" : "INFINITY");
-  if (magnitude < infinity) {
+      (is_double ? "(double)" : "") + std::string(magnitude > infinity_bits ? "NAN" : "INFINITY");
+  if (magnitude < infinity_bits) {
     char digits[40];
     char* end = std::to_chars(digits, digits + sizeof digits, std::bit_cast<double>(magnitude),
                               std::chars_format::hex)
