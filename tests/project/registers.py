@@ -18,6 +18,6 @@ void layer(tensor<float, n, n>& y, const tensor<float, n, n>& x, const tensor<fl
 """
 
 symbols = symbols_of(SOURCE, [*sys.argv[1:], "-O2"])
-assert any("microkernel<" in name for name in symbols), "the statement has no microkernel"
+assert any("multiply_tiles<" in name for name in symbols), "the statement has no microkernel"
 outlined = [name for name in symbols if "register_tile<" in name]
 assert not outlined, "\n".join(outlined)

@@ -20,7 +20,7 @@ struct fixture {
 
 TEST_CASE("an op set holds just its ops, in both of its halves") {
   const op_set<code> listed{code::plus, code::twice};
-  const auto range = op_set<code>::between(code{62}, code{65});
+  const op_set<code> range{code{62}, code{63}, code{64}, code{65}};
   for (int i = 0; i < 128; ++i) {
     const auto what = static_cast<code>(i);
     CHECK(listed.has(what) == (what == code::plus || what == code::twice));

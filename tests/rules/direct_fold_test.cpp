@@ -1,7 +1,7 @@
 // The rewrite of a transposed convolution as a direct one, on random geometries.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/direct_fold.hpp>
+#include <ingot/backend/cpu/compile/direct_fold.hpp>
 #include <ingot/graph/validate.hpp>
 #include <ingot/graph/window.hpp>
 #include <ingot/rules/simplify.hpp>

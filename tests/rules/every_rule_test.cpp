@@ -1,7 +1,7 @@
 // Checks every rule of every table from its own pattern, and that unsound rules are caught.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/layout.hpp>
+#include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/opencl/indices.hpp>
 #include <ingot/rules/movement.hpp>
 

@@ -1,10 +1,10 @@
 // Takes random graphs through every pass, and runs their kernels against the Eigen backend.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/layout.hpp>
-#include <ingot/backend/cpu/translate.hpp>
+#include <ingot/backend/cpu/compile/layout.hpp>
+#include <ingot/backend/cpu/compile/translate.hpp>
 
-#include "schedule/twins.hpp"
+#include "schedule/dedup.hpp"
 #include "support/fuzzing.hpp"
 #include "support/interpreter_schedule.hpp"
 
@@ -50,6 +50,7 @@ void expect_one_sum_of_products(const lowered_kernel& k) {
 }
 
 using scheduler = schedule (*)(graph&);
+schedule as_it_is(graph& g) { return make_schedule(g); }
 
 /// One example's way through the passes.
 struct trial {
@@ -57,7 +58,7 @@ struct trial {
   std::string listing;  ///< The simplified graph and its kernels, as far as they were made.
   census seen;
 
-  explicit trial(const example& e, scheduler plan = make_schedule) {
+  explicit trial(const example& e, scheduler plan = as_it_is) {
     graph g = copy_of(e.g);
     try {
       run(g, e.given, plan);
@@ -92,20 +93,21 @@ struct trial {
     for (int k = 0; k < plan.s.kernels.size; ++k) {
       if (plan.s.kernels[k].kind == kernel_kind::contraction)
         expect_one_sum_of_products(plan.kernels[k]);
-      if (translate(g, plan.s, k).words.size == 0) complain("a translated kernel has no words");
+      if (translate(g, plan.s, k).parameters.size() == 0)
+        complain("a translated kernel has no parameters");
     }
-    const int twins = check_twins(g, plan.s);
-    if (twins < 0) complain("a kernel's own translation differs from its twin's");
-    seen["twin kernel"] = twins > 0;
+    const int duplicates = check_duplicates(g, plan.s);
+    if (duplicates < 0) complain("a kernel's own translation differs from its duplicate's");
+    seen["duplicate kernel"] = duplicates > 0;
   }
 };
 
-example reproducer(int seed, scheduler plan = make_schedule) {
+example reproducer(int seed, scheduler plan = as_it_is) {
   const std::string kind = trial(example_for(seed), plan).kind();
   return shrunk(example_for(seed), [&](const example& e) { return trial(e, plan).kind() == kind; });
 }
 
-std::string report(const example& e, scheduler plan = make_schedule) {
+std::string report(const example& e, scheduler plan = as_it_is) {
   const trial t(e, plan);
   return t.fault + "\n" + example_text(e) + "simplified:\n" + t.listing;
 }
@@ -141,15 +143,33 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
 
   if (count < 2000) return;
   CHECK(seen["difference in rounding"] < count / 100);
-  for (const std::string feature : {"map kernel",    "row kernel",    "contraction kernel",
-                                    "check kernel",  "opaque kernel", "copy kernel",
-                                    "early kernel",  "twin kernel",   "transposed epilogue",
-                                    "shared result", "bad index",     "scatter in place",
-                                    "grad",          "sheared slice", "sheared pad",
-                                    "gather",        "cumsum",        "scatter",
-                                    "scatter_add",   "graft",         "bitcast",
-                                    "scramble",      "exp2",          "log2",
-                                    "atan2",         "frame",         "reordered axes"})
+  for (const std::string feature : {"map kernel",
+                                    "row kernel",
+                                    "contraction kernel",
+                                    "check kernel",
+                                    "opaque kernel",
+                                    "copy kernel",
+                                    "early kernel",
+                                    "duplicate kernel",
+                                    "transposed epilogue",
+                                    "shared result",
+                                    "bad index",
+                                    "scatter in place",
+                                    "grad",
+                                    "sheared slice",
+                                    "sheared pad",
+                                    "gather",
+                                    "cumsum",
+                                    "scatter",
+                                    "scatter_add",
+                                    "graft",
+                                    "bitcast",
+                                    "scramble",
+                                    "exp2",
+                                    "log2",
+                                    "atan2",
+                                    "frame",
+                                    "reordered axes"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }
 

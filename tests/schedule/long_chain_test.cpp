@@ -1,7 +1,7 @@
 // Tests that long chains and wide fans are cut into kernels that the CPU backend has room for.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/translate.hpp>
+#include <ingot/backend/cpu/compile/translate.hpp>
 
 #include "schedule/fixture.hpp"
 

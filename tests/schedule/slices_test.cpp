@@ -1,7 +1,7 @@
 // Which graphs can run a slice of their batch at a time, on random ones.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/slices.hpp>
+#include <ingot/backend/cpu/compile/slices.hpp>
 
 #include "support/fuzzing.hpp"
 #include "support/interpreter_schedule.hpp"

@@ -1,7 +1,7 @@
 // The `device` backend, which compiles a function for all the others and uses one of them.
 #pragma once
 
-#include <ingot/backend/cpu/instance.hpp>
+#include <ingot/backend/cpu/runtime/instance.hpp>
 #include <ingot/backend/eigen/instance.hpp>
 #include <ingot/backend/opencl/instance.hpp>
 

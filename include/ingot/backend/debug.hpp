@@ -7,7 +7,7 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-[[gnu::cold]] inline int read_debug_level() {
+INGOT_DETAIL_COLD inline int read_debug_level() {
   const char* text = std::getenv("INGOT_DEBUG");
   if (!text || !*text) return 0;
   if (text[0] < '0' || text[0] > '2' || text[1])
@@ -20,8 +20,10 @@ inline int debug_level() {
   return level;
 }
 
-[[gnu::cold, gnu::noinline]] inline void log_plan(const char* name, const call_interface& c,
-                                                  const i64* values, i64 workspace_bytes) {
+INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE inline void log_plan(const char* name,
+                                                             const call_interface& c,
+                                                             const i64* values,
+                                                             i64 workspace_bytes) {
   std::fprintf(stderr, "ingot: plan for %s:", name);
   for (const binding& b : c.bindings)
     if (b.is_first)

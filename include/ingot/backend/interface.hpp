@@ -67,7 +67,7 @@ struct call_interface {
 constexpr list<port_info> describe_ports(const graph& g, const schedule& s) {
   list<port_info> result;
   for (const port& p : g.ports) {
-    const tuple shape = g.tuples.items[p.type / 16];
+    const tuple shape = g.shape_of_type(p.type);
     const int each = size_of(element_of(p.type));
     port_info info{{each, shape.size, each}, {}, p.frozen, s.uses[result.size]};
     for (int i = 0; i < shape.size; ++i) {
@@ -91,7 +91,8 @@ constexpr list<binding> describe_bindings(const graph& g) {
   list<bool> bound(g.sizes.terms.size);
   for (int p = 0; p < g.inputs && bound.size; ++p)
     for (const bool is_stride : {false, true}) {
-      const tuple values = g.tuples.items[is_stride ? g.ports[p].strides : g.ports[p].type / 16];
+      const tuple values =
+          g.tuples.items[is_stride ? g.ports[p].strides : shape_id_of(g.ports[p].type)];
       for (int i = 0; i < values.size; ++i)
         if (!is_static(values.at[i]))
           result.push({p, i, term_of(values.at[i]), is_stride,
@@ -182,7 +183,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
   return true;
 }
 
-[[gnu::cold]] inline void check(const requirement& r, const size_term* terms, const i64* values) {
+INGOT_DETAIL_COLD inline void check(const requirement& r, const size_term* terms,
+                                    const i64* values) {
   using kind = requirement::kind;
   const long long a = value_of(r.a, values), b = value_of(r.b, values);
   const char* name = terms[term_of(greater(r.a, r.b))].name;
@@ -209,7 +211,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
 }
 
 /// Throws for a value that a `check` node finds outside [0, limit), unless its kind allows that.
-[[gnu::cold]] inline void report_out_of_range(check_kind kind, long long value, long long limit) {
+INGOT_DETAIL_COLD inline void report_out_of_range(check_kind kind, long long value,
+                                                  long long limit) {
   if (kind == check_kind::index)
     fail("ingot: index %lld is out of range for an axis of size %lld", value, limit);
   if (kind == check_kind::probability) fail("ingot::dropout: the probability must lie in [0, 1]");
@@ -220,8 +223,8 @@ inline bool has_sizes(const call_interface& c, const argument* arguments, const 
 }
 
 /// Works out every size from the arguments' own, and throws if they make no sense.
-[[gnu::noinline]] inline void resolve_sizes(const call_interface& c, const argument* arguments,
-                                            i64* values) {
+INGOT_DETAIL_NOINLINE inline void resolve_sizes(const call_interface& c, const argument* arguments,
+                                                i64* values) {
   for (const binding& b : c.bindings) {
     const i64 given = value_from(b, arguments, c.ports.data);
     const size_term& dim = c.terms.data[b.term];

@@ -9,8 +9,8 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// Sees that interleaved channels, or two crops of one image, are apart. Otherwise it errs on the
 /// side of overlap.
-[[gnu::cold]] inline bool strided_overlap(const port_info& p, const argument& a, const port_info& q,
-                                          const argument& b) {
+INGOT_DETAIL_COLD inline bool strided_overlap(const port_info& p, const argument& a,
+                                              const port_info& q, const argument& b) {
   const footprint x = footprint_of(p, a), y = footprint_of(q, b);
   if (x.end <= y.first || y.end <= x.first) return false;
   const i64* strides = a.strides ? a.strides : b.strides;
@@ -50,8 +50,8 @@ inline bool may_share(const port_info& result, const argument& to, const port_in
 
 /// Sets `staged` for each result that has to be computed elsewhere and copied. Returns whether
 /// there is one; throws where the call has no meaning.
-[[gnu::noinline]] inline bool find_staged_results(const call_interface& c,
-                                                  const argument* arguments, bool* staged) {
+INGOT_DETAIL_NOINLINE inline bool find_staged_results(const call_interface& c,
+                                                      const argument* arguments, bool* staged) {
   bool any = false;
   for (const int w : c.passed) {
     const port_info& written = c.ports.data[w];
@@ -98,7 +98,8 @@ INGOT_DETAIL_INLINE bool plainly_apart(const argument* arguments,
 }
 
 /// Copies a staged result to the caller.
-[[gnu::noinline]] inline void deliver(const port_info& port, const argument& to, const char* from) {
+INGOT_DETAIL_NOINLINE inline void deliver(const port_info& port, const argument& to,
+                                          const char* from) {
   for_each_run(port, to, [=](char* place, i64 start, std::size_t bytes) {
     std::memcpy(place, from + start, bytes);
   });

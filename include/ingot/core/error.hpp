@@ -19,7 +19,7 @@ class error : public std::runtime_error {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Throws `error`; without exceptions, prints the message and aborts.
-[[noreturn, gnu::cold]] inline void fail_with(const char* message) {
+[[noreturn]] INGOT_DETAIL_COLD inline void fail_with(const char* message) {
 #ifdef __cpp_exceptions
   throw error(message);
 #else
@@ -30,7 +30,7 @@ namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Fails with a short printf-style message. Reached in constant evaluation, it stops the build, and
 /// the compiler shows the call with its message.
-[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fail(const char* format, ...) {
+[[noreturn]] INGOT_DETAIL_COLD INGOT_DETAIL_PRINTF(1, 2) inline void fail(const char* format, ...) {
   char message[512];
   std::va_list values;
   va_start(values, format);

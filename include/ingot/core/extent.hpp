@@ -118,7 +118,7 @@ struct shape_facts<shape<Dims...>> {
   /// The number of elements; with run-time dims the most there can be, or 0 if there is no limit.
   static constexpr i64 capacity = [] {
     i64 count = 1;
-    return (__builtin_mul_overflow(count, Dims.size, &count) || ...) ? 0 : count;
+    return (INGOT_DETAIL_MULTIPLY_OVERFLOWS(count, Dims.size, &count) || ...) ? 0 : count;
   }();
 
   template <template <class, extent...> class Tensor, class T>

@@ -38,7 +38,7 @@ constexpr int room_for(std::initializer_list<int> each) {
 /// optimise the body.
 template <template <int> class Kept, class Pass>
 consteval auto keep() {
-#if defined(__clang__) || defined(__OPTIMIZE__)
+#if !INGOT_DETAIL_KEEPS_CONSTANTS
   return Kept<most_room>::of(Pass::run());
 #else
   constexpr auto roomy = Kept<most_room>::of(Pass::run());

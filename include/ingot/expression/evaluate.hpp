@@ -1,8 +1,8 @@
 // Runs a compiled graph into the caller's tensors, and so evaluates an expression on assignment.
 #pragma once
 
-#include <ingot/backend/cpu/instance.hpp>
-#include <ingot/backend/cpu/on_stack.hpp>
+#include <ingot/backend/cpu/runtime/instance.hpp>
+#include <ingot/backend/cpu/runtime/on_stack.hpp>
 #include <ingot/expression/expr.hpp>
 #include <ingot/expression/import.hpp>
 

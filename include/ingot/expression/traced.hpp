@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/graph/callee.hpp>
-#include <ingot/graph/op.hpp>
+#include <ingot/graph/op_traits.hpp>
 #include <ingot/storage/tensor.hpp>
 
 namespace ingot::detail {

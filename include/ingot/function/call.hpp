@@ -50,8 +50,8 @@ INGOT_DETAIL_INLINE void bind_leaf(argument* arguments, const port_info* ports, 
 
 /// A model has many tensors of a few types, so this is compiled once for each type.
 template <class Leaf>
-[[gnu::noinline]] void bind_member(argument* arguments, const port_info* ports, int input,
-                                   Leaf& leaf) {
+INGOT_DETAIL_NOINLINE void bind_member(argument* arguments, const port_info* ports, int input,
+                                       Leaf& leaf) {
   bind_leaf(arguments, ports, input, leaf);
 }
 

@@ -1,11 +1,8 @@
 // `explain` and `to_dot`: run the compiler's passes again, at run time, and show what they did.
 #pragma once
 
-#include <ingot/backend/cpu/layout.hpp>
-#include <ingot/backend/cpu/slices.hpp>
-#include <ingot/backend/cpu/translate_call.hpp>
+#include <ingot/backend/cpu/compile/pipeline.hpp>
 #include <ingot/schedule/describe.hpp>
-#include <ingot/schedule/memory.hpp>
 #include <ingot/storage/program.hpp>
 
 namespace ingot {
@@ -22,10 +19,9 @@ inline passes_run inspect(graph start, bool interpreted, bool is_barrier = false
   graph& g = done.g = std::move(start);
   resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &done.fired});
   if (interpreted) return done;
-  if (!is_barrier) keep_one_slice(g, done.slices = choose_slices(g).count);
-  simplify(g, &done.fired);
-  choose_cpu_layouts(g, &done.fired);
-  done.plan = make_schedule(g);
+  done.slices = slices_for_cpu(g, is_barrier).count;
+  rewrite_for_cpu(g, done.slices, &done.fired);
+  done.plan = schedule_that_fits(g, done.slices);
   return done;
 }
 

@@ -46,7 +46,7 @@ constexpr auto trace_pattern(tracer& t) {
 template <class Op>
 inline constexpr bool is_bitwise = false;
 template <op Code>
-inline constexpr bool is_bitwise<pointwise_op<Code>> = Code >= op::bit_and && Code <= op::bit_xor;
+inline constexpr bool is_bitwise<pointwise_op<Code>> = is_on_bits(Code);
 
 template <class Op>
 inline constexpr bool converts = false;

@@ -33,18 +33,18 @@ template <class Fn, class X>
 void visit_named(Fn& fn, X& x, std::string& path);
 
 /// Returns the length that the path had.
-[[gnu::noinline]] inline std::size_t extend_path(std::string& path, std::string_view name) {
+INGOT_DETAIL_NOINLINE inline std::size_t extend_path(std::string& path, std::string_view name) {
   const std::size_t length = path.size();
   path.append(length ? "." : "").append(name);
   return length;
 }
 
-[[gnu::noinline]] inline std::size_t extend_path(std::string& path, std::size_t index) {
+INGOT_DETAIL_NOINLINE inline std::size_t extend_path(std::string& path, std::size_t index) {
   return extend_path(path, std::to_string(index));
 }
 
 template <class Fn, class X>
-[[gnu::noinline]] void visit_child(Fn& fn, X& child, std::string& path, auto name) {
+INGOT_DETAIL_NOINLINE void visit_child(Fn& fn, X& child, std::string& path, auto name) {
   const std::size_t length = extend_path(path, name);
   visit_named(fn, child, path);
   path.erase(length);

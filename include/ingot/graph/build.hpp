@@ -62,7 +62,7 @@ constexpr int reshape_to(graph& g, int a, const tuple& shape) {
 /// Aligns the last axes, repeats those of size 1, and requires the run-time sizes to agree.
 constexpr int broadcast_to(graph& g, int a, int shape_id) {
   const node source = g[a];
-  if (source.type / 16 == shape_id) return a;
+  if (shape_id_of(source.type) == shape_id) return a;
   const int type = make_type(element_of(source.type), shape_id);
   if (source.op == op::constant) return g.add({op::constant, type, 0, 0, 0, source.value});
 
@@ -81,7 +81,7 @@ constexpr int conform(graph& g, int a, int type) {
   if (const node source = g[a]; source.op == op::constant)
     return g.add({op::constant, type, 0, 0, 0,
                   cast_constant(source.value, element_of(source.type), element_of(type))});
-  return broadcast_to(g, g.cast(a, element_of(type)), type / 16);
+  return broadcast_to(g, g.cast(a, element_of(type)), shape_id_of(type));
 }
 
 constexpr void add_update(graph& g, int input, int value) {
@@ -149,10 +149,11 @@ struct shear {
 
 /// `code` is `slice` or `pad`; `length` is that of the result.
 constexpr int restride(graph& g, op code, int a, i64 axis, progression along, shear by = {}) {
-  tuple shape = g.shape(a), how{3, {axis, along.start, along.step}};
-  if (by.slope != 0 && shape.at[by.axis] != 1) how.push(by.axis), how.push(by.slope);
+  tuple shape = g.shape(a);
+  const strided_part how{axis,    along.start, along.step,
+                         by.axis, by.slope,    by.slope != 0 && shape.at[by.axis] != 1};
   shape.at[axis] = along.length;
-  return g.derive(code, a, shape, g.tuples.intern(how));
+  return g.derive(code, a, shape, g.tuples.intern(how.packed()));
 }
 
 /// `a` with the sizes of `like` on every axis but one, or but none for -1. A longer fixed axis

@@ -43,7 +43,7 @@ constexpr void bind_sizes(size_mapping& sizes, graph& g, const graph& body,
                           const list<int>& operands) {
   for (int p = 0; p < body.inputs && body.sizes.terms.size > 0; ++p) {
     const port& input = body.ports[p];
-    const tuple declared = body.tuples.items[input.type / 16], given = g.shape(operands[p]);
+    const tuple declared = body.shape_of_type(input.type), given = g.shape(operands[p]);
     for (i64 i = declared.size - 1, stride = 1; i >= 0; --i) {
       sizes.bind(declared.at[i], given.at[i]);
       if (!input.strides) continue;
@@ -130,10 +130,12 @@ class call_site {
     return shapes_.data[id] = g_.tuples.intern(values);
   }
 
-  constexpr int type_of(int type) { return tuple_for(type / 16) * 16 + type % 16; }
+  constexpr int type_of(int type) {
+    return make_type(element_of(type), tuple_for(shape_id_of(type)));
+  }
 
   constexpr i64 value_of(const node& n) {
-    if ((n.op >= op::permute && n.op <= op::pad) || n.op == op::check) return tuple_for(n.value);
+    if (has_tuple(n.op)) return tuple_for(n.value);
     if (n.op == op::call || n.op == op::custom)
       return callee_number(g_, body_.callees.data[n.value]);
     return n.op == op::size ? sizes_(n.value) : n.value;

@@ -14,9 +14,7 @@ struct implicit_operation;
 /// Under UBSan, g++ can tell in constant evaluation that two inline variables are one, but not that
 /// they are two.
 constexpr bool is_same_object(const void* a, const void* b) {
-#ifndef __clang__
-  if (INGOT_DETAIL_CAPTURING && !__builtin_constant_p(a == b)) return false;
-#endif
+  if (!INGOT_DETAIL_CLANG && INGOT_DETAIL_CAPTURING && !INGOT_DETAIL_IS_KNOWN(a == b)) return false;
   return a == b;
 }
 

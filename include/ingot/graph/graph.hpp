@@ -2,8 +2,9 @@
 #pragma once
 
 #include <ingot/core/kept.hpp>
+#include <ingot/graph/attributes.hpp>
 #include <ingot/graph/callee.hpp>
-#include <ingot/graph/op.hpp>
+#include <ingot/graph/op_traits.hpp>
 #include <ingot/graph/size_table.hpp>
 #include <ingot/rewrite/dag.hpp>
 
@@ -11,29 +12,15 @@
 
 namespace ingot::detail {
 
-/// A few integers: a shape, a permutation, the indices of an element. The unused ones are zero.
-struct tuple {
-  int size;
-  i64 at[max_rank];
-
-  constexpr void push(i64 value) { at[size++] = value; }
-  constexpr bool operator==(const tuple& o) const {
-    return size == o.size && at[0] == o.at[0] && at[1] == o.at[1] && at[2] == o.at[2] &&
-           at[3] == o.at[3] && at[4] == o.at[4] && at[5] == o.at[5] && at[6] == o.at[6] &&
-           at[7] == o.at[7];
-  }
-  constexpr u64 hash() const {
-    u64 mixed = 0;
-    for (int i = 0; i < size; ++i) mixed = mixed * 8191 + static_cast<u64>(at[i]) + 1;
-    return mixed;
-  }
-};
-
 using node = dag_node<op>;
 
 /// A node's `type` is its element type and the id of its shape. Shape 0 has rank 0.
-constexpr int make_type(dtype element, int shape) { return shape * 16 + static_cast<int>(element); }
-constexpr dtype element_of(int type) { return static_cast<dtype>(type % 16); }
+inline constexpr int type_radix = 16;
+constexpr int make_type(dtype element, int shape) {
+  return shape * type_radix + static_cast<int>(element);
+}
+constexpr dtype element_of(int type) { return static_cast<dtype>(type % type_radix); }
+constexpr int shape_id_of(int type) { return type / type_radix; }
 
 /// A tensor that crosses between the caller and the graph. The inputs come first, then the results.
 struct port {
@@ -113,10 +100,17 @@ struct graph : dag<op> {
   }
 
   constexpr dtype element(int id) const { return element_of(nodes.items.data[id].type); }
-  constexpr int shape_id(int id) const { return nodes.items.data[id].type / 16; }
-  constexpr tuple shape(int id) const { return tuples.items.data[nodes.items.data[id].type / 16]; }
+  constexpr int shape_id(int id) const { return nodes.items.data[id].type / type_radix; }
+  constexpr tuple shape(int id) const {
+    return tuples.items.data[nodes.items.data[id].type / type_radix];
+  }
   /// For the ops whose `value` is a tuple.
   constexpr tuple attribute(int id) const { return tuples.items.data[nodes.items.data[id].value]; }
+  /// For a `slice` or a `pad`.
+  constexpr strided_part part(int id) const {
+    return strided_part::from(tuples.items.data[nodes.items.data[id].value]);
+  }
+  constexpr tuple shape_of_type(int type) const { return tuples.items.data[type / type_radix]; }
 
   constexpr i64 count(const tuple& extents) {
     i64 product = 1;
@@ -143,7 +137,7 @@ struct graph : dag<op> {
 
   constexpr int make(op code, int a, int b = 0, int c = 0) {
     const int type = nodes.items.data[code == op::where ? b : a].type;
-    return add({code, is_comparison(code) ? type / 16 * 16 : type, a, b, c, 0});
+    return add({code, is_comparison(code) ? type / type_radix * type_radix : type, a, b, c, 0});
   }
 
   /// The `value` of a constant of this type that equals `x`.

@@ -39,7 +39,8 @@ struct interval {
  private:
   static constexpr i64 times(i64 a, i64 b) {
     i64 product = 0;
-    if (__builtin_mul_overflow(a, b, &product)) return (a < 0) == (b < 0) ? unlimited : -unlimited;
+    if (INGOT_DETAIL_MULTIPLY_OVERFLOWS(a, b, &product))
+      return (a < 0) == (b < 0) ? unlimited : -unlimited;
     return clamp(product);
   }
 };

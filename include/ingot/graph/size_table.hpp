@@ -182,8 +182,9 @@ constexpr void evaluate_sizes(const size_term* terms, int count, int first, i64*
     i64 result = t.is == kind::quotient ? floored_quotient(a, b)
                  : t.is == kind::least  ? lesser(a, b)
                                         : greater(a, b);
-    if ((t.is == kind::sum && __builtin_add_overflow(a, b, &result)) ||
-        (t.is == kind::product && __builtin_mul_overflow(a, b, &result)) || result >= unlimited)
+    if ((t.is == kind::sum && INGOT_DETAIL_ADD_OVERFLOWS(a, b, &result)) ||
+        (t.is == kind::product && INGOT_DETAIL_MULTIPLY_OVERFLOWS(a, b, &result)) ||
+        result >= unlimited)
       fail("ingot: a size computed from dim \"%s\" overflows", t.name);
     values[i] = result;
   }

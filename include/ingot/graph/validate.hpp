@@ -9,9 +9,10 @@ namespace ingot::detail {
 constexpr const char* fault_in(graph& g, int id) {
   const node n = g[id];
   if (n.a >= id || n.b >= id || n.c >= id) return "an operand comes after it";
-  if (n.op < op::cast) return n.a ? "a leaf has an operand" : nullptr;
-  if (n.op >= op::custom && n.op <= op::operand) return nullptr;  // Typed by their callee.
-  if (n.op >= op::partials) return "it does not belong in a tensor graph";
+  if (is_leaf(n.op)) return n.a ? "a leaf has an operand" : nullptr;
+  const op_class is = class_of(n.op);
+  if (is == op_class::call || is == op_class::link) return nullptr;
+  if (is == op_class::temporary) return "it does not belong in a tensor graph";
   if (!n.a) return "it has no operand";
 
   if (is_pointwise(n.op)) {
@@ -41,7 +42,7 @@ constexpr const char* fault_in(graph& g, int id) {
   else if (n.op == op::expand) fits = fits && reduced_shape(to, differing_axes(from, to)) == from;
   else if (n.op == op::permute) fits = g[permute(g, n.a, g.attribute(id))].type == n.type;
   else if (n.op == op::slice || n.op == op::pad)
-    fits = fits && (differing_axes(from, to) & ~(i64{1} << g.attribute(id).at[0])) == 0;
+    fits = fits && (differing_axes(from, to) & ~(i64{1} << g.part(id).axis)) == 0;
   else if (n.op == op::gather) fits = fits && to == g.shape(n.b);
   else fits = to == (is_reduction(n.op) ? reduced_shape(from, n.value) : from);
   return fits ? nullptr : "its shape does not follow from its operand's";

@@ -40,7 +40,7 @@ struct catalogue {
   by_name<stored_tensor> tensors;  ///< The array of a .npy file has the empty name.
   by_name<std::string> metadata;   ///< Where a value is a tensor's name, the key is tied to it.
 
-  [[gnu::noinline]] stored_tensor& add(const byte_source& from, const std::string& key) {
+  INGOT_DETAIL_NOINLINE stored_tensor& add(const byte_source& from, const std::string& key) {
     const auto [entry, is_new] = tensors.try_emplace(key);
     if (!is_new) refuse(from.name, {"duplicate key \"", shown(key), "\""});
     return entry->second;
@@ -51,13 +51,13 @@ struct catalogue {
 inline constexpr std::size_t most_stored_axes = 64;
 
 /// Checks that a tensor's shape accounts for exactly its bytes.
-[[gnu::cold]] inline void check_size(const stored_tensor& t, std::string_view subject) {
+INGOT_DETAIL_COLD inline void check_size(const stored_tensor& t, std::string_view subject) {
   constexpr i64 widest = 8;  // It may be loaded into any type.
   i64 bytes = widest;
   bool empty = false;
   for (const i64 size : t.shape)
     if (size == 0) empty = true;
-    else if (__builtin_mul_overflow(bytes, size, &bytes))
+    else if (INGOT_DETAIL_MULTIPLY_OVERFLOWS(bytes, size, &bytes))
       refuse(subject, {"the size of the shape [", listed(t.shape), "] overflows"});
   const u64 wanted = empty ? 0 : static_cast<u64>(bytes / widest * size_of(t.type)),
             have = t.bytes.size - t.header;

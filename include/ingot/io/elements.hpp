@@ -88,7 +88,7 @@ inline bool overflows(dtype type, double value) {
   return is_finite(value) && magnitude_bits(value) >= limit;
 }
 
-[[gnu::cold]] inline std::string spelled_real(double value) {
+INGOT_DETAIL_COLD inline std::string spelled_real(double value) {
   char digits[32];
   std::snprintf(digits, sizeof digits, "%.9g", value);
   return digits;
@@ -104,8 +104,9 @@ inline i64 integer_at(dtype type, const char* from) {
 /// Reads all of a stored tensor's bytes into `to`, which has its shape. With null `data` it writes
 /// nothing, and so finds whatever would stop the real reading. It stops at a value that does not
 /// fit the type, and returns that as text.
-[[gnu::noinline]] inline std::string read_elements(const stored_tensor& from, std::string_view key,
-                                                   const tensor_memory& to) {
+INGOT_DETAIL_NOINLINE inline std::string read_elements(const stored_tensor& from,
+                                                       std::string_view key,
+                                                       const tensor_memory& to) {
   region_reader in(from.bytes, key);
   const std::unique_ptr<char[]> buffer(new char[chunk_bytes]);
   while (in.position() < from.header)

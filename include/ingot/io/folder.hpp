@@ -6,7 +6,7 @@
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// By the name alone: the hub's cache makes every file a link to another folder.
-[[gnu::cold]] inline bool leaves_its_folder(const std::string& given) {
+INGOT_DETAIL_COLD inline bool leaves_its_folder(const std::string& given) {
   const std::filesystem::path name = std::filesystem::path(given).lexically_normal();
   return name.has_root_path() || (!name.empty() && *name.begin() == "..") ||
          given.find('\0') != std::string::npos;
@@ -17,7 +17,7 @@ class model_configuration final : public json_walk {
   static constexpr std::string_view weights_key = "transformers_weights";
   std::string weights_;
 
-  [[gnu::cold]] void visit(const json_value& v) override {
+  INGOT_DETAIL_COLD void visit(const json_value& v) override {
     if (v.path.size() != 1 || v.path[0] != weights_key || v.is == json_value::other) return;
     weights_ = v.text;
     if (weights_.empty() || leaves_its_folder(weights_))
@@ -29,7 +29,7 @@ class model_configuration final : public json_walk {
 
   /// Empty if it names none. Such a file is not parsed: it may be another program's, and Python
   /// writes `Infinity`, which is no JSON.
-  [[gnu::cold]] std::string weights() {
+  INGOT_DETAIL_COLD std::string weights() {
     if (file.size <= most_json_bytes &&
         file.text(0, file.size).find(weights_key) != std::string::npos)
       run(0, file.size);
@@ -38,15 +38,15 @@ class model_configuration final : public json_walk {
 };
 
 /// A link that leads nowhere counts, so that other weights are not loaded in its place.
-[[gnu::cold]] inline bool may_be_weights(const std::filesystem::path& path) {
+INGOT_DETAIL_COLD inline bool may_be_weights(const std::filesystem::path& path) {
   std::error_code ignored;
   return exists(symlink_status(path, ignored)) && !is_directory(path, ignored);
 }
 
 /// Empty if there is none. Hidden files, such as the `._x` that macOS puts beside `x`, are left
 /// out.
-[[gnu::cold]] inline std::filesystem::path only_file_in(const std::filesystem::path& folder,
-                                                        std::string_view ending) {
+INGOT_DETAIL_COLD inline std::filesystem::path only_file_in(const std::filesystem::path& folder,
+                                                            std::string_view ending) {
   std::error_code problem;
   std::filesystem::path found;
   for (std::filesystem::directory_iterator file(folder, problem), end; !problem && file != end;
@@ -65,7 +65,7 @@ class model_configuration final : public json_walk {
 
 /// Saving a model as one file leaves the index of an earlier save behind, so `x.safetensors` comes
 /// before `x.safetensors.index.json`.
-[[gnu::cold]] inline std::filesystem::path weights_in(const std::filesystem::path& folder) {
+INGOT_DETAIL_COLD inline std::filesystem::path weights_in(const std::filesystem::path& folder) {
   if (std::error_code ignored; is_regular_file(folder / "config.json", ignored)) {
     const byte_source file(folder / "config.json");
     if (const std::string name = model_configuration(file).weights(); !name.empty())

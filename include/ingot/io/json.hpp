@@ -58,14 +58,14 @@ class json_walk {
   by_name<std::string> seen_[deepest_json];
   std::size_t depth_ = 0;
 
-  [[gnu::noinline]] bool give(json_value::kind is, std::string_view text = {}, i64 number = 0) {
+  INGOT_DETAIL_NOINLINE bool give(json_value::kind is, std::string_view text = {}, i64 number = 0) {
     if (depth_ == 0 && is != json_value::object)
       refuse(file.name, {"the ", what_, " is JSON, but not an object"});
     if (depth_ > 0) visit({is, {keys_, depth_}, text, number});
     return true;
   }
 
-  [[gnu::noinline]] bool open(json_value::kind is) {
+  INGOT_DETAIL_NOINLINE bool open(json_value::kind is) {
     give(is);
     keys_[depth_].clear(), seen_[depth_++].clear();
     return true;
@@ -79,7 +79,7 @@ class json_walk {
   virtual void visit(const json_value& value) = 0;
 
  public:
-  [[gnu::cold]] void run(u64 offset, u64 length) {
+  INGOT_DETAIL_COLD void run(u64 offset, u64 length) {
     const std::string text = compact_json(file, what_, offset, length);
     // This is what json::sax_parse does for text. That also compiles five binary formats' readers.
     using input = nlohmann::detail::iterator_input_adapter<const char*>;
@@ -104,7 +104,7 @@ class json_walk {
   bool start_array(std::size_t) { return open(json_value::array); }
   bool end_object() { return --depth_, true; }
   bool end_array() { return --depth_, true; }
-  [[gnu::noinline]] bool key(const std::string& name) {
+  INGOT_DETAIL_NOINLINE bool key(const std::string& name) {
     if (!seen_[depth_ - 1].try_emplace(name).second)
       refuse(file.name, {"the ", what_, " has a duplicate key \"", shown(name), "\""});
     keys_[depth_ - 1] = name;

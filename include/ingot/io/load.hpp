@@ -10,8 +10,8 @@ namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Reads everything twice, so that it needs no second copy of the model to undo a failure: the
 /// first time it only checks.
-[[gnu::cold]] inline load_result load_into(std::span<load_target> targets, const catalogue& file,
-                                           const load_options& options) {
+INGOT_DETAIL_COLD inline load_result load_into(std::span<load_target> targets,
+                                               const catalogue& file, const load_options& options) {
   load_result result = key_matching(file, options).run(targets);
   enum class step : std::uint8_t { check, reserve, write };
   for (const step now : {step::check, step::reserve, step::write}) {
@@ -51,11 +51,11 @@ struct storage_steps {
 struct target_list {
   std::vector<load_target> all;
 
-  [[gnu::noinline]] void add(std::string_view name, dtype type, const extents& shape,
-                             const i64* sizes, const i64* strides, bool resizes,
-                             bool absent_if_zero, const void* storage,
-                             decltype(load_target::reserve) reserve,
-                             decltype(load_target::commit) commit) {
+  INGOT_DETAIL_NOINLINE void add(std::string_view name, dtype type, const extents& shape,
+                                 const i64* sizes, const i64* strides, bool resizes,
+                                 bool absent_if_zero, const void* storage,
+                                 decltype(load_target::reserve) reserve,
+                                 decltype(load_target::commit) commit) {
     all.push_back(
         {{std::string(name), type, {sizes, static_cast<std::size_t>(shape.rank)}, strides, nullptr},
          &shape,

@@ -62,14 +62,14 @@ class key_matching {
   by_name<std::string> used_;                                 ///< The file's keys.
   problem_list problems_;
 
-  [[gnu::noinline]] bool is_ignored(std::string_view key) const {
+  INGOT_DETAIL_NOINLINE bool is_ignored(std::string_view key) const {
     for (const std::string& pattern : options_.ignore)
       if (matches_glob(pattern, key)) return true;
     return false;
   }
 
   /// Turns a key of the file into the model's name for it; false if it is not to be read.
-  [[gnu::cold, gnu::noinline]] bool translate(std::string& key) const {
+  INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE bool translate(std::string& key) const {
     if (!key.starts_with(options_.prefix) || is_ignored(key)) return false;
     key.erase(0, options_.prefix.size());
     if (!options_.prefix.empty() && !options_.prefix.ends_with('.') && !key.empty()) {
@@ -88,7 +88,7 @@ class key_matching {
     return !is_ignored(key);
   }
 
-  [[gnu::cold]] void offer_keys() {
+  INGOT_DETAIL_COLD void offer_keys() {
     for (const entry& stored : file_.tensors) {
       std::string name = stored.first;
       if (!translate(name)) used_.try_emplace(stored.first);
@@ -99,7 +99,7 @@ class key_matching {
     }
   }
 
-  [[gnu::cold]] void offer_tied_keys() {
+  INGOT_DETAIL_COLD void offer_tied_keys() {
     for (const auto& [alias, key] : file_.metadata)
       if (const auto stored = file_.tensors.find(key); stored != file_.tensors.end())
         if (std::string name = alias; translate(name)) offered_.try_emplace(name, &*stored);
@@ -110,7 +110,7 @@ class key_matching {
     return t.shape->rank == 0 && t.memory.name.ends_with("num_batches_tracked");
   }
 
-  [[gnu::noinline]] static bool has_shape(const load_target& t, const std::vector<i64>& sizes) {
+  INGOT_DETAIL_NOINLINE static bool has_shape(const load_target& t, const std::vector<i64>& sizes) {
     if (is_counter(t) && sizes.size() == 1 && sizes[0] == 1) return true;
     bool same = sizes.size() == t.memory.sizes.size();
     for (std::size_t i = 0; same && i < sizes.size(); ++i) {
@@ -121,7 +121,7 @@ class key_matching {
     return same;
   }
 
-  [[gnu::cold]] static std::string shape_text(const load_target& t) {
+  INGOT_DETAIL_COLD static std::string shape_text(const load_target& t) {
     std::string text;
     for (std::size_t i = 0; i < t.memory.sizes.size(); ++i) {
       const extent& e = t.shape->axis[i];
@@ -131,7 +131,7 @@ class key_matching {
     return text;
   }
 
-  [[gnu::cold]] void check_fit(const load_target& t) {
+  INGOT_DETAIL_COLD void check_fit(const load_target& t) {
     const stored_tensor& stored = t.source->second;
     if (!stored.lacking.empty())
       return problems_.add(t.memory.name, {"the file has ", stored.lacking, ", which ingot lacks"});
@@ -151,7 +151,7 @@ class key_matching {
   }
 
   /// Whether some key of the file is a missing one behind a prefix.
-  [[gnu::cold]] void suggest_prefix(const load_target& t) {
+  INGOT_DETAIL_COLD void suggest_prefix(const load_target& t) {
     const std::string& missing = t.memory.name;
     for (const auto& [key, stored] : file_.tensors) {
       if (key.size() <= missing.size() || !key.ends_with(missing) || !has_shape(t, stored.shape))
@@ -168,7 +168,7 @@ class key_matching {
       : file_(file), options_(options) {}
 
   /// Sets the `source` of each target that is to be read.
-  [[gnu::cold]] load_result run(std::span<load_target> targets) {
+  INGOT_DETAIL_COLD load_result run(std::span<load_target> targets) {
     offer_keys();
     // A lone tensor has no name, and neither has the array of a .npy file.
     if (targets.size() == 1 && offered_.size() == 1 &&

@@ -24,7 +24,7 @@ struct piece {
 
 using pieces = std::initializer_list<piece>;
 
-[[gnu::noinline, gnu::cold]] inline void append(std::string& out, pieces all) {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD inline void append(std::string& out, pieces all) {
   for (const piece& p : all) {
     char digits[24];
     if (p.first) out.append(p.first, p.value);
@@ -32,14 +32,14 @@ using pieces = std::initializer_list<piece>;
   }
 }
 
-[[gnu::noinline, gnu::cold]] inline std::string spelled(pieces all) {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD inline std::string spelled(pieces all) {
   std::string out;
   append(out, all);
   return out;
 }
 
 /// Text from a file, cut short and without control characters.
-[[gnu::noinline, gnu::cold]] inline std::string shown(std::string_view text) {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD inline std::string shown(std::string_view text) {
   constexpr std::size_t longest = 200;
   std::string out(text.substr(0, longest));
   for (char& c : out)
@@ -47,15 +47,16 @@ using pieces = std::initializer_list<piece>;
   return text.size() > longest ? out.append("...") : out;
 }
 
-[[gnu::noinline, gnu::cold]] inline std::string listed(std::span<const i64> sizes,
-                                                       const char* separator = ", ") {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD inline std::string listed(std::span<const i64> sizes,
+                                                                  const char* separator = ", ") {
   std::string out;
   for (const i64 size : sizes) append(out, {out.empty() ? "" : separator, size});
   return out;
 }
 
 /// Fails with "subject: cause".
-[[noreturn, gnu::noinline, gnu::cold]] inline void refuse(std::string_view subject, pieces cause) {
+[[noreturn]] INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD inline void refuse(std::string_view subject,
+                                                                        pieces cause) {
   std::string message = spelled({subject, ": "});
   append(message, cause);
   fail_with(message.c_str());
@@ -67,7 +68,7 @@ class problem_list {
   std::size_t count_ = 0;
 
  public:
-  [[gnu::noinline]] void add(std::string_view key, pieces cause) {
+  INGOT_DETAIL_NOINLINE void add(std::string_view key, pieces cause) {
     append(lines_, {"\n  ", shown(key), key.empty() ? "" : ": "}), append(lines_, cause);
     ++count_;
   }

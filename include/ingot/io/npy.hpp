@@ -13,22 +13,22 @@ class npy_header {
   std::string text_;
   std::string_view rest_;
 
-  [[noreturn, gnu::noinline]] void malformed() const {
+  [[noreturn]] INGOT_DETAIL_NOINLINE void malformed() const {
     refuse(in_.subject(), {"the .npy header is malformed at \"", shown(rest_.substr(0, 40)), "\""});
   }
 
-  [[gnu::noinline]] bool take(std::string_view token) {
+  INGOT_DETAIL_NOINLINE bool take(std::string_view token) {
     rest_.remove_prefix(at_most(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     if (!rest_.starts_with(token)) return false;
     rest_.remove_prefix(token.size());
     return true;
   }
 
-  [[gnu::noinline]] void expect(std::string_view token) {
+  INGOT_DETAIL_NOINLINE void expect(std::string_view token) {
     if (!take(token)) malformed();
   }
 
-  [[gnu::noinline]] std::string_view quoted() {
+  INGOT_DETAIL_NOINLINE std::string_view quoted() {
     const char quote = take("\"") ? '"' : (expect("'"), '\'');
     const std::string_view inside = rest_.substr(0, rest_.find(quote));
     rest_.remove_prefix(inside.size());
@@ -37,7 +37,7 @@ class npy_header {
   }
 
   /// After an item of a dict or a tuple: whether another follows.
-  [[gnu::noinline]] bool continues(std::string_view closer) {
+  INGOT_DETAIL_NOINLINE bool continues(std::string_view closer) {
     if (take(",")) return !take(closer);
     return expect(closer), false;
   }
@@ -67,8 +67,8 @@ class npy_header {
     if (digits.empty()) malformed();
     i64 size = 0;
     for (const char digit : digits)
-      if (__builtin_mul_overflow(size, 10, &size) ||
-          __builtin_add_overflow(size, digit - '0', &size))
+      if (INGOT_DETAIL_MULTIPLY_OVERFLOWS(size, 10, &size) ||
+          INGOT_DETAIL_ADD_OVERFLOWS(size, digit - '0', &size))
         refuse(in_.subject(), {"a size in the shape overflows"});
     rest_.remove_prefix(digits.size());
     take("L");  // Python 2 wrote its long integers so.
@@ -107,7 +107,7 @@ class npy_header {
   /// `out` knows where its bytes are.
   npy_header(stored_tensor& out, std::string_view key) : in_(out.bytes, key), out_(out) {}
 
-  [[gnu::cold, gnu::noinline]] void read() {
+  INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE void read() {
     const std::string start = in_.text(8);
     if (!start.starts_with(npy_magic)) refuse(in_.subject(), {"it is not a .npy array"});
     const u64 version = number_in(start, 6, 1), width = version == 1 ? 2 : 4;

@@ -25,11 +25,12 @@ class zip_directory {
   u64 next_ = 0;
   std::string entry_, name_, extra_;  ///< The parts of the present member's record.
 
-  [[noreturn, gnu::noinline]] void corrupt() const {
+  [[noreturn]] INGOT_DETAIL_NOINLINE void corrupt() const {
     refuse(file_.name, {"the zip directory is corrupt"});
   }
 
-  [[gnu::noinline]] std::string record(std::string_view signature, u64 offset, u64 length) const {
+  INGOT_DETAIL_NOINLINE std::string record(std::string_view signature, u64 offset,
+                                           u64 length) const {
     std::string bytes = file_.text(offset, length);
     if (!bytes.starts_with(signature)) corrupt();
     return bytes;
@@ -50,7 +51,7 @@ class zip_directory {
  public:
   u64 members = 0;
 
-  [[gnu::cold]] explicit zip_directory(const byte_source& file) : file_(file) {
+  INGOT_DETAIL_COLD explicit zip_directory(const byte_source& file) : file_(file) {
     const u64 tail_start = file.size - at_most(file.size, zip::end_bytes + 0xffff);
     const std::string tail = file.text(tail_start, file.size - tail_start);
     const std::size_t at = tail.size() < zip::end_bytes
@@ -67,7 +68,7 @@ class zip_directory {
   }
 
   /// Moves to the next member, and gives its name.
-  [[gnu::cold]] const std::string& next() {
+  INGOT_DETAIL_COLD const std::string& next() {
     entry_ = record(zip::central, next_, zip::central_bytes);
     const u64 name_length = number_in(entry_, 28, 2), extra_length = number_in(entry_, 30, 2);
     name_ = file_.text(next_ += zip::central_bytes, name_length);
@@ -77,7 +78,7 @@ class zip_directory {
   }
 
   /// Where the present member's bytes are.
-  [[gnu::cold]] region content() const {
+  INGOT_DETAIL_COLD region content() const {
     const u64 method = number_in(entry_, 10, 2);
     if (number_in(entry_, 8, 2) & 1) refuse(file_.name, {shown(name_), ": it is encrypted"});
     if (method != 0 && method != Z_DEFLATED)
@@ -102,7 +103,7 @@ inline bool names_an_array(std::string_view member) {
 }
 
 /// Members that are no arrays are left unread.
-[[gnu::cold]] inline void read_npz(const byte_source& file, catalogue& out) {
+INGOT_DETAIL_COLD inline void read_npz(const byte_source& file, catalogue& out) {
   constexpr u64 most_members = 1 << 16, most_header_bytes = 1 << 24;
   zip_directory directory(file);
   if (directory.members > most_members)

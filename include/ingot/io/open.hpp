@@ -15,7 +15,7 @@ inline bool looks_like_onnx(std::string_view start) {
          std::string_view("\x12\x1a\x22\x28\x32\x3a\x42").find(start[2]) != std::string_view::npos;
 }
 
-[[gnu::cold]] inline file_format format_of(const byte_source& file) {
+INGOT_DETAIL_COLD inline file_format format_of(const byte_source& file) {
   if (file.size == 0) refuse(file.name, {"the file is empty"});
   const std::string bytes = file.text(0, at_most(file.size, 4096));
   const std::string_view start = bytes;
@@ -56,8 +56,8 @@ inline bool looks_like_onnx(std::string_view start) {
                      " is not a safetensors, .npy or .npz file"});
 }
 
-[[gnu::cold]] inline void read_shards(const byte_source& file, const std::filesystem::path& folder,
-                                      catalogue& out) {
+INGOT_DETAIL_COLD inline void read_shards(const byte_source& file,
+                                          const std::filesystem::path& folder, catalogue& out) {
   if (file.size > longest_header)
     refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
   shard_index index(file);
@@ -92,8 +92,8 @@ inline bool looks_like_onnx(std::string_view start) {
 }
 
 /// `folder` is null for bytes in memory.
-[[gnu::cold]] inline void read_catalogue(const byte_source& file,
-                                         const std::filesystem::path* folder, catalogue& out) {
+INGOT_DETAIL_COLD inline void read_catalogue(const byte_source& file,
+                                             const std::filesystem::path* folder, catalogue& out) {
   out.name = file.name;
   switch (format_of(file)) {
     case file_format::safetensors:
@@ -111,14 +111,14 @@ inline bool looks_like_onnx(std::string_view start) {
   }
 }
 
-[[gnu::cold]] inline void open_weights(const std::filesystem::path& given, catalogue& out) {
+INGOT_DETAIL_COLD inline void open_weights(const std::filesystem::path& given, catalogue& out) {
   std::error_code ignored;  // Opening it as a file then says what is wrong.
   const std::filesystem::path path = is_directory(given, ignored) ? weights_in(given) : given;
   const std::filesystem::path folder = path.parent_path();
   read_catalogue(out.sources.emplace_front(path), &folder, out);
 }
 
-[[gnu::cold]] inline void open_weights(std::span<const std::byte> bytes, catalogue& out) {
+INGOT_DETAIL_COLD inline void open_weights(std::span<const std::byte> bytes, catalogue& out) {
   read_catalogue(out.sources.emplace_front(bytes), nullptr, out);
 }
 

@@ -27,7 +27,7 @@ class replacement_file {
   }
 
   /// Cleans up first, since without exceptions no destructor will run.
-  [[noreturn, gnu::noinline]] void give_up(const std::string& cause) {
+  [[noreturn]] INGOT_DETAIL_NOINLINE void give_up(const std::string& cause) {
     discard();
     refuse(name_, {"cannot write it: ", cause});
   }
@@ -53,7 +53,7 @@ class replacement_file {
   }
 
  public:
-  [[gnu::cold]] explicit replacement_file(const std::filesystem::path& path)
+  INGOT_DETAIL_COLD explicit replacement_file(const std::filesystem::path& path)
       : name_(path.string()), path_(path) {
     follow_links();
     std::error_code problem;
@@ -68,13 +68,13 @@ class replacement_file {
 
   u64 size() const { return size_; }
 
-  [[gnu::noinline]] void write(std::string_view bytes) {
+  INGOT_DETAIL_NOINLINE void write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size())
       give_up(std::strerror(errno));
     size_ += bytes.size();
   }
 
-  [[gnu::cold]] void commit() {
+  INGOT_DETAIL_COLD void commit() {
     if (std::fflush(file_) != 0) give_up(std::strerror(errno));
 #if __has_include(<unistd.h>)
     if (fsync(fileno(file_)) != 0 && errno != EINVAL) give_up(std::strerror(errno));

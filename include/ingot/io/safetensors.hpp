@@ -19,7 +19,7 @@ class safetensors_header final : public json_walk {
   /// By their first and last offsets.
   std::multimap<std::pair<u64, u64>, std::string> spans_;
 
-  [[noreturn, gnu::noinline]] void refuse_entry(pieces cause) const {
+  [[noreturn]] INGOT_DETAIL_NOINLINE void refuse_entry(pieces cause) const {
     refuse(spelled({file.name, ": ", shown(now_.key)}), cause);
   }
 
@@ -38,7 +38,7 @@ class safetensors_header final : public json_walk {
     now_.tensor->lacking = spelled({"the dtype \"", shown(name), "\""});
   }
 
-  [[gnu::cold]] void visit_field(const json_value& v) {
+  INGOT_DETAIL_COLD void visit_field(const json_value& v) {
     const std::string& field = v.path[1];
     const bool is_shape = field == "shape";
     if (field == "dtype") {
@@ -57,7 +57,7 @@ class safetensors_header final : public json_walk {
     }
   }
 
-  [[gnu::cold]] void finish_entry() {
+  INGOT_DETAIL_COLD void finish_entry() {
     if (!now_.tensor) return;
     const auto [begin, end] = now_.offsets;
     if (!now_.has_type || !now_.has_shape || now_.offset_count != 2)
@@ -69,7 +69,7 @@ class safetensors_header final : public json_walk {
     now_.tensor = nullptr;
   }
 
-  [[gnu::cold]] void visit(const json_value& v) override {
+  INGOT_DETAIL_COLD void visit(const json_value& v) override {
     if (v.path[0] == "__metadata__") {
       if (v.path.size() == 1 ? v.is != json_value::object && v.is != json_value::other
                              : v.is != json_value::string)
@@ -88,7 +88,7 @@ class safetensors_header final : public json_walk {
   safetensors_header(const byte_source& from, catalogue& out)
       : json_walk(from, "header"), out_(out), data_start_(8 + number_in(from.text(0, 8), 0, 8)) {}
 
-  [[gnu::cold]] void read() {
+  INGOT_DETAIL_COLD void read() {
     if (data_start_ - 8 > longest_header)
       refuse(file.name, {"the header's length, ", data_start_ - 8, " bytes, is over the limit of ",
                          longest_header});
@@ -110,7 +110,7 @@ class safetensors_header final : public json_walk {
 };
 
 class shard_index final : public json_walk {
-  [[gnu::cold]] void visit(const json_value& v) override {
+  INGOT_DETAIL_COLD void visit(const json_value& v) override {
     if (v.path[0] != "weight_map") return;
     if (v.path.size() == 1) {
       if (v.is != json_value::object)

@@ -10,7 +10,7 @@ namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// Appends little-endian numbers, each given with its length in bytes.
-[[gnu::noinline]] inline void append_numbers(
+INGOT_DETAIL_NOINLINE inline void append_numbers(
     std::string& out, std::initializer_list<std::pair<u64, std::size_t>> all) {
   for (const auto& [value, length] : all) out.append(reinterpret_cast<const char*>(&value), length);
 }
@@ -21,8 +21,8 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 
 /// The widest types come first, which leaves every tensor aligned. Names are C++ identifiers, so
 /// none needs escaping.
-[[gnu::cold]] inline void write_safetensors(std::span<const tensor_memory> all,
-                                            replacement_file& out) {
+INGOT_DETAIL_COLD inline void write_safetensors(std::span<const tensor_memory> all,
+                                                replacement_file& out) {
   constexpr int widths[] = {8, 4, 2, 1};
   std::string header = R"({"__metadata__":{"format":"pt"})", length;
   u64 end = 0;
@@ -43,7 +43,7 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 }
 
 /// Version 1, padded so that the elements start at a multiple of 64.
-[[gnu::cold]] inline std::string npy_header_for(const tensor_memory& t) {
+INGOT_DETAIL_COLD inline std::string npy_header_for(const tensor_memory& t) {
   std::string dict = spelled({"{'descr': '", size_of(t.type) == 1 ? "|" : "<",
                               names_of(t.type).in_numpy, "', 'fortran_order': False, 'shape': (",
                               listed(t.sizes), t.sizes.size() == 1 ? ",), }" : "), }"});
@@ -55,7 +55,7 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 
 /// Members are stored, and always have zip64 records. The date is fixed, so equal tensors give
 /// equal files.
-[[gnu::cold]] inline void write_npz(std::span<const tensor_memory> all, replacement_file& out) {
+INGOT_DETAIL_COLD inline void write_npz(std::span<const tensor_memory> all, replacement_file& out) {
   constexpr u64 version = 45, utf8_names = 1 << 11, first_day_of_1980 = 1 << 5 | 1;
   std::string directory;
   for (const tensor_memory& t : all) {
@@ -109,8 +109,8 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
   out.write(directory);
 }
 
-[[gnu::cold]] inline void save_all(std::span<const tensor_memory> all,
-                                   const std::filesystem::path& path) {
+INGOT_DETAIL_COLD inline void save_all(std::span<const tensor_memory> all,
+                                       const std::filesystem::path& path) {
   std::string ending = path.extension().string();
   for (char& c : ending) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   const bool npy = ending == ".npy", npz = ending == ".npz";
@@ -132,8 +132,8 @@ inline void write_tensor(const tensor_memory& t, replacement_file& out) {
 struct source_list {
   std::vector<tensor_memory> all;
 
-  [[gnu::noinline]] void add(std::string_view name, dtype type, std::size_t rank,
-                             const argument& a) {
+  INGOT_DETAIL_NOINLINE void add(std::string_view name, dtype type, std::size_t rank,
+                                 const argument& a) {
     all.push_back(
         {std::string(name.empty() ? "tensor" : name), type, {a.sizes, rank}, a.strides, a.data});
   }

@@ -41,7 +41,7 @@ class byte_source {
   explicit byte_source(std::span<const std::byte> bytes)
       : memory_(bytes), name("ingot::load from memory"), size(bytes.size()) {}
 
-  [[gnu::cold]] explicit byte_source(const std::filesystem::path& path) : name(path.string()) {
+  INGOT_DETAIL_COLD explicit byte_source(const std::filesystem::path& path) : name(path.string()) {
     std::error_code problem;
     const auto status = std::filesystem::status(path, problem);
     if (status.type() == std::filesystem::file_type::not_found)
@@ -53,13 +53,13 @@ class byte_source {
     if (!file_) refuse(name, {"cannot open it: ", std::strerror(errno)});
   }
 
-  [[gnu::noinline]] void require(u64 offset, u64 count) const {
+  INGOT_DETAIL_NOINLINE void require(u64 offset, u64 count) const {
     if (offset > size || count > size - offset)
       refuse(name, {"the file is cut short: it has ", size, " bytes, but should have ", count,
                     " from byte ", offset, " on"});
   }
 
-  [[gnu::noinline]] void read(u64 offset, char* out, u64 count) const {
+  INGOT_DETAIL_NOINLINE void read(u64 offset, char* out, u64 count) const {
     require(offset, count);
     if (count == 0) return;
     if (!file_.is_open()) std::memcpy(out, memory_.data() + offset, count);
@@ -69,7 +69,7 @@ class byte_source {
   }
 
   /// For a `count` that is known to be small.
-  [[gnu::noinline]] std::string text(u64 offset, u64 count) const {
+  INGOT_DETAIL_NOINLINE std::string text(u64 offset, u64 count) const {
     std::string out(count, '\0');
     read(offset, out.data(), count);
     return out;
@@ -130,7 +130,7 @@ class region_reader {
   u64 position() const { return done_; }
 
   /// At most `chunk_bytes`.
-  [[gnu::noinline]] void read(char* out, u64 count) {
+  INGOT_DETAIL_NOINLINE void read(char* out, u64 count) {
     if (count > from_.size - done_)
       refuse(subject_, {"it is cut short: it ends after ", from_.size, " bytes"});
     if (!from_.deflated) from_.source->read(from_.offset + done_, out, count);
@@ -145,7 +145,7 @@ class region_reader {
     if (crc_ != from_.crc) refuse(subject_, {"it fails its CRC check, so the file is corrupt"});
   }
 
-  [[gnu::noinline]] std::string text(u64 count) {
+  INGOT_DETAIL_NOINLINE std::string text(u64 count) {
     std::string out(count, '\0');
     read(out.data(), count);
     return out;

@@ -31,7 +31,7 @@ struct pointwise_op {
   constexpr auto operator()(const X&... x) const {
     using result_shape = decltype(broadcast_shapes<shape_of<X>...>());
     constexpr dtype type = operand_type<X...>();
-    constexpr bool bad_bits = Code >= op::bit_and && Code <= op::bit_xor && is_float(type);
+    constexpr bool bad_bits = is_on_bits(Code) && is_float(type);
     constexpr bool bad_sign =
         (Code == op::negate || Code == op::subtract) && type == dtype::boolean;
     static_assert(!bad_bits, "ingot: & | and ^ need bool or integer operands");

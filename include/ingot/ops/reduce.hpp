@@ -28,7 +28,7 @@ constexpr bool any_empty(const extents& shape, i64 axes) {
 /// The primitive: keeps the type and the axes.
 template <op Code, i64 Axes, class X>
 constexpr auto reduce_axes(const X& x) {
-  constexpr bool needs_an_element = Code >= op::reduce_max && !std::same_as<dtype_of<X>, bool>;
+  constexpr bool needs_an_element = needs_a_term(Code) && !std::same_as<dtype_of<X>, bool>;
   static_assert(!needs_an_element || !any_empty(extents_in<X>, Axes),
                 "ingot: an empty axis has no maximum or minimum");
   return primitive<form::reduce, dtype_of<X>, shape_from<reduced(extents_in<X>, Axes, true)>,

@@ -13,15 +13,9 @@ struct op_set {
   u64 low = 0, high = 0;
 
   constexpr op_set() = default;
-  constexpr op_set(Op op) { insert(static_cast<int>(op)); }
+  constexpr op_set(Op op) { insert(op); }
   constexpr op_set(std::initializer_list<Op> ops) {
-    for (const Op op : ops) insert(static_cast<int>(op));
-  }
-  /// From `first` to `last`, both included.
-  static constexpr op_set between(Op first, Op last) {
-    op_set set;
-    for (int i = static_cast<int>(first); i <= static_cast<int>(last); ++i) set.insert(i);
-    return set;
+    for (const Op op : ops) insert(op);
   }
   static constexpr op_set all() {
     op_set set;
@@ -33,8 +27,9 @@ struct op_set {
     return ((static_cast<int>(op) < 64 ? low : high) >> (static_cast<int>(op) & 63) & 1) != 0;
   }
 
- private:
-  constexpr void insert(int i) { (i < 64 ? low : high) |= u64{1} << (i & 63); }
+  constexpr void insert(Op op) {
+    (static_cast<int>(op) < 64 ? low : high) |= u64{1} << (static_cast<int>(op) & 63);
+  }
 };
 
 inline constexpr int max_wildcards = 8;

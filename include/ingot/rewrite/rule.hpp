@@ -126,7 +126,7 @@ constexpr firing apply_table(Context& context, const rule_table<Context, N>& tab
   const auto first_op = context.nodes.items.data[here.a].op;
   const auto second_op = context.nodes.items.data[here.b].op;
   for (u64 left = table.by_root[static_cast<int>(here.op)]; left; left &= left - 1) {
-    const int i = __builtin_ctzll(left);
+    const int i = INGOT_DETAIL_TRAILING_ZEROS(left);
     // Most rules fail on the ops of the operands, which is far cheaper to see than to match.
     const auto* terms = table.rules[i].from.terms;
     if ((terms->arity < 1 || terms[1].ops.has(first_op)) &&

@@ -80,7 +80,7 @@ class reverse_sweep {
     for (int id = adjoint_.size - 1; id > 0; --id) {
       const op code = g_.nodes.items.data[id].op;
       if (code == op::call && needed_.data[id]) pass_through_call(id);
-      if (!adjoint_.data[id] || code < op::cast) continue;
+      if (!adjoint_.data[id] || is_leaf(code)) continue;
       if (code == op::result) results_.push(id);
       else if (code == op::custom) g_.faults.opaque_gradient = true;
       else pass_back(id, adjoint_.data[id]);

@@ -166,7 +166,6 @@ constexpr int undo_choice(graph& g, const match& found) {
 inline constexpr double ln_2 = 0.6931471805599453, two_over_root_pi = 1.1283791670955126;
 
 // clang-format off
-/// An op with no rule, such as `floor` or `detach`, passes no gradient on.
 inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots(),
     rule(-x,                 partials(-dout)),
     rule(x + y,              partials(dout, dout)),
@@ -205,5 +204,20 @@ inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots
     rule(the(op::reduce_prod, x),                     undo_product),
     rule(any({op::reduce_max, op::reduce_min}, x),    undo_extreme));
 // clang-format on
+
+/// Whether the sweep knows what to do with an op. It goes through calls by itself.
+constexpr bool has_gradient_or_says_so(const op_traits& row) {
+  const bool computes = is_pointwise(row.code) || is_movement(row.code) || is_reduction(row.code) ||
+                        is_opaque(row.code) || is_identity(row.code);
+  return !computes ||
+         has_no_gradient(row.code) != (gradient_rules.by_root[static_cast<int>(row.code)] != 0);
+}
+static_assert(
+    [] {
+      for (const op_traits& row : op_table::rows)
+        if (!has_gradient_or_says_so(row)) return false;
+      return true;
+    }(),
+    "each primitive needs either a gradient rule or the flag no_gradient");
 
 }  // namespace ingot::detail::notation

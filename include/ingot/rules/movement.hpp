@@ -58,7 +58,7 @@ struct element_request {
 constexpr int through_pointwise(index_graph& g, const match& found) {
   const node root = g[found.root], source = g[root.a];
   const auto of = [&](int operand) {
-    return g.add({op::at, g.nodes.items.data[operand].type % 16, operand, root.b, 0, root.value});
+    return g.add({op::at, make_type(g.element(operand), 0), operand, root.b, 0, root.value});
   };
   return g.add({source.op, root.type, of(source.a), source.b ? of(source.b) : 0,
                 source.c ? of(source.c) : 0, 0});
@@ -111,15 +111,16 @@ constexpr int through_permute(index_graph& g, const match& found) {
 
 /// `index`, plus `sign` times the shear of a slice or pad.
 constexpr int sheared(index_graph& g, const element_request& r, int index, i64 sign) {
-  const tuple how = g.attribute(r.id);
-  if (how.at[4] == 0) return index;
-  return g.index(op::add, index, g.index_by(op::multiply, r.index(how.at[3]), sign * how.at[4]));
+  const strided_part how = g.part(r.id);
+  if (how.slope == 0) return index;
+  return g.index(op::add, index,
+                 g.index_by(op::multiply, r.index(how.other_axis), sign * how.slope));
 }
 
 constexpr int through_slice(index_graph& g, const match& found) {
   element_request r(g, found);
-  const tuple how = g.attribute(r.id);
-  const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
+  const strided_part how = g.part(r.id);
+  const i64 axis = how.axis, start = how.start, step = how.step;
   r.indices.at[axis] =
       g.index_by(op::add, sheared(g, r, g.index_by(op::multiply, r.index(axis), step), 1), start);
   return r.of_source(g);
@@ -127,8 +128,8 @@ constexpr int through_slice(index_graph& g, const match& found) {
 
 constexpr int through_pad(index_graph& g, const match& found) {
   element_request r(g, found);
-  const tuple how = g.attribute(r.id);
-  const i64 axis = how.at[0], start = how.at[1], step = how.at[2];
+  const strided_part how = g.part(r.id);
+  const i64 axis = how.axis, start = how.start, step = how.step;
   const i64 stride = step < 0 ? -step : step;
   const int distance = g.index_by(
       op::multiply, g.index_by(op::add, sheared(g, r, r.index(axis), -1), g.sizes.minus(0, start)),

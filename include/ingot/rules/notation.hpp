@@ -26,8 +26,8 @@ constexpr pattern any(ops codes, const Operand&... operands) {
   return pattern::any_of(codes, pattern(operands)...);
 }
 
-inline constexpr ops pointwise_ops = ops::between(op::cast, op::pow);
-inline constexpr ops reductions = ops::between(op::reduce_sum, op::reduce_min);
+inline constexpr ops pointwise_ops = ops_of(op_class::pointwise);
+inline constexpr ops reductions = ops_of(op_class::reduction);
 
 /// Any node.
 inline constexpr pattern x = pattern::wildcard(0), y = pattern::wildcard(1),

@@ -59,8 +59,8 @@ constexpr int permute_as_reshape(graph& g, const match& found) {
 }
 
 constexpr int drop_whole_slice(graph& g, const match& found) {
-  const tuple how = g.attribute(found.root);
-  return how.at[1] == 0 && how.at[2] == 1 && how.at[4] == 0 ? operand_if_same_type(g, found) : 0;
+  const strided_part how = g.part(found.root);
+  return how.start == 0 && how.step == 1 && how.slope == 0 ? operand_if_same_type(g, found) : 0;
 }
 
 constexpr int drop_contiguous(graph& g, const match& found) {
@@ -97,7 +97,7 @@ constexpr int reduce_before_expand(graph& g, const match& found) {
   const i64 repeated = differing_axes(g.shape(found[x]), full) & ~root.value;
   if (!repeated) return 0;
   const int source = broadcast_to(g, found[x], g.tuples.intern(reduced_shape(full, repeated)));
-  return broadcast_to(g, reduce(g, root.op, source, root.value), root.type / 16);
+  return broadcast_to(g, reduce(g, root.op, source, root.value), shape_id_of(root.type));
 }
 
 // clang-format off

@@ -27,7 +27,8 @@ struct user_graph : graph {
     const int first = code == op::where ? b : a, second = code == op::where ? c : b;
     const dtype one = element(first), other = second ? element(second) : untyped;
     dtype type = one == untyped ? other : other == untyped ? one : promoted(one, other);
-    const bool is_arithmetic = (code < op::bit_and || code > op::where) && code != op::graft;
+    const bool is_arithmetic =
+        !is_on_bits(code) && !is_comparison(code) && code != op::where && code != op::graft;
     if (type == untyped || (type == dtype::boolean && is_arithmetic))
       type = root_type_ == dtype::boolean ? dtype::float64 : root_type_;
     if (!is_float(type) && (needs_float(code) || has_fraction(first) || has_fraction(second)))

@@ -4,7 +4,7 @@
 // its cone, and is inlined into it.
 #pragma once
 
-#include <ingot/graph/build.hpp>
+#include <ingot/schedule/contraction.hpp>
 
 namespace ingot::detail {
 
@@ -25,47 +25,16 @@ constexpr int underlying(const graph& g, int id) {
   return id;
 }
 
-/// A bit for each axis along which a node's value can change.
-constexpr i64 varying_axes(const graph& g, int id, int depth = 4) {
-  const node n = g[id];
-  if (id == 0 || n.op == op::constant) return 0;
-  if (depth > 0 && (n.op == op::expand || is_pointwise(n.op)))
-    return varying_axes(g, n.a, depth - 1) | varying_axes(g, n.b, depth - 1) |
-           varying_axes(g, n.c, depth - 1);
-  const tuple shape = g.shape(id);
-  return differing_axes(shape, reduced_shape(shape, -1));
-}
-
-/// The number of elements, guessing at run-time dims; for heuristics only.
-constexpr i64 nominal_count(const graph& g, const tuple& shape) {
-  interval count{1, 1};
-  for (int i = 0; i < shape.size; ++i) {
-    const i64 most = g.sizes.range(shape.at[i]).high;
-    count = count * interval{0, most == unlimited ? 256 : most};
-  }
-  return count.high;
-}
-
-constexpr bool is_contraction(const graph& g, int id) {
-  constexpr i64 worth_blocking = 512;
-  const node sum = g[id], product = g[sum.a];
-  if (sum.op != op::reduce_sum || product.op != op::multiply || !is_float(g.element(id)))
-    return false;
-  const i64 left = varying_axes(g, product.a) & ~sum.value;
-  const i64 right = varying_axes(g, product.b) & ~sum.value;
-  return (left & ~right) && (right & ~left) && nominal_count(g, g.shape(sum.a)) > worth_blocking;
-}
-
 /// Whether a node is a slice whose start moves along another axis, as in sliding windows.
 constexpr bool slides(const graph& g, int id) {
-  return g.nodes.items.data[id].op == op::slice && g.attribute(id).size > 3;
+  return g.nodes.items.data[id].op == op::slice && g.part(id).sheared;
 }
 
 /// Whether a node only puts zeros at the ends of an axis.
 constexpr bool adds_border(const graph& g, int id) {
   if (g.nodes.items.data[id].op != op::pad) return false;
-  const tuple how = g.attribute(id);
-  return how.size == 3 && how.at[2] == 1 && how.at[1] >= 0 && is_static(how.at[1]);
+  const strided_part how = g.part(id);
+  return !how.sheared && how.step == 1 && how.start >= 0 && is_static(how.start);
 }
 
 constexpr list<node_facts> gather_facts(const graph& g) {
@@ -77,18 +46,19 @@ constexpr list<node_facts> gather_facts(const graph& g) {
     ++a.uses, ++b.uses, ++c.uses;
     f.frozen = a.frozen || b.frozen || c.frozen;
     f.live = a.live || b.live || c.live || n.op == op::store || n.op == op::size ||
-             (n.op == op::check && !is_static(g.attribute(id).at[0]));
+             (n.op == op::check && !is_static(range_check::from(g.attribute(id)).limit));
     if (n.op == op::input) f.frozen = g.ports.data[n.value].frozen, f.live = !f.frozen;
     if (!f.live) {
-      const tuple& shape = g.tuples.items.data[n.type / 16];
+      const tuple& shape = g.tuples.items.data[shape_id_of(n.type)];
       for (int i = 0; i < shape.size; ++i) f.live = f.live || shape.at[i] >= first_symbol;
     }
 
     if (is_reduction(n.op)) {
-      f.trails = true, f.contracts = is_contraction(g, id);
+      f.trails = true, f.contracts = is_matrix_product(g, id);
     } else if (is_pointwise(n.op) || n.op == op::reshape) {
       f.trails = a.trails || b.trails || c.trails;
-      f.cost = static_cast<int>(lesser(cost_of(n.op) + a.cost + b.cost + c.cost, 1000));
+      f.cost =
+          static_cast<int>(lesser(cost_of(n.op) + a.cost + b.cost + c.cost, tuning::highest_cost));
     } else if (is_movement(n.op) && n.op != op::expand) {
       f.cost = a.cost + (n.op == op::pad || n.op == op::gather);
     }
@@ -97,8 +67,9 @@ constexpr list<node_facts> gather_facts(const graph& g) {
 }
 
 /// Walks from the outputs down, so each node is judged knowing all of its users.
-constexpr list<node_facts> choose_anchors(const graph& g, bool frames) {
-  constexpr int cheap_to_repeat = 2, cheap_to_duplicate = 4, largest_cone = 48;
+constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int splits = 0) {
+  const int largest_cone = tuning::largest_cone >> splits;
+  int shared_moves = 0;
   constexpr int several = -1;
   enum repetition : std::uint8_t { once, amortised, repeated };
   enum summation : std::uint8_t { other, as_factor, as_windows };
@@ -125,22 +96,26 @@ constexpr list<node_facts> choose_anchors(const graph& g, bool frames) {
       const bool is_repeated = d.repeats == repeated && nominal_count(g, g.shape(id)) > 1;
       f.anchor = (d.by_live && f.frozen && !f.live) ||
                  (f.trails && (d.context == several || d.repeats != once)) ||
-                 (d.context == several && (d.by_store || f.cost > cheap_to_duplicate)) ||
-                 (is_repeated && f.cost > cheap_to_repeat) ||
+                 (d.context == several && (d.by_store || f.cost > tuning::cheap_to_duplicate)) ||
+                 (is_repeated && f.cost > tuning::cheap_to_repeat) ||
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
-    } else if (n.op >= op::permute && n.op <= op::gather) {
+    } else if (reindexes(n.op)) {
       f.frames = frames && d.summed == as_windows && adds_border(g, id);
       f.anchor =
           f.frames || (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
+      // Moves that several anchors share count towards no cone, until a kernel has proved too
+      // large.
+      if (splits > 0 && d.owner == several && ++shared_moves > largest_cone)
+        f.anchor = true, shared_moves = 0;
       if (d.summed == as_factor && slides(g, id)) d.summed = as_windows;
     } else {
-      f.anchor = n.op >= op::reduce_sum && n.op != op::operand;
+      f.anchor = needs_buffer(n.op);
     }
     if (!n.a) continue;
 
     if (f.anchor) d = {id, id, f.contracts ? amortised : once, other, f.live, false, 0};
     else if (is_movement(n.op) && d.context != several) d.context = id;
-    if (n.op == op::reduce_sum && g[n.a].op == op::multiply) d.summed = as_factor;
+    if (f.trails && factors_of(g, id)) d.summed = as_factor;
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
     for (const int operand : {n.a, n.b, n.c}) {

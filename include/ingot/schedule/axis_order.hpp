@@ -59,17 +59,16 @@ struct axis_choice {
 
 /// For a product of an image and weights: the longest axis that only the weights have.
 constexpr int output_channels(const graph& g, int sum, const list<axis_choice>& chosen) {
-  constexpr i64 fewest = 8;
-  const node product = g[g[sum].a];
-  if (chosen[product.a].is_image() == chosen[product.b].is_image()) return 0;
-  const int image = chosen[product.a].is_image() ? product.a : product.b;
+  const contraction c = contraction_at(g, sum);
+  if (chosen[c.left].is_image() == chosen[c.right].is_image()) return 0;
+  const int image = chosen[c.left].is_image() ? c.left : c.right;
   const int minor = chosen[image].minor;
-  if (!chosen[image].windowed && !(minor & g[sum].value)) return minor;
+  if (!chosen[image].windowed && !(minor & c.reduced)) return minor;
 
-  const i64 own = varying_axes(g, product.a + product.b - image) & ~varying_axes(g, image);
+  const i64 own = c.only(c.other_than(image));
   const tuple shape = g.shape(sum);
   int best = 0;
-  i64 longest = fewest - 1;
+  i64 longest = tuning::fewest_channels_last - 1;
   for (int i = 0; i < shape.size; ++i)
     if (const i64 size = nominal_count(g, {1, {shape.at[i]}}); (own >> i & 1) && size > longest)
       best = 1 << i, longest = size;
@@ -100,8 +99,8 @@ constexpr list<axis_choice> choose_axis_orders(const graph& g) {
       const int b = chosen.data[n.b].minor;
       own.minor = a.minor ? a.minor : b ? b : chosen.data[n.c].minor;
     } else if (is_reduction(n.op)) {
-      own.minor = axes_that_move(is_contraction(g, id) ? output_channels(g, id, chosen) : a.minor,
-                                 g.shape(id));
+      own.minor = axes_that_move(
+          is_matrix_product(g, id) ? output_channels(g, id, chosen) : a.minor, g.shape(id));
     }
   }
   return chosen;

@@ -94,7 +94,7 @@ inline std::string op_text(const graph& g, int id) {
   if (n.op == op::call) return "call " + callee_text(g.callees.data[n.value]);
   if (n.op == op::size) return "size " + size_text(g, n.value);
   if (is_reduction(n.op)) return name + axes_text(g, n.value);
-  if (n.op >= op::permute && n.op <= op::pad) return name + tuple_text(g, g.attribute(id));
+  if (is_movement(n.op) && has_tuple(n.op)) return name + tuple_text(g, g.attribute(id));
   const bool numbered =
       n.op == op::iota || n.op == op::gather || is_opaque(n.op) || n.op == op::result;
   return numbered ? name + "[" + std::to_string(n.value) + "]" : name;

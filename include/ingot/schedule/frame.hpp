@@ -12,8 +12,8 @@ namespace ingot::detail {
 constexpr tuple frame_corner(const graph& g, int frame, int inside) {
   tuple corner{g.shape(frame).size, {}};
   for (; frame != inside; frame = g[frame].a) {
-    const tuple how = g.attribute(frame);
-    corner.at[how.at[0]] += how.at[1];
+    const strided_part how = g.part(frame);
+    corner.at[how.axis] += how.start;
   }
   return corner;
 }

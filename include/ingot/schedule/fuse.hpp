@@ -20,6 +20,11 @@ enum class kernel_kind : std::uint8_t {
   copy          ///< Delivers an output that had to be staged.
 };
 
+/// Whether a kernel is made of anchors that share its loops.
+constexpr bool is_fused(kernel_kind kind) {
+  return kind == kernel_kind::map || kind == kernel_kind::row || kind == kernel_kind::contraction;
+}
+
 constexpr const char* name_of(kernel_kind kind) {
   constexpr const char* names[] = {"map", "row", "contraction", "check", "opaque", "call", "copy"};
   return names[static_cast<int>(kind)];
@@ -63,6 +68,7 @@ struct work {
 struct fusion_options {
   bool frames = true;           ///< Write into padded buffers.
   bool opaque_delivers = true;  ///< Run an opaque op straight into the caller's memory.
+  int splits = 0;               ///< How often the limits on a kernel's size are halved.
 };
 
 class fusion {
@@ -74,13 +80,14 @@ class fusion {
   list<work> arithmetic;
 
   constexpr explicit fusion(const graph& g, fusion_options can = {})
-      : facts(choose_anchors(g, can.frames)),
+      : facts(choose_anchors(g, can.frames, can.splits)),
         groups(1),
         positions(g.size()),
         g_(g),
         group_(g.size()),
         seen_(g.size()),
         delivered_(g.size()),
+        largest_kernel_(tuning::largest_kernel >> can.splits),
         opaque_delivers_(can.opaque_delivers) {
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
@@ -103,8 +110,6 @@ class fusion {
   }
 
  private:
-  static constexpr int largest_kernel = 128;
-
   struct fit {
     bool ok;
     position at;
@@ -114,6 +119,7 @@ class fusion {
   list<int> group_;
   list<reading> seen_;
   list<bool> delivered_;  ///< For a value that is written as a whole buffer, and so only once.
+  int largest_kernel_;
   bool opaque_delivers_, has_frozen_ = false;
 
   // The anchor being placed.
@@ -173,7 +179,7 @@ class fusion {
   constexpr fit fit_in(int candidate, const group& own) const {
     const group& host = groups[candidate];
     if (host.kind == kernel_kind::check || host.early != own.early ||
-        host.ops + own.ops > largest_kernel)
+        host.ops + own.ops > largest_kernel_)
       return {};
     fit result{};
     for (int i = first_reading_; i < readings.size; ++i) {
@@ -200,7 +206,7 @@ class fusion {
   constexpr bool absorb(int host, position at, int other, const group& own) {
     const group guest = groups[other];
     const fit there = guest.read ? fit{} : fit_in(other, own);
-    if (!there.ok || groups[host].ops + guest.ops > largest_kernel) return false;
+    if (!there.ok || groups[host].ops + guest.ops > largest_kernel_) return false;
     if (guest.kind == kernel_kind::map) {
       for (int id = anchor_ - 1; id > 0 && at != position{}; --id)
         if (group_.data[id] && group_of(id) == other) positions[id] = at;

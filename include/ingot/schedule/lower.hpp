@@ -26,7 +26,7 @@ enum class addressing : std::uint8_t {
   by_axis  ///< By a node of the whole graph and an `index_chain`; the layout is yet to be chosen.
 };
 
-/// Whatever this reads of a kernel, `twins.hpp` must spell out.
+/// Whatever this reads of a kernel, `dedup.hpp` must spell out.
 class lowering {
   const graph& whole_;
   const schedule& schedule_;
@@ -88,16 +88,15 @@ class lowering {
     const node n = whole_[id];
     if ((n.op == op::add || n.op == op::subtract) && (fuses_into_sum(n.a) || fuses_into_sum(n.b)))
       return copy_sum(n);
-    if (is_pointwise(n.op) && n.op > op::bitcast)
+    if (is_pointwise(n.op) && !is_conversion(n.op))
       return k_.make(n.op, copy(n.a), copy(n.b), copy(n.c));
     if (by_axis_ && (n.op == op::input || n.op == op::literal)) return by_name(id);
     const int type = type_of(id);
     if (n.op == op::input) return in_memory(type, n.value);
     if (n.op == op::literal)
       return in_memory(type, schedule_.literal_buffer(), n.value / size_of(element_of(type)));
-    const bool has_tuple = n.op >= op::permute && n.op <= op::pad;
     return k_.add({n.op, type, copy(n.a), copy(n.b), 0,
-                   has_tuple ? k_.tuples.intern(whole_.attribute(id)) : n.value});
+                   has_tuple(n.op) ? k_.tuples.intern(whole_.attribute(id)) : n.value});
   }
 
   constexpr int& copy_of(int id) {
@@ -157,7 +156,7 @@ class lowering {
     if (is_reduction(n.op))
       value = k_.make(n.op, scalar(copy(n.a), indices_for(whole_.shape(n.a), {})));
     else if (place.inside) value = scalar(copy(place.inside), indices);
-    else value = scalar(n.op < op::reduce_sum ? copy_definition(id) : copy(n.a), indices);
+    else value = scalar(needs_buffer(n.op) ? copy(n.a) : copy_definition(id), indices);
     if (place.stored) store_anchor(id, value, indices);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
     copy_of(id) = as_tensor;

@@ -46,8 +46,8 @@ class slot_pool {
 };
 
 /// Fuses, orders and places a simplified graph. Adds terms to its sizes.
-constexpr schedule make_schedule(graph& g) {
-  fusion fused(g);
+constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
+  fusion fused(g, can);
   const ordering order(g, fused);
   const int count = order.groups.size;
   schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};

@@ -75,13 +75,13 @@ class shared_memory {
     if (mine->holders == 0) delete std::exchange(mine, mine->older);
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] void join() {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void join() {
     const lock held(*block_);
     if (version_ == owner) version_ = block_->version.load(std::memory_order_relaxed);
     count(1);
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] void release() {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void release() {
     {
       const lock held(*block_);
       count(-1);
@@ -90,12 +90,12 @@ class shared_memory {
     delete block_;
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] char* old_data() const {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE char* old_data() const {
     const lock held(*block_);
     return own_version()->bytes.data();
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] void leave_copy_behind(i64 used) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void leave_copy_behind(i64 used) {
     memory copy(used);
     std::memcpy(copy.data(), block_->bytes.data(), static_cast<std::size_t>(used));
     const lock held(*block_);
@@ -107,7 +107,7 @@ class shared_memory {
 
  public:
   INGOT_DETAIL_TAGGED constexpr shared_memory() {}
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] explicit shared_memory(i64 bytes)
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE explicit shared_memory(i64 bytes)
       : block_(new block(bytes)) {}
   INGOT_DETAIL_TAGGED shared_memory(const shared_memory& other)
       : block_(other.block_), version_(other.version_) {
@@ -135,7 +135,8 @@ class shared_memory {
   }
 
   /// For the owner: `bytes` to overwrite, in this block or in a new one of at least `room`.
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] char* claim(i64 bytes, i64 used, i64 room, int expiring) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE char* claim(i64 bytes, i64 used, i64 room,
+                                                        int expiring) {
     if (bytes <= size()) make_writable(used, expiring);
     else *this = shared_memory(bytes > room ? bytes : room);
     return data();

@@ -11,7 +11,7 @@ namespace ingot::detail {
 
 #ifdef __linux__
 /// Declared here, since <sys/mman.h> would bring a hundred macros to every user.
-extern "C" int ingot_madvise(void*, std::size_t, int) noexcept __asm__("madvise");
+extern "C" int ingot_madvise(void*, std::size_t, int) noexcept INGOT_DETAIL_SYMBOL("madvise");
 #endif
 
 /// A cache line, which is also the widest vector.
@@ -31,7 +31,7 @@ class memory {
 
  public:
   INGOT_DETAIL_TAGGED constexpr memory() {}
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] explicit memory(i64 bytes)
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE explicit memory(i64 bytes)
       : data_(static_cast<char*>(
             ::operator new(static_cast<std::size_t>(bytes), boundary(bytes), std::nothrow))),
         size_(bytes) {

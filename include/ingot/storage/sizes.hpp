@@ -17,7 +17,7 @@ inline i64 checked_count(const extents& shape, const i64* sizes) {
   i64 bytes = 8;
   for (int i = 0; i < shape.rank; ++i) {
     if (!shape.axis[i].is_fixed()) check_size(shape.axis[i], sizes[i]);
-    if (__builtin_mul_overflow(bytes, sizes[i], &bytes))
+    if (INGOT_DETAIL_MULTIPLY_OVERFLOWS(bytes, sizes[i], &bytes))
       fail("ingot: with %lld along axis %d, the number of elements overflows", 0LL + sizes[i], i);
   }
   return bytes / 8;

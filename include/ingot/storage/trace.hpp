@@ -158,7 +158,7 @@ struct access {
   /// A global or a capture cannot be read in constant evaluation.
   template <class X>
   static constexpr bool is_readable(const X& x) {
-    return __builtin_constant_p(x.trace_.node == nullptr);
+    return INGOT_DETAIL_IS_KNOWN(x.trace_.node == nullptr);
   }
   template <class X>
   INGOT_DETAIL_TAGGED static constexpr X stand_in(trace_node* value) {

@@ -61,8 +61,8 @@ class watched_elements {
     return entry_ ? entry_->copy.load(std::memory_order_acquire) : &copy_;
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] void watch(const element_layout& layout,
-                                                   const argument& given) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void watch(const element_layout& layout,
+                                                       const argument& given) {
     const thread_mark thread = this_thread();
     table& own = table_of(thread);
     for (int i = 0; i < entries_each && dense_bytes(layout, given) > 0; ++i) {
@@ -85,7 +85,7 @@ class watched_elements {
   }
 
   /// An expression may end on another thread, while the one that made it is writing.
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] void release() {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void release() {
     thread_mark maker = being_copied;
     while (maker == being_copied)
       maker = entry_->thread.exchange(being_copied, std::memory_order_acquire);
@@ -95,8 +95,8 @@ class watched_elements {
     entry_->thread.store(vacant, std::memory_order_release);
   }
 
-  INGOT_DETAIL_TAGGED [[gnu::noinline]] static void copy_for_readers(const element_layout& layout,
-                                                                     const argument& target) {
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE static void copy_for_readers(
+      const element_layout& layout, const argument& target) {
     const thread_mark thread = this_thread();
     table& own = table_of(thread);
     for (int i = 0; i < own.used.load(std::memory_order_relaxed); ++i) {

@@ -6,7 +6,7 @@
 namespace checker {
 
 inline bool has_element_type(op code, dtype type) {
-  const op_set<op> on_bits = op_set<op>::between(op::bit_and, op::bit_xor);
+  const op_set<op> on_bits = {op::bit_and, op::bit_or, op::bit_xor};
   if (is_comparison(code)) return type == dtype::boolean;
   if (type == dtype::index)
     return op_set<op>{op::constant, op::add, op::multiply, op::floor_divide, op::remainder}.has(

@@ -46,7 +46,8 @@ inline array laid_out(const tuple& shape, const i64* strides = nullptr) {
   array x{shape, {shape.size, {}}, 0, {}};
   for (i64 i = shape.size - 1, step = 1; i >= 0; --i) {
     x.strides.at[i] = shape.at[i] == 1 ? 0 : strides ? strides[i] : step;
-    if (__builtin_mul_overflow(step, shape.at[i], &step) || step >= unlimited / array::lane_bytes)
+    if (INGOT_DETAIL_MULTIPLY_OVERFLOWS(step, shape.at[i], &step) ||
+        step >= unlimited / array::lane_bytes)
       fail("ingot: a tensor is too large for the eigen backend");
   }
   return x;

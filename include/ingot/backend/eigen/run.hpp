@@ -23,7 +23,7 @@ struct step {
     for (int i = 0; i < t.size; ++i) t.at[i] = value_of(t.at[i], sizes);
     return t;
   }
-  tuple shape() const { return numbers(n.type / 16); }
+  tuple shape() const { return numbers(shape_id_of(n.type)); }
   dtype type() const { return element_of(n.type); }
   dtype type_of(int id) const { return element_of(g.nodes.items.data[id].type); }
   array port_layout() const { return laid_out(shape(), arguments[n.value].strides); }
@@ -86,11 +86,13 @@ inline array reshape(const step& s) {
 }
 
 /// The elements of `whole` that a slice with this result takes.
-inline array part_of(const array& whole, const tuple& shape, const tuple& how) {
+inline array part_of(const array& whole, const tuple& shape, const tuple& attribute) {
+  const strided_part how = strided_part::from(attribute);
   array x = expanded(whole, shape);
   if (x.count() == 0) return x;
-  const i64 axis = how.at[0], start = how.at[1], other = how.at[3], unit = whole.strides.at[axis];
-  const i64 step = shape.at[axis] > 1 ? how.at[2] : 0, slope = shape.at[other] > 1 ? how.at[4] : 0;
+  const i64 axis = how.axis, start = how.start, other = how.other_axis,
+            unit = whole.strides.at[axis];
+  const i64 step = shape.at[axis] > 1 ? how.step : 0, slope = shape.at[other] > 1 ? how.slope : 0;
   const i64 along = step * (shape.at[axis] - 1), across = slope * (shape.at[other] - 1);
   if (start + lesser(along, 0) + lesser(across, 0) < 0 ||
       start + greater(along, 0) + greater(across, 0) >= whole.shape.at[axis])
@@ -176,12 +178,11 @@ inline array cumsum(const step& s) {
 }
 
 inline array check(const step& s) {
-  const tuple how = s.numbers(s.n.value);
+  const range_check how = range_check::from(s.numbers(s.n.value));
   const array values = packed(s.a);
   cast_in_place(values.block.data(), values.count(), s.type(), dtype::int64);
   values.for_each([&, lanes = values.lanes<i64>()](i64 i, i64) {
-    if (lanes[i] < 0 || lanes[i] >= how.at[0])
-      report_out_of_range(static_cast<check_kind>(how.at[1]), lanes[i], how.at[0]);
+    if (lanes[i] < 0 || lanes[i] >= how.limit) report_out_of_range(how.kind, lanes[i], how.limit);
   });
   return s.a;
 }
@@ -239,10 +240,8 @@ inline array compute(const step& s) {
 
 /// Node `id`, with only the operands that its value needs. A sum of products gets the two factors.
 inline node as_run(const graph& g, int id) {
-  const node* const nodes = g.nodes.items.data;
-  node n = nodes[id], inner = nodes[n.a];
-  while (inner.op == op::mark || inner.op == op::detach) inner = nodes[inner.a];
-  if (n.op == op::reduce_sum && inner.op == op::multiply) n.a = inner.a, n.b = inner.b;
+  node n = g.nodes.items.data[id];
+  if (const factors both = factors_of(g, id)) n.a = both.left, n.b = both.right;
   if (n.op == op::graft) n.b = 0;
   return n;
 }

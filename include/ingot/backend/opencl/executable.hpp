@@ -89,13 +89,13 @@ class executable {
 
   void check(int id, const char* bytes) const {
     const graph& g = code->g;
-    const tuple how = numbers(g.attribute(id));
+    const range_check how = range_check::from(numbers(g.attribute(id)));
     const i64 count = bytes_of(id) / size_of(g.element(id));
     with_element(g.element(id), [&]<class T>(T value) {
       for (i64 i = 0; i < count; ++i) {
         std::memcpy(static_cast<void*>(&value), bytes + i * i64{sizeof value}, sizeof value);
-        if (const auto index = convert<i64>(value); index < 0 || index >= how.at[0])
-          report_out_of_range(static_cast<check_kind>(how.at[1]), index, how.at[0]);
+        if (const auto index = convert<i64>(value); index < 0 || index >= how.limit)
+          report_out_of_range(how.kind, index, how.limit);
       }
     });
   }

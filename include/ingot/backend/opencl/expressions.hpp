@@ -126,7 +126,7 @@ class expression_writer {
         std::ranges::adjacent_find(lanes, std::greater_equal{},
                                    [&](int id) { return s_[id].value; }) == lanes.end())
       return scalar(first.a);
-    if (!is_pointwise(first.op) || first.op <= op::bitcast || first.op == op::floor_divide ||
+    if (!is_pointwise(first.op) || is_conversion(first.op) || first.op == op::floor_divide ||
         first.op == op::remainder)
       return assembled(lanes, type);
 

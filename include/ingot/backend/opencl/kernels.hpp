@@ -84,7 +84,7 @@ inline bool sums_shared_products(const graph& g, const list<node_facts>& facts, 
   bool is_shared = false;
   for (int id = g[sum].a;; id = g[id].a) {
     is_shared = is_shared || facts[id].uses > 1;
-    if (!is_movement(g[id].op)) return is_shared && g[id].op == op::multiply;
+    if (!is_movement(g[id].op)) return is_shared && factors_of_terms(g, id);
   }
 }
 

@@ -64,8 +64,7 @@ class loaded_library {
 };
 
 // Headers that are set for a later OpenCL call some of 1.2's functions deprecated.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+INGOT_DETAIL_ALLOW_DEPRECATED
 struct library : loaded_library {
   using loaded_library::loaded_library;
 
@@ -118,7 +117,7 @@ struct library : loaded_library {
     return problem.empty() && platforms(0, nullptr, &count) == CL_SUCCESS && count > 0;
   }
 };
-#pragma GCC diagnostic pop
+INGOT_DETAIL_END_ALLOWANCE
 
 /// The first that has a platform; or else the first that is whole, or else the very first.
 inline library best_library() {

@@ -27,13 +27,10 @@ struct product {
 
   product() = default;
   product(const graph& g, const list<node_facts>& facts, int sum) {
-    const node terms = g[g[sum].a];
-    if (g[sum].op != op::reduce_sum || terms.op != op::multiply ||
-        g.element(sum) != dtype::float32 || facts[g[sum].a].anchor)
-      return;
-    int a = terms.a, b = terms.b;
-    const i64 of_a = varying_axes(g, a) & ~g[sum].value, of_b = varying_axes(g, b) & ~g[sum].value;
-    const i64 only_a = of_a & ~of_b, only_b = of_b & ~of_a;
+    const contraction c = contraction_at(g, sum);
+    if (!c || c.accumulator != dtype::float32 || facts[g[sum].a].anchor) return;
+    int a = c.left, b = c.right;
+    const i64 only_a = c.only(a), only_b = c.only(b);
     const bool windowed = has_windows(g, a) != has_windows(g, b);
     const bool swaps = windowed             ? has_windows(g, b)
                        : !only_a || !only_b ? !only_b
@@ -44,7 +41,7 @@ struct product {
 
     const tuple shape = g.shape(sum);
     for (int i = 0; i < shape.size; ++i)
-      if (((own ? own : of_a & of_b) >> i & 1) && is_static(shape.at[i]) &&
+      if (((own ? own : c.shared()) >> i & 1) && is_static(shape.at[i]) &&
           (lanes < 0 || shape.at[i] >= shape.at[lanes]))
         lanes = i;
     data = a, weights = b, rows = swaps ? only_b : only_a, is_depthwise = !own;

@@ -2,7 +2,7 @@
 // as the bits of a `double`.
 #pragma once
 
-#include <ingot/backend/cpu/scalar_ops.hpp>
+#include <ingot/backend/cpu/kernels/math/scalar_ops.hpp>
 #include <ingot/graph/build.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {

@@ -170,13 +170,6 @@ inline std::string pointwise_text(op code, dtype type, const std::string& held_i
                   fill(is_float(type) ? real_form(code) : integer_form(code), {held_in, a, b, c}));
 }
 
-constexpr op combiner_of(op reduction) {
-  return reduction == op::reduce_sum    ? op::add
-         : reduction == op::reduce_prod ? op::multiply
-         : reduction == op::reduce_max  ? op::maximum
-                                        : op::minimum;
-}
-
 inline std::string identity_text(op reduction, dtype type) {
   if (reduction == op::reduce_sum) return "0";
   if (reduction == op::reduce_prod) return "1";

@@ -42,7 +42,7 @@ inline graph specialised(const graph& g, const call_form& form, rule_log* log) {
   for (int i = 0; i < g.sizes.terms.size; ++i) sizes.bind(first_symbol + i, form.sizes[i]);
   list<int> inputs;
   for (const port& p : g.ports) {
-    tuple shape = g.tuples.items[p.type / 16];
+    tuple shape = g.shape_of_type(p.type);
     for (int i = 0; i < shape.size; ++i) shape.at[i] = sizes(shape.at[i]);
     const int number = made.ports.size;
     const int type = make_type(element_of(p.type), made.tuples.intern(shape));

@@ -19,7 +19,7 @@ struct port_type {
 
 constexpr list<port_type> port_types(const graph& g) {
   list<port_type> result;
-  for (const port& p : g.ports) result.push({element_of(p.type), g.tuples.items[p.type / 16]});
+  for (const port& p : g.ports) result.push({element_of(p.type), g.shape_of_type(p.type)});
   return result;
 }
 
@@ -43,7 +43,7 @@ inline nanobind::list describe(constants<size_term> terms) {
 }
 
 /// A buffer or a DLPack capsule. Holding it keeps the elements alive. It is hidden as nanobind is.
-class [[gnu::visibility("hidden")]] python_array {
+class INGOT_DETAIL_HIDDEN python_array {
   nanobind::ndarray<nanobind::ro> held_;
 
  public:

@@ -1,0 +1,143 @@
+// The code of a loop nest: the template argument from which a CPU kernel is instantiated.
+//
+// It holds no size, stride or constant. Those are parameters, so kernels that differ only in them
+// share their machine code. Maps, reductions and gathers are all this one kind of nest.
+#pragma once
+
+#include <ingot/core/scalar.hpp>
+#include <ingot/graph/op_traits.hpp>
+
+namespace ingot::detail {
+
+/// How often a value changes, which decides where it is computed and kept.
+enum class level : std::uint8_t { uniform, row, inner };
+
+/// The place of a value: its level and its slot there. A 64-bit type takes two slots.
+struct value_ref {
+  static constexpr int slots = 512;
+  int bits;
+
+  static constexpr value_ref at(level where, int slot) {
+    return {static_cast<int>(where) * slots + slot};
+  }
+  constexpr level where() const { return static_cast<level>(bits / slots); }
+  constexpr int slot() const { return bits % slots; }
+};
+
+/// How the lanes of a vector lie in memory. For arithmetic, `same` says that one lane is enough.
+enum class lanes : std::uint8_t { same, adjacent, strided };
+
+/// What an instruction does. Below `load`, an opcode is the pointwise op or the reduction with that
+/// number: see `opcode_of`. A reduction joins `a` to accumulator `c`.
+enum class opcode : std::uint8_t {
+  load = 112,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged.
+  store,            ///< `a` goes to operand `c`.
+  prefetch,         ///< Operand `c`.
+  position,         ///< That of operand `c`, which has no memory.
+  constant,         ///< Number `c`.
+  sum_of_products,  ///< `a * b` joins accumulator `c`, with one rounding.
+
+  // Forms of ops on floats that take fewer instructions.
+  reduce_max_skipping_nan,
+  maximum_with_number,  ///< `b` is no NaN.
+  minimum_with_number,
+  exp_of_nonpositive,
+  sigmoid,
+  one_plus_erf
+};
+static_assert(std::size(op_table::rows) <= static_cast<std::size_t>(opcode::load));
+
+constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
+
+/// The op that an instruction computes, or the nearest one, whose traits it shares.
+constexpr op primitive_of(opcode code) {
+  constexpr op nearest[] = {op::load,     op::store,      op::none,       op::iota,
+                            op::constant, op::reduce_sum, op::reduce_max, op::maximum,
+                            op::minimum,  op::exp,        op::tanh,       op::erf};
+  const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
+  return own < 0 ? static_cast<op>(code) : nearest[own];
+}
+
+struct instruction {
+  static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4;
+
+  opcode code;
+  dtype type;
+  int detail;  ///< For a load the flags above, and for a pointwise op its operands' dtype.
+  lanes layout;
+  value_ref to, a, b, c;
+
+  /// Whether it can work on several vectors at once.
+  constexpr bool is_activation() const {
+    return widened(type) == dtype::float32 &&
+           (primitive_of(code) == op::erf || primitive_of(code) == op::tanh ||
+            code == opcode::exp_of_nonpositive);
+  }
+
+  constexpr u64 packed() const {
+    return static_cast<u64>(static_cast<int>(code) | static_cast<int>(type) << 7 | detail << 11 |
+                            static_cast<int>(layout) << 15) |
+           static_cast<u64>(to.bits | a.bits << 11) << 17 |
+           static_cast<u64>(b.bits | c.bits << 11) << 39;
+  }
+  static constexpr instruction from(u64 w) {
+    return {static_cast<opcode>(w & 127),       static_cast<dtype>(w >> 7 & 15),
+            static_cast<int>(w >> 11 & 15),     static_cast<lanes>(w >> 15 & 3),
+            {static_cast<int>(w >> 17 & 2047)}, {static_cast<int>(w >> 28 & 2047)},
+            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)}};
+  }
+};
+
+/// An instruction's fields as constants, worked out once for all instruction sets.
+template <u64 Packed>
+struct decoded {
+  static constexpr instruction i = instruction::from(Packed);
+  static constexpr op primitive = primitive_of(i.code);
+  static constexpr bool computes = is_pointwise(primitive);
+  /// The instruction without its slots.
+  static constexpr u64 kind = Packed & ((1 << 17) - 1);
+  static constexpr bool touches_memory = i.code == opcode::load || i.code == opcode::store;
+  static constexpr int number = i.c.bits;  ///< Where `c` is no value.
+  static constexpr u64 operand_bit =
+      computes || i.code == opcode::constant || number >= 64 ? 0 : u64{1} << number;
+  static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.b.slot(),
+                       c = computes ? i.c.slot() : 0;
+  static constexpr int to_level = static_cast<int>(i.to.where()),
+                       a_level = static_cast<int>(i.a.where()),
+                       b_level = static_cast<int>(i.b.where()),
+                       c_level = computes ? static_cast<int>(i.c.where()) : 0;
+};
+
+/// The shape of a loop nest: outer loops, and inside them inner loops that each phase runs anew.
+struct nest_form {
+  int outer, inner;
+  int operands;
+  int slots[3];      ///< At each level.
+  int lasting;       ///< The row slots that are filled by the end of the last inner loops.
+  int accumulators;  ///< Slots.
+  bool across;       ///< The lanes run along the last outer loop, not the last inner one.
+  int stretch;       ///< The lanes that the main loop may take at once; 0 for no main loop.
+  int rows;          ///< The iterations of the outer loop next to the lanes that run together.
+  bool tail;         ///< The extent may be no multiple of `stretch`.
+  bool long_sums;    ///< Sums are long enough to need a second stage.
+  bool short_rows;   ///< A few rows, each shorter than the widest vector.
+};
+
+template <u64... Instruction>
+struct block {
+  static constexpr int size = sizeof...(Instruction);
+  /// Whether it has a long chain of arithmetic, such as `exp`.
+  static constexpr bool is_slow = (... || is_long_chain(decoded<Instruction>::primitive));
+};
+
+/// Row values, then one pass over the inner loops with `Unroll` independent accumulators. A map
+/// takes that many vectors at a time.
+template <class Row, class Loop, class Reductions, int Unroll>
+struct phase {};
+
+template <nest_form Form, class Uniform, class... Phase>
+struct nest_code {
+  static constexpr nest_form form = Form;
+};
+
+}  // namespace ingot::detail

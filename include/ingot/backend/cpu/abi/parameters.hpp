@@ -1,0 +1,135 @@
+// A kernel's parameters: the sizes, strides, constants and buffer numbers that it gets at run time.
+//
+// They are an array of words, so that one loop can fill in those that depend on run-time dims. Only
+// this folder knows what lies where. Everything else goes through the views of its other headers.
+#pragma once
+
+#include <ingot/core/kept.hpp>
+#include <ingot/graph/size_table.hpp>
+
+#include <cstring>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+struct kernel_parameters {
+  const i64* words;
+};
+
+/// Runs a kernel on its parameters and the table of buffers.
+using kernel_entry = void (*)(kernel_parameters, void* const* buffers);
+
+/// A position in a buffer that moves by a fixed stride in each loop. `Word` is const for a reader.
+template <class Word>
+struct operand_view {
+  Word* words;
+
+  static constexpr int size(int loops) { return 2 + loops; }
+  /// Negative if the operand has no memory.
+  INGOT_DETAIL_INLINE constexpr i64 buffer() const { return words[0]; }
+  /// In elements, as the strides are.
+  INGOT_DETAIL_INLINE constexpr Word& first() const { return words[1]; }
+  INGOT_DETAIL_INLINE constexpr Word& stride(int loop) const { return words[2 + loop]; }
+  INGOT_DETAIL_INLINE constexpr const i64* strides() const { return words + 2; }
+};
+
+/// Where a whole value lies.
+struct location {
+  i64 buffer, first_byte;
+
+  static constexpr int size = 2;
+  static location read(const i64* words) { return {words[0], words[1]}; }
+
+  template <class T>
+  T* in(void* const* buffers) const {
+    return reinterpret_cast<T*>(static_cast<char*>(buffers[buffer]) + first_byte);
+  }
+};
+
+/// Parameters as the compiler writes them. Any may be a size that is not known yet.
+struct parameter_list {
+  list<i64> words;
+  list<int> buffer_words;  ///< For a kernel with loops, those that name a buffer.
+
+  constexpr int size() const { return words.size; }
+  constexpr void add_extent(i64 extent) { words.push(extent); }
+  constexpr void add_buffer(i64 buffer) { buffer_words.push(words.push(buffer)); }
+  constexpr void add(location at) { words.push(at.buffer), words.push(at.first_byte); }
+
+  /// An `operand_view`, whose stride in loop i is `stride[order[i]]`.
+  constexpr void add_operand(i64 buffer, i64 first, const i64* stride, const int* order,
+                             int loops) {
+    buffer_words.push(words.push(buffer)), words.push(first);
+    for (int i = 0; i < loops; ++i) words.push(stride[order[i]]);
+  }
+
+  /// Replaces each buffer `b` by `renamed(b)`.
+  constexpr void rename_buffers(auto renamed) {
+    words.own();
+    for (const int at : buffer_words) words.data[at] = renamed(words.data[at]);
+  }
+};
+
+template <int Room>
+struct kept_parameters {
+  kept_list<i64, Room, 4> words;
+  kept_list<int, Room> buffer_words;
+
+  constexpr int size() const { return words.size; }
+  constexpr int room() const { return room_for({words.room(), buffer_words.room()}); }
+  constexpr void keep(const parameter_list& p) {
+    words.keep(p.words), buffer_words.keep(p.buffer_words);
+  }
+  constexpr parameter_list borrow() const { return {words.borrow(), buffer_words.borrow()}; }
+};
+
+/// A kernel's parameters in the binary.
+///
+/// With run-time dims a call reads them from a *plan*, which has those of every kernel of the graph
+/// as numbers, one after another. Without any, the plan is null.
+struct parameter_table {
+  const i64* words;
+  int size;
+
+  constexpr i64 bytes() const { return size * i64{sizeof(i64)}; }
+
+  /// Appends them to a plan, given the value of each size.
+  void resolve(i64*& plan, const i64* values) const {
+    for (int i = 0; i < size; ++i) *plan++ = value_of(words[i], values);
+  }
+  /// Takes them from the front of a plan.
+  INGOT_DETAIL_INLINE kernel_parameters take(const i64*& plan) const {
+    if (!plan) return {words};
+    plan += size;
+    return {plan - size};
+  }
+  /// Copies what `take` gave to `room`, where a view can change it.
+  void copy(i64* room, kernel_parameters taken) const {
+    std::memcpy(room, taken.words, static_cast<std::size_t>(bytes()));
+  }
+};
+
+/// Exactly the room that a kernel's parameters need.
+template <int Size>
+struct parameter_array {
+  i64 words[Size > 0 ? Size : 1];
+
+  constexpr explicit parameter_array(const parameter_list& p) : words{} {
+    for (int i = 0; i < Size; ++i) words[i] = p.words.data[i];
+  }
+  constexpr parameter_table table() const { return {words, Size}; }
+  /// For a graph with no run-time dims.
+  constexpr kernel_parameters known() const { return {words}; }
+};
+
+struct index_range {
+  i64 first, end;
+};
+
+/// Share `which` of `shares` of a loop, in whole multiples of `grain` up to its end.
+constexpr index_range share_of(i64 extent, i64 grain, i64 which, i64 shares) {
+  const i64 grains = (extent + grain - 1) / grain;
+  return {lesser(grains * which / shares * grain, extent),
+          lesser(grains * (which + 1) / shares * grain, extent)};
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,79 @@
+// Recognises where in a kernel an op on floats can do with fewer instructions.
+#pragma once
+
+#include <ingot/graph/graph.hpp>
+
+namespace ingot::detail {
+
+/// Whether a float is a constant other than NaN.
+constexpr bool is_plain_number(const graph& g, int id) {
+  return g[id].op == op::constant && (g[id].value & INT64_MAX) <= i64{0x7ff} << 52;
+}
+
+/// Whether this is x - max(x).
+constexpr bool is_below_maximum(const graph& g, int id) {
+  const node n = g[id];
+  return n.op == op::subtract && g[n.b].op == op::reduce_max && g[n.b].a == n.a;
+}
+
+/// Whether this is where(x < 0, x, -x), which the sigmoid takes the `exp` of.
+constexpr bool is_mirrored(const graph& g, int id) {
+  const node n = g[id], a = g[n.a], c = g[n.c];
+  return n.op == op::where && a.op == op::less && g[a.b].op == op::constant && g[a.b].value == 0 &&
+         n.b == a.a && c.op == op::negate && c.a == a.a;
+}
+
+/// Knows the forms that softmax, the sigmoid and a Gaussian take.
+constexpr bool is_never_positive(const graph& g, int id) {
+  const node n = g[id], a = g[n.a];
+  if (n.op == op::subtract) return is_below_maximum(g, id);
+  if (n.op == op::negate) return a.op == op::abs || (a.op == op::multiply && a.a == a.b);
+  return is_mirrored(g, id);
+}
+
+/// The x of a sigmoid, where(x < 0, e, 1) / (e + 1), whose `exp` e nothing else needs; or 0.
+constexpr int under_sigmoid(const graph& g, int id) {
+  if (g[id].op != op::divide) return 0;
+  const node above = g[g[id].a], below = g[g[id].b], e = g[above.b];
+  if (above.op != op::where || !g.is_number(above.c, 1) || e.op != op::exp ||
+      !is_mirrored(g, e.a) || g[e.a].a != above.a || below.op != op::add || below.a != above.b ||
+      !g.is_number(below.b, 1))
+    return 0;
+  int uses = 0;
+  for (int user = above.b + 1; user < g.size(); ++user) {
+    const node n = g[user];
+    for (const int part : {above.b, g[id].a, g[id].b})
+      uses += n.a == part || n.b == part || n.c == part;
+  }
+  return uses == 4 ? g[e.a].b : 0;
+}
+
+/// The x of 1 + erf(x), as in `gelu` and the normal distribution; or 0.
+constexpr int under_one_plus_erf(const graph& g, int id) {
+  const node n = g[id];
+  if (n.op != op::add) return 0;
+  const int other = g.is_number(n.b, 1) ? n.a : g.is_number(n.a, 1) ? n.b : 0;
+  return g[other].op == op::erf ? g[other].a : 0;
+}
+
+/// Whether a maximum may skip a NaN. That NaN also reaches sum(exp(x - max(x))), so it may if each
+/// output that depends on the maximum is NaN wherever that sum is.
+constexpr bool may_skip_nan(const graph& g, int maximum) {
+  enum : std::uint8_t { unaffected, differs, holds_nan };
+  list<int> states(g.size());
+  int* const state = states.data;
+  state[maximum] = differs;
+  for (int id = maximum + 1; id < g.size(); ++id) {
+    const node n = g[id];
+    const i64 worst = greater(state[n.a], greater(state[n.b], state[n.c]));
+    state[id] = static_cast<int>(passes_nan(n.op) ? worst : lesser(worst, differs));
+    if (const int below = g[n.a].a; n.op == op::reduce_sum && g[n.a].op == op::exp &&
+                                    g[below].b == maximum && is_below_maximum(g, below))
+      state[id] = holds_nan;
+  }
+  for (const int store : g.outputs)
+    if (state[g[store].a] == differs) return false;
+  return true;
+}
+
+}  // namespace ingot::detail

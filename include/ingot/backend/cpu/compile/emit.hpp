@@ -1,0 +1,308 @@
+// Turns the scalar graph of a kernel into the instructions and parameters of one loop nest.
+#pragma once
+
+#include <ingot/backend/cpu/abi/nest.hpp>
+#include <ingot/backend/cpu/compile/easy_cases.hpp>
+#include <ingot/backend/cpu/compile/loop_order.hpp>
+#include <ingot/backend/cpu/compile/nest_shape.hpp>
+
+namespace ingot::detail {
+
+class nest_emitter {
+ public:
+  list<stream> operands;
+  i64 scratch_bytes = 0;
+  bool overflows = false;      ///< The nest has more values or phases than its code can name.
+  bool straight_line = false;  ///< The compiler will know the parameters.
+
+  constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
+      : k_(k),
+        order_(order),
+        scratch_(scratch_buffer),
+        known_(k.g.size()),
+        operand_of_(k.streams.size) {
+    for (int i = 0; i < order.size(); ++i)
+      (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
+  }
+
+  /// Makes operand 0 a tile of the scratch area. If `sum` is a node, it is read from there.
+  constexpr void use_tile(int sum) {
+    stream tile{scratch_, 0, {}};
+    tile.stride[order_.loop[0]] = tuning::blocking::pitch, tile.stride[order_.loop[1]] = 1;
+    operands.push(tile);
+    if (sum)
+      known_[sum] = {
+          put(level::row, 0, {opcode::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
+          any_phase, 0, 0};
+  }
+
+  constexpr void fill_tile(int value) {
+    code_.push({row_block(0),
+                {opcode::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
+  }
+
+  /// Every store comes after every load of its iteration, so a kernel can work in place.
+  constexpr void emit_outputs() {
+    int last = 0;
+    for (const int id : k_.g.outputs)
+      last = inner_ ? static_cast<int>(greater(last, k_.facts[id].depth)) : 0;
+    if (last + 2 > nest_listing::max_phases) {
+      overflows = true;
+      return;
+    }
+    for (int p = 0; p < last; ++p)
+      for (int id = 1; id < k_.g.size(); ++id)
+        if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
+    lasting_ = slots_[static_cast<int>(level::row)];
+
+    bool ends_in_loop = false;
+    for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);
+    list<placed> stores;
+    for (const int id : k_.g.outputs) {
+      const int to = operand(k_.facts[id].stream);
+      const bool in_loop = (k_.facts[id].loops & inner_) != 0;
+      stores.push(
+          {in_loop ? loop_block(last) : row_block(last + ends_in_loop),
+           {opcode::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+    }
+    for (const placed& store : stores) code_.push(store);
+    if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];
+    if (last == 1 && !ends_in_loop) rows_ = shape().rows_of_products();
+    if (last > 0 && !order_.across && order_.outer > 0 && rows_ == 1)
+      add_prefetches(last, ends_in_loop);
+    if (last > 0 && ends_in_loop && !scratch_bytes && shape().suits_pairs()) rows_ = 2;
+  }
+
+  constexpr nest_listing finish(parameter_list& parameters, list<u64>& instructions) const {
+    for (int i = 0; i < order_.size(); ++i) parameters.add_extent(k_.loops[order_.loop[i]].extent);
+    for (const stream& s : operands)
+      parameters.add_operand(s.buffer, s.first, s.stride, order_.loop, order_.size());
+    for (const i64 bits : constants_) nest_constants::add(parameters, bits);
+
+    nest_listing out{};
+    out.block_start[0] = instructions.size;
+    for (const placed& p : code_)
+      out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
+    for (int b = 0; b <= 3 * out.phases; ++b) {
+      for (int i = 0; i < code_.size; ++i)
+        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed());
+      out.block_start[b + 1] = instructions.size;
+    }
+    out.form = {.outer = order_.outer,
+                .inner = order_.inner,
+                .operands = operands.size,
+                .slots = {slots_[0], slots_[1], slots_[2]},
+                .lasting = lasting_,
+                .accumulators = accumulators_,
+                .across = order_.across,
+                .stretch = 0,
+                .rows = rows_,
+                .tail = false,
+                .long_sums = false,
+                .short_rows = false};
+    shape().complete(out);
+    return out;
+  }
+
+ private:
+  static constexpr int any_phase = -1;
+
+  using placed = placed_instruction;
+  struct known_value {
+    value_ref at;
+    int valid_in;  ///< 0 if not computed; `any_phase`; or 1 + the phase whose loop computed it.
+    int spilled;   ///< 1 + the operand that keeps it for later phases.
+    int cost;      ///< Of the part that an inner loop would have to compute again.
+  };
+
+  strided_kernel& k_;
+  loop_order order_;
+  int scratch_;
+  unsigned outer_ = 0, inner_ = 0;
+  list<known_value> known_;
+  list<int> operand_of_;  ///< For each stream, 1 + its operand.
+  list<placed> code_;
+  list<i64> constants_;
+  int slots_[3]{};
+  int inner_slots_[nest_listing::max_phases]{};
+  int accumulators_ = 0, lasting_ = 0, rows_ = 1;
+
+  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line}; }
+
+  constexpr dtype type_of(int id) const {
+    const dtype type = k_.g.element(id);
+    return type == dtype::index ? dtype::int64 : type;
+  }
+
+  constexpr int operand(int stream_id) {
+    if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
+    return operand_of_[stream_id] - 1;
+  }
+
+  constexpr lanes layout_of(int which) const {
+    const i64 stride = operands[which].stride[order_.lane_loop()];
+    return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
+  }
+
+  constexpr bool varies_by_lane(int id) const {
+    return k_.facts[id].loops >> order_.lane_loop() & 1;
+  }
+
+  /// An inner value lives for one phase, so each phase counts its slots from 0.
+  constexpr value_ref new_slot(level where, dtype type, int phase) {
+    int& most = slots_[static_cast<int>(where)];
+    int& used = where == level::inner ? inner_slots_[phase] : most;
+    const value_ref result = value_ref::at(where, used);
+    used += size_of(widened(type)) / 4;
+    most = static_cast<int>(greater(most, used));
+    overflows = overflows || used > value_ref::slots;
+    return result;
+  }
+
+  constexpr value_ref put(level where, int phase, instruction what) {
+    what.to = new_slot(where, what.type, phase);
+    code_.push({where == level::uniform ? 0
+                : where == level::row   ? row_block(phase)
+                                        : loop_block(phase),
+                what});
+    return what.to;
+  }
+
+  constexpr opcode opcode_for(const node& n, dtype type) const {
+    if (type != dtype::float32) return opcode_of(n.op);
+    if (n.op == op::exp && is_never_positive(k_.g, n.a)) return opcode::exp_of_nonpositive;
+    if (n.op == op::maximum && is_plain_number(k_.g, n.b)) return opcode::maximum_with_number;
+    if (n.op == op::minimum && is_plain_number(k_.g, n.b)) return opcode::minimum_with_number;
+    return opcode_of(n.op);
+  }
+
+  constexpr instruction instruction_for(int id, int phase) {
+    const node n = k_.g[id];
+    const scalar_facts f = k_.facts.data[id];
+    instruction what{opcode::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {}};
+    if (f.affine || (n.op == op::cast && k_.facts.data[n.a].affine)) {
+      what.code = opcode::position;
+      what.c.bits = operand(k_.facts[f.affine ? id : n.a].stream),
+      what.layout = layout_of(what.c.bits);
+    } else if (n.op == op::constant) {
+      what.code = opcode::constant;
+      const bool as_float = widened(what.type) == dtype::float32;
+      what.c.bits = constants_.push(
+          as_float ? std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(n.value)))
+                   : n.value);
+    } else if (n.op == op::load) {
+      if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
+      if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
+      if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
+      what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
+    } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
+      what.code = opcode::one_plus_erf, what.a = emit(source, phase);
+    } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
+      what.code = opcode::sigmoid, what.a = emit(x, phase);
+    } else {
+      // The longer chain starts first, and the shorter one runs while the CPU waits for it.
+      if (straight_line && k_.facts.data[n.b].cost > k_.facts.data[n.a].cost) emit(n.b, phase);
+      what.a = emit(n.a, phase);
+      if (n.b) what.b = emit(n.b, phase);
+      if (n.c) what.c = emit(n.c, phase);
+      what.detail = static_cast<int>(type_of(n.a));
+      what.code = opcode_for(n, what.type);
+      if (is_long_chain(n.op) && !varies_by_lane(id)) what.layout = lanes::same;
+    }
+    return what;
+  }
+
+  /// Keeps a costly value of an earlier phase in a scratch row, and reads it back from there.
+  constexpr instruction reload(int id) {
+    known_value& value = known_[id];
+    if (!value.spilled) {
+      size_table& sizes = k_.g.sizes;
+      stream row{scratch_, sizes.over(scratch_bytes, size_of(type_of(id))), {}};
+      i64 count = 1;
+      for (int i = order_.size() - 1; i >= order_.outer; --i)
+        row.stride[order_.loop[i]] = count,
+        count = sizes.times(count, k_.loops[order_.loop[i]].extent);
+      scratch_bytes = sizes.plus(
+          scratch_bytes,
+          sizes.rounded_up(sizes.times(count, size_of(type_of(id))), tuning::cache_line));
+      value.spilled = 1 + operands.push(row);
+      code_.push({loop_block(value.valid_in - 1),
+                  {opcode::store,
+                   type_of(id),
+                   0,
+                   lanes::adjacent,
+                   {},
+                   value.at,
+                   {},
+                   {value.spilled - 1}}});
+    }
+    return {opcode::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {value.spilled - 1}};
+  }
+
+  constexpr value_ref emit(int id, int phase) {
+    if (k_.g[id].op == op::lookup) return emit(k_.g[id].a, phase);
+    const known_value before = known_.data[id];
+    if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
+    const scalar_facts f = k_.facts.data[id];
+    const level where = f.loops & inner_                ? level::inner
+                        : (f.loops & outer_) || f.depth ? level::row
+                                                        : level::uniform;
+    const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
+    const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
+    const value_ref at = put(where, phase, what);
+    if (const node n = k_.g[id]; where == level::inner && !before.valid_in)
+      known_.data[id].cost = static_cast<int>(
+          lesser(cost_of(op::exp), cost_of(primitive_of(what.code)) + known_.data[n.a].cost +
+                                       known_.data[n.b].cost + known_.data[n.c].cost));
+    known_.data[id].at = at,
+    known_.data[id].valid_in = where == level::inner ? phase + 1 : any_phase;
+    return at;
+  }
+
+  constexpr void emit_reduction(int id, int phase) {
+    const node n = k_.g[id];
+    instruction what{opcode_of(n.op), type_of(id), 0, lanes::adjacent, {}, {}, {}, {accumulators_}};
+    if (const factors both = factors_of(k_.g, id); both && is_float(what.type))
+      what.code = opcode::sum_of_products, what.a = emit(both.left, phase),
+      what.b = emit(both.right, phase);
+    else what.a = emit(n.a, phase);
+    if (n.op == op::reduce_max && what.type == dtype::float32 && may_skip_nan(k_.g, id))
+      what.code = opcode::reduce_max_skipping_nan;
+    what.to = new_slot(level::row, what.type, phase);
+    accumulators_ += size_of(widened(what.type)) / 4;
+    code_.push({reduction_block(phase), what});
+    known_[id] = {what.to, any_phase, 0, 0};
+  }
+
+  /// A long row is read in the first phase and written in the last, and in between memory would
+  /// idle. So the phase before the last fetches the output. The next row's input is fetched there
+  /// too if that phase is a slow one, and otherwise by the last loop.
+  constexpr void add_prefetches(int last, bool ends_in_loop) {
+    const int next_row = order_.loop[order_.outer - 1];
+    if (k_.nominal_extent(order_.lane_loop()) < tuning::shortest_prefetched_row) return;
+    bool before_last = !ends_in_loop;
+    for (const placed& p : code_)
+      before_last = before_last || (p.block == loop_block(last - 1) && p.is_slow());
+    for (int i = 0, end = code_.size; i < end; ++i) {
+      const placed p = code_[i];
+      const bool first_read =
+          p.what.code == opcode::load && p.block == loop_block(0) && !p.what.detail;
+      const bool output = p.what.code == opcode::store && p.block == loop_block(last);
+      if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
+      stream ahead = operands[p.what.c.bits];
+      if (ahead.stride[next_row] == 0) continue;
+      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
+      code_.push({loop_block(last - (output || before_last)),
+                  {opcode::prefetch,
+                   p.what.type,
+                   0,
+                   lanes::adjacent,
+                   {},
+                   {},
+                   {},
+                   {operands.push(ahead)}}});
+    }
+  }
+};
+
+}  // namespace ingot::detail

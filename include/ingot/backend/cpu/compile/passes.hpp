@@ -1,0 +1,170 @@
+// Takes a captured graph through the CPU's pipeline, as far as the code and parameters of each
+// kernel.
+//
+// Each pass, and each kernel's translation, is a constant evaluation of its own, since compilers
+// limit the steps in one. `Source` has the captured graph in `value`.
+#pragma once
+
+#include <ingot/backend/cpu/compile/pipeline.hpp>
+#include <ingot/backend/interface.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+template <callee Target, port_set Frozen>
+struct callee_source;
+
+template <class Source>
+inline constexpr bool is_callee = false;
+template <callee Target, port_set Frozen>
+inline constexpr bool is_callee<callee_source<Target, Frozen>> = true;
+
+template <class Source>
+inline constexpr batch_slices slices_of =
+    slices_for_cpu(differentiated<Source>.borrow(), is_callee<Source>);
+
+template <class Source>
+struct rewriting_pass {
+  static constexpr graph run() {
+    graph g = differentiated<Source>.borrow();
+    rewrite_for_cpu(g, slices_of<Source>.count);
+    return g;
+  }
+};
+
+template <class Source>
+inline constexpr auto rewritten = keep<kept_graph, rewriting_pass<Source>>();
+
+template <class Source, int Splits>
+struct scheduling_pass {
+  static constexpr schedule run() {
+    graph g = rewritten<Source>.borrow();
+    return schedule_for_cpu(g, Splits);
+  }
+};
+
+template <callee Target, port_set Frozen>
+struct callee_pass {
+  static constexpr graph run() { return frozen_body_of(Target, Frozen); }
+};
+
+/// The body of a barrier. Every call with one signature names the same type, so it is compiled
+/// once.
+template <callee Target, port_set Frozen>
+struct callee_source {
+  static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen>>();
+};
+
+/// The kernel whose translation serves kernel `K`.
+template <class Passes, int K>
+inline constexpr int original_of = Passes::alike.kernels.data[K].original;
+
+template <class Passes>
+struct summary_pass {
+  static constexpr call_summary run() {
+    return []<int... K>(std::integer_sequence<int, K...>) {
+      const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()...,
+                                    {}};
+      call_summary all = summarise(Passes::plan.borrow(), kernels);
+      all.flops *= Passes::slices.count, all.bytes *= Passes::slices.count;
+      return all;
+    }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
+  }
+};
+
+template <class Passes>
+inline constexpr auto summary_of = keep<kept_summary, summary_pass<Passes>>();
+
+/// The parts of a summary that are fit to reach the binary.
+template <class Passes>
+struct snug_summary {
+  static constexpr call_totals total = summary_of<Passes>;
+  static constexpr int count = summary_of<Passes>.sizes.size;
+  static constexpr exact_array<size_term, count> terms{summary_of<Passes>.sizes.data};
+};
+
+template <class Source, int Splits>
+struct dedup_pass {
+  static constexpr auto input = keep<kept_schedule, scheduling_pass<Source, Splits>>();
+  static constexpr duplicates run() {
+    return find_duplicates(rewritten<Source>.borrow(), input.borrow());
+  }
+};
+
+template <class Source>
+struct cpu_passes;
+
+template <class Source, int Splits>
+struct passes_with {
+  static constexpr const auto& tensors = rewritten<Source>;
+  static constexpr const auto& plan = dedup_pass<Source, Splits>::input;
+  static constexpr const batch_slices& slices = slices_of<Source>;
+  static constexpr auto alike = keep<kept_duplicates, dedup_pass<Source, Splits>>();
+  static constexpr bool tiny = runs_straight(tensors.borrow(), plan.borrow(), slices.count);
+
+  template <int K>
+  static constexpr node first_member = tensors.nodes.data[plan.kernels.data[K].first_member];
+
+  template <int K>
+  struct called {
+    static constexpr callee target = tensors.callees.data[first_member<K>.value];
+    static constexpr port_set frozen = frozen_operands(tensors.borrow(), plan.borrow(), K);
+    using source = callee_source<target, frozen>;
+  };
+
+  template <int K>
+  struct translation_pass {
+    static constexpr cpu_kernel run() {
+      if constexpr (first_member<K>.op == op::call) {
+        using body = typename cpu_passes<typename called<K>::source>::type;
+        return translate_call(tensors.borrow(), plan.borrow(), K, body::tensors.borrow(),
+                              body::plan.borrow(), summary_of<body>.borrow());
+      } else {
+        return translate_for_cpu(tensors.borrow(), plan.borrow(), K, tiny);
+      }
+    }
+  };
+  template <int K>
+  static constexpr auto kernel = keep<kept_kernel, translation_pass<K>>();
+};
+
+template <class Passes, int... K>
+constexpr bool any_overflows(std::integer_sequence<int, K...>) {
+  for (const bool each : {Passes::template kernel<original_of<Passes, K>>.overflows..., false})
+    if (each) return true;
+  return false;
+}
+
+template <class Source, int Splits = 0>
+constexpr int splits_needed() {
+  using passes = passes_with<Source, Splits>;
+  if constexpr (any_overflows<passes>(std::make_integer_sequence<int, passes::plan.kernels.size>{}))
+    return splits_needed<Source, Splits + 1>();
+  else return Splits;
+}
+
+template <class Source>
+struct cpu_passes {
+  using type = passes_with<Source, splits_needed<Source>()>;
+};
+
+/// `values` has those of the variables, and room for the other terms.
+constexpr statistics statistics_at(const call_totals& total, constants<size_term> terms,
+                                   i64* values) {
+  evaluate_sizes(terms.data, terms.size, 0, values);
+  return {total.launches, value_of(total.flops, values), value_of(total.workspace_bytes, values),
+          0};
+}
+
+/// The statistics at compile time: each run-time dim counts as its bound, or as 1 if it has none.
+template <class Source>
+constexpr statistics static_statistics() {
+  using summary = snug_summary<typename cpu_passes<Source>::type>;
+  i64 values[summary::count + 1] = {};
+  for (int i = 0; i < summary::count; ++i) {
+    const i64 most = summary::terms.data[i].range.high;
+    values[i] = most < unlimited ? most : 1;
+  }
+  return statistics_at(summary::total, summary::terms, values);
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

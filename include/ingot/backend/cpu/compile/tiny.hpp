@@ -1,0 +1,31 @@
+// Tells the graphs that are so small that they become one piece of straight-line code.
+#pragma once
+
+#include <ingot/backend/cpu/tuning.hpp>
+#include <ingot/schedule/schedule.hpp>
+
+namespace ingot::detail {
+
+/// Whether launching the kernels, or blocking their products, would take much of a call's time.
+constexpr bool is_tiny(const graph& g, const schedule& s) {
+  if (s.sizes.size > 0 || s.kernels.size - s.early_kernels > tuning::most_tiny_kernels)
+    return false;
+  i64 elements = 0;
+  bool windows = false;  // A convolution needs its weights packed, whatever its size.
+  for (int id = 1; id < s.places.size; ++id) {
+    if (s.places.data[id].inside) return false;
+    windows = windows || slides(g, id);
+  }
+  for (int k = s.early_kernels; k < s.kernels.size; ++k) {
+    const kernel_kind kind = s.kernels[k].kind;
+    const i64 count =
+        lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), tuning::most_tiny_work + 1);
+    if (!is_fused(kind) && kind != kernel_kind::copy) return false;
+    if (kind == kernel_kind::contraction && (windows || count > tuning::most_tiny_product))
+      return false;
+    elements += count;
+  }
+  return elements <= tuning::most_tiny_work;
+}
+
+}  // namespace ingot::detail

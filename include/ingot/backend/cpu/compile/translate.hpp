@@ -1,0 +1,85 @@
+// Chooses how the CPU runs a scheduled kernel, and gives it its code and its parameters.
+#pragma once
+
+#include <ingot/backend/cpu/abi/borders.hpp>
+#include <ingot/backend/cpu/abi/opaque.hpp>
+#include <ingot/backend/cpu/compile/translate_product.hpp>
+#include <ingot/graph/call.hpp>
+
+namespace ingot::detail {
+
+constexpr location location_of(const graph& g, const schedule& s, int id) {
+  const node source = g[id = underlying(g, id)];
+  if (source.op == op::literal) return {s.literal_buffer(), source.value};
+  return {source.op == op::input ? source.value : s.places[id].buffer, 0};
+}
+
+constexpr void translate_custom(const graph& g, const schedule& s, int id, parameter_list& out) {
+  custom_arguments::add(out, location_of(g, s, id), g.shape(id));
+  for (const int operand : operands_of(g, id))
+    custom_arguments::add(out, location_of(g, s, operand), g.shape(operand));
+}
+
+constexpr void translate_opaque(const graph& g, const schedule& s, int id, parameter_list& out) {
+  const node n = g[id];
+  const tuple shape = g.shape(n.a), shape_of_b = g.shape(n.b);
+  const bool checks = n.op == op::check;
+  const opaque_parameters all{.a = location_of(g, s, n.a),
+                              .b = location_of(g, s, n.b),
+                              .c = location_of(g, s, n.c),
+                              .result = location_of(g, s, id),
+                              .axis = checks ? 0 : n.value,
+                              .check = checks ? range_check::from(g.attribute(id)) : range_check{},
+                              .rank = shape.size,
+                              .sizes = shape.at,
+                              .sizes_of_b = shape_of_b.at};
+  all.add_to(out, n.b != 0);
+}
+
+/// Lists the frames that a kernel writes. Returns where the list starts, or 0 if there is none.
+constexpr int describe_borders(const graph& g, const schedule& s, int index, parameter_list& out) {
+  const int start = out.size();
+  for (int id = s.kernels[index].first_member; id; id = s.places[id].next_member) {
+    if (!s.places[id].inside) continue;
+    const frame_extents frame = extents_of_frame(g, s, id);
+    border_view::add(out, s.places[id].buffer, size_of(g.element(id)), frame.whole, frame.corner,
+                     frame.inside);
+  }
+  if (out.size() == start) return 0;
+  border_view::end_list(out);
+  return start;
+}
+
+/// In a `tiny` graph, every kernel with loops is one nest.
+constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, bool tiny = false) {
+  cpu_kernel out{};
+  const int first = s.kernels[index].first_member;
+  out.kind = s.kernels[index].kind, out.launches = 1;
+  out.flops = s.kernels[index].flops, out.bytes = s.kernels[index].bytes;
+  if (tiny && out.kind == kernel_kind::contraction) out.kind = kernel_kind::row;
+  size_table sizes{s.sizes.borrow()};
+  if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
+    out.element = g.element(first);
+    translate_opaque(g, s, first, out.parameters);
+  } else if (out.kind == kernel_kind::call) {
+    translate_custom(g, s, first, out.parameters);
+  } else {
+    strided_kernel k(lower(g, s, index));
+    const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
+    if (out.kind == kernel_kind::contraction || lanes >= 0) {
+      const product_translation product(g, s, index, k, lanes, out);
+    } else {
+      nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
+      emitter.straight_line = tiny;
+      emitter.emit_outputs();
+      out.nests[0] = emitter.finish(out.parameters, out.instructions);
+      out.scratch_bytes = emitter.scratch_bytes, out.overflows = emitter.overflows;
+    }
+    if (out.kind != kernel_kind::copy) out.borders = describe_borders(g, s, index, out.parameters);
+    sizes = std::move(k.g.sizes);
+  }
+  for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);
+  return out;
+}
+
+}  // namespace ingot::detail

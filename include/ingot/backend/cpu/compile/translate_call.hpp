@@ -1,0 +1,135 @@
+// Translates a barrier: a launch that runs another compiled graph in the caller's scratch area.
+#pragma once
+
+#include <ingot/backend/cpu/abi/call.hpp>
+#include <ingot/backend/cpu/compile/translate.hpp>
+#include <ingot/rules/resolve.hpp>
+#include <ingot/storage/memory.hpp>
+
+namespace ingot::detail {
+
+/// What one call of a compiled graph takes in all. The amounts are sizes.
+struct call_totals {
+  i64 workspace_bytes, flops, bytes;
+  i64 folded_bytes;  ///< For what is computed and packed when the program is prepared.
+  i64 plan_bytes;    ///< For the kernels' parameters, if they depend on run-time dims.
+  int launches;
+};
+
+struct call_summary : call_totals {
+  list<size_term> sizes;  ///< The schedule's, and more.
+};
+
+template <int Room>
+struct kept_summary : call_totals {
+  kept_list<size_term, Room, 2> sizes;
+
+  constexpr int room() const { return room_for({sizes.room()}); }
+  static constexpr kept_summary of(const call_summary& s) {
+    kept_summary kept{s, {}};
+    kept.sizes.keep(s.sizes);
+    return kept;
+  }
+  constexpr call_summary borrow() const { return {*this, sizes.borrow()}; }
+};
+
+constexpr call_summary summarise(const schedule& s, const cpu_kernel* kernels) {
+  size_table sizes{s.sizes.borrow()};
+  call_totals total{};
+  i64 scratch = 0;
+  for (int k = 0; k < s.kernels.size; ++k) {
+    const cpu_kernel& kernel = kernels[k];
+    list<size_term> terms = s.sizes.borrow();
+    for (const size_term& term : kernel.sizes) terms.push(term);
+    size_mapping restated(terms, sizes);
+    const auto shared = [&](i64 size) {
+      return size < first_symbol + s.sizes.size ? size : restated(size);
+    };
+    for (int i = 0; i < s.sizes.size && kernel.sizes.size > 0; ++i)
+      restated.bind(first_symbol + i, first_symbol + i);
+
+    scratch = sizes.most(scratch, shared(kernel.scratch_bytes));
+    total.folded_bytes += round_up(kernel.packed_bytes, alignment);
+    if (s.sizes.size > 0) total.plan_bytes += kernel.parameters.size() * i64{sizeof(i64)};
+    if (k < s.early_kernels) continue;
+    total.flops = sizes.plus(total.flops, shared(kernel.flops));
+    total.bytes = sizes.plus(total.bytes, shared(kernel.bytes));
+    total.launches += kernel.launches;
+  }
+  total.workspace_bytes = sizes.rounded_up(scratch, alignment);
+  for (const slot& each : s.slots) {
+    i64& sum = each.early ? total.folded_bytes : total.workspace_bytes;
+    sum = sizes.plus(sum, sizes.rounded_up(each.bytes, alignment));
+  }
+  return {total, std::move(sizes.terms)};
+}
+
+/// The operands of a barrier that never change, so that its body can fold and pack them.
+constexpr port_set frozen_operands(const graph& g, const schedule& s, int index) {
+  port_set frozen{};
+  const list<int> operands = operands_of(g, s.kernels[index].first_member);
+  for (int i = 0; i < operands.size && i < port_set::capacity && s.kernels[index].packed >= 0;
+       ++i) {
+    const int id = underlying(g, operands[i]), maker = s.places[id].kernel;
+    if (g[id].op == op::input ? g.ports.data[g[id].value].frozen : maker < s.early_kernels)
+      frozen.insert(i);
+  }
+  return frozen;
+}
+
+constexpr graph frozen_body_of(const callee& target, const port_set& frozen) {
+  graph g = body_of(target, {});
+  g.ports.own();
+  for (int p = 0; p < g.inputs; ++p) g.ports[p].frozen = frozen.has(p);
+  return g;
+}
+
+/// `body`, `its_plan` and `summary` are the callee's.
+constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index, const graph& body,
+                                    const schedule& its_plan, const call_summary& summary) {
+  const int call = s.kernels[index].first_member;
+  const list<int> operands = operands_of(g, call);
+  graph caller;
+  caller.nodes.items = g.nodes.items.borrow(), caller.tuples.items = g.tuples.items.borrow();
+  caller.ports = g.ports.borrow();
+  caller.sizes.terms = s.sizes.borrow();
+  size_table& sizes = caller.sizes;
+  size_mapping restated(summary.sizes, sizes);
+  bind_sizes(restated, caller, body, operands);
+
+  cpu_kernel out{};
+  parameter_list& parameters = out.parameters;
+  for (int p = 0; p < body.inputs; ++p) parameters.add(location_of(g, s, operands[p]));
+  i64 unused = 0;
+  for (int p = body.inputs; p < body.ports.size; ++p) {
+    int id = call;
+    while (id && (g[id].op != op::result || g[id].value != p - body.inputs))
+      id = s.places[id].next_member;
+    if (id) {
+      parameters.add(location_of(g, s, id));
+      continue;
+    }
+    // The body writes a result that the caller does not want, all the same.
+    parameters.add({s.scratch_buffer(), unused});
+    const tuple shape = body.shape_of_type(body.ports[p].type);
+    i64 bytes = size_of(element_of(body.ports[p].type));
+    for (int i = 0; i < shape.size; ++i) bytes = sizes.times(bytes, restated(shape.at[i]));
+    unused = sizes.plus(unused, sizes.rounded_up(bytes, alignment));
+  }
+  const location plan{s.scratch_buffer(), unused};
+  unused = sizes.plus(unused, round_up(summary.plan_bytes, alignment));
+  call_view::add_memory(parameters, {s.scratch_buffer(), unused}, plan,
+                        summary.folded_bytes > 0 ? s.kernels[index].packed : -1);
+  for (int i = 0; i < its_plan.sizes.size; ++i)
+    parameters.add_extent(
+        its_plan.sizes[i].is == size_term::kind::variable ? restated(first_symbol + i) : 0);
+
+  out.kind = kernel_kind::call, out.launches = summary.launches;
+  out.scratch_bytes = sizes.plus(unused, restated(summary.workspace_bytes));
+  out.packed_bytes = summary.folded_bytes;
+  out.flops = restated(summary.flops), out.bytes = restated(summary.bytes);
+  for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);
+  return out;
+}
+
+}  // namespace ingot::detail

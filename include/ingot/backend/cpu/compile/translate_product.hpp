@@ -1,0 +1,176 @@
+// Translates a contraction kernel into the parameters of a blocked matrix product.
+#pragma once
+
+#include <ingot/backend/cpu/compile/emit.hpp>
+#include <ingot/backend/cpu/compile/kernel.hpp>
+#include <ingot/backend/cpu/compile/simple_epilogue.hpp>
+
+namespace ingot::detail {
+
+/// Lays a matrix product out as its loops, its three parts and its tiles.
+class product_translation {
+  using blocking = tuning::blocking;
+  using enum product_part;
+
+  strided_kernel& k_;
+  cpu_kernel& out_;
+  product_writer writer_;
+  int scratch_;
+  const product_loops loops_;
+
+  constexpr void add_operand(const stream& s) {
+    out_.parameters.add_operand(s.buffer, s.first, s.stride, loops_.order, loops_.count);
+  }
+
+  constexpr void add_direct_part(product_part which, int id) {
+    writer_.start_part(which, 1);
+    add_operand(k_.streams[k_.facts[id].stream]);
+  }
+
+  constexpr void add_simple_epilogue(const simple_epilogue& e) {
+    writer_.start_part(result, 3);
+    for (const int id : {k_.g.outputs[0], e.scale, e.shift})
+      add_operand(id ? k_.streams[k_.facts[id].stream] : stream{-1, 0, {}});
+    writer_.add_bounds(e.low, e.high);
+  }
+
+  /// Computes `factor` into a tile, or with 0 the outputs from a tile of sums.
+  constexpr void add_nest_part(product_part which, int factor, int slow, int fast,
+                               bool transposed) {
+    nest_emitter emitter(k_, {{transposed ? fast : slow, transposed ? slow : fast}, 2, 0, true},
+                         scratch_);
+    emitter.use_tile(factor ? 0 : loops_.sum);
+    if (factor) emitter.fill_tile(factor);
+    else emitter.emit_outputs();
+
+    writer_.start_part(which, emitter.operands.size, transposed);
+    for (const stream& s : emitter.operands) add_operand(s);
+    const int start = out_.parameters.size();
+    out_.nests[static_cast<int>(which)] = emitter.finish(out_.parameters, out_.instructions);
+    const int size = out_.parameters.size() - start;
+    writer_.set_nest_size(size);
+    out_.overflows = out_.overflows || emitter.overflows || size > part_view::largest_nest;
+  }
+
+  /// Whether more of the loads under `id` are contiguous along `slow` than along `fast`.
+  constexpr bool prefers(int id, int slow, int fast) const {
+    list<bool> under(id + 1);
+    under[id] = true;
+    int balance = 0;
+    for (; id > 0; --id) {
+      if (!under[id]) continue;
+      const node n = k_.g[id];
+      under[n.a] = under[n.b] = under[n.c] = true;
+      if (const stream& s = k_.streams[k_.facts[id].stream]; n.op == op::load)
+        balance += (s.stride[slow] == 1) - (s.stride[fast] == 1);
+    }
+    return balance > 0;
+  }
+
+  constexpr void add_factor(product_part which, int id, int slow, int fast) {
+    if (k_.is_plain_load(id)) add_direct_part(which, id);
+    else add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
+  }
+
+  /// The sums can go straight to a buffer whose rows are evenly spaced.
+  constexpr bool result_is_direct() {
+    const int store = k_.g.outputs[0];
+    const stream to = k_.streams[k_.facts[store].stream];
+    bool direct =
+        k_.g.outputs.size == 1 && k_.g[store].a == loops_.sum && to.stride[loops_.columns()] == 1;
+    for (int i = loops_.first_row + 1; direct && i < loops_.first_depth - 1; ++i)
+      direct = to.stride[loops_.order[i - 1]] ==
+               k_.g.sizes.times(to.stride[loops_.order[i]], k_.loops[loops_.order[i]].extent);
+    return direct;
+  }
+
+  constexpr i64 extent_of(int first, int end) {
+    i64 product = 1;
+    for (int i = first; i < end; ++i)
+      product = k_.g.sizes.times(product, k_.loops[loops_.order[i]].extent);
+    return product;
+  }
+
+  constexpr void choose_shapes() {
+    if (out_.method != product_method::plain) return;
+    const i64 rows = extent_of(loops_.first_row, loops_.first_depth - 1);
+    const i64 columns = k_.loops[loops_.columns()].extent;
+    if (const i64 rest = rows % tuning::tile_rows; is_static(rows))
+      out_.shapes.low = rest > 0 && rest <= tuning::low_tile_rows,
+      out_.shapes.tall = rows > tuning::low_tile_rows;
+    if (is_static(columns))
+      out_.shapes.leftover =
+          out_.shapes.tall ? round_up(columns % blocking::widest, tuning::most_lanes) : 0;
+  }
+
+  constexpr void place_tiles(bool direct_result) {
+    size_table& s = k_.g.sizes;
+    const i64 whole_depth = extent_of(loops_.first_depth, loops_.count);
+    const i64 depth = s.least(whole_depth, blocking::depth);
+    const i64 all_columns = k_.loops[loops_.columns()].extent;
+    const i64 columns = s.least(all_columns, blocking::columns);
+    const bool one_pass = depth == whole_depth;
+    const i64 right_rows = k_.is_plain_load(loops_.right) ? 0 : s.most(depth, columns);
+    const bool winograd = out_.method == product_method::winograd;
+    const i64 sum_rows = winograd ? 2 * tuning::winograd::tiles
+                                  : s.least(extent_of(loops_.first_row, loops_.first_depth - 1),
+                                            one_pass ? blocking::rows : blocking::span);
+    const i64 row_stride = k_.streams[k_.facts[loops_.left].stream].stride[loops_.rows()];
+    const bool left_in_place =
+        k_.is_plain_load(loops_.left) && row_stride != 1 && is_static(row_stride);
+
+    i64 end = writer_.header().right_tile() = left_in_place ? 0 : blocking::rows * blocking::pitch;
+    end = writer_.header().panel() = s.plus(end, s.times(right_rows, blocking::pitch));
+    if (!loops_.prepacks || winograd)
+      end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
+    writer_.header().sums() = end;
+    if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));
+    writer_.header().carried() = end;
+    if (const i64 runs = one_pass ? 0 : s.over(whole_depth, blocking::depth * blocking::run_length);
+        s.range(runs).high > 0)
+      end = s.plus(end, s.times(s.least(runs, 1), s.times(sum_rows, columns)));
+    if (winograd)
+      end = s.plus(end,
+                   16 * (tuning::winograd::plane(tuning::winograd::columns) +
+                         tuning::winograd::plane(round_up(whole_depth / 9, tuning::most_lanes))));
+    out_.scratch_bytes = s.times(end, size_of(out_.element));
+    if (loops_.prepacks)
+      out_.packed_bytes = round_up(all_columns, blocking::widest) *
+                          (winograd ? whole_depth / 9 * 16 : whole_depth) * size_of(out_.element);
+  }
+
+ public:
+  constexpr product_translation(const graph& whole, const schedule& s, int index, strided_kernel& k,
+                                int lanes, cpu_kernel& out)
+      : k_(k),
+        out_(out),
+        writer_(out.parameters),
+        scratch_(s.scratch_buffer()),
+        loops_(whole, s, index, k, lanes) {
+    out.kind = kernel_kind::contraction;
+    out.method = lanes >= 0                ? product_method::lanewise
+                 : loops_.suits_winograd() ? product_method::winograd
+                                           : product_method::plain;
+    out.element = k.g.element(loops_.sum);
+    writer_.header().batch_loops() = loops_.first_row;
+    writer_.header().row_loops() = loops_.first_depth - 1 - loops_.first_row;
+    writer_.header().depth_loops() = loops_.count - loops_.first_depth;
+    for (int i = 0; i < loops_.count; ++i)
+      out.parameters.add_extent(k_.loops[loops_.order[i]].extent);
+
+    add_factor(left, loops_.left, loops_.rows(), loops_.depth());
+    add_factor(right, loops_.right, loops_.depth(), loops_.columns());
+    const bool from_registers = out.method != product_method::winograd;
+    const bool direct_result = from_registers && result_is_direct();
+    if (direct_result) add_direct_part(result, k.g.outputs[0]);
+    else if (const simple_epilogue e(k, loops_); from_registers && e.found) add_simple_epilogue(e);
+    else add_nest_part(result, 0, loops_.rows(), loops_.columns(), false);
+
+    writer_.header().scratch_buffer() = scratch_;
+    writer_.header().packed_buffer() = loops_.prepacks ? s.kernels[index].packed : -1;
+    place_tiles(direct_result);
+    choose_shapes();
+  }
+};
+
+}  // namespace ingot::detail

@@ -1,0 +1,64 @@
+// The kernels for AVX2 with FMA.
+
+#define INGOT_DETAIL_SET with_avx2
+#define INGOT_DETAIL_TARGET "avx2,fma"
+#include <ingot/backend/cpu/isa/hide_macros.inc>
+#define __SSE__ 1
+#define __SSE2__ 1
+#define __SSE3__ 1
+#define __SSSE3__ 1
+#define __SSE4_1__ 1
+#define __SSE4_2__ 1
+#define __AVX__ 1
+#define __AVX2__ 1
+#define __FMA__ 1
+#include <ingot/backend/cpu/isa/enter.inc>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET {
+inline constexpr isa_traits isa{.name = "avx2",
+                                .registers = 16,
+                                .fuses = true,
+                                .rounds = true,
+                                .partial_vectors = true,
+                                .masks_are_vectors = true,
+                                .short_steps = true,
+                                .prefetch = panel_prefetch::when_streaming};
+#include <ingot/backend/cpu/kernels/vector.inc>
+#include <ingot/backend/cpu/isa/x86.inc>
+using narrower = entries;
+
+INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
+INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
+INGOT_DETAIL_LEAF __m256i first_words(int count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
+  if (__builtin_constant_p(count) && count == 4)
+    return _mm256_zextps128_ps256(_mm_loadu_ps(static_cast<const float*>(from)));
+  return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
+}
+/// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
+INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
+  auto* out = static_cast<float*>(to);
+  if (count >= 8) return _mm256_storeu_ps(out, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if (count >= 4)
+    _mm_storeu_ps(out, rest), rest = _mm256_extractf128_ps(x, 1), out += 4, count -= 4;
+  if (count >= 2)
+    __builtin_memcpy(out, &rest, 8), rest = _mm_movehl_ps(rest, rest), out += 2, count -= 2;
+  if (count >= 1) __builtin_memcpy(out, &rest, 4);
+}
+
+#include <ingot/backend/cpu/kernels/all.inc>
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET
+
+#include <ingot/backend/cpu/isa/leave.inc>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+struct avx2_set : with_avx2::entries {
+  static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx2;
+  static bool is_supported() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  }
+};
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,73 @@
+// The kernels for AVX-512, as on Skylake-X and later.
+
+#define INGOT_DETAIL_SET with_avx512
+#define INGOT_DETAIL_TARGET "avx2,fma,avx512f,avx512cd,avx512dq,avx512bw,avx512vl"
+#include <ingot/backend/cpu/isa/hide_macros.inc>
+#define __SSE__ 1
+#define __SSE2__ 1
+#define __SSE3__ 1
+#define __SSSE3__ 1
+#define __SSE4_1__ 1
+#define __SSE4_2__ 1
+#define __AVX__ 1
+#define __AVX2__ 1
+#define __FMA__ 1
+#define __AVX512F__ 1
+#define __AVX512CD__ 1
+#define __AVX512DQ__ 1
+#define __AVX512BW__ 1
+#define __AVX512VL__ 1
+#include <ingot/backend/cpu/isa/enter.inc>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET {
+inline constexpr isa_traits isa{.name = "avx512",
+                                .registers = 32,
+                                .fuses = true,
+                                .rounds = true,
+                                .partial_vectors = true,
+                                .masks = true,
+                                .tables = true,
+                                .prefetch = panel_prefetch::always};
+#include <ingot/backend/cpu/kernels/vector.inc>
+#include <ingot/backend/cpu/isa/x86.inc>
+using narrower = with_avx2::entries;
+
+INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
+  return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
+}
+INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
+  return _mm512_maskz_loadu_ps(first_words(count), from);
+}
+INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
+  _mm512_mask_storeu_ps(to, first_words(count), x);
+}
+INGOT_DETAIL_LEAF vec first_then(int count, vec a, vec b) {
+  return _mm512_mask_blend_ps(first_words(count), b, a);
+}
+
+INGOT_DETAIL_LEAF vec look_up(const float* table, simd<std::uint32_t> index) {
+  return _mm512_maskz_permutexvar_ps(0xffff, index, vec::load_unaligned(table));
+}
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
+  if constexpr (parts<Lane> == 1) return _mm512_maskz_scalef_ps(0xffff, x, n);
+  else return _mm512_maskz_scalef_pd(0xff, x, n);
+}
+
+#include <ingot/backend/cpu/kernels/all.inc>
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET
+
+#include <ingot/backend/cpu/isa/leave.inc>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+struct avx512_set : with_avx512::entries {
+  static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx512;
+  static bool is_supported() {
+    return avx2_set::is_supported() && __builtin_cpu_supports("avx512f") &&
+           __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  }
+};
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,53 @@
+// The controls of a core: treating subnormal numbers as zero for a while, and waiting in a loop.
+#pragma once
+
+#include <ingot/core/dtype.hpp>
+#include <ingot/core/error.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// A thread's floating-point control register.
+struct float_control {
+#if defined(__x86_64__)
+  static constexpr u64 flush_bits = 0x8040;  // Flush to zero, and denormals are zero.
+  static constexpr u64 status_bits = 0x3f;
+  static u64 mode() { return __builtin_ia32_stmxcsr(); }
+  static void set_mode(u64 bits) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+  static constexpr u64 flush_bits = u64{1} << 24, status_bits = 0;
+  static u64 mode() {
+    u64 bits = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(u64 bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits) : "memory"); }
+#else
+  static constexpr u64 flush_bits = 1, status_bits = 0;
+  static u64 mode() { return 0; }
+  static void set_mode(u64) { fail("ingot: flush_denormals works only on x86-64 and AArch64"); }
+#endif
+};
+
+/// Changes only the bits that it has to, so the exception flags that kernels raise stay raised.
+class denormals_flushed : float_control {
+  u64 changed_;
+
+ public:
+  explicit denormals_flushed(bool wanted) : changed_(wanted ? ~mode() & flush_bits : 0) {
+    if (changed_) set_mode(mode() | changed_);
+  }
+  denormals_flushed(const denormals_flushed&) = delete;
+  denormals_flushed& operator=(const denormals_flushed&) = delete;
+  ~denormals_flushed() {
+    if (changed_) set_mode(mode() & ~changed_);
+  }
+};
+
+/// Tells the core that the thread is spinning.
+inline void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

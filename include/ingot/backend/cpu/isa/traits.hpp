@@ -1,0 +1,43 @@
+// What the kernels know of an instruction set.
+//
+// A set's file opens a namespace, and puts these in it before it includes `kernels/all.inc`:
+//   isa                         its `isa_traits`
+//   kernels/vector.inc          the vector types
+//   narrower                    the `entries` that take over short rows: its own, or a lower set's
+//   rounded(x)                  stops the compiler from fusing x into a later sum, or regrouping it
+//   rounding_is_free            whether that costs nothing where no flag allows either
+//   quotient(a, b)              correctly rounded, whatever the flags
+//   keep_together(a, b)         hints that both are computed by now; it may do nothing
+//   finish_now(x)               the same for one
+//   load_first, store_first     touch only `count` 32-bit words, which may be fewer than none or
+//                               more than a vector's
+// After the namespace comes a struct for `cpu_sets`: see `avx2.inc`. `x86.inc` and `by_element.inc`
+// have these for several sets. A set may also overload, for `vec`, the templates of
+// `kernels/math/basic.inc`.
+#pragma once
+
+#include <cstdint>
+
+namespace ingot::detail {
+
+/// When the steps of a microkernel prefetch the next panel or the outputs.
+enum class panel_prefetch : std::uint8_t { never, when_streaming, always };
+
+struct isa_traits {
+  const char* name;
+  int registers;                   ///< Of vectors: 16 or 32.
+  bool fuses = false;              ///< It has a multiply-add.
+  bool rounds = false;             ///< `floor` and `nearbyint` keep the sign of a zero.
+  bool partial_vectors = false;    ///< `load_first` and `store_first` are a few instructions.
+  bool masks = false;              ///< They are as fast as whole loads and stores.
+  bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
+  /// It supplies `look_up(table, index)`, in 16 floats, and `times_power_of_2(x, n)`.
+  bool tables = false;
+  /// A microkernel's step is so short that the instructions of the loop around it count.
+  bool short_steps = false;
+  panel_prefetch prefetch = panel_prefetch::never;
+  /// Few CPUs stop at it, so it does without the kernels that only add speed, to save build time.
+  bool is_rare = false;
+};
+
+}  // namespace ingot::detail

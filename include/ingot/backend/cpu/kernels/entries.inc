@@ -1,0 +1,46 @@
+// One instruction set's entry points, which `runtime/` puts in tables.
+
+/// Short rows go to the set's `narrower` one, if that is another. Masked accesses would wait for
+/// the stores before them, and a second copy of the code would take long to compile.
+template <class... Code>
+inline constexpr bool left_to_narrower =
+    !std::is_same_v<narrower, entries> && (Code::form.short_rows && ...);
+
+struct entries {
+  static constexpr const isa_traits& traits = isa;
+
+  template <class Code>
+  INGOT_DETAIL_NOINLINE INGOT_DETAIL_ENTRY static void loop_nest(kernel_parameters parameters,
+                                                                 void* const* buffers) {
+    if constexpr (left_to_narrower<Code>) narrower::loop_nest<Code>(parameters, buffers);
+    else nest<Code, false>::run_inline(parameters, buffers);
+  }
+
+  /// Several kernels as one piece of straight-line code, with their parameters known to the
+  /// compiler.
+  template <class... Kernel>
+  INGOT_DETAIL_NOINLINE INGOT_DETAIL_ENTRY static void sequence(
+      kernel_parameters, [[maybe_unused]] void* const* buffers) {
+    if constexpr (left_to_narrower<typename Kernel::code...>)
+      narrower::sequence<Kernel...>({}, buffers);
+    else (nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers), ...);
+  }
+
+  /// The same, as part of the caller, which must be compiled for this set. `sequence` must not
+  /// call it: g++ does not flatten what lies behind a function that is always inlined.
+  template <class... Kernel>
+  INGOT_DETAIL_INLINE static void inlined([[maybe_unused]] void* const* buffers) {
+    if constexpr (left_to_narrower<typename Kernel::code...>) narrower::inlined<Kernel...>(buffers);
+    else (nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers), ...);
+  }
+
+  template <class T, class Table>
+  static constexpr product_kernels<T> product_by{&Table::template multiply<T>, &pack_panel<T>,
+                                                 panel_width<T>, Table::narrowest};
+  template <class T, bool Lanewise, tile_shapes Shapes>
+  static constexpr product_kernels<T> product =
+      product_by<T,
+                 std::conditional_t<Lanewise, lanewise_microkernels<T>, microkernels<T, Shapes>>>;
+  template <class T>
+  static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};
+};

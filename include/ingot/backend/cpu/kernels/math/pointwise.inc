@@ -1,0 +1,207 @@
+// The pointwise ops on vectors.
+//
+// Bools are integer lanes of 0 and 1, since masks differ by instruction set and element size.
+
+/// Integers go through unsigned lanes, where overflow wraps.
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
+  if constexpr (std::is_integral_v<Lane> && std::is_signed_v<Lane>) {
+    using wrapping = std::make_unsigned_t<Lane>;
+    return as<Lane>(ring_op<Code>(as<wrapping>(a), as<wrapping>(b)));
+  } else if constexpr (Code == op::add) {
+    return guarded(a + b);
+  } else if constexpr (Code == op::subtract) {
+    return guarded(a - b);
+  } else if constexpr (std::is_integral_v<Lane>) {
+    return a * b;
+  } else {
+    return rounded(a * b);
+  }
+}
+
+/// The ops that have no vector form. With `count` 1, every lane gets the first one's result.
+template <op Code, class Lane>
+INGOT_DETAIL_NOINLINE simd<Lane> lane_by_lane(simd<Lane> a, simd<Lane> b, std::size_t count) {
+  if constexpr (Code == op::pow)
+    if (xsimd::all(b == simd<Lane>(Lane{2}))) return ring_op<op::multiply>(a, a);
+  Lane x[simd<Lane>::size], y[simd<Lane>::size];
+  a.store_unaligned(x), b.store_unaligned(y);
+  for (std::size_t i = 0; i < count; ++i) x[i] = scalar_op<Code>(x[i], y[i]);
+  return count == 1 ? simd<Lane>(x[0]) : simd<Lane>::load_unaligned(x);
+}
+
+/// Some sets round through an integer, which has no negative zero.
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> whole(simd<Lane> x) {
+  simd<Lane> result;
+  if constexpr (Code == op::floor) result = xsimd::floor(x);
+  else result = xsimd::nearbyint(x);
+  if constexpr (isa.rounds) return result;
+  else return signed_like(x, result);
+}
+
+template <std::same_as<u64> Lane>
+INGOT_DETAIL_LEAF simd<Lane> scrambled(simd<Lane> x) {
+  x = (x ^ x >> 30) * simd<Lane>(0xbf58476d1ce4e5b9U);
+  x = (x ^ x >> 27) * simd<Lane>(0x94d049bb133111ebU);
+  return x ^ x >> 31;
+}
+
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
+  constexpr bool real = std::is_floating_point_v<Lane>;
+  const simd<Lane> zero(Lane{0});
+  if constexpr (Code == op::negate && real)
+    return a ^ every<Lane, special::minus_zero>();  // xsimd may compute 0 - a.
+  else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
+  else if constexpr (Code == op::abs && real) return xsimd::abs(a);
+  else if constexpr (Code == op::abs) return larger(a, unary<op::negate>(a));
+  else if constexpr (Code == op::relu) return larger(zero, a);
+  else if constexpr (Code == op::scramble) return as<Lane>(scrambled(as<u64>(a)));
+  else if constexpr (!real) return a;
+  else if constexpr (Code == op::floor || Code == op::round) return whole<Code>(a);
+  else if constexpr (Code == op::sqrt) return square_root(a);
+  else if constexpr (Code == op::exp && parts<Lane> == 1) return exponential<Code>(a);
+  else if constexpr ((Code == op::sin || Code == op::cos) && parts<Lane> == 1)
+    return circular<Code>(a);
+  else return transcendental<Code>(a);
+}
+
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
+  if constexpr (Code == op::maximum || Code == op::minimum) {
+    simd<Lane> chosen;
+    if constexpr (Code == op::maximum) chosen = larger(a, b);
+    else chosen = smaller(a, b);
+    if constexpr (std::is_integral_v<Lane>) return chosen;
+    else if constexpr (isa.masks_are_vectors)
+      return chosen | simd<Lane>((a != a).data);  // A mask of all ones is itself a NaN.
+    else return xsimd::select(a == a, chosen, a);
+  } else if constexpr (Code == op::divide) {
+    return quotient(a, b);
+  } else if constexpr (Code == op::atan2) {
+    return angle_of(a, b);
+  } else if constexpr (Code == op::bit_and) {
+    return a & b;
+  } else if constexpr (Code == op::bit_or) {
+    return a | b;
+  } else if constexpr (Code == op::bit_xor) {
+    return a ^ b;
+  } else {
+    static_assert(Code == op::add || Code == op::subtract || Code == op::multiply,
+                  "each binary op needs a line in binary()");
+    return ring_op<Code>(a, b);
+  }
+}
+
+/// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
+  const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)guarded(b).data;
+  const decltype(x < y) no{}, yes = no + 1;
+  vec result;
+  if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
+  else if constexpr (Code == op::equal) result.data = (vec::register_type)(x == y ? yes : no);
+  else result.data = (vec::register_type)(x <= y ? yes : no);
+  return result;
+}
+
+template <dtype To, dtype From>
+INGOT_DETAIL_LEAF void convert_lanes(vec* to, const vec* from) {
+  lane_t<From> in[width];
+  lane_t<To> out[width];
+  to_array(in, from);
+  for (int i = 0; i < width; ++i) out[i] = convert<lane_t<To>>(convert<element_t<To>>(in[i]));
+  from_array(to, out);
+}
+
+/// Brings a result that was computed in a wider lane into the range of `T`.
+template <dtype T>
+INGOT_DETAIL_LEAF void narrow(vec* value) {
+  if constexpr (T == dtype::float16 || T == dtype::bfloat) {
+    convert_lanes<T, dtype::float32>(value, value);
+  } else if constexpr (size_of(T) < 4) {
+    using word = simd<std::int32_t>;
+    const word x = as<std::int32_t>(*value);
+    constexpr int spare = 32 - 8 * size_of(T);
+    if constexpr (T == dtype::boolean) *value = as<float>(xsimd::select(x == word(0), x, word(1)));
+    else if constexpr (T == dtype::uint8) *value = as<float>(x & word(255));
+    else *value = as<float>(as<std::int32_t>(as<std::uint32_t>(x) << spare) >> spare);
+  }
+}
+
+template <dtype To, dtype From>
+INGOT_DETAIL_LEAF void cast_lanes(vec* to, const vec* from) {
+  if constexpr (widened(To) == widened(From)) {
+    copy<lane_t<To>>(to, from);
+    if constexpr (size_of(To) < 4) narrow<To>(to);
+  } else if constexpr (To == dtype::int64 && widened(From) == dtype::int32) {
+    interleave(to, *from, as<float>(as<std::int32_t>(*from) >> 31));
+  } else if constexpr (To == dtype::int32 && From == dtype::int64) {
+    *to = lower_halves(from[0], from[1]);
+  } else if constexpr (To == dtype::float32 && widened(From) == dtype::int32) {
+    *to = xsimd::to_float(as<std::int32_t>(*from));
+  } else {
+    convert_lanes<To, From>(to, from);
+  }
+}
+
+/// A lane holds a 16-bit type widened; any other has its bits already.
+template <dtype To, dtype From>
+INGOT_DETAIL_LEAF void bitcast_lanes(vec* to, const vec* from) {
+  if constexpr (size_of(To) >= 4) {
+    copy<lane_t<To>>(to, from);
+  } else {
+    lane_t<From> in[width];
+    lane_t<To> out[width];
+    to_array(in, from);
+    for (int i = 0; i < width; ++i)
+      out[i] = convert<lane_t<To>>(std::bit_cast<element_t<To>>(convert<element_t<From>>(in[i])));
+    from_array(to, out);
+  }
+}
+
+/// One vector of an op whose operands and result have one type.
+template <op Code, class Lane, bool OneLane>
+INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
+                                 [[maybe_unused]] const vec* c) {
+  if constexpr (Code == op::multiply_add)
+    return as<float>(guarded(fused(as<Lane>(*a), as<Lane>(*b), as<Lane>(*c))));
+  else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
+    return as<float>(
+        lane_by_lane<Code>(as<Lane>(*a), as<Lane>(*b), OneLane ? 1 : simd<Lane>::size));
+  else if constexpr (traits_of(Code).operands == 1) return as<float>(unary<Code>(as<Lane>(*a)));
+  else return as<float>(binary<Code>(as<Lane>(*a), as<Lane>(*b)));
+}
+
+INGOT_DETAIL_LEAF vec choose(vec condition, vec a, vec b) {
+  a.data = (plain_vector<std::int32_t>)condition.data != 0 ? a.data : b.data;
+  return a;
+}
+
+/// One pointwise instruction. `Source` is the type of the first operand.
+template <op Code, dtype T, dtype Source, bool OneLane>
+INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
+  using Lane = lane_t<is_comparison(Code) ? Source : T>;
+  constexpr bool wide = parts<Lane> == 2;
+  if constexpr (Code == op::cast) {
+    cast_lanes<T, Source>(to, a);
+  } else if constexpr (Code == op::bitcast) {
+    bitcast_lanes<T, Source>(to, a);
+  } else if constexpr (is_comparison(Code) && wide) {
+    *to = lower_halves(compare<Code>(as<Lane>(a[0]), as<Lane>(b[0])),
+                       compare<Code>(as<Lane>(a[1]), as<Lane>(b[1])));
+  } else if constexpr (is_comparison(Code)) {
+    *to = compare<Code>(as<Lane>(*a), as<Lane>(*b));
+  } else if constexpr (Code == op::where && wide) {
+    vec conditions[2];
+    interleave(conditions, *a, *a);
+    to[0] = choose(conditions[0], b[0], c[0]), to[1] = choose(conditions[1], b[1], c[1]);
+  } else if constexpr (Code == op::where) {
+    *to = choose(*a, *b, *c);
+  } else {
+    to[0] = arithmetic<Code, Lane, OneLane>(a, b, c);
+    if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
+    if constexpr (size_of(T) < 4 && !stays_in_range(Code)) narrow<T>(to);
+  }
+}

@@ -1,0 +1,192 @@
+// Instantiates the kernels of a graph that has been through the CPU's passes.
+#pragma once
+
+#include <ingot/backend/cpu/runtime/barrier.hpp>
+#include <ingot/backend/cpu/compile/passes.hpp>
+#include <ingot/backend/cpu/kernels/opaque.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// A nest's listing as a type. Equal code gives the same type, whichever graph it came from.
+template <class Passes, int K, int Nest>
+struct code_spelling {
+  static constexpr const nest_listing& listing = Passes::template kernel<K>.nests[Nest];
+
+  template <int Start, std::size_t... I>
+  static auto spelled(std::index_sequence<I...>)
+      -> block<Passes::template kernel<K>.instructions.data[Start + I]...>;
+  template <int B>
+  using block_t = decltype(spelled<listing.block_start[B]>(
+      std::make_index_sequence<static_cast<std::size_t>(listing.block_start[B + 1] -
+                                                        listing.block_start[B])>{}));
+  template <int... P>
+  static auto phases(std::integer_sequence<int, P...>) -> nest_code<
+      listing.form, block_t<0>,
+      phase<block_t<3 * P + 1>, block_t<3 * P + 2>, block_t<3 * P + 3>, listing.unroll[P]>...>;
+
+  using type =
+      std::conditional_t<listing.phases == 0, void,
+                         decltype(phases(std::make_integer_sequence<int, listing.phases>{}))>;
+};
+
+template <class Set, class Code>
+inline constexpr kernel_entry nest_entry = &Set::template loop_nest<Code>;
+template <class Set>
+inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
+
+template <class Set, class T, product_method Method, tile_shapes Shapes>
+INGOT_DETAIL_INLINE auto product_for(kernel_parameters parameters, void* const* buffers,
+                                     const kernel_entry* nests) {
+  constexpr bool lanewise = Method == product_method::lanewise;
+  const product_kernels<T>& simd = Set::template product<T, lanewise, Shapes>;
+  if constexpr (Method == product_method::winograd)
+    return winograd_product<T>(simd, Set::template winograd<T>, parameters, buffers, nests);
+  else return blocked_product<T>(simd, parameters, buffers, nests);
+}
+
+template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>
+void run_product(kernel_parameters parameters, void* const* buffers) {
+  static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
+  product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
+}
+
+template <class Set, class T, product_method Method, tile_shapes Shapes>
+void prepack_product(kernel_parameters parameters, void* const* buffers) {
+  product_for<Set, T, Method, Shapes>(parameters, buffers, nullptr).prepack();
+}
+
+template <class Source>
+struct cpu_compiled;
+
+template <class Passes, int K>
+inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{
+    Passes::template kernel<K>.sizes.data};
+
+template <class Passes, int K>
+struct compiled_kernel {
+  static constexpr int original = original_of<Passes, K>;
+  static constexpr const auto& kernel = Passes::template kernel<original>;
+  static constexpr parameter_array<kernel.parameters.size()> parameters{
+      parameters_of_duplicate(kernel.parameters.borrow(), Passes::alike.borrow(), K)};
+  static constexpr const auto& own_terms = terms_of<Passes, original>;
+  static constexpr kernel_parameters known = parameters.known();
+  using code = typename code_spelling<Passes, original, 0>::type;
+  using element_type = element_t<kernel.element>;
+
+  static constexpr op first = Passes::template first_member<K>.op;
+
+  template <class Set>
+  static constexpr kernel_entry entry() {
+    if constexpr (first == op::check || is_opaque(first)) return &run_opaque<first, element_type>;
+    else if constexpr (first == op::custom)
+      return &run_by_hand<Passes::template called<K>::target.of>;
+    else if constexpr (first == op::call)
+      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
+    else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
+    else
+      return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
+                          typename code_spelling<Passes, original, 1>::type,
+                          typename code_spelling<Passes, original, 2>::type>;
+  }
+
+  template <class Set>
+  static constexpr kernel_entry prepack() {
+    if constexpr (kernel.packed_bytes == 0) return nullptr;
+    else if constexpr (first == op::call)
+      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
+    else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
+  }
+
+  static constexpr const char* label() {
+    if constexpr (kernel.kind == kernel_kind::call)
+      return Passes::template called<K>::target.of->name;
+    else return name_of(kernel.kind);
+  }
+
+  template <class... Set>
+  static constexpr launch describe(set_list<Set...>) {
+    return {{entry<Set>()...},
+            {prepack<Set>()...},
+            parameters.table(),
+            own_terms,
+            kernel.scratch_bytes,
+            kernel.packed_bytes,
+            Passes::plan.kernels.data[K].packed,
+            kernel.flops,
+            kernel.bytes,
+            label(),
+            kernel.borders,
+            kernel.kind == kernel_kind::contraction,
+            kernel.nests[0].form};
+  }
+};
+
+/// The interface of a graph that runs in slices has the whole tensors. An input is read until the
+/// last slice, so no result can take its place.
+template <class Source>
+struct sliced_interface {
+  using of_slice = interface_of<typename cpu_passes<Source>::type>;
+
+  static constexpr auto ports = [] {
+    list<port_info> whole =
+        describe_ports(differentiated<Source>.borrow(), of_slice::plan.borrow());
+    for (port_info& port : whole) port.use.last_read = std::numeric_limits<int>::max();
+    return exact_array<port_info, of_slice::value.ports.size>(whole.data);
+  }();
+  static constexpr call_interface value{ports, of_slice::value.inputs, of_slice::passed, {}, {},
+                                        {}};
+};
+
+template <class Source>
+struct cpu_compiled {
+  using passes = typename cpu_passes<Source>::type;
+  static constexpr const auto& tensors = passes::tensors;
+  static constexpr const auto& plan = passes::plan;
+
+  static constexpr int inputs = tensors.inputs, ports = tensors.ports.size;
+  static constexpr int early = plan.early_kernels, kernels = plan.kernels.size;
+  static constexpr int buffers = plan.borrow().first_slot() + plan.slots.size;
+  static constexpr bool is_dynamic = plan.sizes.size > 0;
+  static constexpr bool tiny = passes::tiny;
+
+  static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
+  static constexpr exact_array<unsigned char, tensors.literals.size> literals{
+      tensors.literals.data};
+
+  template <int... K, class... Set>
+  static constexpr launch as_one_launch(std::integer_sequence<int, K...>, set_list<Set...>) {
+    launch all{{&Set::template sequence<compiled_kernel<passes, early + K>...>...},
+               {},
+               {},
+               {},
+               0,
+               0,
+               -1,
+               0,
+               0,
+               "straight line"};
+    [[maybe_unused]] const auto add = [&](const kernel_summary& kernel) {
+      all.scratch_bytes = greater(all.scratch_bytes, kernel.scratch_bytes);
+      all.flops += kernel.flops, all.bytes += kernel.bytes;
+    };
+    (add(compiled_kernel<passes, early + K>::kernel), ...);
+    return all;
+  }
+
+  template <int... K>
+  static constexpr auto describe(std::integer_sequence<int, K...>) {
+    launch all[sizeof...(K) + 1] = {compiled_kernel<passes, K>::describe(cpu_sets{})...};
+    if constexpr (tiny)
+      all[early] = as_one_launch(std::make_integer_sequence<int, kernels - early>{}, cpu_sets{});
+    return exact_array<launch, sizeof...(K) + tiny>(all);
+  }
+  static constexpr auto launches =
+      describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
+
+  static constexpr const call_interface &interface = std::conditional_t < passes::slices.count == 1,
+                                        interface_of<passes>, sliced_interface < Source >> ::value;
+  static constexpr cpu_executable executable{
+      tensors.options.name, interface, slots, launches, early, literals.data};
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -1,0 +1,167 @@
+// Every threshold of the CPU backend, with the reason for it. None of them decides whether a result
+// is right, though some decide the order of a sum.
+#pragma once
+
+#include <ingot/core/scalar.hpp>
+#include <ingot/schedule/tuning.hpp>
+
+namespace ingot::detail::tuning {
+
+// The machine.
+
+inline constexpr i64 cache_line = 64;
+/// The 32-bit lanes of the widest vector, and of the one that costs are worked out for.
+inline constexpr int most_lanes = 16, typical_lanes = 8;
+/// What can be trusted to stay in L2.
+inline constexpr i64 resident_bytes = 320 << 10;
+
+// Whole graphs.
+
+/// A static graph this small is one function with its parameters as constants, since launching its
+/// kernels, or blocking its products, would take much of the time (the LSTM's step). The last two
+/// count iterations: of all kernels, and of one matrix product.
+inline constexpr i64 most_tiny_kernels = 8, most_tiny_work = 1 << 14, most_tiny_product = 1 << 13;
+/// A batch is cut while the largest value between two kernels keeps this many bytes, and while the
+/// values of a slice outweigh this many times the weights that it reads (the CNN at batch 320).
+inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;
+/// Frozen weights that multiply a vector are transposed if they give a vector of outputs and stay
+/// in the cache (the small network). Larger ones are read from end to end (GPT-2).
+inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1 << 16;
+/// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
+inline constexpr i64 fewest_direct_fold_channels = 8;
+
+// The order of a nest's loops.
+
+/// What running the lanes along a loop costs, in sixteenths of an instruction.
+struct lane_cost {
+  static constexpr i64 arithmetic = 16, broadcast = 8, adjacent = 16, gathered = 128;
+  static constexpr i64 unknown_stride = 96;  ///< It may turn out to be 1.
+  static constexpr i64 across_lanes = 512;   ///< For each row of a reduction.
+  static constexpr i64 longest_counted = 1024;
+};
+/// Starting the last loop anew costs more than a step of it, so it should be at least this long.
+inline constexpr i64 shortest_last_loop = 4;
+
+// The shape of a nest's code. A loop's cost is about its instructions.
+
+/// A light loop waits for its accumulators, so it gets several: a lone sum, any other light
+/// reduction, and a light map. A heavier loop gets one.
+inline constexpr int lone_sum_cost = 4, light_loop_cost = 8;
+inline constexpr int lone_sum_unroll = 8, reduction_unroll = 4, map_unroll = 2;
+/// The lanes of one step of the main loop. Across rows, each vector has its own accumulators, so
+/// only a light loop gets the longest.
+inline constexpr int longest_stretch = 64, middle_stretch = 32, light_across_cost = 6;
+/// Each accumulator costs a step at the end of the row, so it should get this many terms.
+inline constexpr int terms_per_accumulator = 4;
+/// A map with more instructions hardly notices a test for its tail, and is slow to compile twice.
+inline constexpr int longest_map_with_tail = 16;
+/// A matrix times a vector reads this many distant rows at once, since a core reads several
+/// streams half again as fast as one (GPT-2). Rows may be left over if there are many.
+inline constexpr int gemv_rows = 4, many_gemv_rows = 32, longest_gemv_loop = 3;
+/// A norm takes two rows at once, which wait together for their sums, divisions and roots. That
+/// saves 12 to 25% on rows of 64 and 200. Longer rows would crowd L1.
+inline constexpr i64 longest_paired_code = 64, longest_paired_row = 1023;
+/// From here on, a row with several passes prefetches the next (softmax 4096x1024).
+inline constexpr i64 shortest_prefetched_row = 128;
+/// One vector's `exp` is longer than a CPU looks ahead, so a short block works on two or four. Each
+/// is a copy of the code. Straight-line code has nothing else to overlap, so it may be longer.
+inline constexpr int longest_interleaved = 24, longest_interleaved_straight = 80;
+/// The instructions between two passes that are worth a copy for each row.
+inline constexpr int longest_unrolled_row = 6, longest_unrolled_row_straight = 12;
+/// The most elements in rows under one widest vector that a narrower instruction set takes over.
+inline constexpr i64 most_in_short_rows = 1024;
+/// The terms that one lane adds up before they move to the second stage of a long sum.
+inline constexpr i64 terms_per_stage = 256;
+
+// Matrix products.
+
+/// MR: the rows of the main microkernel. Its vectors across are an eighth of the registers,
+/// so the sums take three quarters of them, and the operands the rest.
+inline constexpr int tile_rows = 6;
+/// Six sums would leave the adders waiting, so a tile of one vector is taller.
+inline constexpr int narrow_tile_rows = 8;
+/// The last rows get a lower tile if they are this few.
+inline constexpr int low_tile_rows = 2, middle_tile_rows = 4;
+/// A lone row takes this many strips at once, which keeps both the adders and the memory busy.
+inline constexpr int gemv_strips = 4;
+
+/// A panel of the right operand stays in L2, and `rows` rows of the left operand pass over it at a
+/// time. Partial sums are kept for `span` rows.
+struct blocking {
+  static constexpr i64 depth = 256, columns = 256, rows = 8 * tile_rows, span = 22 * rows;
+  /// The passes of `depth` terms after which the partial sums move to a second stage.
+  static constexpr i64 run_length = 256;
+  /// The widest microkernel's columns, of any instruction set.
+  static constexpr i64 widest = 64;
+  /// Between the rows of a scratch tile: not a power of two, so that they spread over the cache.
+  static constexpr i64 pitch = 256 + 16;
+  /// Up to this many rows, the right operand is read where it lies, which makes 6x768x3072 two to
+  /// four times as fast. With more, strides of a power of two thrash the cache.
+  static constexpr i64 few_rows(i64 strip) { return round_up(strip, tile_rows); }
+};
+
+/// The time for each product, where 1 is the peak, if the columns run along a loop.
+struct column_cost {
+  /// A narrower product runs no faster.
+  static constexpr i64 fewest_lanes = 20;
+  /// For each element that is packed: from a row, a column of at least `shortest_transposed`, a
+  /// nest, or neither row nor column.
+  static constexpr double copied = 4, transposed = 12, computed = 16, gathered = 40;
+  static constexpr double shortest_transposed = 8;
+  static constexpr double scattered_result = 48;
+  /// Another loop than the result's contiguous one must cost less than this share of it.
+  static constexpr double clearly_better = 0.8;
+};
+
+/// A tile whose sums are longer has time to prefetch its outputs and the next rows. Large products
+/// lose up to a tenth without that.
+inline constexpr i64 longest_unfetched_sum = 64;
+/// The tiles by which the prefetch of an epilogue's outputs runs ahead.
+inline constexpr i64 output_tiles_ahead = 2;
+/// Where a step has no time to spare for a prefetch, it makes one if it has this many bytes to go.
+inline constexpr i64 fewest_fetched_bytes = 7;
+/// The rows by which packing prefetches.
+inline constexpr i64 packing_rows_ahead = 4;
+/// A depthwise convolution runs as a product if it fills a vector and a tile. Straight-line code
+/// can hold no product, so it must be too large for that.
+inline constexpr i64 fewest_lanewise_columns = 8, least_lanewise_work = 2 * most_tiny_work;
+
+/// Winograd's transforms are repaid by enough channels (ResNet-18). On a small image, reading 16
+/// weights for 9 costs what the products save.
+struct winograd {
+  static constexpr i64 fewest_channels = 16, most_channels = 1024;
+  static constexpr i64 shortest_side = 6, fewest_pixels = 128;
+  /// The most tiles, and output channels, at a time.
+  static constexpr i64 tiles = 10 * tile_rows, columns = blocking::widest;
+  /// The room for one value of each tile and channel: never a multiple of a page.
+  static constexpr i64 plane(i64 channels) { return tiles * channels + most_lanes; }
+};
+
+/// The running sums that `cumsum` keeps at a time.
+inline constexpr i64 cumsum_strip = 256;
+
+// Threads. Their shares are equal and fixed: smaller pieces gained nothing, even on a busy machine.
+
+/// The iterations that take some 15 microseconds, which is what it can cost to wake a thread.
+inline constexpr double least_share_of_product = 1 << 20, least_share_of_nest = 1 << 16;
+/// A loop divides evenly enough if it has more than this many pieces for each thread.
+inline constexpr i64 even_nest_pieces = 8, even_batch_pieces = 4;
+/// Columns are divided if rounding the shares up to strips adds no more than one part in this many.
+inline constexpr i64 column_padding_parts = 8;
+/// A thread stays awake this long after its last share: enough for the next kernel to come.
+inline constexpr i64 awake_nanoseconds = 200'000;
+/// After this many spins, a waiting caller yields: the thread that it waits for may need the core.
+inline constexpr i64 most_spins = 4096;
+
+// Calls.
+
+/// Of a thread's stack, for a workspace or a staged result.
+inline constexpr i64 most_stack_bytes = 4096;
+/// The largest workspace that a thread keeps between unprepared calls, or that `prepare` touches.
+inline constexpr i64 most_kept_bytes = i64{64} << 20;
+/// The sizes that a program remembers its plans for.
+inline constexpr int plans = 16;
+/// With more ports, the test for overlap is a loop and not inlined.
+inline constexpr int most_inlined_ports = 4;
+
+}  // namespace ingot::detail::tuning
