@@ -28,3 +28,6 @@ foreach(name xsimd boost-pfr)
     target_include_directories(ingot SYSTEM INTERFACE "${ingot_${name}_SOURCE_DIR}/include")
   endif()
 endforeach()
+
+include(packaging/ingot-settings.cmake)
+ingot_add_settings(ingot)

@@ -9,6 +9,13 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
+python = find_program('python3')
+x86 = host_machine.cpu_family() == 'x86_64'
+# The quick tests need no library but Eigen, zlib, nlohmann's JSON and doctest.
+tests = get_option('tests')
+testing_files = tests != 'none' and not meson.is_cross_build()
+testing_all = testing_files and tests == 'all'
 
 dependency_dirs = get_option('dependency_dirs')
 dependency_args = []
@@ -25,28 +32,35 @@ foreach name : ['xsimd', 'boost-pfr']
   endif
 endforeach
 
+if x86
+  xsimd_macros = meson.current_build_dir() / 'generated/ingot_xsimd_macros.inc'
+  run_command(python, files('tools/xsimd_macros.py'), xsimd_macros, cpp.cmd_array(), get_option('cpp_args'),
+              dependency_args, check: true)
+  dependency_args += '-isystem' + fs.parent(xsimd_macros)
+endif
+limits = fs.read('packaging/limits' / (cpp.get_id() == 'gcc' ? 'gcc' : 'clang')).split()
+
 ingot_dep = declare_dependency(
   include_directories: 'include',
-  compile_args: dependency_args,
+  compile_args: dependency_args + limits,
   dependencies: dependency('threads'),
 )
 meson.override_dependency('ingot', ingot_dep)
 
 # Only <ingot/eigen.hpp> needs Eigen.
-eigen = dependency('eigen3', version: '>=3.4', include_type: 'system', required: get_option('tests'))
+eigen = dependency('eigen3', version: '>=3.4', include_type: 'system', required: tests != 'none')
 if eigen.found()
   ingot_eigen_dep = declare_dependency(dependencies: [ingot_dep, eigen])
   meson.override_dependency('ingot-eigen', ingot_eigen_dep)
 endif
 
 # Only <ingot/opencl.hpp> needs OpenCL's headers. It loads the library at run time.
-if cpp.has_header('CL/cl.h', args: dependency_args, required: get_option('tests') and not meson.is_cross_build())
+if cpp.has_header('CL/cl.h', args: dependency_args, required: testing_all)
   ingot_opencl_dep = declare_dependency(dependencies: [ingot_dep, cpp.find_library('dl', required: false)])
   meson.override_dependency('ingot-opencl', ingot_opencl_dep)
 endif
 
 # Only <ingot/io.hpp> needs these.
-testing_files = get_option('tests') and not meson.is_cross_build()
 json = dependency('nlohmann_json', version: '>=3.9', required: testing_files, disabler: true)
 zlib = dependency('zlib', required: testing_files, disabler: true)
 ingot_io_dep = declare_dependency(dependencies: [ingot_dep, json, zlib])
@@ -57,13 +71,13 @@ if not meson.is_subproject()
 endif
 if get_option('python') != '' and not meson.is_cross_build()
   subdir('examples/python')
-elif testing_files or get_option('benchmarks')
+elif testing_all or get_option('benchmarks')
   error('The tests and the benchmarks need the options python and nanobind_dir, which tools/run sets')
 endif
-if get_option('examples') or testing_files
+if get_option('examples') or testing_all
   subdir('examples')
 endif
-if get_option('tests')
+if tests != 'none'
   subdir('tests')
 endif
 if get_option('benchmarks')

@@ -23,7 +23,7 @@ foreach name, libraries : needs
     found += [get_variable('ingot_opencl_dep', disabler()), eigen]
   endif
   foreach library : libraries
-    found += dependency(library, include_type: 'system', required: get_option('tests'), disabler: true)
+    found += dependency(library, include_type: 'system', required: testing_all, disabler: true)
   endforeach
   sources = [name + '.cpp'] + (name == 'amp' ? [amp_weights] : [])
   # A dictionary that held a disabler would itself be one.

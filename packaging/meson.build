@@ -1,5 +1,4 @@
 # Installs the headers, with the files by which pkg-config and CMake find them.
-fs = import('fs')
 includedir = get_option('includedir')
 install_subdir('../include/ingot', install_dir: includedir, exclude_directories: 'interop/python/__pycache__')
 install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/ingot')
@@ -21,14 +20,25 @@ foreach folder : dependency_dirs
   endforeach
 endforeach
 
+if x86
+  configure_file(input: xsimd_macros, output: '@PLAINNAME@', copy: true, install_dir: private)
+endif
+
+# Each compiler rejects the other's limits, so they cannot be in Cflags.
 import('pkgconfig').generate(
   name: 'ingot',
   description: 'A header-only C++20 tensor language',
   libraries: '-pthread',
-  extra_cflags: found.length() > 0 ? ['-isystem${includedir}/ingot-dependencies'] : [],
+  extra_cflags: '-isystem${includedir}/ingot-dependencies',
+  unescaped_variables: {
+    'gcc_limits': fs.read('limits/gcc').strip(),
+    'clang_limits': fs.read('limits/clang').strip(),
+  },
   install_dir: get_option('datadir') / 'pkgconfig',
 )
 
+install_data('ingot-settings.cmake', install_dir: get_option('datadir') / 'cmake/ingot')
+install_subdir('limits', install_dir: get_option('datadir') / 'cmake/ingot')
 up_to_prefix = []
 foreach _ : (get_option('datadir') / 'cmake/ingot').split('/')
   up_to_prefix += '..'

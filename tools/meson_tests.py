@@ -20,6 +20,7 @@ SANITIZED = [
 
 # Each configuration's compiler and Meson options; it builds in build/<name>.
 CONFIGURATIONS = {
+    "quick": ["g++"],
     "gcc": ["g++"],
     "clang": ["clang++-19"],
     "gcc-sanitized": ["g++", *SANITIZED],
@@ -61,7 +62,9 @@ def record(score: Score, name: str, entry: dict[str, Any]) -> None:
 def check(score: Score, configuration: str, wanted: Callable[[str], bool]) -> list[str]:
     """Runs the wanted tests, and returns the names of all the tests that there are."""
     folder = BUILD / configuration
-    options = [*CONFIGURATIONS[configuration], "-Dtests=true", "-Dwerror=true"]
+    compiler, *options = CONFIGURATIONS[configuration]
+    tier = "quick" if configuration == "quick" else "all"
+    options = [f"ccache {compiler}", *options, f"-Dtests={tier}", "-Dwerror=true"]
     # Its output is not captured, since it may take minutes to install what it names.
     if subprocess.call([ROOT / "tools/configure", folder, *options]):
         score.record(f"configure [{configuration}]", "failed", "See above.")

@@ -8,7 +8,31 @@ import meson_tests
 import tidy
 from checks import Score
 
-# Without --full, g++ -O2 runs all but a few tests, and the others those whose names start so.
+# The configuration `quick` has these too, but they take long to build, so they are left to --wide.
+NOT_QUICK = (
+    "must_fail/",
+    "eigen/checked",
+    "function/barrier",
+    "function/program",
+    "function/slices",
+    "function/stack",
+    "function/threads",
+    "interop/eigen",
+    "nn/pytorch",
+    "nn/training",
+    "backend/long_sum",
+)
+# With --wide, g++ -O2 runs these again, with every instruction set, and the tests that the
+# configuration `quick` does not have.
+OPTIMISED_TOO = (
+    "backend/",
+    "expression/one_value",
+    "function/threads",
+    "ops/range",
+    "schedule/fuzz",
+    "rules/every_rule",
+)
+# The others then run those whose names start so.
 BASICS = ["rewrite/", "storage/", "expression/alias"]
 SUBSET = [
     *BASICS,
@@ -21,6 +45,8 @@ SUBSET = [
 SUBSETS = {
     "clang": [
         *SUBSET,
+        "limits/message",
+        "limits/transformer_step",
         "portability/",
         "project/debug_size",
         "project/registers",
@@ -31,6 +57,7 @@ SUBSETS = {
 }
 ONLY_WITH_EVERYTHING = (
     "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
+    "limits/llama",
     "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
     "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
     "packaging/fetch_content",
@@ -56,6 +83,11 @@ def parse_arguments() -> argparse.Namespace:
         "headers, examples, lint or tidy",
     )
     parser.add_argument(
+        "--wide",
+        action="store_true",
+        help="in place of the quick tests, run the others that CI does, and the linters",
+    )
+    parser.add_argument(
         "--full",
         action="store_true",
         help="run every test in every configuration, and clang-tidy on every file",
@@ -69,15 +101,24 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def check_wide(score: Score) -> None:
+    """What the quick tier leaves of its own configuration, and then of g++ -O2."""
+    left = tuple(name for name in NOT_QUICK if not name.startswith(OPTIMISED_TOO))
+    quick = meson_tests.check(score, "quick", lambda name: name.startswith(left))
+
+    def is_wanted(name: str) -> bool:
+        is_new = name not in quick or name.startswith(OPTIMISED_TOO)
+        return is_new and not name.startswith(ONLY_WITH_EVERYTHING)
+
+    meson_tests.check(score, "gcc", is_wanted)
+
+
 def check_configuration(score: Score, configuration: str, everything: bool) -> None:
     prefixes: tuple[str, ...]
-    if configuration == "newest" and not everything:
-        return
     if configuration == "aarch64":
         prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
-    elif everything or configuration == "gcc":
+    elif everything:
         left_out: tuple[str, ...] = () if configuration in THEIR_CONFIGURATIONS else UNOPTIMISED
-        left_out += () if everything else ONLY_WITH_EVERYTHING
         meson_tests.check(score, configuration, lambda name: not name.startswith(left_out))
         return
     else:
@@ -91,12 +132,26 @@ def check_configuration(score: Score, configuration: str, everything: bool) -> N
 def main() -> int:
     arguments = parse_arguments()
     score = Score(arguments.words)
-    lint.check(score)
-    for configuration in arguments.config or meson_tests.CONFIGURATIONS:
-        check_configuration(score, configuration, arguments.full or bool(arguments.config))
-    tidy.check(score, everything=arguments.full)
+    if arguments.full or arguments.config:
+        lint.check(score)
+        for configuration in arguments.config or meson_tests.CONFIGURATIONS:
+            check_configuration(score, configuration, everything=True)
+        tidy.check(score, everything=arguments.full)
+    elif arguments.wide:
+        lint.check(score)
+        check_wide(score)
+        for configuration in [*SUBSETS, "aarch64"]:
+            check_configuration(score, configuration, everything=False)
+        tidy.check(score, everything=False)
+    else:
+        named = bool(arguments.words)
+        meson_tests.check(score, "quick", lambda name: named or not name.startswith(NOT_QUICK))
     if not score.counts:
-        score.record("selection", "failed", f"No check's name holds any of {arguments.words}")
+        score.record(
+            "selection",
+            "failed",
+            f"No check's name holds any of {arguments.words}; --wide and --full have more",
+        )
     print(score.summary())
     return 1 if score.failures else 0
 

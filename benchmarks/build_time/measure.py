@@ -22,6 +22,14 @@ PROGRAMS = {
 MODES = ["-O2", "-O0 -g"]
 MOST_MEGABYTES = 1500
 MOST_BINARY_MEGABYTES = 1.5
+# Each large program's source, the macro that sets its size, and a small and a large size.
+LARGE = {
+    "plain ops": ("long_chain.cpp", "OPS", 300, 3000),
+    "layers, training": ("transformer_step.cpp", "LAYERS", 1, 12),
+    "layers, Llama": ("llama.cpp", "LAYERS", 3, 30),
+}
+MOST_LARGE_MEGABYTES = 4000
+MOST_GROWTH = 1.2  # of the time for each op
 
 
 @dataclass
@@ -44,6 +52,9 @@ class Build:
         self.seconds = min(self.seconds, usage.ru_utime + usage.ru_stime)
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
 
+    def row(self, compiler: str, multiple: float) -> str:
+        return f"{compiler:12}{self.name:21}{self.mode:8}{self.seconds:7.2f}{multiple:10.2f}{self.megabytes:9.0f}"
+
 
 def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> None:
     yardstick = Build("yardstick (Eigen)", "-O2", HERE / "yardstick.cpp", eigen)
@@ -57,12 +68,28 @@ def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> No
             build.measure(compiler)
     for build in builds:
         multiple = build.seconds / yardstick.seconds
-        line = f"{compiler:12}{build.name:21}{build.mode:8}{build.seconds:7.2f}{multiple:10.2f}"
-        line += f"{build.megabytes:9.0f}"
+        line = build.row(compiler, multiple)
         if build.budget is not None:
             met = multiple <= build.budget and build.megabytes < MOST_MEGABYTES
             line += f"  {build.budget}x, {MOST_MEGABYTES} MB: {'met' if met else 'missed'}"
         print(line, flush=True)
+
+
+def report_large(compiler: str, rounds: int, ingot: list[str]) -> None:
+    """The multiple is that of the small program's time."""
+    for what, (source, macro, *sizes) in LARGE.items():
+        builds = [
+            Build(f"{n} {what}", "-O2", HERE / source, [*ingot, f"-D{macro}={n}"]) for n in sizes
+        ]
+        for build in builds * rounds:
+            build.measure(compiler)
+        for build in builds:
+            multiple, budget = build.seconds / builds[0].seconds, MOST_GROWTH * sizes[1] / sizes[0]
+            met = multiple <= budget and build.megabytes < MOST_LARGE_MEGABYTES
+            print(
+                f"{build.row(compiler, multiple)}  {budget:.0f}x, {MOST_LARGE_MEGABYTES} MB: {'met' if met else 'missed'}",
+                flush=True,
+            )
 
 
 def report_size(compiler: str, ingot: list[str]) -> None:
@@ -80,16 +107,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/run bench build", description=__doc__)
     parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
+    parser.add_argument("--large", action="store_true", help="build large graphs and their tenths")
     arguments = parser.parse_args()
-    ingot = subprocess.check_output([ROOT / "tools/run", "flags"], text=True).split()
-    ingot.remove("-lz")  # nothing is linked
     eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
 
     print(f"Build time: CPU seconds to compile, the best of {arguments.rounds} interleaved runs\n")
     print(f"{'compiler':12}{'program':21}{'mode':8}seconds  multiple  peak MB  budget", flush=True)
     for compiler in arguments.compilers:
-        report(compiler, arguments.rounds, ingot, eigen)
-        report_size(compiler, ingot)
+        command, settings = [str(ROOT / "tools/run"), "flags"], os.environ | {"CXX": compiler}
+        ingot = subprocess.check_output(command, text=True, env=settings).split()
+        ingot.remove("-lz")  # nothing is linked
+        if arguments.large:
+            report_large(compiler, arguments.rounds, ingot)
+        else:
+            report(compiler, arguments.rounds, ingot, eigen)
+            report_size(compiler, ingot)
 
 
 if __name__ == "__main__":

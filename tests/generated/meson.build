@@ -31,5 +31,5 @@ endif
 
 bodies = custom_target(output: 'bodies.cpp', input: 'write_bodies.py',
                        command: [python, '@INPUT@', '60', '@OUTPUT@'])
-test('generated/bodies', executable('bodies_test', bodies, dependencies: test_dep,
+test('generated/bodies', executable('bodies_test', bodies, cpp_args: best_set, dependencies: test_dep,
                                     override_options: ['optimization=0'], link_whole: doctest_main))

@@ -17,11 +17,11 @@ onnx_units = custom_target(
   command: [debian_python, '-B', '@INPUT@', onnx_data, '@OUTPUT@'],
 )
 
-# Some 700 statements are compiled, so for as few instruction sets as can be, and unoptimised.
+# Some 700 statements are compiled, so for one instruction set, and unoptimised.
 onnx_test = executable(
   'onnx_test',
   ['case_data.cpp', 'runner.cpp', onnx_units],
-  cpp_args: x86 ? ['-march=native'] : [],
+  cpp_args: best_set,
   override_options: ['optimization=0'],
   dependencies: test_dep,
   link_whole: doctest_main,

@@ -36,6 +36,7 @@ opencl_library = dependency('OpenCL')
 through_the_api = executable(
   'api',
   ['accuracy.cpp', 'borders.cpp', 'calls.cpp', 'images.cpp', 'training.cpp'],
+  cpp_args: lowest_set,
   dependencies: [test_dep, opencl_library],
   link_whole: doctest_main,
   override_options: ['optimization=0'],
@@ -49,7 +50,7 @@ test('opencl/german', through_the_api, args: ['--no-skip', '--test-case=*German*
      env: on_pocl + {'LOCPATH': meson.current_build_dir()}, timeout: 600)
 
 failures = executable('failures', 'failures.cpp', dependencies: [test_dep, opencl_library],
-                      link_with: faulty_driver, link_whole: doctest_main,
+                      cpp_args: lowest_set, link_with: faulty_driver, link_whole: doctest_main,
                       override_options: ['optimization=0'])
 foreach name, setting : {
   'no_library/missing': {'INGOT_OPENCL_LIBRARY': 'libmissing.so'},
@@ -74,7 +75,7 @@ endforeach
 oclgrind = '/usr/lib/oclgrind/liboclgrind-rt.so'
 pixel_driver = shared_module('pixel_driver', 'pixel_driver.cpp', dependencies: test_dep)
 vendor = executable('vendor', 'vendor.cpp', dependencies: test_dep, link_whole: doctest_main,
-                    override_options: ['optimization=0'])
+                    cpp_args: lowest_set, override_options: ['optimization=0'])
 foreach name, library : {'libGLES_mali.so': oclgrind, 'libOpenCL-pixel.so': pixel_driver}
   test('opencl/vendor/' + name, python, env: on_pocl, timeout: 120,
        args: [files('as_vendor.py'), name, library, vendor])

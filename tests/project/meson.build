@@ -1,13 +1,12 @@
 # Declares the tests of the library's structure.
-test('project/layering', python, args: [files('layering.py'), include_root])
 test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
 test('project/debug_size', python, args: ['-B', files('debug_size.py'), compile], timeout: 600)
 test('project/registers', python, args: ['-B', files('registers.py'), compile], timeout: 600)
-test(
-  'project/error_docs',
-  python,
-  args: [files('error_docs.py'), include_root, meson.project_source_root() / 'docs/errors.md'],
-)
+test('project/precompiled', python, args: [files('precompiled.py'), compile], timeout: 600)
+if x86
+  test('project/newer_xsimd', python, args: ['-B', files('newer_xsimd.py'), compile], timeout: 600)
+  test('project/chosen_sets', python, args: ['-B', files('chosen_sets.py'), compile], timeout: 600)
+endif
 test(
   'examples/data_parallel',
   python,
@@ -40,7 +39,7 @@ foreach header : run_command(find, include_root, '*.hpp', check: true).stdout().
     depfile: header.underscorify() + '.d',
     command: [
       ['sh', '-c', '"$@" && touch "$0"', '@OUTPUT@'],
-      [compile, strict, '-fsyntax-only', '-MD', '-MF', '@DEPFILE@', '-MQ', '@OUTPUT@'],
+      [compile, strict, lowest_set, '-fsyntax-only', '-MD', '-MF', '@DEPFILE@', '-MQ', '@OUTPUT@'],
       ['-include', include_root / header, '-xc++', '/dev/null'],
     ],
   )

@@ -1,11 +1,10 @@
 # Declares the comparisons with PyTorch: one program for each topic of the case table.
 test('pytorch/table', python, args: ['-B', files('check_table.py')])
 
-pytorch_check = static_library('pytorch_check', 'check.cpp', 'on_device.cpp', dependencies: test_dep)
+pytorch_check = static_library('pytorch_check', 'check.cpp', 'on_device.cpp', cpp_args: best_set,
+                               dependencies: test_dep)
 
 # These programs are large and run briefly, so they are not optimised, and hold one instruction set.
-one_set = x86 and not meson.is_cross_build() ? ['-march=native'] : []
-
 foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml', check: true).stdout().split()
   topic = fs.stem(table)
   emitted = custom_target(
@@ -16,7 +15,7 @@ foreach table : run_command(find, meson.current_source_dir() / 'cases', '*.toml'
   program = executable(
     'pytorch_' + topic + '_test',
     emitted[0],
-    cpp_args: one_set,
+    cpp_args: best_set,
     override_options: ['optimization=0'],
     dependencies: test_dep,
     link_with: [pytorch_check, device_program],

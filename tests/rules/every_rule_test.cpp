@@ -1,6 +1,7 @@
 // Checks every rule of every table from its own pattern, and that unsound rules are caught.
 #include <doctest/doctest.h>
 
+#include <sstream>
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/opencl/indices.hpp>
 #include <ingot/rules/movement.hpp>
@@ -54,7 +55,9 @@ std::set<std::string> tables_in_the_library() {
 template <class Context>
 bool is_reported(const basic_rule<Context>& planted, domain of, const char* words = " where ") {
   const std::string fault = checker::check_rule(planted, of).fault;
-  return fault.find(words) < fault.find('\n');
+  std::string first_line;
+  std::getline(std::istringstream(fault) >> std::ws, first_line);
+  return first_line.find(words) != std::string::npos;
 }
 
 /// op(pad(x)) as pad(op(x)), which needs op(0) to be 0.

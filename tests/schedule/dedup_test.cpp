@@ -50,3 +50,16 @@ TEST_CASE("kernels that differ in more than their buffers are no duplicates") {
   CHECK(duplicates_of(
             [](value c, value d) { return linear(slice(c, 0, -1, open_end, -1), d) * 2; }) == 0);
 }
+
+TEST_CASE("kernels that pick different elements of one row are duplicates, as an optimiser's are") {
+  const auto duplicates_with = [](std::initializer_list<std::pair<i64, i64>> picks) {
+    fixture f;
+    const value rates = apply(op::contiguous, apply(op::exp, input(f.g, {9})));
+    for (const auto& [first, second] : picks)
+      result(input(f.g, {20}) * slice(rates, 0, first, first + 1) +
+             slice(rates, 0, second, second + 1));
+    return duplicates_in(f);
+  };
+  CHECK(duplicates_with({{3, 4}, {0, 1}, {7, 8}}) == 2);
+  CHECK(duplicates_with({{3, 4}, {3, 5}, {4, 3}}) == 0);
+}

@@ -1,7 +1,7 @@
 // Tests that long chains and wide fans are cut into kernels that the CPU backend has room for.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/compile/translate.hpp>
+#include <ingot/backend/cpu/compile/pipeline.hpp>
 
 #include "schedule/fixture.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 
 void expect_room(fixture& f) {
   f.plan();
-  for (int k = 0; k < f.s.kernels.size; ++k) REQUIRE_NOTHROW(translate(f.g, f.s, k));
+  for (int k = 0; k < f.s.kernels.size; ++k) REQUIRE_FALSE(translate(f.g, f.s, k).overflows);
 }
 
 /// Applies `step` to a [4, 6] tensor a number of times that grows from a few to many.
@@ -96,4 +96,22 @@ TEST_CASE_FIXTURE(fixture, "a chain fits though each pass over its columns compu
   for (int i = 0; i < 4; ++i) x = layer_norm(x, 0b01, 0.25);
   result(x);
   expect_room(*this);
+}
+
+TEST_CASE("a kernel with too many values is split") {
+  // Each shuffle takes several divisions. Moves that two anchors share count towards no cone.
+  for (const int users : {1, 2}) {
+    CAPTURE(users);
+    fixture f;
+    value x = input(f.g, {2, 3, 5, 7, 4});
+    for (int i = 0; i < 45; ++i) x = reshape(permute(x, {5, {4, 2, 0, 3, 1}}), x.shape());
+    result(x);
+    if (users == 2) result(reduce(op::reduce_max, x, 0b1));
+    f.plan();
+    REQUIRE(translate(f.g, f.s, 0).overflows);
+
+    const schedule split = schedule_that_fits(f.g, 1);
+    CHECK(split.kernels.size > f.s.kernels.size);
+    for (int k = 0; k < split.kernels.size; ++k) CHECK_FALSE(translate(f.g, split, k).overflows);
+  }
 }

@@ -1,6 +1,7 @@
 // What a compiled graph takes and returns, and the checks on a call. Every backend shares these.
 #pragma once
 
+#include <ingot/core/limits.hpp>
 #include <ingot/rules/resolve.hpp>
 #include <ingot/schedule/schedule.hpp>
 #include <ingot/storage/footprint.hpp>
@@ -130,6 +131,15 @@ struct resolution_pass {
 template <class Source, inlining Which = inlining::all_but_barriers, bool UserRules = true>
 inline constexpr auto differentiated =
     keep<kept_graph, resolution_pass<Source, Which, UserRules>>();
+
+/// Whether `differentiated<Source>` can be had. If not, the user has been told why. Gradients make
+/// a graph a few times as large, and calls any number of times.
+template <class Source>
+constexpr bool can_differentiate() {
+  constexpr int nodes = Source::value.callees.size > 0 ? INT32_MAX : 3 * Source::value.nodes.size;
+  return is_within_limits<kept_graph, resolution_pass<Source, inlining::all_but_barriers, true>,
+                          nodes>();
+}
 
 /// Runs an instance, and the same graph on Eigen beside it; <ingot/eigen.hpp> defines it.
 template <class Source, class Instance>

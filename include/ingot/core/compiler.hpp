@@ -78,10 +78,14 @@
 /// Whether the compiler can work the expression out.
 #define INGOT_DETAIL_IS_KNOWN __builtin_constant_p
 
+// The flags are those of packaging/limits/.
 #ifdef __clang__
 #define INGOT_DETAIL_CLANG 1
+#define INGOT_DETAIL_LIMIT_FLAGS "-fconstexpr-steps=100000000 -DINGOT_RAISED_LIMITS"
 #else
 #define INGOT_DETAIL_CLANG 0
+#define INGOT_DETAIL_LIMIT_FLAGS \
+  "-fconstexpr-ops-limit=1000000000 -fconstexpr-loop-limit=10000000 -DINGOT_RAISED_LIMITS"
 #endif
 
 // Whether constexpr variables that only the compiler reads are written to the binary all the same.

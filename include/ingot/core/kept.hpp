@@ -9,7 +9,7 @@
 namespace ingot::detail {
 
 /// A kept structure scales all its lists by one number, its room.
-inline constexpr int most_room = 4096;
+inline constexpr int most_room = 16384;
 
 template <class T, int Room, int PerRoom = 1>
 struct kept_list {

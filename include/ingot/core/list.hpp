@@ -14,7 +14,10 @@ class list {
 
   constexpr list() = default;
   /// `count` zeroed elements.
-  constexpr explicit list(int count) { grow_to(count); }
+  constexpr explicit list(int count)
+      : data(count > 0 ? new T[static_cast<unsigned>(count)]() : nullptr),
+        size(count),
+        capacity_(count) {}
   /// Borrows elements that outlive it, and copies them when it first grows.
   constexpr list(const T* elements, int count) : data(const_cast<T*>(elements)), size(count) {}
   constexpr list(list&& other) noexcept

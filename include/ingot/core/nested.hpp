@@ -79,6 +79,9 @@ constexpr void for_each_leaf(Fn&& fn, X& x, Others&... others) {
 template <class X, class Fn>
 constexpr void for_each_leaf_type(Fn&& fn) {
   if constexpr (operand<X>) fn(std::type_identity<X>{});
+  else if constexpr (is_std_array<X>)
+    for (std::size_t i = 0; i != std::tuple_size_v<X>; ++i)
+      for_each_leaf_type<bare<typename X::value_type>>(fn);
   else if constexpr (nested<X>)
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       (for_each_leaf_type<field_t<X, I>>(fn), ...);
@@ -91,6 +94,10 @@ template <nested X>
 inline constexpr int leaf_count<X> = []<std::size_t... I>(std::index_sequence<I...>) {
   return (0 + ... + leaf_count<field_t<X, I>>);
 }(field_indices<X>());
+/// clang allows only 256 terms in a fold.
+template <class X, std::size_t N>
+  requires nested<std::array<X, N>>
+inline constexpr int leaf_count<std::array<X, N>> = static_cast<int>(N) * leaf_count<bare<X>>;
 
 /// An `X` made member by member, so that no default member initialiser runs. `make` gets the type
 /// of each leaf, in order.

@@ -89,6 +89,14 @@ struct source_of {
   static constexpr auto value = keep<kept_graph, Capture>();
 };
 
+/// An expression has up to some ten nodes for each of its inputs, but for a chain of unary ops.
+template <class T, class Held>
+constexpr bool can_replay() {
+  using source = source_of<replay<T, Held>>;
+  if constexpr (!is_within_limits<kept_graph, replay<T, Held>, 10 * Held::inputs>()) return false;
+  else return is_sound<source>();
+}
+
 template <class Target, class Value>
 struct evaluation {
   template <class Held>
@@ -130,7 +138,7 @@ struct evaluation {
     constexpr bool plain = shape_facts<shape_of<Target>>::fixed && !storage_of<Target>::strided;
     if constexpr (is_view<Target>)
       if (expires) held.expire();
-    if constexpr (is_sound<source>()) {
+    if constexpr (can_replay<dtype_of<Target>, Held>()) {
       if constexpr (plain && stack_call<source>::fits) run_on_stack<source>(target, held, expires);
       else run_instance<source>(target, held, expires);
     }

@@ -197,7 +197,7 @@ constexpr bool rules_end() {
     constexpr bool ends = requires { typename std::bool_constant<try_rules<Source>()>; };
     static_assert(ends,
                   "ingot::rule: the rules cycle, since a replacement is matched again without end "
-                  "(or the graph is too large for the compiler's constexpr limits)");
+                  "(or the graph is too large; build with " INGOT_DETAIL_LIMIT_FLAGS ")");
     return ends;
   } else {
     return true;
@@ -220,6 +220,9 @@ constexpr auto capture_for() {
   if constexpr (!(is_valid_argument<Argument>() && ...)) {
     return mistake{};
   } else if constexpr (!is_valid_function<Definition, parameter_t<Argument>...>()) {
+    return mistake{};
+  } else if constexpr (!can_differentiate<
+                           source_of<capture<Definition, parameter_t<Argument>...>>>()) {
     return mistake{};
   } else {
     using captured = capture<Definition, parameter_t<Argument>...>;

@@ -102,10 +102,11 @@ struct capture {
     }
   }
 
-  static constexpr bool try_trace() {
+  /// The number of nodes that it records, which is at least 1.
+  static constexpr int try_trace() {
     tracer t;
     trace(t, closure_stand_in<body>());
-    return true;
+    return 1 + t.arena().size;
   }
 
   static constexpr graph run(const body& closure = closure_stand_in<body>()) {
@@ -120,8 +121,15 @@ struct capture {
   }
 };
 
+/// 0 if the body cannot run at compile time.
+template <class Capture, int Size = Capture::try_trace()>
+constexpr int size_of_trace(int) {
+  return Size;
+}
 template <class Capture>
-concept runs_at_compile_time = requires { typename std::bool_constant<Capture::try_trace()>; };
+constexpr int size_of_trace(...) {
+  return 0;
+}
 
 /// Whether a body can be captured. If not, the user has been told why, and no later pass runs.
 template <class Definition, class... Parameter>
@@ -129,19 +137,24 @@ constexpr bool can_capture() {
   using captured = capture<Definition, Parameter...>;
   if constexpr (holds_mistake<typename captured::result>) {
     return false;
-  } else if constexpr (constexpr bool traceable = runs_at_compile_time<captured>; !traceable) {
+  } else if constexpr (constexpr int size = size_of_trace<captured>(0); size == 0) {
+    constexpr bool traceable = size > 0;
     constexpr bool captures = !std::is_empty_v<typename Definition::body>;
     static_assert(traceable || !captures,
                   "ingot: the body cannot run at compile time: it captures by reference (capture "
                   "tensors by value, with allow_implicit), "
-                  "captures a number (pass it), calls a function that is not constexpr, or reads "
-                  "data; the next error shows where");
+                  "captures a number (pass it), calls a function that is not constexpr, reads "
+                  "data, or is too large (build with " INGOT_DETAIL_LIMIT_FLAGS
+                  "); the next error shows where");
     static_assert(
         traceable || captures,
         "ingot: the body cannot run at compile time: it calls a function that is not "
         "constexpr, reads a variable or writes a tensor that is not an argument, reads data, has "
-        "a parameter that is not auto, or is too large; the next error shows where");
-    static_assert(captured::try_trace());  // The compiler says where it stops.
+        "a parameter that is not auto, or is too large (build with " INGOT_DETAIL_LIMIT_FLAGS
+        "); the next error shows where");
+    static_assert(captured::try_trace() > 0);  // The compiler says where it stops.
+    return false;
+  } else if constexpr (!is_within_limits<kept_graph, captured, 3 * size>()) {
     return false;
   } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
                        implicit > 0 && !Definition::template has<option_kind::allow_implicit>) {

@@ -44,9 +44,11 @@ class gradients {
   entry entries_[leaf_count<Model> + 1]{};
   int count_ = 0;
 
-  constexpr const entry& entry_for(const void* parameter) const {
+  constexpr const entry& entry_for(const void* parameter, int guess) const {
     for (int i = 0; i < count_; ++i)
-      if (is_same_object(entries_[i].parameter, parameter)) return entries_[i];
+      if (const entry& each = entries_[(guess + i) % count_];
+          is_same_object(each.parameter, parameter))
+        return each;
     no_gradient_was_taken_for_this_tensor();
   }
 
@@ -66,12 +68,18 @@ class gradients {
 
   template <expression Parameter>
   constexpr traced_for<Parameter> operator[](const Parameter& parameter) const {
-    return traced_for<Parameter>(entry_for(&parameter).value);
+    return ingot_at(parameter, 0);
+  }
+
+  /// For a caller that knows the parameter's position in the model, which saves the search.
+  template <expression Parameter>
+  constexpr traced_for<Parameter> ingot_at(const Parameter& parameter, int position) const {
+    return traced_for<Parameter>(entry_for(&parameter, position).value);
   }
 
   /// If not, its gradient is zeros, and optimisers leave it alone.
-  constexpr bool ingot_reaches(const expression auto& parameter) const {
-    return entry_for(&parameter).is_reached;
+  constexpr bool ingot_reaches(const expression auto& parameter, int position) const {
+    return entry_for(&parameter, position).is_reached;
   }
 
  private:

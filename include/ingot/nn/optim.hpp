@@ -71,9 +71,9 @@ inline constexpr auto selection_of = selections(std::make_index_sequence<Size>{}
 
 /// As `select<0, I>`, for an index that is not a template argument.
 template <class X>
-constexpr auto element_at(const X& row, std::size_t index) {
-  return squeeze_op<0>{}(
-      traced<float, shape<1>>(record(selection_of<X::size()>[index], node_of(row))));
+constexpr auto element_at(const X& row, int index) {
+  return squeeze_op<0>{}(traced<float, shape<1>>(
+      record(selection_of<X::size()>[static_cast<std::size_t>(index)], node_of(row))));
 }
 
 /// `decayed` is applied to each parameter before its update.
@@ -86,7 +86,7 @@ constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const aut
     int position = 0;
     for_each_parameter(
         [&](const auto& p) {
-          if (!g.ingot_reaches(p)) missed += positions_along<0>(missed) == position;
+          if (!g.ingot_reaches(p, position)) missed += positions_along<0>(missed) == position;
           ++position;
         },
         model);
@@ -102,10 +102,10 @@ constexpr void adam_step(Optimiser& opt, Model& model, const X& given, const aut
     position = 0;
     for_each_parameter(
         [&](auto& p, auto& first, auto& second, auto& wide_first, auto& wide_second) {
-          const auto own = static_cast<std::size_t>(position++);
-          if (!g.ingot_reaches(p)) return;
+          const int own = position++;
+          if (!g.ingot_reaches(p, own)) return;
           const average mean{first, wide_first}, square{second, wide_second};
-          const auto dp = in_full_precision(g[p]);
+          const auto dp = in_full_precision(g.ingot_at(p, own));
           const auto m = beta1 * mean.read() + rest1 * dp;
           const auto v = beta2 * square.read() + rest2 * dp * dp;
           const auto direction = m / (sqrt(v) * element_at(scales, own) + opt.eps);
@@ -123,11 +123,13 @@ constexpr void sgd_step(Optimiser& opt, Model& model, const X& given) {
     const auto momentum = current(opt.momentum);
     const auto is_plain = momentum == 0;
     step_of_optimiser step;
+    int position = 0;
     for_each_parameter(
         [&](auto& p, auto& buffer, auto& unrounded) {
-          if (!g.ingot_reaches(p)) return;
+          const int own = position++;
+          if (!g.ingot_reaches(p, own)) return;
           const average velocity{buffer, unrounded};
-          const auto dp = in_full_precision(g[p]), before = velocity.read();
+          const auto dp = in_full_precision(g.ingot_at(p, own)), before = velocity.read();
           const auto direction = where(is_plain, dp, momentum * before + dp);
           step.assign(p, in_full_precision(current(p)) - current(opt.lr) * direction);
           velocity.write(where(is_plain, before, direction));

@@ -48,6 +48,7 @@ struct group {
   int level;   ///< Above that of every group it reads.
   bool read;   ///< By another group.
   int merged;  ///< The group that absorbed it, or 0.
+  int member;  ///< Any of its anchors.
 };
 
 /// An anchor's cone reaching an input or another anchor.
@@ -85,7 +86,9 @@ class fusion {
         positions(g.size()),
         g_(g),
         group_(g.size()),
+        next_member_(g.size()),
         seen_(g.size()),
+        last_reader_(1),
         delivered_(g.size()),
         largest_kernel_(tuning::largest_kernel >> can.splits),
         opaque_delivers_(can.opaque_delivers) {
@@ -117,13 +120,16 @@ class fusion {
 
   const graph& g_;
   list<int> group_;
+  list<int> next_member_;  ///< Each group's anchors form a ring.
   list<reading> seen_;
-  list<bool> delivered_;  ///< For a value that is written as a whole buffer, and so only once.
+  list<int> last_reader_;  ///< For each group.
+  list<bool> delivered_;   ///< For a value that is written as a whole buffer, and so only once.
   int largest_kernel_;
   bool opaque_delivers_, has_frozen_ = false;
 
   // The anchor being placed.
   int anchor_ = 0, first_reading_ = 0, ops_ = 0;
+  list<int> sources_;  ///< The groups that it reads.
 
   constexpr void walk_operands(const node& n, int path) {
     if (n.a) walk(n.a, path);
@@ -202,19 +208,25 @@ class fusion {
     return true;
   }
 
+  constexpr void move_members(int which, position at) {
+    int id = groups[which].member;
+    do positions.data[id] = at, id = next_member_.data[id];
+    while (id != groups[which].member);
+  }
+
   /// Takes in another group that the anchor reads in the same way, if nothing else needs it first.
   constexpr bool absorb(int host, position at, int other, const group& own) {
     const group guest = groups[other];
     const fit there = guest.read ? fit{} : fit_in(other, own);
     if (!there.ok || groups[host].ops + guest.ops > largest_kernel_) return false;
     if (guest.kind == kernel_kind::map) {
-      for (int id = anchor_ - 1; id > 0 && at != position{}; --id)
-        if (group_.data[id] && group_of(id) == other) positions[id] = at;
+      if (at != position{}) move_members(other, at);
     } else if (guest.kind != kernel_kind::row || groups[host].kind != kernel_kind::row ||
                there.at != at || !iterates_like(groups[host], guest.space, guest.axes)) {
       return false;
     }
     groups[other].merged = host;
+    std::swap(next_member_.data[groups[host].member], next_member_.data[guest.member]);
     groups[host].ops += guest.ops;
     groups[host].level = static_cast<int>(greater(groups[host].level, guest.level));
     return true;
@@ -253,15 +265,16 @@ class fusion {
                     .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,
                     .read = false,
-                    .merged = 0};
+                    .merged = 0,
+                    .member = id};
     if (!own.early) arithmetic.push({id, own.space, facts[id].contracts ? 2 : ops_});
 
-    list<int> sources;
-    for (int i = first_reading_; i < readings.size; ++i) {
-      int source = group_of(readings[i].source);
-      for (const int known : sources) source = known == source ? 0 : source;
-      if (source) sources.push(source);
-    }
+    list<int>& sources = sources_;
+    sources.size = 0;
+    for (int i = first_reading_; i < readings.size; ++i)
+      if (const int source = group_of(readings.data[i].source);
+          source && last_reader_.data[source] != id)
+        last_reader_.data[source] = id, sources.push(source);
 
     // A group with a reduction cannot be absorbed into a map, so it is the better host.
     int host = 0;
@@ -275,8 +288,10 @@ class fusion {
     }
 
     const bool is_new = host == 0;
-    if (is_new) host = groups.push(own);
+    if (is_new) host = groups.push(own), last_reader_.push(0);
     else groups[host].ops += own.ops;
+    next_member_.data[id] = id;
+    std::swap(next_member_.data[id], next_member_.data[groups[host].member]);
     if (group& joined = groups[host]; reduces && joined.kind == kernel_kind::map)
       joined.kind = own.kind, joined.space = own.space, joined.axes = own.axes;
     for (const int other : sources) {

@@ -34,10 +34,14 @@ class lowering {
   const bool by_axis_;
   index_graph k_;
   rewriter<index_graph> to_scalars_{direction::top_down};
-  /// For the whole graph's nodes, counting down from the kernel's last, near which most of them
-  /// lie.
+  /// A kernel meets few of the whole graph's nodes, so they are numbered as it meets them.
+  struct met_node {
+    int id;
+    constexpr bool operator==(const met_node&) const = default;
+    constexpr u64 hash() const { return static_cast<u64>(id); }
+  };
+  interner<met_node> met_;
   list<int> copies_;
-  int last_member_ = 0;
   tuple space_{}, rows_{}, element_{}, row_{};
 
   constexpr int type_of(int id) {
@@ -99,19 +103,21 @@ class lowering {
                    has_tuple(n.op) ? k_.tuples.intern(whole_.attribute(id)) : n.value});
   }
 
-  constexpr int& copy_of(int id) {
-    copies_.grow_to(last_member_ - id + 1);
-    return copies_.data[last_member_ - id];
+  /// A position in `copies_`.
+  constexpr int number_of(int id) {
+    const int number = met_.intern({id});
+    return number < copies_.size ? number : copies_.push(0);
   }
 
   constexpr int copy(int id) {
     if (!id) return 0;
-    if (const int known = copy_of(id)) return known;
+    const int number = number_of(id);
+    if (const int known = copies_.data[number]) return known;
     const placement& place = schedule_.places.data[id];
     const int result = whole_[id].op == op::check ? copy(whole_[id].a)
                        : place.kernel < 0         ? copy_definition(id)
                                                   : stored_anchor(id, place);
-    return copy_of(id) = result;
+    return copies_.data[number] = result;
   }
 
   /// The element of a tensor with this shape that the loops are at.
@@ -159,7 +165,8 @@ class lowering {
     else value = scalar(needs_buffer(n.op) ? copy(n.a) : copy_definition(id), indices);
     if (place.stored) store_anchor(id, value, indices);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
-    copy_of(id) = as_tensor;
+    const int number = number_of(id);
+    copies_.data[number] = as_tensor;
   }
 
  public:
@@ -190,7 +197,6 @@ class lowering {
       store(scalar(in_memory(type_of(first), s.places[first].buffer), element_),
             static_cast<int>(g[first].value), element_, space_);
     } else {
-      for (int id = first; id; id = s.places[id].next_member) last_member_ = id;
       for (int id = first; id; id = s.places[id].next_member) lower_member(id);
     }
     compact(k_);

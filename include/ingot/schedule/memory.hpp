@@ -9,38 +9,68 @@ namespace ingot::detail {
 /// Hands out slots, and takes each back after the last kernel that reads it. A slot is as large as
 /// its largest value, so the plan holds for every size of the run-time dims.
 class slot_pool {
+  /// The free slots of one size. A graph has few sizes, however many values it has.
+  struct shelf {
+    i64 nominal_bytes;
+    int first;
+  };
   struct state {
     i64 nominal_bytes;
-    int busy_until;
+    int next;  ///< On its shelf, or among those that one kernel frees.
   };
+  // Slots are linked by their number plus one, so that zero ends a chain.
+  list<shelf> shelves_;
   list<state> states_;
+  list<int> freed_by_;  ///< For each kernel.
+  int kernels_done_ = 0;
+
+  constexpr void free_before(int now) {
+    for (; kernels_done_ < now; ++kernels_done_)
+      for (int link = freed_by_.data[kernels_done_]; link;) {
+        state& freed = states_.data[link - 1];
+        int i = 0;
+        while (i < shelves_.size && shelves_.data[i].nominal_bytes != freed.nominal_bytes) ++i;
+        if (i == shelves_.size) shelves_.push({freed.nominal_bytes, 0});
+        const int next = freed.next;
+        freed.next = shelves_.data[i].first, shelves_.data[i].first = link, link = next;
+      }
+  }
+
+  /// The tightest free slot that fits; failing that, the one that has to grow the least; or -1.
+  constexpr int take_free(i64 nominal) {
+    shelf* best = nullptr;
+    for (shelf& each : shelves_)
+      if (each.first &&
+          (!best || (best->nominal_bytes < nominal ? each.nominal_bytes > best->nominal_bytes
+                                                   : each.nominal_bytes >= nominal &&
+                                                         each.nominal_bytes < best->nominal_bytes)))
+        best = &each;
+    return best ? std::exchange(best->first, states_.data[best->first - 1].next) - 1 : -1;
+  }
 
  public:
   list<slot> slots;
 
+  /// A `last_read` may be `kernels`, for a value that outlives them all.
+  constexpr explicit slot_pool(int kernels) : freed_by_(kernels + 1) {}
+
+  /// `now` never falls.
   constexpr int take(graph& g, int id, bool early, int now, int last_read) {
     const i64 each = size_of(g.element(id));
-    const i64 nominal =
-        interval::clamp(lesser(nominal_count(g, g.shape(id)), unlimited / 8) * each);
-    // The tightest free slot that fits; failing that, the one that has to grow the least.
-    int best = -1;
-    i64 rival = 0;
-    for (int i = 0; i < states_.size && !early; ++i) {
-      if (states_.data[i].busy_until >= now) continue;
-      const i64 room = states_.data[i].nominal_bytes;
-      if (best < 0 || (rival < nominal ? room > rival : room >= nominal && room < rival))
-        best = i, rival = room;
-      if (room == nominal) break;
-    }
+    const tuple shape = g.shape(id);
+    const i64 nominal = interval::clamp(lesser(nominal_count(g, shape), unlimited / 8) * each);
+    free_before(now);
+    int best = early ? -1 : take_free(nominal);
     if (best < 0) best = add(early);
-    slots[best].bytes = g.sizes.most(slots[best].bytes, g.sizes.times(g.count(g.shape(id)), each));
-    states_[best].nominal_bytes = greater(states_[best].nominal_bytes, nominal);
-    if (!early) states_[best].busy_until = last_read;
+    slots[best].bytes = g.sizes.most(slots[best].bytes, g.sizes.times(g.count(shape), each));
+    state& taken = states_.data[best];
+    taken.nominal_bytes = greater(taken.nominal_bytes, nominal);
+    if (!early) taken.next = std::exchange(freed_by_.data[last_read], best + 1);
     return best;
   }
 
   constexpr int add(bool early) {
-    states_.push({0, std::numeric_limits<int>::max()});
+    states_.push({});
     return slots.push({0, early});
   }
 };
@@ -80,7 +110,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
     }
 
   const list<axis_choice> axes = choose_axis_orders(g);
-  slot_pool pool;
+  slot_pool pool(count);
   list<int> staged;
   for (int k = 0; k < count; ++k) {
     const group& own = fused.groups[order.groups[k]];

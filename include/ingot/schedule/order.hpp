@@ -27,7 +27,10 @@ class ordering {
         readings(1),
         g_(g),
         fused_(fused),
-        done_(fused.groups.size),
+        unmet_(fused.groups.size),
+        first_user_(fused.groups.size),
+        next_ready_(fused.groups.size),
+        users_(1),
         readers_(g.ports.size) {
     for (int id = g.size() - 1; id > 0; --id)
       if (fused.facts.data[id].anchor)
@@ -37,18 +40,12 @@ class ordering {
       if (g[r.source].op == op::check) add_reading({r.reader, underlying(g, r.source), r.path});
     }
 
-    list<int> waiting;
-    for (const bool early : {true, false})
-      for (int k = 1; k < fused.groups.size; ++k)
-        if (first_member[k] && fused.groups[k].early == early) {
-          waiting.push(k);
-          checks_ += fused.groups[k].throws;
-        }
-    done_[0] = true;
-    for (int first = 0; first < waiting.size;) {
-      run(choose(waiting, first));
-      while (first < waiting.size && done_[waiting[first]]) ++first;
+    for (int k = fused.groups.size - 1; k > 0; --k) {
+      if (!first_member.data[k]) continue;
+      checks_ += fused.groups.data[k].throws;
+      if (unmet_.data[k] == 0) make_ready(k);
     }
+    while (next_ready_.data[0]) run(take_next());
   }
 
   /// The order in which an input is read; -1 unless each element is read at its own position.
@@ -59,21 +56,32 @@ class ordering {
  private:
   const graph& g_;
   const fusion& fused_;
-  list<bool> done_;
+  struct user {
+    int group, next;
+  };
+  list<int> unmet_;  ///< For each group, its readings of groups that have yet to run.
+  list<int> first_user_;
+  list<int> next_ready_;  ///< From group 0: those that could run, the early ones first, in order.
+  list<user> users_;
   list<int> readers_;  ///< For each input, the readings still to come.
   int checks_ = 0;
 
   constexpr void add_reading(const reading& r) {
-    const int reader = fused_.group_of(r.reader);
-    if (reader == fused_.group_of(r.source)) return;
+    const int reader = fused_.group_of(r.reader), maker = fused_.group_of(r.source);
+    if (reader == maker) return;
+    if (maker)
+      ++unmet_.data[reader],
+          first_user_.data[maker] = users_.push({reader, first_user_.data[maker]});
     next_reading.push(std::exchange(first_reading[reader], readings.push(r)));
     if (const node source = g_[r.source]; source.op == op::input) ++readers_.data[source.value];
   }
 
-  constexpr bool is_ready(int k) const {
-    for (int i = first_reading[k]; i; i = next_reading.data[i])
-      if (!done_.data[fused_.group_of(readings.data[i].source)]) return false;
-    return true;
+  constexpr void make_ready(int k) {
+    const group* const all = fused_.groups.data;
+    int* link = next_ready_.data;
+    while (*link && (all[*link].early == all[k].early ? *link < k : all[*link].early))
+      link = next_ready_.data + *link;
+    next_ready_.data[k] = *link, *link = k;
   }
 
   struct hazard {
@@ -96,18 +104,18 @@ class ordering {
     return {!permanent && (others > 0 || checks_ > int{fused_.groups[k].throws}), permanent};
   }
 
-  constexpr int choose(const list<int>& waiting, int first) const {
-    int fallback = 0;
-    for (int i = first; i < waiting.size; ++i) {
-      const int k = waiting[i];
-      if (done_[k] || !is_ready(k)) continue;
-      bool safe = true;
-      for (int id = first_member[k]; id && safe; id = next_member[id])
-        safe = !hazard_of(k, id).passing;
-      if (safe) return k;
-      if (!fallback) fallback = k;
-    }
-    return fallback;
+  constexpr bool is_safe(int k) const {
+    for (int id = first_member.data[k]; id; id = next_member.data[id])
+      if (hazard_of(k, id).passing) return false;
+    return true;
+  }
+
+  /// The first group that is ready and safe, or else the first that is ready.
+  constexpr int take_next() {
+    int* link = next_ready_.data;
+    while (*link && !is_safe(*link)) link = next_ready_.data + *link;
+    if (!*link) link = next_ready_.data;
+    return std::exchange(*link, next_ready_.data[*link]);
   }
 
   constexpr void run(int k) {
@@ -119,7 +127,8 @@ class ordering {
       if (const node source = g_[readings[i].source]; source.op == op::input)
         --readers_.data[source.value];
     checks_ -= fused_.groups[k].throws;
-    done_[k] = true;
+    for (int i = first_user_.data[k]; i; i = users_.data[i].next)
+      if (--unmet_.data[users_.data[i].group] == 0) make_ready(users_.data[i].group);
     groups.push(k);
   }
 };

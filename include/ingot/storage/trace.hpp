@@ -72,6 +72,7 @@ struct trace_arena {
   trace_arena* last = this;
   trace_node* nodes = nullptr;
   int holders = 0;
+  int size = 0;  ///< At the root: the nodes that ops have recorded.
   /// Freed by the capture, not by counting: g++ 12 runs some destructors twice.
   bool pinned = false;
   bool has_idle_loss = false;  ///< The gradient of a loss was taken by a model that it ignores.
@@ -90,7 +91,7 @@ struct trace_arena {
     if (b->parent) b = b->root();
     if (a == b) return a;
     if (b->pinned) return join(b, a);
-    b->parent = a, a->holders += b->holders;
+    b->parent = a, a->holders += b->holders, a->size += b->size;
     a->has_idle_loss |= b->has_idle_loss, a->steps |= b->steps;
     a->last->next = b, a->last = b->last;
     return a;
@@ -114,7 +115,9 @@ struct trace_arena {
 constexpr trace_node* record(const operation& what, trace_node* a, trace_node* b = nullptr,
                              trace_node* c = nullptr) {
   trace_arena* arena = b ? trace_arena::join(a->arena, b->arena) : a->arena;
-  return (c ? trace_arena::join(arena, c->arena) : arena)->add(what, a, b, c);
+  if (c) arena = trace_arena::join(arena, c->arena);
+  ++(arena->parent ? arena->root() : arena)->size;
+  return arena->add(what, a, b, c);
 }
 
 /// Keeps a node alive. Null at run time.

@@ -123,11 +123,21 @@ struct nest_form {
   bool short_rows;   ///< A few rows, each shorter than the widest vector.
 };
 
+/// A block may be longer than the 256 terms that clang allows in a fold.
+constexpr u64 union_of(std::initializer_list<u64> each) {
+  u64 all = 0;
+  for (const u64 bits : each) all |= bits;
+  return all;
+}
+
 template <u64... Instruction>
 struct block {
   static constexpr int size = sizeof...(Instruction);
   /// Whether it has a long chain of arithmetic, such as `exp`.
-  static constexpr bool is_slow = (... || is_long_chain(decoded<Instruction>::primitive));
+  static constexpr bool is_slow =
+      union_of({is_long_chain(decoded<Instruction>::primitive)...}) != 0;
+  /// A bit for each of the first 64 operands that it uses.
+  static constexpr u64 operands = union_of({decoded<Instruction>::operand_bit...});
 };
 
 /// Row values, then one pass over the inner loops with `Unroll` independent accumulators. A map

@@ -51,6 +51,7 @@ struct parameter_list {
   list<int> buffer_words;  ///< For a kernel with loops, those that name a buffer.
 
   constexpr int size() const { return words.size; }
+  constexpr parameter_list borrow() const { return {words.borrow(), buffer_words.borrow()}; }
   constexpr void add_extent(i64 extent) { words.push(extent); }
   constexpr void add_buffer(i64 buffer) { buffer_words.push(words.push(buffer)); }
   constexpr void add(location at) { words.push(at.buffer), words.push(at.first_byte); }
@@ -62,10 +63,14 @@ struct parameter_list {
     for (int i = 0; i < loops; ++i) words.push(stride[order[i]]);
   }
 
-  /// Replaces each buffer `b` by `renamed(b)`.
+  /// Replaces each buffer `b` by `renamed(b).buffer`, and moves the operands in it by its `origin`.
   constexpr void rename_buffers(auto renamed) {
     words.own();
-    for (const int at : buffer_words) words.data[at] = renamed(words.data[at]);
+    for (const int at : buffer_words) {
+      const auto [buffer, origin] = renamed(words.data[at]);
+      words.data[at] = buffer;
+      if (origin) operand_view<i64>{words.data + at}.first() += origin;
+    }
   }
 };
 

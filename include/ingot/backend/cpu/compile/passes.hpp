@@ -64,7 +64,7 @@ struct summary_pass {
     return []<int... K>(std::integer_sequence<int, K...>) {
       const cpu_kernel kernels[] = {Passes::template kernel<original_of<Passes, K>>.borrow()...,
                                     {}};
-      call_summary all = summarise(Passes::plan.borrow(), kernels);
+      call_summary all = summarise(Passes::plan.borrow(), Passes::alike.borrow(), kernels);
       all.flops *= Passes::slices.count, all.bytes *= Passes::slices.count;
       return all;
     }(std::make_integer_sequence<int, Passes::plan.kernels.size>{});
@@ -134,18 +134,45 @@ constexpr bool any_overflows(std::integer_sequence<int, K...>) {
   return false;
 }
 
+/// The same ports, and nothing to compute. It stands in for a graph that is past the compiler's
+/// limits, so that no other error follows the one that says so.
+template <class Source>
+struct hollowing_pass {
+  static constexpr graph run() {
+    graph g = differentiated<Source>.borrow();
+    g.nodes = {}, g.nodes.items.push({}), g.outputs = {}, g.callees = {};
+    return g;
+  }
+};
+
+template <class Source>
+struct hollow_source {
+  static constexpr auto value = keep<kept_graph, hollowing_pass<Source>>();
+};
+
+template <class Source, int Splits>
+constexpr bool can_schedule() {
+  constexpr int nodes = differentiated<Source>.nodes.size;
+  if constexpr (!is_within_limits<kept_graph, rewriting_pass<Source>, nodes>()) return false;
+  else if constexpr (!is_within_limits<kept_schedule, scheduling_pass<Source, Splits>, nodes>())
+    return false;
+  else return is_within_limits<kept_duplicates, dedup_pass<Source, Splits>, nodes>();
+}
+
+/// The first schedule none of whose kernels overflows.
 template <class Source, int Splits = 0>
-constexpr int splits_needed() {
+constexpr auto passes_that_fit() {
   using passes = passes_with<Source, Splits>;
-  if constexpr (any_overflows<passes>(std::make_integer_sequence<int, passes::plan.kernels.size>{}))
-    return splits_needed<Source, Splits + 1>();
-  else return Splits;
+  if constexpr (!can_schedule<Source, Splits>())
+    return std::type_identity<passes_with<hollow_source<Source>, 0>>{};
+  else if constexpr (any_overflows<passes>(
+                         std::make_integer_sequence<int, passes::plan.kernels.size>{}))
+    return passes_that_fit<Source, Splits + 1>();
+  else return std::type_identity<passes>{};
 }
 
 template <class Source>
-struct cpu_passes {
-  using type = passes_with<Source, splits_needed<Source>()>;
-};
+struct cpu_passes : decltype(passes_that_fit<Source>()) {};
 
 /// `values` has those of the variables, and room for the other terms.
 constexpr statistics statistics_at(const call_totals& total, constants<size_term> terms,

@@ -33,27 +33,39 @@ struct kept_summary : call_totals {
   constexpr call_summary borrow() const { return {*this, sizes.borrow()}; }
 };
 
-constexpr call_summary summarise(const schedule& s, const cpu_kernel* kernels) {
+/// A kernel's scratch area, operations and traffic, as sizes of a table that starts as the
+/// schedule's.
+constexpr call_totals amounts_of(const cpu_kernel& kernel, const schedule& s, size_table& sizes) {
+  if (kernel.sizes.size == 0) return {kernel.scratch_bytes, kernel.flops, kernel.bytes, 0, 0, 0};
+  list<size_term> terms = s.sizes.borrow();
+  for (const size_term& term : kernel.sizes) terms.push(term);
+  size_mapping restated(terms, sizes);
+  for (int i = 0; i < s.sizes.size; ++i) restated.bind(first_symbol + i, first_symbol + i);
+  const auto shared = [&](i64 size) {
+    return size < first_symbol + s.sizes.size ? size : restated(size);
+  };
+  return {shared(kernel.scratch_bytes), shared(kernel.flops), shared(kernel.bytes), 0, 0, 0};
+}
+
+/// `kernels` has each one's original. What is needed of them is the same for their duplicates.
+constexpr call_summary summarise(const schedule& s, const duplicates& alike,
+                                 const cpu_kernel* kernels) {
   size_table sizes{s.sizes.borrow()};
   call_totals total{};
   i64 scratch = 0;
+  list<call_totals> restated(s.kernels.size);
   for (int k = 0; k < s.kernels.size; ++k) {
     const cpu_kernel& kernel = kernels[k];
-    list<size_term> terms = s.sizes.borrow();
-    for (const size_term& term : kernel.sizes) terms.push(term);
-    size_mapping restated(terms, sizes);
-    const auto shared = [&](i64 size) {
-      return size < first_symbol + s.sizes.size ? size : restated(size);
-    };
-    for (int i = 0; i < s.sizes.size && kernel.sizes.size > 0; ++i)
-      restated.bind(first_symbol + i, first_symbol + i);
-
-    scratch = sizes.most(scratch, shared(kernel.scratch_bytes));
+    call_totals& own = restated.data[alike.kernels.data[k].original];
+    if (alike.kernels.data[k].original == k) {
+      own = amounts_of(kernel, s, sizes);
+      scratch = sizes.most(scratch, own.workspace_bytes);
+    }
     total.folded_bytes += round_up(kernel.packed_bytes, alignment);
     if (s.sizes.size > 0) total.plan_bytes += kernel.parameters.size() * i64{sizeof(i64)};
     if (k < s.early_kernels) continue;
-    total.flops = sizes.plus(total.flops, shared(kernel.flops));
-    total.bytes = sizes.plus(total.bytes, shared(kernel.bytes));
+    total.flops = sizes.plus(total.flops, own.flops);
+    total.bytes = sizes.plus(total.bytes, own.bytes);
     total.launches += kernel.launches;
   }
   total.workspace_bytes = sizes.rounded_up(scratch, alignment);

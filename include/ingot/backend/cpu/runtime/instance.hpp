@@ -70,7 +70,7 @@ class cpu_instance {
 
   struct sized_plan {
     i64 values[e.value_count()];
-    i64 parameters[e.plan_size()];
+    i64 plan[e.plan_size()];
     scratch_need scratch_bytes;
   };
 
@@ -88,7 +88,7 @@ class cpu_instance {
   Workspace workspace_;
   std::conditional_t<may_share, parallel_launcher, serial_launcher> launcher_;
 
-  const i64* current_plan() const { return dynamic ? s_.plans.current().parameters : nullptr; }
+  const i64* current_plan() const { return dynamic ? s_.plans.current().plan : nullptr; }
   i64* values() { return s_.plans.current().values; }
   scratch_need scratch_bytes() const {
     return dynamic ? s_.plans.current().scratch_bytes : static_scratch;
@@ -119,7 +119,7 @@ class cpu_instance {
       return s_.plans.use(known);
     s_.plans.add([&](sized_plan& made) {
       resolve_sizes(e.interface, s_.arguments, made.values);
-      made.scratch_bytes = resolve_launches(e, made.values, dynamic ? made.parameters : nullptr);
+      made.scratch_bytes = resolve_launches(e, made.values, dynamic ? made.plan : nullptr);
       const i64 bytes =
           scratch_room(made.scratch_bytes) + place_slots(e, false, made.values, nullptr, nullptr);
       if (Workspace::plans > 1) reserve(bytes + staging_bytes(e.interface, made.values));
@@ -146,7 +146,8 @@ class cpu_instance {
 
   /// Calls `run` with the buffers of each slice of the batch.
   INGOT_DETAIL_INLINE void for_each_slice(auto run) {
-    if constexpr (constexpr const batch_slices& slices = slices_of<Source>; slices.count == 1)
+    if constexpr (constexpr const batch_slices& slices = compiled::passes::slices;
+                  slices.count == 1)
       run();
     else
       for (i64 next = 1; next <= slices.count; ++next) {

@@ -21,9 +21,9 @@ struct vector_epilogue {
     if (!values) return every<T>(neutral);
     return count >= width ? simd<T>::load_unaligned(values + n) : load_up_to(values + n, count);
   }
-  INGOT_DETAIL_LEAF vector_epilogue(const block_epilogue<T>& e, i64 n, i64 count)
-      : scale(row(e.scale, n, count, 1)),
-        shift(e.shift ? row(e.shift, n, count, 0) : every<T, special::minus_zero>()),
+  INGOT_DETAIL_LEAF vector_epilogue(const block_epilogue<T>& e, i64 column, i64 count)
+      : scale(row(e.scale, column, count, 1)),
+        shift(e.shift ? row(e.shift, column, count, 0) : every<T, special::minus_zero>()),
         low(e.low),
         high(e.high) {}
 

@@ -122,7 +122,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   }
 
   INGOT_DETAIL_FRAME static bool next_run(const nest_state& s) {
-    constexpr u64 used = (u64{0} | ... | decoded<Loop>::operand_bit);
+    constexpr u64 used = block<Loop...>::operands;
     return advance<Form.outer, rank - 1, rank, Form.operands, used>(s.index, s.operands,
                                                                     s.parameters);
   }

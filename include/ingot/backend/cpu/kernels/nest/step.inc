@@ -39,14 +39,17 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
   }
 }
 
+/// Not a fold, for the reason at `union_of`.
 template <bool Partial, u64... W>
 INGOT_DETAIL_FRAME void run_block(block<W...>, [[maybe_unused]] const registers& r,
                                   [[maybe_unused]] const cursor& at) {
-  (step<decoded<W>::kind, (Partial && decoded<W>::touches_memory)>(
-       r.at[decoded<W>::to_level] + decoded<W>::to, r.at[decoded<W>::a_level] + decoded<W>::a,
-       r.at[decoded<W>::b_level] + decoded<W>::b, r.at[decoded<W>::c_level] + decoded<W>::c,
-       decoded<W>::number, at),
-   ...);
+  [[maybe_unused]] const bool in_turn[] = {
+      true,
+      (step<decoded<W>::kind, (Partial && decoded<W>::touches_memory)>(
+           r.at[decoded<W>::to_level] + decoded<W>::to, r.at[decoded<W>::a_level] + decoded<W>::a,
+           r.at[decoded<W>::b_level] + decoded<W>::b, r.at[decoded<W>::c_level] + decoded<W>::c,
+           decoded<W>::number, at),
+       true)...};
 }
 
 template <int N, class I>

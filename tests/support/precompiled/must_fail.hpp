@@ -1,0 +1,2 @@
+// What most programs that must not compile start with.
+#include <ingot/ingot.hpp>
