@@ -1,6 +1,7 @@
 """A graph past the compiler's limit gives one error: message.py PROGRAMS_DIR COMMAND...
 
-Lower limits stand in for larger graphs, and stop the same graph in one pass after another.
+One graph stops in its capture, and the other in a later pass. On g++, a lower limit stands in for
+a larger graph.
 """
 
 import re
@@ -12,9 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS, COMMAND = Path(sys.argv[1]), sys.argv[2:]
 CLANG = "clang" in subprocess.check_output([*COMMAND, "--version"], text=True)
 ADVICE = (ROOT / "packaging/limits" / ("clang" if CLANG else "gcc")).read_text().strip()
+# Each has a limit for clang, which is its default, and one for g++.
 CASES = [
-    ("long_chain.cpp", "-DOPS=1500", 1_000_000, 9_000_000),
-    ("transformer_step.cpp", "-DLAYERS=4", 1_000_000, 12_000_000),
+    ("long_chain.cpp", "-DOPS=3000", 1 << 20, 9_000_000),
+    ("transformer_step.cpp", "-DLAYERS=5", 1 << 20, 12_000_000),
 ]
 
 for source, size, steps, operations in CASES:

@@ -61,7 +61,7 @@ class Page(unittest.TestCase):
     maxDiff = None
 
     def test_messages_and_entries_correspond(self) -> None:
-        sources = [file.read_text() for file in Path(sys.argv[1]).rglob("*.hpp")]
+        sources = [file.read_text() for file in Path(sys.argv[1]).rglob("*.[hi][pn][pc]")]
         self.assertEqual(problems(sources, Path(sys.argv[2]).read_text()), [])
 
 

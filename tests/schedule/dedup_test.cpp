@@ -55,9 +55,8 @@ TEST_CASE("kernels that pick different elements of one row are duplicates, as an
   const auto duplicates_with = [](std::initializer_list<std::pair<i64, i64>> picks) {
     fixture f;
     const value rates = apply(op::contiguous, apply(op::exp, input(f.g, {9})));
-    for (const auto& [first, second] : picks)
-      result(input(f.g, {20}) * slice(rates, 0, first, first + 1) +
-             slice(rates, 0, second, second + 1));
+    const auto pick = [&](i64 i) { return expand(slice(rates, 0, i, i + 1), {1, {20}}); };
+    for (const auto& [first, second] : picks) result(input(f.g, {20}) * pick(first) + pick(second));
     return duplicates_in(f);
   };
   CHECK(duplicates_with({{3, 4}, {0, 1}, {7, 8}}) == 2);

@@ -127,19 +127,28 @@ struct resolution_pass {
   }
 };
 
+/// The same ports, and nothing to compute. It stands in for a graph that is past the compiler's
+/// limits, so that no other error follows the one that says so.
+template <class Source>
+struct hollowing_pass {
+  static constexpr graph run() {
+    graph g = Source::value.borrow();
+    g.nodes = {}, g.nodes.items.push({}), g.outputs = {}, g.callees = {};
+    return g;
+  }
+};
+
+/// Gradients make a graph a few times as large, and calls any number of times.
+template <class Source>
+inline constexpr int nodes_when_resolved =
+    Source::value.callees.size > 0 ? INT32_MAX : 3 * Source::value.nodes.size;
+
 /// The captured graph with its gradients worked out, which is where a backend starts.
 template <class Source, inlining Which = inlining::all_but_barriers, bool UserRules = true>
 inline constexpr auto differentiated =
-    keep<kept_graph, resolution_pass<Source, Which, UserRules>>();
-
-/// Whether `differentiated<Source>` can be had. If not, the user has been told why. Gradients make
-/// a graph a few times as large, and calls any number of times.
-template <class Source>
-constexpr bool can_differentiate() {
-  constexpr int nodes = Source::value.callees.size > 0 ? INT32_MAX : 3 * Source::value.nodes.size;
-  return is_within_limits<kept_graph, resolution_pass<Source, inlining::all_but_barriers, true>,
-                          nodes>();
-}
+    keep<kept_graph, within_limits_or<hollowing_pass<Source>, kept_graph,
+                                      resolution_pass<Source, Which, UserRules>,
+                                      nodes_when_resolved<Source>>>();
 
 /// Runs an instance, and the same graph on Eigen beside it; <ingot/eigen.hpp> defines it.
 template <class Source, class Instance>

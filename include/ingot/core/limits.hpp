@@ -39,4 +39,8 @@ constexpr bool is_within_limits() {
   }
 }
 
+/// `Pass`, or once the user has been told that it does not fit, `StandIn`.
+template <class StandIn, template <int> class Kept, class Pass, int Nodes>
+using within_limits_or = std::conditional_t<is_within_limits<Kept, Pass, Nodes>(), Pass, StandIn>;
+
 }  // namespace ingot::detail

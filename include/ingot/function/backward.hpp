@@ -221,9 +221,6 @@ constexpr auto capture_for() {
     return mistake{};
   } else if constexpr (!is_valid_function<Definition, parameter_t<Argument>...>()) {
     return mistake{};
-  } else if constexpr (!can_differentiate<
-                           source_of<capture<Definition, parameter_t<Argument>...>>>()) {
-    return mistake{};
   } else {
     using captured = capture<Definition, parameter_t<Argument>...>;
     return std::conditional_t<resolves<source_of<captured>>(), captured, mistake>{};

@@ -123,13 +123,37 @@ struct capture {
 
 /// 0 if the body cannot run at compile time.
 template <class Capture, int Size = Capture::try_trace()>
-constexpr int size_of_trace(int) {
+constexpr int try_to_trace(int) {
   return Size;
 }
 template <class Capture>
-constexpr int size_of_trace(...) {
+constexpr int try_to_trace(...) {
   return 0;
 }
+template <class Capture>
+inline constexpr int size_of_trace = try_to_trace<Capture>(0);
+
+/// The inputs alone, for a body that is past the compiler's limits. See `hollowing_pass`.
+template <class... Parameter>
+struct inputs_only {
+  static constexpr graph run() {
+    tracer t;
+    (static_cast<void>(make_stand_in<Parameter>(t)), ...);
+    return importer(t).g;
+  }
+};
+
+template <class Capture>
+inline constexpr bool is_captured_whole =
+    is_within_limits<kept_graph, Capture, 3 * size_of_trace<Capture>>();
+
+template <class Definition, class... Parameter>
+struct source_of<capture<Definition, Parameter...>> {
+  using captured = capture<Definition, Parameter...>;
+  static constexpr auto value =
+      keep<kept_graph,
+           std::conditional_t<is_captured_whole<captured>, captured, inputs_only<Parameter...>>>();
+};
 
 /// Whether a body can be captured. If not, the user has been told why, and no later pass runs.
 template <class Definition, class... Parameter>
@@ -137,8 +161,7 @@ constexpr bool can_capture() {
   using captured = capture<Definition, Parameter...>;
   if constexpr (holds_mistake<typename captured::result>) {
     return false;
-  } else if constexpr (constexpr int size = size_of_trace<captured>(0); size == 0) {
-    constexpr bool traceable = size > 0;
+  } else if constexpr (constexpr bool traceable = size_of_trace<captured> > 0; !traceable) {
     constexpr bool captures = !std::is_empty_v<typename Definition::body>;
     static_assert(traceable || !captures,
                   "ingot: the body cannot run at compile time: it captures by reference (capture "
@@ -153,8 +176,6 @@ constexpr bool can_capture() {
         "a parameter that is not auto, or is too large (build with " INGOT_DETAIL_LIMIT_FLAGS
         "); the next error shows where");
     static_assert(captured::try_trace() > 0);  // The compiler says where it stops.
-    return false;
-  } else if constexpr (!is_within_limits<kept_graph, captured, 3 * size>()) {
     return false;
   } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
                        implicit > 0 && !Definition::template has<option_kind::allow_implicit>) {

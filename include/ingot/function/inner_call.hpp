@@ -158,6 +158,8 @@ constexpr auto call_from_body(const typename Definition::body& closure, Argument
   if constexpr (!(is_valid_argument<Argument>() && ...)) return mistake{};
   else if constexpr (!is_valid_function<Definition, callee_parameter<Argument>...>())
     return mistake{};
+  else if constexpr (!is_captured_whole<capture<Definition, callee_parameter<Argument>...>>)
+    return mistake{};
   else if constexpr (!assigns_only_to_variables<Definition, Argument...>()) return mistake{};
   else return call_as_node<Definition>(closure, std::forward<Argument>(arguments)...);
 }

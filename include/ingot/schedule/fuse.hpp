@@ -63,6 +63,7 @@ struct reading {
 struct work {
   int anchor, shape;
   int ops;
+  int moves;  ///< Those for which its kernel computes indices.
 };
 
 /// What a backend's kernels can do.
@@ -128,7 +129,7 @@ class fusion {
   bool opaque_delivers_, has_frozen_ = false;
 
   // The anchor being placed.
-  int anchor_ = 0, first_reading_ = 0, ops_ = 0;
+  int anchor_ = 0, first_reading_ = 0, ops_ = 0, moves_ = 0;
   list<int> sources_;  ///< The groups that it reads.
 
   constexpr void walk_operands(const node& n, int path) {
@@ -147,6 +148,7 @@ class fusion {
       ops_ += n.op != op::reshape;
       walk_operands(n, path);
     } else {
+      moves_ += n.op != op::expand;
       const bool single = path == reading::in_order && (n.op == op::expand || n.op == op::permute);
       walk_operands(n, single ? id : reading::scattered);
     }
@@ -236,7 +238,7 @@ class fusion {
     const node n = g_[id];
     if (n.op == op::result) return static_cast<void>(group_[id] = group_[n.a]);
     const bool reduces = is_reduction(n.op);
-    anchor_ = id, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
+    anchor_ = id, moves_ = 0, first_reading_ = readings.size, ops_ = reduces || is_pointwise(n.op);
     const bool calls = n.op == op::call || n.op == op::custom;
     const int inside = inside_of(id);
     if (inside) {
@@ -267,7 +269,7 @@ class fusion {
                     .read = false,
                     .merged = 0,
                     .member = id};
-    if (!own.early) arithmetic.push({id, own.space, facts[id].contracts ? 2 : ops_});
+    arithmetic.push({id, own.space, own.early ? 0 : facts[id].contracts ? 2 : ops_, moves_});
 
     list<int>& sources = sources_;
     sources.size = 0;

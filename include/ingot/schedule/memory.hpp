@@ -149,8 +149,9 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
     s.kernels[k].bytes = traffic[k];
   }
   for (const work& w : fused.arithmetic) {
-    i64& flops = s.kernels.data[s.places.data[w.anchor].kernel].flops;
-    flops = g.sizes.plus(flops, g.sizes.times(count_of(w.shape), w.ops));
+    scheduled_kernel& own = s.kernels.data[s.places.data[w.anchor].kernel];
+    own.moves += w.moves;
+    if (w.ops) own.flops = g.sizes.plus(own.flops, g.sizes.times(count_of(w.shape), w.ops));
   }
   for (const int id : staged)
     s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,

@@ -13,6 +13,7 @@ struct scheduled_kernel {
   int packed;        ///< A buffer in which a backend may keep a frozen operand, or -1.
   i64 flops = 0,
       bytes = 0;  ///< Sizes. The bytes are those of the buffers that it reads and writes.
+  int moves = 0;  ///< Its movement ops and leaves, which take the longest to lower.
 };
 
 struct placement {

@@ -30,6 +30,11 @@ inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
 
+/// Lowering a movement op can take as long as scheduling this many nodes.
+inline constexpr int nodes_per_move = 20;
+/// Emitting a kernel takes two nested calls for each link of a chain, and compilers allow 512.
+inline constexpr int longest_chain = 230;
+
 // The order of a nest's loops.
 
 /// What running the lanes along a loop costs, in sixteenths of an instruction.

@@ -127,23 +127,35 @@ struct passes_with {
   static constexpr auto kernel = keep<kept_kernel, translation_pass<K>>();
 };
 
-template <class Passes, int... K>
-constexpr bool any_overflows(std::integer_sequence<int, K...>) {
-  for (const bool each : {Passes::template kernel<original_of<Passes, K>>.overflows..., false})
-    if (each) return true;
+constexpr bool is_any(std::initializer_list<bool> each) {
+  for (const bool one : each)
+    if (one) return true;
   return false;
 }
 
-/// The same ports, and nothing to compute. It stands in for a graph that is past the compiler's
-/// limits, so that no other error follows the one that says so.
-template <class Source>
-struct hollowing_pass {
-  static constexpr graph run() {
-    graph g = differentiated<Source>.borrow();
-    g.nodes = {}, g.nodes.items.push({}), g.outputs = {}, g.callees = {};
-    return g;
-  }
-};
+template <class Passes, int... K>
+constexpr bool any_overflows(std::integer_sequence<int, K...>) {
+  return is_any({Passes::template kernel<original_of<Passes, K>>.overflows...});
+}
+
+/// Whether the kernels from `From` on that might reach the compiler's limit stay within it.
+template <class Passes, int From = 0>
+constexpr bool can_translate() {
+  constexpr int large = [] {
+    int k = From;
+    while (k < Passes::plan.kernels.size &&
+           (Passes::alike.kernels.data[k].original != k ||
+            Passes::plan.kernels.data[k].moves * tuning::nodes_per_move <= nodes_within_any_limit))
+      ++k;
+    return k;
+  }();
+  if constexpr (limits_are_raised || large == Passes::plan.kernels.size) return true;
+  else if constexpr (!is_within_limits<kept_kernel,
+                                       typename Passes::template translation_pass<large>,
+                                       INT32_MAX>())
+    return false;
+  else return can_translate<Passes, large + 1>();
+}
 
 template <class Source>
 struct hollow_source {
@@ -156,7 +168,9 @@ constexpr bool can_schedule() {
   if constexpr (!is_within_limits<kept_graph, rewriting_pass<Source>, nodes>()) return false;
   else if constexpr (!is_within_limits<kept_schedule, scheduling_pass<Source, Splits>, nodes>())
     return false;
-  else return is_within_limits<kept_duplicates, dedup_pass<Source, Splits>, nodes>();
+  else if constexpr (!is_within_limits<kept_duplicates, dedup_pass<Source, Splits>, nodes>())
+    return false;
+  else return can_translate<passes_with<Source, Splits>>();
 }
 
 /// The first schedule none of whose kernels overflows.

@@ -19,6 +19,7 @@ struct scalar_facts {
   bool affine;     ///< An index that is a stream and nothing else.
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
   int offset;      ///< For a load, the part of its index that is no stream.
+  int height;      ///< The longest chain of nodes below it.
 };
 
 class strided_kernel {
@@ -30,6 +31,7 @@ class strided_kernel {
   kernel_loop loops[max_loops + 2]{};
   int loop_count;
   unsigned reduced = 0;
+  int height = 0;
 
   constexpr explicit strided_kernel(lowered_kernel&& k)
       : g(std::move(static_cast<graph&>(k))), facts(1), streams(1), loop_count(k.loop_count) {
@@ -71,7 +73,10 @@ class strided_kernel {
         static_cast<int>(lesser(cost_of(n.op) + a.cost + b.cost + c.cost, tuning::highest_cost)),
         false,
         0,
-        0};
+        0,
+        1 + (a.height > b.height ? a.height : b.height)};
+    if (c.height >= f.height) f.height = c.height + 1;
+    if (f.height > height) height = f.height;
     if (n.op == op::loop) f.loops = 1U << n.value;
     if (is_reduction(n.op)) f.loops = ~reduced, ++f.depth, f.cost = 0;
     f.affine =

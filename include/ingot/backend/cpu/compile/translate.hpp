@@ -65,6 +65,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     translate_custom(g, s, first, out.parameters);
   } else {
     strided_kernel k(lower(g, s, index));
+    if (k.height > tuning::longest_chain) return out.overflows = true, std::move(out);
     const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
     if (out.kind == kernel_kind::contraction || lanes >= 0) {
       const product_translation product(g, s, index, k, lanes, out);
