@@ -11,7 +11,8 @@ SOURCE = """
 #include <cstdio>
 #include <ingot/ingot.hpp>
 void NAME() try {
-  ingot::tensor<float, 1000> x = 3.F;
+  ingot::tensor<float, 1000> x;
+  x = 3.F;
   x = x * x;
   std::printf("%s %g\\n", ingot::cpu_isa().data(), x(999));
 } catch (const ingot::error& failure) {

@@ -13,7 +13,8 @@ PAGE = (ROOT / "docs/installation.md").read_text()
 MAIN = """
 #include <ingot/ingot.hpp>
 int main() {
-  ingot::tensor<float, 100> x = 3.F;
+  ingot::tensor<float, 100> x;
+  x = 3.F;
   return item(sum(x * x)) != 900;
 }
 """

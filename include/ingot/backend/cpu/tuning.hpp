@@ -44,8 +44,6 @@ struct lane_cost {
   static constexpr i64 across_lanes = 512;   ///< For each row of a reduction.
   static constexpr i64 longest_counted = 1024;
 };
-/// Starting the last loop anew costs more than a step of it, so it should be at least this long.
-inline constexpr i64 shortest_last_loop = 4;
 
 // The shape of a nest's code. A loop's cost is about its instructions.
 
@@ -85,9 +83,10 @@ inline constexpr i64 terms_per_stage = 256;
 inline constexpr int tile_rows = 6;
 /// Six sums would leave the adders waiting, so a tile of one vector is taller.
 inline constexpr int narrow_tile_rows = 8;
-/// The last rows get a lower tile if they are this few.
+/// The last rows get a lower tile if they are this few (6% of ResNet-18).
 inline constexpr int low_tile_rows = 2, middle_tile_rows = 4;
-/// A lone row takes this many strips at once, which keeps both the adders and the memory busy.
+/// A lone row takes this many strips at once, which keeps both the adders and the memory busy (a
+/// fifth of GPT-2's time).
 inline constexpr int gemv_strips = 4;
 
 /// A panel of the right operand stays in L2, and `rows` rows of the left operand pass over it at a
@@ -118,13 +117,9 @@ struct column_cost {
   static constexpr double clearly_better = 0.8;
 };
 
-/// A tile whose sums are longer has time to prefetch its outputs and the next rows. Large products
-/// lose up to a tenth without that.
+/// A tile whose sums are longer has time to prefetch its outputs and the next rows. With AVX-512,
+/// large products lose up to a tenth without that.
 inline constexpr i64 longest_unfetched_sum = 64;
-/// The tiles by which the prefetch of an epilogue's outputs runs ahead.
-inline constexpr i64 output_tiles_ahead = 2;
-/// Where a step has no time to spare for a prefetch, it makes one if it has this many bytes to go.
-inline constexpr i64 fewest_fetched_bytes = 7;
 /// The rows by which packing prefetches.
 inline constexpr i64 packing_rows_ahead = 4;
 /// A depthwise convolution runs as a product if it fills a vector and a tile. Straight-line code

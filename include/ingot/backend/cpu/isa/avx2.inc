@@ -21,8 +21,8 @@ inline constexpr isa_traits isa{.name = "avx2",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks_are_vectors = true,
-                                .short_steps = true,
-                                .prefetch = panel_prefetch::when_streaming};
+                                .depth_unroll = 2,
+                                .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
 #include <ingot/backend/cpu/isa/x86.inc>
 using narrower = entries;

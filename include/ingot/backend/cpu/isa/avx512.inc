@@ -27,7 +27,7 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .partial_vectors = true,
                                 .masks = true,
                                 .tables = true,
-                                .prefetch = panel_prefetch::always};
+                                .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
 #include <ingot/backend/cpu/isa/x86.inc>
 using narrower = with_avx2::entries;

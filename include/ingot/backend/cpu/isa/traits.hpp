@@ -16,12 +16,7 @@
 // `kernels/math/basic.inc`.
 #pragma once
 
-#include <cstdint>
-
 namespace ingot::detail {
-
-/// When the steps of a microkernel prefetch the next panel or the outputs.
-enum class panel_prefetch : std::uint8_t { never, when_streaming, always };
 
 struct isa_traits {
   const char* name;
@@ -33,9 +28,9 @@ struct isa_traits {
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
   /// It supplies `look_up(table, index)`, in 16 floats, and `times_power_of_2(x, n)`.
   bool tables = false;
-  /// A microkernel's step is so short that the instructions of the loop around it count.
-  bool short_steps = false;
-  panel_prefetch prefetch = panel_prefetch::never;
+  /// The steps in a microkernel's loop, so that the loop's own instructions do not count.
+  int depth_unroll = 1;
+  bool prefetches = false;  ///< Those steps have time to prefetch the next panel.
   /// Few CPUs stop at it, so it does without the kernels that only add speed, to save build time.
   bool is_rare = false;
 };

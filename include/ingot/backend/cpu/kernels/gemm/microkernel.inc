@@ -78,12 +78,8 @@ struct fma_microkernel {
 
   INGOT_DETAIL_FRAME static void run(const product_block<T>& job, index_range down,
                                      index_range across) {
-    constexpr bool has_time = Left == left_lanes::one_element && Rows > 1 && Vectors > 1;
-    constexpr bool is_main = has_time && Rows == tuning::tile_rows && Vectors == panel_vectors;
-    if constexpr (is_main && isa.prefetch == panel_prefetch::when_streaming)
-      if (job.ahead_stride >= tuning::fewest_fetched_bytes)
-        return multiply_tiles<T, Rows, Vectors, Left, true>(job, down, across);
-    constexpr bool fetches = has_time && isa.prefetch == panel_prefetch::always;
+    constexpr bool fetches =
+        isa.prefetches && Left == left_lanes::one_element && Rows > 1 && Vectors > 1;
     multiply_tiles<T, Rows, Vectors, Left, fetches>(job, down, across);
   }
 };

@@ -35,7 +35,7 @@ struct vector_epilogue {
 /// What a vector of the left operand holds.
 enum class left_lanes : std::uint8_t { one_element, elements, some_elements };
 
-inline constexpr int depth_unroll = isa.short_steps ? 2 : 1;
+inline constexpr int depth_unroll = isa.depth_unroll;
 
 /// `Rows` by `Vectors` sums in registers. They may span several strips of the panel. One member
 /// that is not inlined would keep them in memory, at a third of the speed. With `Fetches`, each
@@ -82,17 +82,6 @@ struct register_tile {
     const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
     const i64 strip = job.strip_step, down = job.panel_step;
     const i64 *at = job.depth_at, *const end = at + job.depth;
-    // The compiler must do the unrolling: given four steps in the source, g++ spills the sums.
-    if constexpr (isa.short_steps && Rows == tuning::tile_rows && Vectors == panel_vectors &&
-                  Left == left_lanes::one_element)
-      if (job.plain_depth && down == panel_width<T>) {
-        INGOT_DETAIL_UNROLL(4)
-          for (i64 k = *at, stop = k + job.depth; k != stop; ++k, right += panel_width<T>) {
-            if constexpr (Fetches) prefetch_to_l2(ahead += stride);
-            step(row, k, right, strip, columns);
-          }
-        at = end;
-      }
     INGOT_DETAIL_UNROLL(depth_unroll)
       for (; at != end; ++at, right += down) {
         if constexpr (Fetches) prefetch_to_l2(ahead += stride);

@@ -89,8 +89,7 @@ class winograd_product : blocked_product<T> {
                              .rows = tiles,
                              .columns = round_up(wide, lesser(strip_, tuning::most_lanes)),
                              .depth = deep,
-                             .accumulate = c > 0,
-                             .plain_depth = true};
+                             .accumulate = c > 0};
         base::fetch_next_panel(job, tiles);
         simd_.multiply(job);
       }
