@@ -1,4 +1,7 @@
 // Sliding windows as graph nodes: a repeat and a sheared slice, so that nothing is copied.
+//
+// So convolutions, pools, `as_strided` and diagonals need no primitive, and their gradient is a
+// pad.
 #pragma once
 
 #include <ingot/graph/build.hpp>

@@ -1,4 +1,7 @@
 // Builds the messages about files, which may be long and may quote anything that a file holds.
+//
+// Every program that loads weights compiles the readers, so they are not templates, and pass their
+// messages as lists of pieces to keep their code small.
 #pragma once
 
 #include <ingot/core/dtype.hpp>

@@ -3,6 +3,10 @@
 // A product over sliding windows is fastest with its outputs, the channels, side by side. Its
 // result is therefore stored channels-last, and so is whatever is computed from that, up to the
 // caller.
+//
+// Unlike blocks of channels, that is only an order of axes, which lowering handles anyway, and it
+// does not depend on the vector's width. It is chosen here since a rule would have to push a
+// `permute` through every op, which costs build time.
 #pragma once
 
 #include <ingot/schedule/anchors.hpp>

@@ -68,7 +68,8 @@ constexpr contraction contraction_at(const graph& g, int sum) {
           varying_axes(g, found.right) & ~reduced};
 }
 
-/// Whether each factor is used again, often enough to repay blocking.
+/// Whether each factor is used again, often enough to repay blocking. In a matrix times a vector
+/// one is not, so packing cannot pay, and that is a row kernel.
 constexpr bool is_matrix_product(const graph& g, int sum) {
   const contraction c = contraction_at(g, sum);
   return c && is_float(c.accumulator) && c.only(c.left) && c.only(c.right) &&

@@ -90,7 +90,8 @@ inline constexpr int low_tile_rows = 2, middle_tile_rows = 4;
 inline constexpr int gemv_strips = 4;
 
 /// A panel of the right operand stays in L2, and `rows` rows of the left operand pass over it at a
-/// time. Partial sums are kept for `span` rows.
+/// time. Partial sums are kept for `span` rows. Prefetching the panel into L1, or a strip that fits
+/// L1, gains nothing.
 struct blocking {
   static constexpr i64 depth = 256, columns = 256, rows = 8 * tile_rows, span = 22 * rows;
   /// The passes of `depth` terms after which the partial sums move to a second stage.

@@ -1,6 +1,6 @@
 // The kernels that work on whole buffers: checks, running sums, scatters and the user's own.
 //
-// As sums, the second and third would take quadratic time.
+// As sums, the running sums and the scatters would take quadratic time.
 #pragma once
 
 #include <ingot/backend/cpu/abi/opaque.hpp>
