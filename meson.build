@@ -38,7 +38,15 @@ if x86
               dependency_args, check: true)
   dependency_args += '-isystem' + fs.parent(xsimd_macros)
 endif
-limits = fs.read('packaging/limits' / (cpp.get_id() == 'gcc' ? 'gcc' : 'clang')).split()
+
+# The limits on constant evaluation. A dependency's flags also reach C files, where gcc would warn
+# about these, so it gets them in a spec for C++ alone.
+limits = fs.read('packaging/limits/clang').split()
+if cpp.get_id() == 'gcc'
+  configure_file(input: 'packaging/limits.specs.in', output: '@BASENAME@',
+                 configuration: {'LIMITS': fs.read('packaging/limits/gcc').strip()})
+  limits = ['-specs=' + meson.current_build_dir() / 'limits.specs', '-DINGOT_RAISED_LIMITS']
+endif
 
 ingot_dep = declare_dependency(
   include_directories: 'include',

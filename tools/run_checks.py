@@ -14,13 +14,11 @@ NOT_QUICK = (
     "eigen/checked",
     "function/barrier",
     "function/program",
-    "function/slices",
     "function/stack",
     "function/threads",
     "interop/eigen",
     "nn/pytorch",
     "nn/training",
-    "backend/long_sum",
 )
 # With --wide, g++ -O2 runs these again, with every instruction set, and the tests that the
 # configuration `quick` does not have.

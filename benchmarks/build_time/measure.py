@@ -53,7 +53,8 @@ class Build:
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
 
     def row(self, compiler: str, multiple: float) -> str:
-        return f"{compiler:12}{self.name:21}{self.mode:8}{self.seconds:7.2f}{multiple:10.2f}{self.megabytes:9.0f}"
+        figures = f"{self.seconds:7.2f}{multiple:10.2f}{self.megabytes:9.0f}"
+        return f"{compiler:12}{self.name:21}{self.mode:8}{figures}"
 
 
 def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> None:
@@ -86,10 +87,8 @@ def report_large(compiler: str, rounds: int, ingot: list[str]) -> None:
         for build in builds:
             multiple, budget = build.seconds / builds[0].seconds, MOST_GROWTH * sizes[1] / sizes[0]
             met = multiple <= budget and build.megabytes < MOST_LARGE_MEGABYTES
-            print(
-                f"{build.row(compiler, multiple)}  {budget:.0f}x, {MOST_LARGE_MEGABYTES} MB: {'met' if met else 'missed'}",
-                flush=True,
-            )
+            verdict = f"{budget:.0f}x, {MOST_LARGE_MEGABYTES} MB: {'met' if met else 'missed'}"
+            print(f"{build.row(compiler, multiple)}  {verdict}", flush=True)
 
 
 def report_size(compiler: str, ingot: list[str]) -> None:

@@ -21,7 +21,7 @@ CASES = [
 
 for source, size, steps, operations in CASES:
     limit = f"-fconstexpr-steps={steps}" if CLANG else f"-fconstexpr-ops-limit={operations}"
-    command = [*COMMAND, "-fsyntax-only", size, limit, PROGRAMS / source]
+    command = [*COMMAND, "-fsyntax-only", size, limit, str(PROGRAMS / source)]
     said = subprocess.run(command, capture_output=True, text=True).stderr
     errors = re.findall(r"error: (.*)", said)
     assert len(errors) == 1, said

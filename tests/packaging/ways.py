@@ -18,6 +18,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WAY, VERSION, *DEPENDENCY_DIRS = sys.argv[1:]
 MODEL = re.findall(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0]
+# Past the default limit of either compiler, as a loop or in all.
+MODEL += """
+constexpr int long_loop() {
+  int odd = 0;
+  for (int i = 0; i < 1'100'000; ++i) odd += i & 1;
+  return odd;
+}
+static_assert(long_loop() == 550'000 && ingot::detail::limits_are_raised);
+"""
 CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(app CXX)\n"
 
 
@@ -87,6 +96,8 @@ def pkg_config():
     flags = "-std=c++20 -O2 -fno-exceptions -fno-rtti "
     flags += "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror "
     flags += run("pkg-config", "--cflags", "--libs", "ingot")
+    family = "clang" if "clang" in os.environ["CXX"] else "gcc"
+    flags += run("pkg-config", f"--variable={family}_limits", "ingot")
     run(*shlex.split(os.environ["CXX"]), "app/main.cpp", *shlex.split(flags), "-o", "app/app")
     return "app/app"
 
@@ -123,9 +134,11 @@ def meson_wrap():
     )
     write(
         "meson.build",
-        "project('app', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain'])\n"
-        "executable('app', 'main.cpp', dependencies: dependency('ingot'))\n",
+        "project('app', 'c', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain'])\n"
+        "executable('app', 'main.cpp', 'other.c', c_args: '-Werror',\n"
+        "           dependencies: dependency('ingot'))\n",
     )
+    write("other.c", "int other;\n")
     run("meson", "setup", "--force-fallback-for=ingot", "app/build", "app")
     run("ninja", "-C", "app/build")
     return "app/build/app"

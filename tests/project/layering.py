@@ -52,7 +52,8 @@ RULES = {
         [],
     ),
     "lists the CPU's passes": (
-        r"(?<!void )\b(simplify|choose_cpu_layouts|keep_one_slice|choose_slices|make_schedule)\(g\b",
+        r"(?<!void )\b(simplify|choose_cpu_layouts|keep_one_slice|choose_slices"
+        r"|make_schedule)\(g\b",
         "ingot/",
         [CPU + "compile/pipeline.hpp", "ingot/backend/opencl/"],
     ),

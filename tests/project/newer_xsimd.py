@@ -34,7 +34,7 @@ def require_dispatch(*folders):
 read = subprocess.check_output(
     [*BARE, "-M", "-xc++", "-"], input="#include <xsimd/xsimd.hpp>", text=True
 )
-original = Path(re.search(r"\S+/xsimd(?=/xsimd.hpp)", read)[0])
+original = Path(re.findall(r"\S+/xsimd(?=/xsimd.hpp)", read)[0])
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     copy = Path(shutil.copytree(original, folder / "newer/xsimd"))
@@ -47,7 +47,7 @@ with tempfile.TemporaryDirectory() as name:
         '#ifndef XSIMD_NEW_HPP\n#define XSIMD_NEW_HPP\n#include "xsimd_moved.hpp"\n#endif\n'
     )
     listed = folder / "lists/ingot_xsimd_macros.inc"
-    generate = [sys.executable, ROOT / "tools/xsimd_macros.py", listed]
+    generate = [sys.executable, str(ROOT / "tools/xsimd_macros.py"), str(listed)]
     subprocess.check_call([*generate, *BARE, f"-I{copy.parent}"])
     require_dispatch(copy.parent, listed.parent)
 
@@ -56,6 +56,6 @@ with tempfile.TemporaryDirectory() as name:
     )
     others = [word.removeprefix("-isystem") for word in BARE if word.startswith("-isystem")]
     folders = ";".join([str(copy.parent), *others])
-    configure = ["cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build"]
+    configure = ["cmake", "-G", "Ninja", "-S", name, "-B", f"{name}/build"]
     subprocess.check_call([*configure, f"-DINGOT_DEPENDENCY_DIRS={folders}"])
     require_dispatch(copy.parent, folder / "build/ingot/ingot-generated")

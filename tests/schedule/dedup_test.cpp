@@ -56,7 +56,10 @@ TEST_CASE("kernels that pick different elements of one row are duplicates, as an
     fixture f;
     const value rates = apply(op::contiguous, apply(op::exp, input(f.g, {9})));
     const auto pick = [&](i64 i) { return expand(slice(rates, 0, i, i + 1), {1, {20}}); };
-    for (const auto& [first, second] : picks) result(input(f.g, {20}) * pick(first) + pick(second));
+    std::vector<value> sums;
+    for (const auto& [first, second] : picks)
+      sums.push_back(input(f.g, {20}) * pick(first) + pick(second));
+    for (const value& each : sums) result(each);
     return duplicates_in(f);
   };
   CHECK(duplicates_with({{3, 4}, {0, 1}, {7, 8}}) == 2);

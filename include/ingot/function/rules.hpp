@@ -1,4 +1,7 @@
 // A user's own rewrite rules: patterns written with the public ops, and kept in types.
+//
+// A rule is traced on small stand-ins and becomes a pattern of primitives, so it runs on the same
+// engine as ingot's own.
 #pragma once
 
 #include <ingot/function/options.hpp>

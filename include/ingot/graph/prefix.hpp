@@ -1,4 +1,7 @@
 // The leading part of an axis, whose length is data.
+//
+// A length that comes from an argument becomes a run-time size, so `attention` reads only the live
+// part of a cache, through the same plans as any dim.
 #pragma once
 
 #include <ingot/graph/build.hpp>
