@@ -52,6 +52,8 @@ parts = {
     'if_quick': {'override_options': ['optimization=0'], 'cpp_args': lowest_set},
   },
 }
+# In a precompiled header g++ 12 forgets the pragma that keeps its own intrinsics from warning.
+with_pch = declare_dependency(compile_args: '-Wno-init-self')
 isa_test = static_library('isa_test', 'support/isa_in_use.cpp', dependencies: test_dep)
 
 unplaced = run_command(find, meson.current_source_dir(), '*_test.cpp', check: true).stdout().split()
@@ -69,7 +71,7 @@ foreach part, about : parts
 
   per_isa = part == 'kernels' and not quick
   objects = static_library(part, sources, cpp_pch: 'support/precompiled' / about['header'], pic: false,
-                           dependencies: test_dep, kwargs: quick ? about['if_quick'] : {})
+                           dependencies: [test_dep, with_pch], kwargs: quick ? about['if_quick'] : {})
   foreach source : sources
     name = source.replace('_test.cpp', '')
     program = executable(
