@@ -2,6 +2,7 @@
 test('project/flags', python, args: [files('flags.py'), cpp.cmd_array()], timeout: 600)
 test('project/debug_size', python, args: ['-B', files('debug_size.py'), compile], timeout: 600)
 test('project/registers', python, args: ['-B', files('registers.py'), compile], timeout: 600)
+test('project/debug_link', python, args: ['-B', files('debug_link.py'), compile, lowest_set], timeout: 600)
 test('project/precompiled', python, args: [files('precompiled.py'), compile], timeout: 600)
 if x86
   test('project/newer_xsimd', python, args: ['-B', files('newer_xsimd.py'), compile], timeout: 600)

@@ -50,8 +50,10 @@
 // Forced inlining only slows an unoptimised build down.
 #ifdef __OPTIMIZE__
 #define INGOT_DETAIL_INLINE [[gnu::always_inline]] inline
+#define INGOT_DETAIL_LEVEL optimised
 #else
 #define INGOT_DETAIL_INLINE inline
+#define INGOT_DETAIL_LEVEL unoptimised
 #endif
 
 // A kernel is an entry point, frames of loops, and leaves of arithmetic, and all of it is inlined.

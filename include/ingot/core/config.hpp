@@ -21,6 +21,10 @@
 #define INGOT_DETAIL_ABI INGOT_DETAIL_PASTE(abi_, INGOT_DETAIL_SETTINGS)
 #define INGOT_DETAIL_TAGGED INGOT_DETAIL_TAG(INGOT_DETAIL_QUOTE(INGOT_DETAIL_SETTINGS))
 
+// Kernels are also kept apart by whether they are optimised, or a debug build's would stand in for
+// the fast ones. Types that units exchange are not in this namespace.
+#define INGOT_DETAIL_KERNELS INGOT_DETAIL_ABI::inline INGOT_DETAIL_LEVEL
+
 // Nothing is forced on a build whose statements no kernel joins, since its functions may have
 // targets of their own.
 #if INGOT_DETAIL_JOINS

@@ -76,9 +76,10 @@ class function {
             [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
       } else {
         using result = typename captured::result;
-        if (INGOT_DETAIL_CAPTURING)
-          return detail::as_result<result>(detail::call_from_body<definition>(
-              storage_.body, std::forward<Argument>(arguments)...));
+        if constexpr (detail::is_captured_whole<captured>)
+          if (INGOT_DETAIL_CAPTURING)
+            return detail::as_result<result>(detail::call_from_body<definition>(
+                storage_.body, std::forward<Argument>(arguments)...));
         return detail::fresh_result<result>(
             [&](result& out) { into(out, std::forward<Argument>(arguments)...); });
       }

@@ -35,7 +35,8 @@ class host_numbers {
         return known::never;
       return whole_.ports.data[n.value].frozen ? known::when_prepared : known::at_each_call;
     }
-    if (!has_scalar_form(n.op) && n.op != op::reshape && n.op != op::expand) return known::never;
+    if (!has_scalar_form(whole_, id) && n.op != op::reshape && n.op != op::expand)
+      return known::never;
     return std::max({known_[n.a], known_[n.b], known_[n.c]});
   }
 

@@ -4,15 +4,11 @@
 
 #include <ingot/backend/cpu/kernels/math/scalar_ops.hpp>
 #include <ingot/graph/build.hpp>
+#include <optional>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
-constexpr bool has_scalar_form(op code) {
-  return is_pointwise(code) && code != op::bitcast && code != op::multiply_add &&
-         code != op::scramble;
-}
-
-inline double real_result(op code, double a, double b) {
+inline std::optional<double> real_result(op code, double a, double b) {
   // clang-format off
   switch (code) {
     case op::negate:       return -a;
@@ -43,12 +39,13 @@ inline double real_result(op code, double a, double b) {
     case op::tanh:         return std::tanh(a);
     case op::erf:          return std::erf(a);
     case op::atan2:        return std::atan2(a, b);
-    default:               return std::pow(a, b);
+    case op::pow:          return std::pow(a, b);
+    default:               return std::nullopt;
   }
   // clang-format on
 }
 
-inline i64 integer_result(op code, i64 a, i64 b) {
+inline std::optional<i64> integer_result(op code, i64 a, i64 b) {
   const auto x = static_cast<u64>(a), y = static_cast<u64>(b);
   // clang-format off
   switch (code) {
@@ -69,19 +66,31 @@ inline i64 integer_result(op code, i64 a, i64 b) {
     case op::floor_divide: return floored_quotient(a, b);
     case op::remainder:    return floored_remainder(a, b);
     case op::pow:          return integer_power(a, b);
-    default:               return a;  // floor and round
+    case op::floor:
+    case op::round:        return a;
+    default:               return std::nullopt;
   }
   // clang-format on
 }
 
-/// The value of a node from those of its operands.
+/// An op that the two tables lack stays on the device.
+inline bool has_scalar_form(const graph& g, int id) {
+  const op code = g[id].op;
+  return code == op::where || code == op::cast ||
+         (is_float(g.element(g[id].a)) ? real_result(code, 1, 1).has_value()
+                                       : integer_result(code, 1, 1).has_value());
+}
+
+/// The value of a node that has a scalar form, from those of its operands.
 inline i64 scalar_result(const graph& g, int id, i64 a, i64 b, i64 c) {
   const op code = g[id].op;
   const dtype from = g.element(g[id].a), to = g.element(id);
   if (code == op::where) return a ? b : c;
   if (code == op::cast) return cast_constant(a, from, to);
-  if (!is_float(from)) return cast_constant(integer_result(code, a, b), dtype::int64, to);
-  const double result = real_result(code, std::bit_cast<double>(a), std::bit_cast<double>(b));
+  if (!is_float(from))
+    return cast_constant(integer_result(code, a, b).value_or(0), dtype::int64, to);
+  const double result =
+      real_result(code, std::bit_cast<double>(a), std::bit_cast<double>(b)).value_or(0);
   return cast_constant(std::bit_cast<i64>(result), dtype::float64, to);
 }
 

@@ -19,8 +19,18 @@ template <callee Target, port_set Frozen>
 inline constexpr bool is_callee<callee_source<Target, Frozen>> = true;
 
 template <class Source>
-inline constexpr batch_slices slices_of =
-    slices_for_cpu(differentiated<Source>.borrow(), is_callee<Source>);
+struct slicing_pass {
+  static constexpr batch_slices run() {
+    return slices_for_cpu(differentiated<Source>.borrow(), is_callee<Source>);
+  }
+};
+template <int>
+struct kept_slices {
+  static constexpr batch_slices of(const batch_slices& slices) { return slices; }
+};
+
+template <class Source>
+inline constexpr batch_slices slices_of = slicing_pass<Source>::run();
 
 template <class Source>
 struct rewriting_pass {
@@ -165,7 +175,8 @@ struct hollow_source {
 template <class Source, int Splits>
 constexpr bool can_schedule() {
   constexpr int nodes = differentiated<Source>.nodes.size;
-  if constexpr (!is_within_limits<kept_graph, rewriting_pass<Source>, nodes>()) return false;
+  if constexpr (!is_within_limits<kept_slices, slicing_pass<Source>, nodes>()) return false;
+  else if constexpr (!is_within_limits<kept_graph, rewriting_pass<Source>, nodes>()) return false;
   else if constexpr (!is_within_limits<kept_schedule, scheduling_pass<Source, Splits>, nodes>())
     return false;
   else if constexpr (!is_within_limits<kept_duplicates, dedup_pass<Source, Splits>, nodes>())

@@ -14,7 +14,7 @@
 #define __FMA__ 1
 #include <ingot/backend/cpu/isa/enter.inc>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET {
 inline constexpr isa_traits isa{.name = "avx2",
                                 .registers = 16,
                                 .fuses = true,
@@ -50,15 +50,15 @@ INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
 }
 
 #include <ingot/backend/cpu/kernels/all.inc>
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET
 
 #include <ingot/backend/cpu/isa/leave.inc>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 struct avx2_set : with_avx2::entries {
   static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx2;
   static bool is_supported() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   }
 };
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

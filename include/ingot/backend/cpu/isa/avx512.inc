@@ -19,7 +19,7 @@
 #define __AVX512VL__ 1
 #include <ingot/backend/cpu/isa/enter.inc>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET {
 inline constexpr isa_traits isa{.name = "avx512",
                                 .registers = 32,
                                 .fuses = true,
@@ -57,11 +57,11 @@ INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
 }
 
 #include <ingot/backend/cpu/kernels/all.inc>
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::INGOT_DETAIL_SET
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET
 
 #include <ingot/backend/cpu/isa/leave.inc>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 struct avx512_set : with_avx512::entries {
   static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx512;
   static bool is_supported() {
@@ -70,4 +70,4 @@ struct avx512_set : with_avx512::entries {
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
   }
 };
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

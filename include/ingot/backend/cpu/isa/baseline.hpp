@@ -57,14 +57,16 @@
 #endif
 
 #ifdef INGOT_ISAS
-#define INGOT_DETAIL_WITH_NAMES(use, ...) use(__VA_ARGS__, , , , )
+#define INGOT_DETAIL_WITH_NAMES(use, ...) use(__VA_ARGS__, , , , , )
 #define INGOT_DETAIL_JOIN_BITS(a, b, c, d, ...) \
   (INGOT_DETAIL_ISA_##a | INGOT_DETAIL_ISA_##b | INGOT_DETAIL_ISA_##c | INGOT_DETAIL_ISA_##d)
-#define INGOT_DETAIL_ALL_KNOWN(a, b, c, d, ...) \
-  (INGOT_DETAIL_ISA_##a > 1 && INGOT_DETAIL_ISA_##b && INGOT_DETAIL_ISA_##c && INGOT_DETAIL_ISA_##d)
+#define INGOT_DETAIL_ALL_KNOWN(a, b, c, d, more, ...)                          \
+  (INGOT_DETAIL_ISA_##a > 1 && INGOT_DETAIL_ISA_##b && INGOT_DETAIL_ISA_##c && \
+   INGOT_DETAIL_ISA_##d && INGOT_DETAIL_ISA_##more == 1)
 #define INGOT_DETAIL_JOIN_NAMES(a, b, c, d, ...) _for_##a##b##c##d
 #if !INGOT_DETAIL_WITH_NAMES(INGOT_DETAIL_ALL_KNOWN, INGOT_ISAS)
-#error "ingot: INGOT_ISAS takes one or more of sse2, avx2 and avx512, with commas and no quotes"
+#error \
+    "ingot: INGOT_ISAS takes one or more of the names sse2, avx2 and avx512, with commas and no quotes"
 #endif
 #define INGOT_DETAIL_CHOSEN INGOT_DETAIL_WITH_NAMES(INGOT_DETAIL_JOIN_NAMES, INGOT_ISAS)
 #define INGOT_DETAIL_COMPILES(name) \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/isa/sets.hpp>
+#include <string>
 
 namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
@@ -16,7 +17,11 @@ inline int rank_of_set(const char* name) {
 /// A position in `cpu_sets`. `cap` is the value of INGOT_ISA, or null.
 INGOT_DETAIL_COLD inline int choose_set(const char* cap) {
   const int highest = cap && *cap ? rank_of_set(cap) : INT_MAX;
-  if (highest < 0) fail("ingot: INGOT_ISA is \"%s\"; it can be sse2, avx2 or avx512", cap);
+  if (highest < 0) {
+    std::string names;
+    for (const char* name : set_names) names.append(names.empty() ? "" : ", ").append(name);
+    fail("ingot: INGOT_ISA is \"%s\"; it can be one of %s", cap, names.c_str());
+  }
 #ifdef __x86_64__
   __builtin_cpu_init();
 #endif

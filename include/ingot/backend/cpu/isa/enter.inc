@@ -14,7 +14,8 @@ INGOT_DETAIL_PRAGMA(clang attribute push(__attribute__((target(INGOT_DETAIL_TARG
 INGOT_DETAIL_PRAGMA(GCC target(INGOT_DETAIL_TARGET))
 #endif
 
-#define xsimd INGOT_DETAIL_PASTE(INGOT_DETAIL_PASTE(ingot_xsimd_, INGOT_DETAIL_SET), INGOT_DETAIL_ABI)
+#define xsimd INGOT_DETAIL_PASTE(INGOT_DETAIL_PASTE(ingot_xsimd_, INGOT_DETAIL_SET), \
+                                 INGOT_DETAIL_PASTE(INGOT_DETAIL_ABI, INGOT_DETAIL_LEVEL))
 // Unoptimised, xsimd would call the standard library's copies of these, which units share.
 namespace xsimd::std {
 using namespace ::std;

@@ -2,7 +2,7 @@
 
 #include <ingot/backend/cpu/isa/xsimd.inc>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI::with_native {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native {
 #ifdef __aarch64__
 inline constexpr int registers_of_target = 32;
 #else
@@ -43,11 +43,11 @@ INGOT_DETAIL_LEAF vec square_root(vec x) { return vsqrtq_f32(x); }
 #endif
 
 #include <ingot/backend/cpu/kernels/all.inc>
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI::with_native
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 struct native_set : with_native::entries {
   static constexpr bool in_baseline = true;
   static bool is_supported() { return true; }
 };
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

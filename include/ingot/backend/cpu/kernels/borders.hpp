@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/abi/borders.hpp>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// Along the axes from `axis` to `end`. `bytes` is the size of one step along the last of them.
 INGOT_DETAIL_NOINLINE inline void clear_border(char* data, border_view frame, i64 axis, i64 end,
@@ -29,4 +29,4 @@ INGOT_DETAIL_NOINLINE inline void clear_borders(border_view frame, void* const* 
   }
 }
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

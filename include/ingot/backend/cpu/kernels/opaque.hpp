@@ -9,7 +9,7 @@
 
 #include <cstring>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 inline i64 product_of(const i64* first, const i64* end) {
   i64 product = 1;
@@ -104,4 +104,4 @@ void run_opaque(kernel_parameters parameters, void* const* buffers) {
   else run_scatter<Code, T>(p, buffers);
 }
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

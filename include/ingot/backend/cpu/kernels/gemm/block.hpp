@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/abi/product.hpp>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 template <class T>
 struct matrix_ref {
@@ -55,4 +55,4 @@ struct product_kernels {
   }
 };
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// Operands that are not plain memory are computed tile by tile, and the epilogue runs on each tile
 /// of sums while it is still in the cache. Both are ordinary loop nests, so the microkernel is
@@ -311,4 +311,4 @@ class blocked_product {
   }
 };
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

@@ -4,7 +4,7 @@
 #include <ingot/core/scalar.hpp>
 #include <ingot/schedule/lower.hpp>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 struct loop_group {
   const i64* extent;
@@ -52,4 +52,4 @@ struct loop_group {
   }
 };
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

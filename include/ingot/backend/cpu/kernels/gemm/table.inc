@@ -23,10 +23,15 @@ struct edge_microkernel : Microkernel {
 
 template <class Main, bool HasMain, class... Edge>
 struct microkernel_table {
-  /// The most last rows that the main microkernel leaves to others.
+  /// The most last rows that the main microkernel leaves to others: one of those must be sure to
+  /// take them.
   static constexpr i64 most_last_rows = [] {
     i64 most = 0;
-    ((most = greater(most, Edge::compiled && Edge::edge == covers::last_rows ? Edge::mr : 0)), ...);
+    ((most = greater(
+          most, Edge::compiled && Edge::edge == covers::last_rows && Edge::columns == takes::all
+                    ? Edge::mr
+                    : 0)),
+     ...);
     return most;
   }();
   /// The most last columns that it does.

@@ -8,7 +8,7 @@
 
 #include <ingot/backend/cpu/kernels/gemm/driver.hpp>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// What an instruction set contributes. The 16 values of a tile lie `plane` apart.
 struct winograd_kernels {
@@ -178,4 +178,4 @@ class winograd_product : blocked_product<T> {
   }
 };
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

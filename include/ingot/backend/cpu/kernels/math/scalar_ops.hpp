@@ -9,7 +9,7 @@
 
 #include <cmath>
 
-namespace ingot::detail::inline INGOT_DETAIL_ABI {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// A negative exponent gives 0, unless the base is 1 or -1.
 inline i64 integer_power(i64 base, i64 exponent) {
@@ -51,4 +51,4 @@ T scalar_op(T a, T b) {
   }
 }
 
-}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS
