@@ -21,6 +21,11 @@ struct edge_microkernel : Microkernel {
   static constexpr bool compiled = Compiled;
 };
 
+/// The columns of a partial strip that a microkernel is sure to take.
+constexpr i64 reach_of(takes kind, i64 nr, i64 strip) {
+  return kind == takes::one_tile ? nr : kind == takes::all ? strip : 0;
+}
+
 template <class Main, bool HasMain, class... Edge>
 struct microkernel_table {
   /// The most last rows that the main microkernel leaves to others: one of those must be sure to
@@ -37,11 +42,8 @@ struct microkernel_table {
   /// The most last columns that it does.
   static constexpr i64 most_last_columns = [] {
     i64 most = 0;
-    const auto reach = [](takes columns, i64 nr) {
-      return columns == takes::one_tile ? nr : columns == takes::all ? Main::nr : 0;
-    };
     ((most = greater(most, Edge::compiled && Edge::edge == covers::last_columns
-                               ? reach(Edge::columns, Edge::nr)
+                               ? reach_of(Edge::columns, Edge::nr, Main::nr)
                                : 0)),
      ...);
     return most;
