@@ -21,7 +21,8 @@ void bind_every_dim(graph& g, call& given) {
   for (int i = 0; i < old.sizes.terms.size; ++i) {
     const size_term& term = old.sizes.terms[i];
     if (term.is != size_term::kind::variable || term.range.low < 0) continue;
-    ports.push({make_type(dtype::int8, g.tuples.intern(tuple_of({first_symbol + i}))), 0, false});
+    ports.push({make_type(dtype::int8, g.tuples.intern(tuple_of({first_symbol + i}))), 0, false, 0,
+                false});
     given.inputs.emplace_back(given.variables[i]);
   }
   g.ports = std::move(ports), g.inputs = g.ports.size, g.outputs = {};

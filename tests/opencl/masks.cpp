@@ -23,7 +23,7 @@ struct chain {
 
   explicit chain(const tuple& shape) : stored(shape) {
     const int type = make_type(dtype::float32, g.tuples.intern(shape));
-    g.ports.push({type, 0, false});
+    g.ports.push({type, 0, false, 0, false});
     last = g.add({op::input, type, 0, 0, 0, g.inputs++});
   }
 

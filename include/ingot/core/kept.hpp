@@ -11,6 +11,7 @@ namespace ingot::detail {
 /// A kept structure scales all its lists by one number, its room.
 inline constexpr int most_room = 16384;
 
+/// A `T` with default member initialisers would make clang fill in the whole array.
 template <class T, int Room, int PerRoom = 1>
 struct kept_list {
   T data[Room * PerRoom];

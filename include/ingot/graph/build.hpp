@@ -46,13 +46,13 @@ constexpr int add_input(graph& g, dtype element, const extents& declared, bool s
     if (strided) strides.push(g.sizes.variable("a stride", interval::all()));
   }
   const int type = make_type(element, g.tuples.intern(shape));
-  g.ports.push({type, g.tuples.intern(strides), frozen});
+  g.ports.push({type, g.tuples.intern(strides), frozen, 0, false});
   return g.add({op::input, type, 0, 0, 0, g.inputs++});
 }
 
 constexpr void add_result(graph& g, int value) {
   const int type = g[value].type;
-  g.outputs.push(g.add({op::store, type, value, 0, 0, g.ports.push({type, 0, false})}));
+  g.outputs.push(g.add({op::store, type, value, 0, 0, g.ports.push({type, 0, false, 0, false})}));
 }
 
 constexpr int reshape_to(graph& g, int a, const tuple& shape) {

@@ -27,8 +27,8 @@ struct port {
   int type;
   int strides;      ///< A tuple of variables, or 0 if the elements are contiguous.
   bool frozen;      ///< Known when the program is prepared, and the same ever after.
-  i64 as_size = 0;  ///< For a lone integer that some size depends on, the variable that equals it.
-  bool reassigned = false;  ///< The body, or one that it calls, assigns to it or to a copy of it.
+  i64 as_size;      ///< For a lone integer that some size depends on, the variable that equals it.
+  bool reassigned;  ///< The body, or one that it calls, assigns to it or to a copy of it.
 };
 
 /// Something about run-time sizes that the types could not settle.

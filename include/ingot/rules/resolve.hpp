@@ -124,8 +124,8 @@ constexpr void transpose_body(graph& g, const port_set& wanted, const port_set& 
   for (int p = 0; p < g.inputs; ++p) inputs.push(g.ports[p]);
   for (int i = 0; i < g.outputs.size; ++i)
     if (const node output = g[g.outputs[i]]; given.has(i))
-      sweep.contribute(
-          output.a, g.add({op::input, output.type, 0, 0, 0, inputs.push({output.type, 0, false})}));
+      sweep.contribute(output.a, g.add({op::input, output.type, 0, 0, 0,
+                                        inputs.push({output.type, 0, false, 0, false})}));
   g.inputs = inputs.size, g.ports = std::move(inputs);
   sweep.run();
   for (const int variable : variables) gradients.push(sweep.gradient(variable));

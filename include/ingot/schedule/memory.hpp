@@ -82,8 +82,14 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   const int count = order.groups.size;
   schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};
   for (int id = 0; id < g.size(); ++id)
-    s.places.data[id] = {-1,    order.next_member.data[id],     -1,
-                         false, fused.facts.data[id].uses == 1, fused.positions.data[id]};
+    s.places.data[id] = {-1,
+                         order.next_member.data[id],
+                         -1,
+                         false,
+                         fused.facts.data[id].uses == 1,
+                         fused.positions.data[id],
+                         0,
+                         0};
   for (port_use& use : s.uses) use = {-1, -1, -1};
 
   list<i64> counts(g.tuples.items.size), traffic(count);
@@ -119,8 +125,8 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
     const bool may_pack =
         (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
         !own.early && fused.facts[first].frozen;
-    s.kernels.push(
-        {own.kind, own.space, own.axes, first, may_pack ? s.first_slot() + pool.add(true) : -1});
+    s.kernels.push({own.kind, own.space, own.axes, first,
+                    may_pack ? s.first_slot() + pool.add(true) : -1, 0, 0, 0});
     s.early_kernels += own.early;
 
     for (int id = first; id; id = order.next_member[id]) {
@@ -155,7 +161,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   }
   for (const int id : staged)
     s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,
-                    g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id)))});
+                    g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id))), 0});
 
   s.slots = std::move(pool.slots);
 

@@ -11,9 +11,8 @@ struct scheduled_kernel {
   i64 axes;
   int first_member;  ///< An anchor; the rest follow through `placement::next_member`.
   int packed;        ///< A buffer in which a backend may keep a frozen operand, or -1.
-  i64 flops = 0,
-      bytes = 0;  ///< Sizes. The bytes are those of the buffers that it reads and writes.
-  int moves = 0;  ///< Its movement ops and leaves, which take the longest to lower.
+  i64 flops, bytes;  ///< Sizes. The bytes are those of the buffers that it reads and writes.
+  int moves;         ///< Its movement ops and leaves, which take the longest to lower.
 };
 
 struct placement {
@@ -23,8 +22,8 @@ struct placement {
   bool stored;  ///< Whether this anchor is the one that writes the buffer.
   bool single_use;
   position at;
-  int minor = 0;   ///< A bit for each axis that comes last in the buffer.
-  int inside = 0;  ///< For a frame, the value that it pads.
+  int minor;   ///< A bit for each axis that comes last in the buffer.
+  int inside;  ///< For a frame, the value that it pads.
 };
 
 /// A piece of the workspace, or of the memory for folded constants. Values take turns in it.

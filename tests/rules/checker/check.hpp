@@ -83,7 +83,8 @@ class finite_differences {
       if (!*operand || !is_float(t.g.element(*operand))) continue;
       const outcome values = value_of_tensor(t, *operand);
       if (!values) return;
-      *operand = t.input({make_type(dtype::float64, t.g.shape_id(*operand)), 0, false}, *values);
+      *operand =
+          t.input({make_type(dtype::float64, t.g.shape_id(*operand)), 0, false, 0, false}, *values);
     }
     copy_.type = make_type(dtype::float64, t.g.shape_id(id));
     // A graft is differentiated as if it were its second operand.
@@ -192,7 +193,7 @@ finding try_rule(trial& t, const basic_rule<Context>& rule, domain of) {
   if (of == domain::gradients) {
     if (!is_float(t.g.element(before))) return {};
     t.kind = floats::moderate;
-    dout = t.input({t.g[before].type, 0, false},
+    dout = t.input({t.g[before].type, 0, false, 0, false},
                    t.draw_values(t.g.element(before), t.count(t.g.shape(before))));
     start.bound[notation::out.terms[0].slot] = before;
     start.bound[notation::dout.terms[0].slot] = dout;

@@ -46,7 +46,7 @@ inline graph specialised(const graph& g, const call_form& form, rule_log* log) {
     for (int i = 0; i < shape.size; ++i) shape.at[i] = sizes(shape.at[i]);
     const int number = made.ports.size;
     const int type = make_type(element_of(p.type), made.tuples.intern(shape));
-    made.ports.push({type, 0, p.frozen});
+    made.ports.push({type, 0, p.frozen, 0, false});
     if (number < g.inputs) inputs.push(made.add({op::input, type, 0, 0, 0, number}));
   }
   call_site site(made, g, std::move(inputs), std::move(sizes));
