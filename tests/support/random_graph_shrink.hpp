@@ -59,7 +59,7 @@ inline example after(const example& old, const cut& c) {
       elements values(count_of(size_values(g.sizes.terms, old.given.variables)(g.shape(id))));
       for (double& x : values)
         x = is_float(g.element(id)) ? roll.between(-64, 64) / 32.0 : roll.below(2);
-      n.value = add_port({n.type, 0, false}, values);
+      n.value = add_port({n.type, 0, false, 0, false}, values);
     } else if (n.op == op::input) {
       n.value = port_now[n.value];
     }

@@ -88,7 +88,7 @@ struct trial {
     } else {
       values.insert(values.begin(), first, 0);
     }
-    const int number = add_port({of_type, 0, false}, values);
+    const int number = add_port({of_type, 0, false, 0, false}, values);
     return g.add({op::buffer, of_type, 0, 0, 0, g.tuples.intern({3, {number, steps, first}})});
   }
 
