@@ -143,7 +143,7 @@ class instantiation {
       return g_.add({code, type, 0, 0, 0, t_.keep(w.element, values_for(w))});
     i64 lowest = 0, span = 0;
     const int strides = pick_.one_in(4) ? t_.strides(w.shape, lowest, span) : 0;
-    return t_.input({type, strides, pick_.one_in(2), 0, false, 0, false}, values_for(w));
+    return t_.input({type, strides, pick_.one_in(2), 0, false}, values_for(w));
   }
 
   /// `here`, if not null, has terms for the first operands.
