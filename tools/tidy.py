@@ -73,8 +73,10 @@ def check(score: Score, everything: bool) -> None:
     # In place of the numbers that the build writes for examples/amp.cpp.
     (FOLDER / "amp_weights.inc").write_text("0,\n")
     flags += [f"-I{FOLDER}", f"-I{ROOT / 'examples'}"]
-    ours = output_of(ROOT / "tools/run", "flags", "python").split()
-    flags += peers.split() + [word for word in ours if word.startswith(("-I", "-isystem", "-D"))]
+    ours = output_of("env", "CXX=clang++-19", ROOT / "tools/run", "flags", "python").split()
+    flags += peers.split() + [
+        word for word in ours if word.startswith(("-I", "-isystem", "-D", "-fconstexpr"))
+    ]
     shared = b"".join(
         (ROOT / name).read_bytes() for name in sources("*.hpp", "*.inc", ".clang-tidy")
     )
