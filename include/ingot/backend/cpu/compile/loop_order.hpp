@@ -55,6 +55,10 @@ constexpr loop_order order_loops(strided_kernel& k) {
         order.loop[order.size()] = i, ++count;
     if (k.loops[lane].reduced == reduced) order.loop[order.size()] = lane, ++count;
   }
+  if (int* last = order.loop + order.size() - 1; order.across && order.inner > 1)
+    if (k.nominal_extent(*last) < tuning::shortest_last_loop &&
+        k.nominal_extent(last[-1]) >= tuning::shortest_last_loop)
+      std::swap(*last, last[-1]);
   return order;
 }
 

@@ -134,7 +134,11 @@ struct nest_shape {
     int length = order.inner && is_light ? tuning::longest_stretch : shortest;
     while (!order.across && length > shortest && length * tuning::terms_per_accumulator > most)
       length /= 2;
-    if (together > 2) length = static_cast<int>(greater(length, tuning::middle_stretch));
+    // Across an image's channels, each stretch is another pass over all of its memory.
+    const bool over_image = order.across && order.inner > 2 &&
+                            k.g.sizes.divides(tuning::middle_stretch, lanes_extent());
+    if (together > 2 || over_image)
+      length = static_cast<int>(greater(length, tuning::middle_stretch));
     while (length > most) length = length > shortest ? length / 2 : 0;
     return length;
   }

@@ -33,6 +33,7 @@ struct product_block {
   i64 pitch;
   i64 rows, columns, depth;
   bool accumulate;
+  bool plain_depth = false;                     ///< Whether `depth_at` counts up in ones.
   const block_epilogue<T>* epilogue = nullptr;  ///< If there is one, `sums` is only read.
   /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
   mutable std::uintptr_t ahead = 0;

@@ -30,6 +30,7 @@ class blocked_product {
   i64 at_[4] = {};
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
   i64 tabulated_depth_ = -1;  ///< Where `depth_at_` starts, if it is of the left operand in place.
+  bool plain_depth_ = false;  ///< Whether it then counts up in ones.
 
   part_view part(product_part which) const { return p_.part(which, loops_[depth].last + 1); }
   const i64* strides(product_part which) const { return part(which).operand(0).strides(); }
@@ -154,8 +155,12 @@ class blocked_product {
     if (!left_needs_tile(job.columns)) {
       job.left = corner(part(left).operand(0), at_[columns] * stride(left, columns));
       loops_[rows].tabulate(row_at_, strides(left), at_[rows], job.rows);
-      if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth])
+      if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth]) {
         loops_[depth].tabulate(depth_at_, strides(left), at_[depth], job.depth);
+        plain_depth_ = stride(left, depth) == 1 &&
+                       loops_[depth].run(at_[depth], job.depth, strides(left)) == job.depth;
+      }
+      job.plain_depth = plain_depth_;
       return;
     }
     matrix_ref<T> tile{scratch(0), 1, blocking::rows};
@@ -163,7 +168,7 @@ class blocked_product {
     else
       simd_.pack(scratch(0), {address(left), stride(left, depth), 1}, job.depth, job.rows,
                  blocking::rows, job.depth);
-    job.left = tile.first, tabulated_depth_ = -1;
+    job.left = tile.first, job.plain_depth = tile.column_stride == 1, tabulated_depth_ = -1;
     for (i64 r = 0; r < job.rows; ++r) row_at_[r] = r * tile.row_stride;
     for (i64 k = 0; k < job.depth && new_depth; ++k) depth_at_[k] = k * tile.column_stride;
   }

@@ -82,6 +82,18 @@ struct register_tile {
     const auto stride = static_cast<std::uintptr_t>(job.ahead_stride);
     const i64 strip = job.strip_step, down = job.panel_step;
     const i64 *at = job.depth_at, *const end = at + job.depth;
+    // A contiguous depth needs no table, which saves 5% of a matmul on clang. The compiler must do
+    // the unrolling: given four steps in the source, g++ spills the sums.
+    if constexpr (depth_unroll > 1 && Rows == tuning::tile_rows && Vectors == panel_vectors &&
+                  Left == left_lanes::one_element)
+      if (job.plain_depth && down == panel_width<T>) {
+        INGOT_DETAIL_UNROLL(4)
+          for (i64 k = *at, stop = k + job.depth; k != stop; ++k, right += panel_width<T>) {
+            if constexpr (Fetches) prefetch_to_l2(ahead += stride);
+            step(row, k, right, strip, columns);
+          }
+        at = end;
+      }
     INGOT_DETAIL_UNROLL(depth_unroll)
       for (; at != end; ++at, right += down) {
         if constexpr (Fetches) prefetch_to_l2(ahead += stride);

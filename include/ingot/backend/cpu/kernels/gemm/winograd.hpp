@@ -89,7 +89,8 @@ class winograd_product : blocked_product<T> {
                              .rows = tiles,
                              .columns = round_up(wide, lesser(strip_, tuning::most_lanes)),
                              .depth = deep,
-                             .accumulate = c > 0};
+                             .accumulate = c > 0,
+                             .plain_depth = true};
         base::fetch_next_panel(job, tiles);
         simd_.multiply(job);
       }
