@@ -27,8 +27,6 @@ OPTIMISED_TOO = (
     "expression/one_value",
     "function/threads",
     "ops/range",
-    "schedule/fuzz",
-    "rules/every_rule",
 )
 # The others then run those whose names start so.
 BASICS = ["rewrite/", "storage/", "expression/alias"]
@@ -58,6 +56,7 @@ ONLY_WITH_EVERYTHING = (
     "limits/llama",
     "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
     "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
+    "opencl/phone/fuzz",  # It takes three minutes, and `phone/api` runs on the same driver.
     "packaging/fetch_content",
     "packaging/find_package",
     "packaging/meson_wrap",
