@@ -1,8 +1,7 @@
 // Takes random graphs through every pass, and runs their kernels against the Eigen backend.
 #include <doctest/doctest.h>
 
-#include <ingot/backend/cpu/compile/layout.hpp>
-#include <ingot/backend/cpu/compile/translate.hpp>
+#include <ingot/backend/cpu/compile/pipeline.hpp>
 
 #include "schedule/dedup.hpp"
 #include "support/fuzzing.hpp"
@@ -32,6 +31,7 @@ void note_kernels(const graph& g, const schedule& s, census& seen) {
     seen["scatter in place"] |= k.kind == kernel_kind::opaque && n.b && base.op == op::input &&
                                 s.places[k.first_member].buffer == base.value;
   }
+  seen["piece"] = s.pieces.size > 0;
   seen["early kernel"] = s.early_kernels > 0;
   for (const placement& place : s.places) {
     seen["transposed epilogue"] |= place.at.permute != 0;
@@ -50,7 +50,7 @@ void expect_one_sum_of_products(const lowered_kernel& k) {
 }
 
 using scheduler = schedule (*)(graph&);
-schedule as_it_is(graph& g) { return make_schedule(g); }
+schedule as_it_is(graph& g) { return schedule_for_cpu(g, 0); }
 
 /// One example's way through the passes.
 struct trial {
@@ -83,6 +83,9 @@ struct trial {
     if (wanted.fails_a_check()) wanted = expectation(g, given);
     else wanted.require(try_interpret(g, given), "once simplified");
 
+    // A third keep their short axes, so that small graphs still reach every other kind of kernel.
+    if (g.size() % 3 != 0) unroll_short_axes(g), validate(g), note_ops(g, seen);
+    if (g.unrolled) listing += "unrolled:\n" + graph_text(g);
     const planned plan(g, plan_for(g));
     listing += schedule_text(g, plan.s);
     const outcome got = run_every_way(plan, given);
@@ -169,6 +172,9 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
                                     "log2",
                                     "atan2",
                                     "frame",
+"pick",
+"join",
+"piece",
                                     "reordered axes"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }

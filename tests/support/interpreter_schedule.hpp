@@ -146,7 +146,7 @@ class schedule_run {
 
     std::vector<checked_buffer> seen = buffers_;
     for (int p = 0; p < g_.ports.size; ++p) {
-      seen[p].writable = s_.uses[p].written == k && !check_follows;
+      seen[p].writable = s_.uses[p].written == s_.kernels[k].lead && !check_follows;
       if (early && !g_.ports[p].frozen) seen[p].block = nullptr;
     }
     seen[s_.literal_buffer()].writable = false;
@@ -156,7 +156,7 @@ class schedule_run {
   }
 
   void clear_borders(int k) const {
-    if (s_.kernels[k].kind == kernel_kind::copy) return;
+    if (s_.kernels[k].kind == kernel_kind::copy || s_.kernels[k].lead != k) return;
     for (int id = s_.kernels[k].first_member; id; id = s_.places[id].next_member) {
       if (!s_.places[id].inside) continue;
       const frame_extents frame = extents_of_frame(g_, s_, id);

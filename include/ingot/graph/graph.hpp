@@ -78,6 +78,7 @@ struct graph : dag<op> {
   graph_options options;
   graph_faults faults{};
   bool recomputes = false;  ///< Then the order of the nodes is what keeps the workspace small.
+  bool unrolled = false;    ///< Some of its values are split into parts.
 
   constexpr graph() { tuples.items.push({}); }
 
@@ -91,6 +92,7 @@ struct graph : dag<op> {
     g.outputs = rest.outputs.borrow(), g.callees = rest.callees.borrow();
     g.implicit_inputs = rest.implicit_inputs.borrow(), g.inputs = rest.inputs;
     g.options = rest.options, g.faults = rest.faults, g.recomputes = rest.recomputes;
+    g.unrolled = rest.unrolled;
     return g;
   }
 
@@ -221,7 +223,7 @@ struct kept_graph {
   int inputs;
   graph_options options;
   graph_faults faults;
-  bool recomputes;
+  bool recomputes, unrolled;
 
   constexpr int room() const {
     return room_for({nodes.room(), tuples.room(), sizes.room(), requirements.room(),
@@ -235,7 +237,7 @@ struct kept_graph {
     kept.literals.keep(g.literals), kept.ports.keep(g.ports), kept.outputs.keep(g.outputs);
     kept.callees.keep(g.callees), kept.implicit_inputs.keep(g.implicit_inputs);
     kept.inputs = g.inputs, kept.options = g.options;
-    kept.faults = g.faults, kept.recomputes = g.recomputes;
+    kept.faults = g.faults, kept.recomputes = g.recomputes, kept.unrolled = g.unrolled;
     return kept;
   }
 

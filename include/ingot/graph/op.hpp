@@ -64,6 +64,10 @@ enum class op : std::uint8_t {
   pad,      ///< The transpose of `slice`, zero elsewhere. value: as for slice.
   gather,   ///< Reads `a` at the positions `b` along one axis. value: the axis.
 
+  // Once short axes are unrolled. A part lacks those axes, and the axes of size 1.
+  pick,  ///< One part of `a`. value: a tuple with the index on each of its axes, or `every_index`.
+  join,  ///< Its parts, the operands `a`, in row-major order. value: a bit for each unrolled axis.
+
   // Reductions keep their axes, at size 1. value: a bit for each axis.
   reduce_sum,
   reduce_prod,
@@ -102,6 +106,8 @@ enum class op : std::uint8_t {
   lookup,  ///< The data `a` used as an index.
   load     ///< The element at `a`, or zero where `b` is false. value: the buffer.
 };
+
+inline constexpr i64 every_index = -1;
 
 enum class check_kind : std::uint8_t { index, label, probability, batch };
 

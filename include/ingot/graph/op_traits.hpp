@@ -11,6 +11,7 @@ enum class op_class : std::uint8_t {
   leaf,
   pointwise,
   movement,
+  assembly,  ///< Writes several values to one buffer.
   reduction,
   opaque,
   identity,   ///< Has the value of its first operand, and does nothing else at run time.
@@ -101,6 +102,8 @@ inline constexpr op_traits rows[] = {
     {op::slice,        "slice",        movement,  1, 0,    has_tuple | reindexes},
     {op::pad,          "pad",          movement,  1, 0,    has_tuple | reindexes},
     {op::gather,       "gather",       movement,  2, 0,    reindexes},
+    {op::pick,         "pick",         movement,  1, 0,    has_tuple | no_gradient},
+    {op::join,         "join",         assembly,  1, 0,    no_gradient},
     {op::reduce_sum,   "reduce_sum",   reduction, 1, 0},
     {op::reduce_prod,  "reduce_prod",  reduction, 1, 0},
     {op::reduce_max,   "reduce_max",   reduction, 1, 0,    needs_a_term},

@@ -1,7 +1,7 @@
 // Checks that every node of a tensor graph is well typed, and names the first one that is not.
 #pragma once
 
-#include <ingot/graph/build.hpp>
+#include <ingot/graph/parts.hpp>
 
 namespace ingot::detail {
 
@@ -11,7 +11,7 @@ constexpr const char* fault_in(graph& g, int id) {
   if (n.a >= id || n.b >= id || n.c >= id) return "an operand comes after it";
   if (is_leaf(n.op)) return n.a ? "a leaf has an operand" : nullptr;
   const op_class is = class_of(n.op);
-  if (is == op_class::call || is == op_class::link) return nullptr;
+  if (is == op_class::call || is == op_class::link || is == op_class::assembly) return nullptr;
   if (is == op_class::temporary) return "it does not belong in a tensor graph";
   if (!n.a) return "it has no operand";
 
@@ -43,6 +43,7 @@ constexpr const char* fault_in(graph& g, int id) {
   else if (n.op == op::permute) fits = g[permute(g, n.a, g.attribute(id))].type == n.type;
   else if (n.op == op::slice || n.op == op::pad)
     fits = fits && (differing_axes(from, to) & ~(i64{1} << g.part(id).axis)) == 0;
+  else if (n.op == op::pick) fits = to == part_shape(from, picked_axes(g.attribute(id)));
   else if (n.op == op::gather) fits = fits && to == g.shape(n.b);
   else fits = to == (is_reduction(n.op) ? reduced_shape(from, n.value) : from);
   return fits ? nullptr : "its shape does not follow from its operand's";

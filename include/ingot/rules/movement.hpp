@@ -4,6 +4,7 @@
 // is ever copied.
 #pragma once
 
+#include <ingot/graph/parts.hpp>
 #include <ingot/rules/index.hpp>
 
 namespace ingot::detail {
@@ -24,6 +25,15 @@ constexpr int position_of(index_graph& g, const tuple& indices, const tuple& sha
                        g.index_by(op::multiply, static_cast<int>(indices.at[i]), stride));
   }
   return position;
+}
+
+/// The indices in a whole of this shape, given those in its part at `picked`.
+constexpr tuple indices_in_whole(graph& g, const tuple& shape, tuple picked, const tuple& in_part) {
+  for (int i = 0, next = 0; i < shape.size; ++i)
+    picked.at[i] = picked.at[i] == every_index && shape.at[i] != 1
+                       ? in_part.at[next++]
+                       : index_constant(g, greater(picked.at[i], 0));
+  return picked;
 }
 
 /// A chain of `operand` nodes, one for each axis, which ends in a constant.
@@ -157,6 +167,21 @@ constexpr int through_gather(index_graph& g, const match& found) {
   return r.of_source(g);
 }
 
+constexpr int through_pick(index_graph& g, const match& found) {
+  element_request r(g, found);
+  r.indices = indices_in_whole(g, g.shape(r.tensor.a), g.attribute(r.id), r.indices);
+  return r.of_source(g);
+}
+
+/// A join compares a position with a size. In one piece of a kernel, the loops may decide that.
+constexpr int decide_position(index_graph& g, const match& found) {
+  if (g[found[x]].type != index_type || g.element(found[m]) != dtype::int64) return 0;
+  const i64 limit = g[found[m]].value;
+  if (limit <= -unlimited || limit >= unlimited) return 0;
+  const int decided = g.index_by(op::less, found[x], limit);
+  return g[decided].op == op::constant ? decided : 0;
+}
+
 using element_rule = basic_rule<index_graph>;
 
 constexpr pattern at(const pattern& tensor) { return the(op::at, tensor); }
@@ -169,6 +194,9 @@ inline constexpr auto movement_rules = rules(
     element_rule(at(any(op::permute)), through_permute),
     element_rule(at(any(op::slice)), through_slice), element_rule(at(any(op::pad)), through_pad),
     element_rule(at(any(op::gather)), through_gather),
+    element_rule(at(any(op::pick)), through_pick),
+    element_rule(the(op::cast, x) < m, decide_position), element_rule(where(one, x, y), x),
+    element_rule(where(zero, x, y), y),
     element_rule(at(any({op::iota, op::size})), counted),
     // A masked load is already zero where its mask is false.
     element_rule(where(z, the(op::load, x, z), zero),

@@ -66,9 +66,14 @@ constexpr list<node_facts> gather_facts(const graph& g) {
   return result;
 }
 
+/// A limit on the size of a kernel or a cone, in ops.
+constexpr int size_limit(const graph& g, int usual, int splits) {
+  return usual * (g.unrolled ? tuning::unrolled_size_factor : 1) >> splits;
+}
+
 /// Walks from the outputs down, so each node is judged knowing all of its users.
 constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int splits = 0) {
-  const int largest_cone = tuning::largest_cone >> splits;
+  const int largest_cone = size_limit(g, tuning::largest_cone, splits);
   int shared_moves = 0;
   constexpr int several = -1;
   enum repetition : std::uint8_t { once, amortised, repeated };

@@ -90,6 +90,7 @@ constexpr list<axis_choice> choose_axis_orders(const graph& g) {
     const node& n = g.nodes.items.data[id];
     const axis_choice a = chosen.data[n.a];
     axis_choice& own = chosen.data[id];
+    if (n.op == op::pick) continue;
     if (is_movement(n.op) || n.op == op::cast) {
       own = {a.minor, a.windowed || slides(g, id)};
       if (a.minor && n.op == op::reshape)

@@ -89,7 +89,7 @@ class duplicate_search {
   /// Whether a slice picks one element, at a fixed place, from a row that another kernel stored.
   constexpr bool picks_element(int id) const {
     const int source = g_[id].a, maker = s_.places.data[source].kernel;
-    return maker >= 0 && maker != kernel_ && g_[source].op != op::check &&
+    return maker >= 0 && maker != s_.kernels.data[kernel_].lead && g_[source].op != op::check &&
            g_.shape(id) == tuple{1, {1}} && is_static(g_.part(id).start);
   }
 
@@ -123,6 +123,13 @@ class duplicate_search {
     spell({op::none, k.space, static_cast<int>(k.kind),
            k.packed < 0 ? 0 : spell_buffer(0, k.packed), 0, k.axes});
     spell({op::none, 0, 0, 0, 0, k.flops}), spell({op::none, 0, 0, 0, 0, k.bytes});
+    if (k.piece) {
+      const kernel_piece& box = s_.pieces.data[k.piece - 1];
+      for (int i = 0; i < box.start.size; ++i) {
+        spell({op::none, 0, k.lead == kernel_, 0, 0, box.start.at[i]});
+        spell({op::none, 0, 0, 0, 0, box.extent.at[i]});
+      }
+    }
     for (int id = k.first_member; id; id = s_.places.data[id].next_member) {
       const placement& place = s_.places.data[id];
       const node& order = g_.nodes.items.data[place.at.permute];

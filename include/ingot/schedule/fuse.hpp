@@ -6,6 +6,7 @@
 // epilogues of matrix products, softmax and layer norm.
 #pragma once
 
+#include <ingot/graph/parts.hpp>
 #include <ingot/schedule/anchors.hpp>
 
 namespace ingot::detail {
@@ -56,7 +57,7 @@ struct reading {
   static constexpr int in_order = 0, scattered = -1;
 
   int reader, source;
-  int path;  ///< One of the above, or the only `expand` or `permute` on the way.
+  int path;  ///< One of the above, or the only `expand`, `permute` or `pick` on the way.
 };
 
 /// An anchor's arithmetic: `ops` for each element of `shape`.
@@ -91,7 +92,7 @@ class fusion {
         seen_(g.size()),
         last_reader_(1),
         delivered_(g.size()),
-        largest_kernel_(tuning::largest_kernel >> can.splits),
+        largest_kernel_(size_limit(g, tuning::largest_kernel, can.splits)),
         opaque_delivers_(can.opaque_delivers) {
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
@@ -149,7 +150,8 @@ class fusion {
       walk_operands(n, path);
     } else {
       moves_ += n.op != op::expand;
-      const bool single = path == reading::in_order && (n.op == op::expand || n.op == op::permute);
+      const bool single = path == reading::in_order &&
+                          (n.op == op::expand || n.op == op::permute || n.op == op::pick);
       walk_operands(n, single ? id : reading::scattered);
     }
   }
@@ -173,10 +175,12 @@ class fusion {
       return {only_delivers && opaque_delivers_ && !g_.ports.data[g_[r.reader].value].strides &&
                   !delivered_.data[r.source] && g_[r.source].op != op::custom,
               from};
-    if ((g_[r.source].op == op::contiguous && !only_delivers) || facts.data[r.source].frames)
-      return {};
+    const bool is_buffer = g_[r.source].op == op::contiguous || g_[r.source].op == op::join;
+    if ((is_buffer && !only_delivers) || facts.data[r.source].frames) return {};
     if (r.path == reading::in_order) return {true, from};
-    if (r.path == reading::scattered || !from.per_row || from.permute) return {};
+    if (r.path == reading::scattered || !from.per_row || from.permute ||
+        g_[r.path].op == op::pick)
+      return {};
     if (g_[r.path].op == op::permute)
       return {host.kind == kernel_kind::contraction, {true, r.path}};
     const i64 spread = differing_axes(g_.shape(r.path), g_.shape(g_[r.path].a));
@@ -243,8 +247,9 @@ class fusion {
     const int inside = inside_of(id);
     if (inside) {
       walk(inside, reading::in_order);
-    } else if (calls) {
-      for (int link = n.a; link; link = g_[link].b) walk(g_[link].a, reading::scattered);
+    } else if (calls || n.op == op::join) {
+      for (int link = n.a; link; link = g_[link].b)
+        walk(g_[link].a, calls ? reading::scattered : reading::in_order);
     } else if (is_opaque(n.op) && n.b) {
       walk(n.a, reading::in_order), walk(n.b, reading::scattered), walk(n.c, reading::scattered);
     } else {
@@ -260,9 +265,10 @@ class fusion {
                                                 : kernel_kind::map,
                     .early = has_frozen_ && !facts[id].live,
                     .throws = n.op == op::check || (calls && g_.callees.data[n.value].throws),
-                    .space = g_.shape_id(reduces  ? n.a
-                                         : inside ? inside
-                                                  : id),
+                    .space = g_.shape_id(reduces            ? n.a
+                                         : inside           ? inside
+                                         : n.op == op::join ? g_[n.a].a
+                                                            : id),
                     .axes = reduces ? n.value : 0,
                     .ops = ops_ + (reduces ? 3 : 1),
                     .level = 0,

@@ -154,9 +154,24 @@ class lowering {
     store(value, place.buffer, in_order(indices, order), in_order(shape, order));
   }
 
+  /// Stores the parts of a join as anchor `id`: the join itself, or the `store` that delivers it.
+  constexpr void store_parts(int id, int join) {
+    const tuple shape = whole_.shape(join);
+    const tuple in_part = indices_for(whole_.shape(whole_[whole_[join].a].a), schedule_.places[id].at);
+    for (int link = whole_[join].a, number = 0; link; link = whole_[link].b, ++number) {
+      const tuple indices =
+          indices_in_whole(k_, shape, part_at(shape, whole_[join].value, number), in_part);
+      store_anchor(id, scalar(copy(whole_[link].a), in_part),
+                   k_.reindex(indices, shape, whole_.shape(id)));
+    }
+  }
+
   constexpr void lower_member(int id) {
     const node n = whole_[id];
     const placement place = schedule_.places[id];
+    if (const int join = n.op == op::store ? underlying(whole_, n.a) : id;
+        whole_[join].op == op::join && schedule_.places[join].kernel == place.kernel)
+      return place.stored ? store_parts(id, join) : void();
     const tuple indices = indices_for(whole_.shape(place.inside ? place.inside : id), place.at);
     int value = 0;
     if (is_reduction(n.op))
@@ -187,9 +202,12 @@ class lowering {
                 : counter;
     }
     row_ = element_;
+    const tuple start = s.piece_of(g, index).start;
     for (int i = 0; i < space_.size; ++i) {
-      if (space_.at[i] == 1) element_.at[i] = index_constant(k_, 0);
-      if (rows_.at[i] == 1) row_.at[i] = index_constant(k_, 0);
+      i64& at = element_.at[i];
+      if (!at) at = index_constant(k_, start.at[i]);
+      else if (start.at[i]) at = k_.index_by(op::add, static_cast<int>(at), start.at[i]);
+      row_.at[i] = rows_.at[i] == 1 ? index_constant(k_, 0) : at;
     }
 
     const int first = kernel_.first_member;
@@ -225,7 +243,7 @@ constexpr lowered_kernel lower(const graph& g, const schedule& s, int index,
                                addressing how = addressing::flat) {
   lowered_kernel k;
   k.sizes.terms = s.sizes.borrow();
-  const tuple space = g.tuples.items[s.kernels[index].space];
+  const tuple space = s.piece_of(g, index).extent;
   for (int i = 0; i < space.size; ++i)
     if (space.at[i] != 1)
       k.loops[k.loop_count++] = {space.at[i], i, (s.kernels[index].axes >> i & 1) != 0};

@@ -80,7 +80,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   fusion fused(g, can);
   const ordering order(g, fused);
   const int count = order.groups.size;
-  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};
+  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, {}, 0};
   for (int id = 0; id < g.size(); ++id)
     s.places.data[id] = {-1,
                          order.next_member.data[id],
@@ -126,7 +126,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
         (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
         !own.early && fused.facts[first].frozen;
     s.kernels.push({own.kind, own.space, own.axes, first,
-                    may_pack ? s.first_slot() + pool.add(true) : -1, 0, 0, 0});
+                    may_pack ? s.first_slot() + pool.add(true) : -1, 0, 0, 0, k, 0});
     s.early_kernels += own.early;
 
     for (int id = first; id; id = order.next_member[id]) {
@@ -137,7 +137,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
       place.stored = true;
       place.buffer = order.staged[id] ? s.first_slot() + pool.take(g, id, false, k, count) : target;
       s.uses[target].written = order.staged[id] ? count + staged.push(id) : k;
-      if (target >= g.inputs) s.uses[target].order = place.at.permute;
+      if (target >= g.inputs) s.uses[target].order = order.order_of(id);
       // Other kernels can read the value from where it is delivered.
       placement& source = s.places[underlying(g, g[id].a)];
       if (source.kernel == k && !g.ports[target].strides) source.buffer = place.buffer;
@@ -161,7 +161,8 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   }
   for (const int id : staged)
     s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,
-                    g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id))), 0});
+                    g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id))), 0,
+ s.kernels.size, 0});
 
   s.slots = std::move(pool.slots);
 

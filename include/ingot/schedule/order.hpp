@@ -50,7 +50,18 @@ class ordering {
 
   /// The order in which an input is read; -1 unless each element is read at its own position.
   constexpr int order_of(const reading& r) const {
-    return r.path == reading::in_order ? fused_.positions[r.reader].permute : -1;
+    const int permute = fused_.positions[r.reader].permute;
+    if (r.path == reading::in_order) return permute;
+    if (r.path == reading::scattered || g_[r.path].op != op::pick || permute) return -1;
+    return by_parts(g_[r.path].a, picked_axes(g_.attribute(r.path)));
+  }
+
+  /// The order in which a `store` writes.
+  constexpr int order_of(int store) const {
+    const int permute = fused_.positions[store].permute, source = underlying(g_, g_[store].a);
+    const bool joins =
+        g_[source].op == op::join && fused_.group_of(source) == fused_.group_of(store);
+    return joins && !permute ? by_parts(source, g_[source].value) : permute;
   }
 
  private:
@@ -65,6 +76,11 @@ class ordering {
   list<user> users_;
   list<int> readers_;  ///< For each input, the readings still to come.
   int checks_ = 0;
+
+  /// Names the order of a kernel in which each iteration has an element of every part of `whole`.
+  constexpr int by_parts(int whole, i64 axes) const {
+    return -2 - (g_.shape_id(whole) << max_rank | static_cast<int>(axes));
+  }
 
   constexpr void add_reading(const reading& r) {
     const int reader = fused_.group_of(r.reader), maker = fused_.group_of(r.source);
@@ -98,7 +114,7 @@ class ordering {
       const node source = g_[readings[i].source];
       if (source.op != op::input || source.value != store.value) continue;
       --others;
-      permanent = permanent || order_of(readings[i]) != fused_.positions[id].permute;
+      permanent = permanent || order_of(readings[i]) != order_of(id);
     }
     // A barrier runs its own checks before it writes.
     return {!permanent && (others > 0 || checks_ > int{fused_.groups[k].throws}), permanent};

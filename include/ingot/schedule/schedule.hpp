@@ -13,6 +13,13 @@ struct scheduled_kernel {
   int packed;        ///< A buffer in which a backend may keep a frozen operand, or -1.
   i64 flops, bytes;  ///< Sizes. The bytes are those of the buffers that it reads and writes.
   int moves;         ///< Its movement ops and leaves, which take the longest to lower.
+  int lead;          ///< The first piece of the same kernel, by which all else knows it; or itself.
+  int piece;         ///< 1 + its place in `schedule::pieces`, or 0 if it covers all of `space`.
+};
+
+/// A box within a kernel's space. See `pieces.hpp`.
+struct kernel_piece {
+  tuple start, extent;
 };
 
 struct placement {
@@ -47,13 +54,19 @@ struct schedule {
   list<placement> places;          ///< For each node.
   list<slot> slots;
   list<port_use> uses;  ///< For each port.
-
+  list<kernel_piece> pieces;
   list<size_term> sizes;  ///< The graph's, and more.
   int early_kernels;
 
   constexpr int literal_buffer() const { return uses.size; }
   constexpr int scratch_buffer() const { return uses.size + 1; }
   constexpr int first_slot() const { return uses.size + 2; }
+
+  constexpr kernel_piece piece_of(const graph& g, int k) const {
+    if (const int piece = kernels.data[k].piece) return pieces.data[piece - 1];
+    const tuple& space = g.tuples.items.data[kernels.data[k].space];
+    return {{space.size, {}}, space};
+  }
 };
 
 /// A schedule between two constant evaluations.
@@ -63,25 +76,25 @@ struct kept_schedule {
   kept_list<placement, Room, 8> places;
   kept_list<slot, Room> slots;
   kept_list<port_use, Room> uses;
-
+  kept_list<kernel_piece, Room> pieces;
   kept_list<size_term, Room> sizes;
   int early_kernels;
 
   constexpr int room() const {
-    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), sizes.room()});
+    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), pieces.room(), sizes.room()});
   }
 
   static constexpr kept_schedule of(const schedule& s) {
     kept_schedule kept{};
     kept.kernels.keep(s.kernels), kept.places.keep(s.places), kept.slots.keep(s.slots);
-    kept.uses.keep(s.uses), kept.sizes.keep(s.sizes);
+    kept.uses.keep(s.uses), kept.pieces.keep(s.pieces), kept.sizes.keep(s.sizes);
     kept.early_kernels = s.early_kernels;
     return kept;
   }
 
   constexpr schedule borrow() const {
     return {kernels.borrow(), places.borrow(), slots.borrow(),
-            uses.borrow(),    sizes.borrow(),  early_kernels};
+            uses.borrow(), pieces.borrow(), sizes.borrow(),  early_kernels};
   }
 };
 

@@ -18,6 +18,13 @@ inline constexpr int highest_cost = 1000;
 /// The ops that are inlined into one anchor, and that share one kernel. Larger kernels run out of
 /// registers, and their build time grows faster than their size.
 inline constexpr int largest_cone = 48, largest_kernel = 128;
+/// Both grow by this factor where short axes are unrolled, since each op then stands there once for
+/// each part. Many products of two 4x4 matrices stay one kernel.
+inline constexpr int unrolled_size_factor = 4;
+/// The most pieces that one axis of a kernel is cut into. Each is compiled by itself.
+inline constexpr int most_pieces = 12;
+/// A piece that has less than one part in this many of an axis keeps its masks on the later axes.
+inline constexpr i64 thin_piece_parts = 16;
 
 /// A matrix product of no more terms than this is left to a loop nest.
 inline constexpr i64 terms_worth_blocking = 512;

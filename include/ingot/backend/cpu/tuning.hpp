@@ -21,6 +21,8 @@ inline constexpr i64 resident_bytes = 320 << 10;
 /// kernels, or blocking its products, would take much of the time (the LSTM's step). The last two
 /// count iterations: of all kernels, and of one matrix product.
 inline constexpr i64 most_tiny_kernels = 8, most_tiny_work = 1 << 14, most_tiny_product = 1 << 13;
+/// It may have any number of kernels, if they average no more iterations than a launch takes.
+inline constexpr i64 work_of_a_launch = 64;
 /// A batch is cut while the largest value between two kernels keeps this many bytes, and while the
 /// values of a slice outweigh this many times the weights that it reads (the CNN at batch 320).
 inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;
@@ -29,6 +31,23 @@ inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;
 inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1 << 16;
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
+
+// Short axes.
+
+/// Axes are unrolled where a loop along them would have at most `always` steps; or at most
+/// `if_many`, with `many_rows` rows to repay the build time. Axes of up to `longest` follow those.
+struct short_axes {
+  static constexpr i64 always = 4, if_many = 12, many_rows = 512, longest = 16;
+  /// With fewer rows there is no long axis, and a value of up to `most_scalars` elements is split
+  /// into single numbers.
+  static constexpr i64 fewest_rows = 8, most_scalars = 64;
+  /// The most parts of one value. A product with more terms is left to the microkernels.
+  static constexpr i64 most_parts = 256;
+  /// The instructions that unrolling may add to a group of values: at once, and for each value.
+  static constexpr i64 growth = 640, growth_per_value = 6;
+  /// A longer sum is added up in several chains, so that it does not wait for the adder.
+  static constexpr int longest_chain = 16;
+};
 
 /// Lowering a movement op can take as long as scheduling this many nodes.
 inline constexpr int nodes_per_move = 20;
@@ -40,10 +59,13 @@ inline constexpr int longest_chain = 230;
 /// What running the lanes along a loop costs, in sixteenths of an instruction.
 struct lane_cost {
   static constexpr i64 arithmetic = 16, broadcast = 8, adjacent = 16, gathered = 128;
+  static constexpr i64 interleaved = 32;     ///< By whole vectors and shuffles.
   static constexpr i64 unknown_stride = 96;  ///< It may turn out to be 1.
   static constexpr i64 across_lanes = 512;   ///< For each row of a reduction.
   static constexpr i64 longest_counted = 1024;
 };
+/// Interleaved data: the longest stride that is compiled in, and the neighbours that move together.
+inline constexpr i64 longest_interleaved_stride = 64, most_neighbours = 16;
 /// Starting the last loop anew costs more than a step of it, so it should be at least this long.
 /// With a longer stretch across an image's channels, that saves 6% of the CNN's training step.
 inline constexpr i64 shortest_last_loop = 4;

@@ -1,7 +1,7 @@
 // The code of a loop nest: the template argument from which a CPU kernel is instantiated.
 //
-// It holds no size, stride or constant. Those are parameters, so kernels that differ only in them
-// share their machine code. Maps, reductions and gathers are all this one kind of nest.
+// It holds no size, and no stride but that of interleaved data. Those are parameters, so kernels
+// that differ only in them share their machine code. Maps, reductions and gathers are all this one kind of nest.
 #pragma once
 
 #include <ingot/core/scalar.hpp>
@@ -27,15 +27,30 @@ struct value_ref {
 /// How the lanes of a vector lie in memory. For arithmetic, `same` says that one lane is enough.
 enum class lanes : std::uint8_t { same, adjacent, strided };
 
+/// The lanes of a nest. Any type fits `words`. A map whose values are all small integers has more
+/// and narrower lanes; in `bytes` they are unsigned, except for values of type int8.
+enum class packing : std::uint8_t { words, halves, unsigned_halves, bytes };
+
+constexpr int lanes_per_word(packing p) {
+  return p == packing::words ? 1 : p == packing::bytes ? 4 : 2;
+}
+
 /// What an instruction does. Below `load`, an opcode is the pointwise op or the reduction with that
 /// number: see `opcode_of`. A reduction joins `a` to accumulator `c`.
 enum class opcode : std::uint8_t {
-  load = 112,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged.
+  load = 104,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged.
   store,            ///< `a` goes to operand `c`.
   prefetch,         ///< Operand `c`.
   position,         ///< That of operand `c`, which has no memory.
   constant,         ///< Number `c`.
   sum_of_products,  ///< `a * b` joins accumulator `c`, with one rounding.
+  copy,
+
+  // In these, `b` is a number.
+  load_interleaved,   ///< `detail + 1` neighbours, to as many values. The lanes' stride is `b`.
+  store_interleaved,  ///< The reverse, from the values that start at `a`.
+  shift_right,        ///< An integer's `floor_divide` by 2^b.
+  low_bits,           ///< Its `remainder`.
 
   // Forms of ops on floats that take fewer instructions.
   reduce_max_skipping_nan,
@@ -51,9 +66,8 @@ constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
 
 /// The op that an instruction computes, or the nearest one, whose traits it shares.
 constexpr op primitive_of(opcode code) {
-  constexpr op nearest[] = {op::load,     op::store,      op::none,       op::iota,
-                            op::constant, op::reduce_sum, op::reduce_max, op::maximum,
-                            op::minimum,  op::exp,        op::tanh,       op::erf};
+  constexpr op nearest[] = {op::load, op::store, op::none, op::iota, op::constant, op::reduce_sum, op::maximum,
+ op::load, op::store, op::bit_and, op::bit_and, op::reduce_max, op::maximum, op::minimum, op::exp, op::tanh, op::erf};
   const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
   return own < 0 ? static_cast<op>(code) : nearest[own];
 }
@@ -66,6 +80,14 @@ struct instruction {
   int detail;  ///< For a load the flags above, and for a pointwise op its operands' dtype.
   lanes layout;
   value_ref to, a, b, c;
+  packing packs = packing::words;
+
+  /// A small number of either sign, in place of `b`.
+  static constexpr value_ref immediate(i64 number) { return {static_cast<int>(number) + 1024}; }
+  constexpr int immediate() const { return b.bits - 1024; }
+  constexpr bool has_immediate() const {
+    return code >= opcode::load_interleaved && code <= opcode::low_bits;
+  }
 
   /// Whether it can work on several vectors at once.
   constexpr bool is_activation() const {
@@ -78,13 +100,13 @@ struct instruction {
     return static_cast<u64>(static_cast<int>(code) | static_cast<int>(type) << 7 | detail << 11 |
                             static_cast<int>(layout) << 15) |
            static_cast<u64>(to.bits | a.bits << 11) << 17 |
-           static_cast<u64>(b.bits | c.bits << 11) << 39;
+           static_cast<u64>(b.bits | c.bits << 11) << 39 | static_cast<u64>(packs) << 61;
   }
   static constexpr instruction from(u64 w) {
     return {static_cast<opcode>(w & 127),       static_cast<dtype>(w >> 7 & 15),
             static_cast<int>(w >> 11 & 15),     static_cast<lanes>(w >> 15 & 3),
             {static_cast<int>(w >> 17 & 2047)}, {static_cast<int>(w >> 28 & 2047)},
-            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)}};
+            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)}, static_cast<packing>(w >> 61)};
   }
 };
 
@@ -95,16 +117,17 @@ struct decoded {
   static constexpr op primitive = primitive_of(i.code);
   static constexpr bool computes = is_pointwise(primitive);
   /// The instruction without its slots.
-  static constexpr u64 kind = Packed & ((1 << 17) - 1);
-  static constexpr bool touches_memory = i.code == opcode::load || i.code == opcode::store;
+  static constexpr u64 kind =
+      Packed & (((1 << 17) - 1) | u64{3} << 61 | (i.has_immediate() ? u64{2047} << 39 : 0));
+  static constexpr bool touches_memory = primitive == op::load || primitive == op::store;
   static constexpr int number = i.c.bits;  ///< Where `c` is no value.
   static constexpr u64 operand_bit =
       computes || i.code == opcode::constant || number >= 64 ? 0 : u64{1} << number;
-  static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.b.slot(),
+  static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.has_immediate() ? 0 : i.b.slot(),
                        c = computes ? i.c.slot() : 0;
   static constexpr int to_level = static_cast<int>(i.to.where()),
                        a_level = static_cast<int>(i.a.where()),
-                       b_level = static_cast<int>(i.b.where()),
+                       b_level = i.has_immediate() ? 0 : static_cast<int>(i.b.where()),
                        c_level = computes ? static_cast<int>(i.c.where()) : 0;
 };
 
@@ -121,6 +144,7 @@ struct nest_form {
   bool tail;         ///< The extent may be no multiple of `stretch`.
   bool long_sums;    ///< Sums are long enough to need a second stage.
   bool short_rows;   ///< A few rows, each shorter than the widest vector.
+  packing packs;
 };
 
 /// A block may be longer than the 256 terms that clang allows in a fold.

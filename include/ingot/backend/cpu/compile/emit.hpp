@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/abi/nest.hpp>
 #include <ingot/backend/cpu/compile/easy_cases.hpp>
+#include <ingot/backend/cpu/compile/integer_ranges.hpp>
 #include <ingot/backend/cpu/compile/loop_order.hpp>
 #include <ingot/backend/cpu/compile/nest_shape.hpp>
 
@@ -20,7 +21,9 @@ class nest_emitter {
         order_(order),
         scratch_(scratch_buffer),
         known_(k.g.size()),
-        operand_of_(k.streams.size) {
+        operand_of_(k.streams.size),
+        neighbours_(find_neighbours(k, order.lane_loop())),
+        integers_(k) {
     for (int i = 0; i < order.size(); ++i)
       (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
   }
@@ -41,6 +44,11 @@ class nest_emitter {
                 {opcode::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
   }
 
+  /// For a kernel that is this nest alone.
+  constexpr void pack_lanes() {
+    if (!order_.inner) packs_ = integers_.narrowest(k_.nominal_extent(order_.lane_loop()));
+  }
+
   /// Every store comes after every load of its iteration, so a kernel can work in place.
   constexpr void emit_outputs() {
     int last = 0;
@@ -59,11 +67,13 @@ class nest_emitter {
     for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);
     list<placed> stores;
     for (const int id : k_.g.outputs) {
+      const int leader = leader_of(id);
+      if (leader && leader != id) continue;
       const int to = operand(k_.facts[id].stream);
-      const bool in_loop = (k_.facts[id].loops & inner_) != 0;
-      stores.push(
-          {in_loop ? loop_block(last) : row_block(last + ends_in_loop),
-           {opcode::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+      const int block = k_.facts[id].loops & inner_ ? loop_block(last) : row_block(last + ends_in_loop);
+      if (leader) stores.push({block, store_neighbours(id, to, last, block)});
+      else
+        stores.push({block, {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
     }
     for (const placed& store : stores) code_.push(store);
     if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];
@@ -79,13 +89,14 @@ class nest_emitter {
       parameters.add_operand(s.buffer, s.first, s.stride, order_.loop, order_.size());
     for (const i64 bits : constants_) nest_constants::add(parameters, bits);
 
+    const u64 packs = instruction{{}, {}, 0, {}, {}, {}, {}, {}, packs_}.packed();
     nest_listing out{};
     out.block_start[0] = instructions.size;
     for (const placed& p : code_)
       out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
     for (int b = 0; b <= 3 * out.phases; ++b) {
       for (int i = 0; i < code_.size; ++i)
-        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed());
+        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed() | packs);
       out.block_start[b + 1] = instructions.size;
     }
     out.form = {.outer = order_.outer,
@@ -99,7 +110,7 @@ class nest_emitter {
                 .rows = rows_,
                 .tail = false,
                 .long_sums = false,
-                .short_rows = false};
+                .short_rows = false, .packs = packs_};
     shape().complete(out);
     return out;
   }
@@ -121,18 +132,24 @@ class nest_emitter {
   unsigned outer_ = 0, inner_ = 0;
   list<known_value> known_;
   list<int> operand_of_;  ///< For each stream, 1 + its operand.
+  list<neighbourhood> neighbours_;
+  integer_ranges integers_;
+  packing packs_ = packing::words;
   list<placed> code_;
   list<i64> constants_;
   int slots_[3]{};
   int inner_slots_[nest_listing::max_phases]{};
   int accumulators_ = 0, lasting_ = 0, rows_ = 1;
 
-  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line}; }
+  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line, packs_}; }
 
   constexpr dtype type_of(int id) const {
     const dtype type = k_.g.element(id);
-    return type == dtype::index ? dtype::int64 : type;
+    if (type != dtype::index && type != dtype::int64) return type;
+    return integers_.fit_32_bits ? dtype::int32 : dtype::int64;
   }
+
+  constexpr int leader_of(int id) const { return neighbours_.size ? neighbours_.data[id].leader : 0; }
 
   constexpr int operand(int stream_id) {
     if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
@@ -168,6 +185,57 @@ class nest_emitter {
     return what.to;
   }
 
+  constexpr instruction interleaved(opcode code, int leader, int which, value_ref from) const {
+    return {code, type_of(leader), neighbours_[leader].count - 1, lanes::strided, {}, from,
+            instruction::immediate(operands[which].stride[order_.lane_loop()]), {which}};
+  }
+
+  /// Loads all that lie with `leader`, into slots that follow each other.
+  constexpr void load_neighbours(int leader, level where, int phase) {
+    const dtype type = type_of(leader);
+    const value_ref first = put(
+        where, phase, interleaved(opcode::load_interleaved, leader, operand(k_.facts[leader].stream), {}));
+    for (int i = 1; i < neighbours_[leader].count; ++i) new_slot(where, type, phase);
+    for (int id = leader; id; id = neighbours_[id].next)
+      known_[id] = {{first.bits + neighbours_[id].place * size_of(widened(type)) / 4},
+                    where == level::inner ? phase + 1 : any_phase, 0, 0};
+  }
+
+  /// Copies their values to slots that follow each other, and returns the store.
+  constexpr instruction store_neighbours(int leader, int to, int phase, int block) {
+    const dtype type = type_of(leader);
+    list<value_ref> values;
+    for (int id = leader; id; id = neighbours_[id].next) values.push(stored(id, phase));
+    for (value_ref& value : values) {
+      const value_ref slot = new_slot(block == loop_block(phase) ? level::inner : level::row, type, phase);
+      code_.push({block, {opcode::copy, type, 0, lanes::adjacent, slot, value, {}, {}}});
+      value = slot;
+    }
+    return interleaved(opcode::store_interleaved, leader, to, values[0]);
+  }
+
+  /// A store drops the upper bits of an integer by itself.
+  constexpr value_ref stored(int store, int phase) {
+    const int id = k_.g[store].a;
+    return emit(is_integer_cast(id) && type_of(id) != dtype::boolean ? k_.g[id].a : id, phase);
+  }
+
+  /// Whether a node is a cast between integers that have lanes of one size.
+  constexpr bool is_integer_cast(int id) const {
+    const node& n = k_.g.nodes.items.data[id];
+    return n.op == op::cast && !is_float(type_of(id)) && !k_.facts[n.a].affine &&
+           widened(type_of(id)) == widened(type_of(n.a));
+  }
+
+  /// The n of an integer constant 2^n, or -1.
+  constexpr int power_of_2(int id) const {
+    const node n = k_.g[id];
+    const auto bits = static_cast<u64>(n.value);
+    const bool found = n.op == op::constant && !is_float(type_of(id)) && n.value > 0 &&
+                       n.value < unlimited && std::has_single_bit(bits);
+    return found ? std::countr_zero(bits) : -1;
+  }
+
   constexpr opcode opcode_for(const node& n, dtype type) const {
     if (type != dtype::float32) return opcode_of(n.op);
     if (n.op == op::exp && is_never_positive(k_.g, n.a)) return opcode::exp_of_nonpositive;
@@ -199,6 +267,9 @@ class nest_emitter {
       what.code = opcode::one_plus_erf, what.a = emit(source, phase);
     } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
       what.code = opcode::sigmoid, what.a = emit(x, phase);
+    } else if ((n.op == op::floor_divide || n.op == op::remainder) && power_of_2(n.b) >= 0) {
+      what.code = n.op == op::remainder ? opcode::low_bits : opcode::shift_right;
+      what.a = emit(n.a, phase), what.b = instruction::immediate(power_of_2(n.b));
     } else {
       // The longer chain starts first, and the shorter one runs while the CPU waits for it.
       if (straight_line && k_.facts.data[n.b].cost > k_.facts.data[n.a].cost) emit(n.b, phase);
@@ -207,7 +278,7 @@ class nest_emitter {
       if (n.c) what.c = emit(n.c, phase);
       what.detail = static_cast<int>(type_of(n.a));
       what.code = opcode_for(n, what.type);
-      if (is_long_chain(n.op) && !varies_by_lane(id)) what.layout = lanes::same;
+      if (cost_of(n.op) > 1 && !varies_by_lane(id)) what.layout = lanes::same;
     }
     return what;
   }
@@ -240,13 +311,16 @@ class nest_emitter {
   }
 
   constexpr value_ref emit(int id, int phase) {
-    if (k_.g[id].op == op::lookup) return emit(k_.g[id].a, phase);
+    if (const node& n = k_.g.nodes.items.data[id];
+        n.op == op::lookup || (n.op == op::cast && is_integer_cast(id) && integers_.keeps_value(id)))
+      return emit(n.a, phase);
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
     const scalar_facts f = k_.facts.data[id];
     const level where = f.loops & inner_                ? level::inner
                         : (f.loops & outer_) || f.depth ? level::row
                                                         : level::uniform;
+    if (const int leader = leader_of(id)) return load_neighbours(leader, where, phase), known_[id].at;
     const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
     const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
     const value_ref at = put(where, phase, what);

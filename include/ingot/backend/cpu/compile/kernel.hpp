@@ -17,7 +17,7 @@ struct kernel_summary {
   tile_shapes shapes;
   bool overflows;  ///< It is too large for its code, and has to be split.
   int borders;     ///< Where its parameters list its frames, or 0.
-  int launches;    ///< 1, or those of a barrier's body.
+  int launches;    ///< 1; those of a barrier's body; or 0 for a later piece of a kernel.
 };
 
 struct cpu_kernel : kernel_summary {

@@ -1,7 +1,7 @@
 // Chooses the order of a nest's loops, and the one that its lanes run along.
 #pragma once
 
-#include <ingot/backend/cpu/compile/streams.hpp>
+#include <ingot/backend/cpu/compile/neighbours.hpp>
 #include <ingot/backend/cpu/tuning.hpp>
 
 namespace ingot::detail {
@@ -29,6 +29,7 @@ constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
     cost += gathers             ? price::gathered
             : stride == 0       ? price::broadcast
             : stride == 1       ? price::adjacent
+            : may_interleave(k, id, loop) ? price::interleaved
             : is_static(stride) ? price::gathered
                                 : price::unknown_stride;
   }

@@ -34,6 +34,7 @@ struct nest_shape {
   const loop_order& order;
   const list<placed_instruction>& code;
   bool straight_line;
+  packing packs;
 
   /// A plain sum of products runs on several rows at once. Across rows, that pays only where the
   /// compiler can see that they share their loads.
@@ -128,7 +129,7 @@ struct nest_shape {
   }
 
   constexpr int stretch(int heaviest_loop, int together) const {
-    constexpr int shortest = tuning::most_lanes;
+    const int shortest = tuning::most_lanes * lanes_per_word(packs);
     const i64 most = k.g.sizes.range(lanes_extent()).high;
     const bool is_light = !order.across || heaviest_loop <= tuning::light_across_cost;
     int length = order.inner && is_light ? tuning::longest_stretch : shortest;

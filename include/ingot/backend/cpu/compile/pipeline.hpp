@@ -7,7 +7,9 @@
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/cpu/compile/slices.hpp>
 #include <ingot/backend/cpu/compile/translate_call.hpp>
+#include <ingot/backend/cpu/compile/unroll.hpp>
 #include <ingot/schedule/memory.hpp>
+#include <ingot/schedule/pieces.hpp>
 
 namespace ingot::detail {
 
@@ -20,13 +22,16 @@ constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   keep_one_slice(g, slices);
   simplify(g, log);
   choose_cpu_layouts(g, log);
+  unroll_short_axes(g);
 }
 
 /// How large a kernel's code is shows only when it is translated. If one `overflows`, the graph is
 /// scheduled again with one more split, which halves the limits on a kernel's size.
 constexpr schedule schedule_for_cpu(graph& g, int splits) {
-  if ((tuning::largest_kernel >> splits) == 0) fail("ingot: one op is too large for a kernel");
-  return make_schedule(g, {.splits = splits});
+  if (size_limit(g, tuning::largest_kernel, splits) == 0) fail("ingot: one op is too large for a kernel");
+  schedule s = make_schedule(g, {.splits = splits});
+  cut_into_pieces(g, s);
+  return s;
 }
 
 /// Straight-line code runs once, so one slice of a batch is not tiny, however small it becomes.

@@ -20,6 +20,9 @@ struct scalar_facts {
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
   int offset;      ///< For a load, the part of its index that is no stream.
   int height;      ///< The longest chain of nodes below it.
+  /// For a plain load or a store, the first that differs from it only by a fixed distance. That may
+  /// be itself; it is 0 if there is no other.
+  int family;
 };
 
 class strided_kernel {
@@ -47,6 +50,7 @@ class strided_kernel {
           add_stream(operand, operand, -1);
     }
     merge_loops();
+    find_families();
   }
 
   constexpr int add_unit_loop(bool is_reduced) {
@@ -74,7 +78,7 @@ class strided_kernel {
         false,
         0,
         0,
-        1 + (a.height > b.height ? a.height : b.height)};
+        1 + (a.height > b.height ? a.height : b.height), 0};
     if (c.height >= f.height) f.height = c.height + 1;
     if (f.height > height) height = f.height;
     if (n.op == op::loop) f.loops = 1U << n.value;
@@ -109,6 +113,29 @@ class strided_kernel {
     else if (n.op == op::loop) found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
     else return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
     return 0;
+  }
+
+  constexpr bool are_related(int one, int other) const {
+    const stream &s = streams.data[facts.data[one].stream], &t = streams.data[facts.data[other].stream];
+    if (s.buffer != t.buffer || g[one].op != g[other].op || g[one].type != g[other].type) return false;
+    for (int i = 0; i < loop_count; ++i)
+      if (s.stride[i] != t.stride[i]) return false;
+    const unsigned differing = facts[one].loops ^ facts[other].loops;
+    return !(g[one].op == op::load ? differing : differing & reduced);
+  }
+
+  constexpr void find_families() {
+    list<int> founders;
+    for (int id = 1; id < facts.size; ++id) {
+      const scalar_facts& f = facts.data[id];
+      if (!f.stream || f.affine || !is_static(streams.data[f.stream].first) ||
+          (g[id].op != op::store && !is_plain_load(id)))
+        continue;
+      int i = 0;
+      while (i < founders.size && !are_related(founders.data[i], id)) ++i;
+      if (i == founders.size) founders.push(id);
+      else facts[id].family = facts[founders[i]].family = founders[i];
+    }
   }
 
   constexpr bool continues(int outer, int inner) {

@@ -8,8 +8,7 @@ namespace ingot::detail {
 
 /// Whether launching the kernels, or blocking their products, would take much of a call's time.
 constexpr bool is_tiny(const graph& g, const schedule& s) {
-  if (s.sizes.size > 0 || s.kernels.size - s.early_kernels > tuning::most_tiny_kernels)
-    return false;
+  if (s.sizes.size > 0) return false;
   i64 elements = 0;
   bool windows = false;  // A convolution needs its weights packed, whatever its size.
   for (int id = 1; id < s.places.size; ++id) {
@@ -19,13 +18,15 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
   for (int k = s.early_kernels; k < s.kernels.size; ++k) {
     const kernel_kind kind = s.kernels[k].kind;
     const i64 count =
-        lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), tuning::most_tiny_work + 1);
+        lesser(nominal_count(g, s.piece_of(g, k).extent), tuning::most_tiny_work + 1);
     if (!is_fused(kind) && kind != kernel_kind::copy) return false;
     if (kind == kernel_kind::contraction && (windows || count > tuning::most_tiny_product))
       return false;
     elements += count;
   }
-  return elements <= tuning::most_tiny_work;
+  const int kernels = s.kernels.size - s.early_kernels;
+  return elements <= tuning::most_tiny_work &&
+         (kernels <= tuning::most_tiny_kernels || elements <= kernels * tuning::work_of_a_launch);
 }
 
 }  // namespace ingot::detail

@@ -54,7 +54,8 @@ constexpr int describe_borders(const graph& g, const schedule& s, int index, par
 constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, bool tiny = false) {
   cpu_kernel out{};
   const int first = s.kernels[index].first_member;
-  out.kind = s.kernels[index].kind, out.launches = 1;
+  const bool leads = s.kernels[index].lead == index;
+  out.kind = s.kernels[index].kind, out.launches = leads;
   out.flops = s.kernels[index].flops, out.bytes = s.kernels[index].bytes;
   if (tiny && out.kind == kernel_kind::contraction) out.kind = kernel_kind::row;
   size_table sizes{s.sizes.borrow()};
@@ -72,11 +73,11 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     } else {
       nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
       emitter.straight_line = tiny;
-      emitter.emit_outputs();
+      emitter.pack_lanes(), emitter.emit_outputs();
       out.nests[0] = emitter.finish(out.parameters, out.instructions);
       out.scratch_bytes = emitter.scratch_bytes, out.overflows = emitter.overflows;
     }
-    if (out.kind != kernel_kind::copy) out.borders = describe_borders(g, s, index, out.parameters);
+    if (leads && out.kind != kernel_kind::copy) out.borders = describe_borders(g, s, index, out.parameters);
     sizes = std::move(k.g.sizes);
   }
   for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);

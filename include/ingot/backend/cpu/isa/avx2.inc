@@ -21,6 +21,7 @@ inline constexpr isa_traits isa{.name = "avx2",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks_are_vectors = true,
+.shuffles_bytes = true,
                                 .depth_unroll = 2,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -29,6 +30,17 @@ using narrower = entries;
 
 INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
 INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
+INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
+  return _mm256_insertf128_ps(_mm256_castps128_ps256(q[0]), q[1], 1);
+}
+template <int Which>
+INGOT_DETAIL_LEAF quad quad_at(vec x) {
+  if constexpr (Which == 0) return _mm256_castps256_ps128(x);
+  else return _mm256_extractf128_ps(x, 1);
+}
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  return (__m256)_mm256_shuffle_epi8((__m256i)x.data, simd<std::int8_t>::load_unaligned(control));
+}
 INGOT_DETAIL_LEAF __m256i first_words(int count) {
   return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }

@@ -26,6 +26,7 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks = true,
+.shuffles_bytes = true,
                                 .tables = true,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -34,6 +35,17 @@ using narrower = with_avx2::entries;
 
 INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
 INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
+  const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(q[0]), q[1], 1);
+  return _mm512_insertf32x4(_mm512_insertf32x4(half, q[2], 2), q[3], 3);
+}
+template <int Which>
+INGOT_DETAIL_LEAF quad quad_at(vec x) {
+  return _mm512_maskz_extractf32x4_ps(0xf, x, Which);
+}
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  return (__m512)_mm512_shuffle_epi8((__m512i)x.data, simd<std::int8_t>::load_unaligned(control));
+}
 INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
   return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
 }

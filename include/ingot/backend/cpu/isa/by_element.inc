@@ -1,4 +1,25 @@
-// Partial loads and stores, for a set that has no instruction for them.
+// Partial loads and stores, and shuffles of bytes, for a set with vectors of 16 bytes and no
+// instruction for them.
+
+INGOT_DETAIL_LEAF vec from_quads(const quad* q) { return (vec::register_type)q[0]; }
+template <int>
+INGOT_DETAIL_LEAF quad quad_at(vec x) {
+  return (quad)x.data;
+}
+
+#ifdef __aarch64__
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  return (vec::register_type)vqtbl1q_u8((uint8x16_t)x.data, (uint8x16_t)vld1q_s8(control));
+}
+#else
+INGOT_DETAIL_NOINLINE inline vec shuffled_bytes(vec x, const std::int8_t* control) {
+  const auto in = (plain_vector<std::int8_t>)x.data;
+  plain_vector<std::int8_t> out{};
+  for (int i = 0; i < 16; ++i)
+    if (control[i] >= 0) out[i] = in[control[i]];
+  return (vec::register_type)out;
+}
+#endif
 
 INGOT_DETAIL_NOINLINE inline vec load_few(const void* from, int count) {
   float each[width] = {};

@@ -5,11 +5,13 @@
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native {
 #ifdef __aarch64__
 inline constexpr int registers_of_target = 32;
+inline constexpr bool has_byte_table = true;
 #else
 inline constexpr int registers_of_target = 16;
+inline constexpr bool has_byte_table = false;
 #endif
 inline constexpr isa_traits isa{
-    .name = xsimd::default_arch::name(), .registers = registers_of_target, .fuses = true};
+    .name = xsimd::default_arch::name(), .registers = registers_of_target, .fuses = true, .shuffles_bytes = has_byte_table};
 #include <ingot/backend/cpu/kernels/vector.inc>
 #include <ingot/backend/cpu/isa/by_element.inc>
 using narrower = entries;

@@ -7,6 +7,7 @@
 #include <ingot/backend/cpu/kernels/math/piecewise.hpp>
 #include <ingot/backend/cpu/kernels/math/scalar_ops.hpp>
 #include <ingot/backend/cpu/kernels/math/series.hpp>
+#include <ingot/backend/cpu/kernels/nest/row_layout.hpp>
 
 // All that xsimd includes. It has to come first, so that none of it is compiled for one set.
 #include <algorithm>

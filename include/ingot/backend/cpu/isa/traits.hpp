@@ -9,6 +9,8 @@
 //   quotient(a, b)              correctly rounded, whatever the flags
 //   keep_together(a, b)         hints that both are computed by now; it may do nothing
 //   finish_now(x)               the same for one
+//   from_quads, quad_at         build a vector from its 16-byte blocks, and take one out
+//   shuffled_bytes(x, control)  in each block, the bytes that `control` names, or 0 for -128
 //   load_first, store_first     touch only `count` 32-bit words, which may be fewer than none or
 //                               more than a vector's
 // After the namespace comes a struct for `cpu_sets`: see `avx2.inc`. `x86.inc` and `by_element.inc`
@@ -26,6 +28,7 @@ struct isa_traits {
   bool partial_vectors = false;    ///< `load_first` and `store_first` are a few instructions.
   bool masks = false;              ///< They are as fast as whole loads and stores.
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
+  bool shuffles_bytes = false;     ///< `shuffled_bytes` is one instruction.
   /// It supplies `look_up(table, index)`, in 16 floats, and `times_power_of_2(x, n)`.
   bool tables = false;
   /// The steps in a microkernel's loop, so that the loop's own instructions do not count.

@@ -4,7 +4,9 @@
 #include <ingot/backend/cpu/kernels/math/elementary.inc>
 #include <ingot/backend/cpu/kernels/math/activation.inc>
 #include <ingot/backend/cpu/kernels/math/pointwise.inc>
+#include <ingot/backend/cpu/kernels/nest/interleave.inc>
 #include <ingot/backend/cpu/kernels/nest/memory.inc>
+#include <ingot/backend/cpu/kernels/nest/packed.inc>
 #include <ingot/backend/cpu/kernels/nest/reduce.inc>
 #include <ingot/backend/cpu/kernels/nest/step.inc>
 #include <ingot/backend/cpu/kernels/nest/nest.inc>

@@ -20,6 +20,10 @@ inline constexpr int parts = static_cast<int>(sizeof(Lane)) / 4;
 template <class Lane>
 using plain_vector INGOT_DETAIL_VECTOR(sizeof(vec)) = Lane;
 
+/// A block of 16 bytes. Shuffles within the blocks of a vector are the cheapest.
+using quad INGOT_DETAIL_VECTOR(16) = float;
+inline constexpr int quads = width / 4;
+
 template <class To, class From>
 INGOT_DETAIL_LEAF simd<To> as(simd<From> x) {
   simd<To> result;

@@ -88,6 +88,8 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
     } else {
       from_array(to, reinterpret_cast<const Lane*>(first));
     }
+  } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
+    load_rows<T, packing::words, 1, 1, Partial>(to, base + position * size_of(T), count);
   } else {
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
@@ -147,6 +149,8 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
     } else {
       to_array(reinterpret_cast<Lane*>(first), value);
     }
+  } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
+    store_rows<T, packing::words, 1, 1, Partial>(value, o.base + position * size_of(T), at.count);
   } else {
     Lane each[width];
     to_array(each, value);
@@ -155,6 +159,26 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
     else
       for (int i = 0; i < width; ++i) write<T>(o.base, position + i * stride, each[i]);
   }
+}
+
+/// `Count` neighbours in each lane, where the lanes lie `Stride` elements apart.
+template <dtype T, packing Packs, int Stride, int Count, bool Partial>
+INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, const cursor& at) {
+  const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride;
+  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
+    load_rows<T, Packs, Stride, Count, Partial>(to, o.base + position * size_of(T), at.count);
+  else
+    for (int i = 0; i < Count; ++i)
+      load_plain<T, lanes::strided, Partial>(to + i, o.base, position + i, Stride, at.count);
+}
+
+template <dtype T, packing Packs, int Stride, int Count, bool Partial>
+INGOT_DETAIL_FRAME void store_interleaved(const vec* values, operand o, const cursor& at) {
+  const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride;
+  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
+    store_rows<T, Packs, Stride, Count, Partial>(values, o.base + position * size_of(T), at.count);
+  else
+    for (int i = 0; i < Count; ++i, ++o.position) store<T, lanes::strided, Partial>(values + i, o, at);
 }
 
 template <int ElementSize>

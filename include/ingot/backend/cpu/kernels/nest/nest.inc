@@ -61,7 +61,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
 
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
-    at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width;
+    at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width * lanes_per_word(Form.packs);
     at.starts_line = u / Form.rows * width % tuning::most_lanes == 0;
     return at;
   }
@@ -255,14 +255,15 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     if constexpr (Form.across) {
       constexpr int most = Form.inner ? tuning::lone_sum_unroll / Form.rows
                                       : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
-      constexpr auto vectors = static_cast<int>(lesser(Form.stretch / width, most));
+      constexpr int each = width * lanes_per_word(Form.packs);
+      constexpr auto vectors = static_cast<int>(lesser(Form.stretch / each, most));
       const i64 extent = as_nest(s.parameters, rank).extent(lane_loop);
       if constexpr (Form.stretch > 0)
-        for (; at.lane + vectors * width <= extent; at.lane += vectors * width)
+        for (; at.lane + vectors * each <= extent; at.lane += vectors * each)
           rows<vectors * Form.rows, false>(s, at);
       if constexpr (Form.tail) INGOT_DETAIL_UNROLL(1)
-          for (; at.lane < extent; at.lane += width) {
-            at.count = static_cast<int>(lesser(width, extent - at.lane));
+          for (; at.lane < extent; at.lane += each) {
+            at.count = static_cast<int>(lesser(each, extent - at.lane));
             rows<Form.rows, true>(s, at);
           }
     } else {
@@ -296,7 +297,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{parameters, operands, index, uniform};
-    const cursor at{operands, p.constants(Form.operands), 0, 0, width, 0, 0, true};
+    const cursor at{operands, p.constants(Form.operands), 0, 0, width * lanes_per_word(Form.packs), 0, 0, true};
     run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     do {

@@ -11,7 +11,18 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
                              [[maybe_unused]] const vec* b, [[maybe_unused]] const vec* c,
                              [[maybe_unused]] int number, [[maybe_unused]] const cursor& at) {
   constexpr instruction i = instruction::from(Kind);
-  if constexpr (i.code == opcode::load) {
+  if constexpr (i.code == opcode::load_interleaved) {
+    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number], at);
+  } else if constexpr (i.code == opcode::store_interleaved) {
+    store_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(a, at.operands[number], at);
+  } else if constexpr (i.code == opcode::copy) {
+    copy<lane_t<i.type>>(to, a);
+  } else if constexpr (i.packs != packing::words) {
+    packed_step<Kind, Partial>(to, a, b, c, number, at);
+  } else if constexpr (i.has_immediate()) {
+    to[0] = by_power_of_2<i.code, lane_t<i.type>, i.immediate()>(a[0]);
+    if constexpr (size_of(i.type) == 8) to[1] = by_power_of_2<i.code, i64, i.immediate()>(a[1]);
+  } else if constexpr (i.code == opcode::load) {
     load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], at);
   } else if constexpr (i.code == opcode::store) {
     store<i.type, i.layout, Partial>(a, at.operands[number], at);

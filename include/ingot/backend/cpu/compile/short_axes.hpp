@@ -1,0 +1,286 @@
+// Chooses the axes to unroll: those that would leave a kernel's innermost loop too short for a
+// vector.
+//
+// A few ops *seed* such an axis, as a sum over the 3 of [N, 3] does. It then spreads to every value
+// that shares the axis, so that the parts stay apart from the inputs to the results.
+#pragma once
+
+#include <ingot/backend/cpu/tuning.hpp>
+#include <ingot/graph/parts.hpp>
+#include <ingot/schedule/axis_order.hpp>
+
+namespace ingot::detail {
+
+/// The axes of a node's first operand that become its `axes`.
+constexpr i64 axes_below(const graph& g, const node& n, i64 axes) {
+  const tuple own = g.shape_of_type(n.type), below = g.shape(n.a);
+  if (n.op == op::reshape) return axis_groups(own, below).image_of(axes);
+  if (n.op != op::permute) return axes & proper_axes(below);
+  i64 moved = 0;
+  for (int i = 0; i < own.size; ++i) moved |= (axes >> i & 1) << g.tuples.items.data[n.value].at[i];
+  return moved;
+}
+
+/// The reverse.
+constexpr i64 axes_above(const graph& g, const node& n, i64 axes) {
+  const tuple own = g.shape_of_type(n.type);
+  if (n.op == op::reshape) return axis_groups(g.shape(n.a), own).image_of(axes);
+  if (n.op != op::permute) return axes;
+  i64 moved = 0;
+  for (int i = 0; i < own.size; ++i) moved |= (axes >> g.tuples.items.data[n.value].at[i] & 1) << i;
+  return moved;
+}
+
+class short_axes {
+  using limits = tuning::short_axes;
+
+  const graph& g_;
+  list<i64> short_;    ///< For each shape, the axes that are short enough.
+  list<bool> whole_;   ///< For each node, whether it must stay as it is.
+  list<i64> allowed_;  ///< For each node, the axes that it can be split along.
+  i64 longest_;
+  bool changed_ = false;
+
+  constexpr i64 count_along(const tuple& shape, i64 along) const {
+    return nominal_count(g_, reduced_shape(shape, ~along));
+  }
+
+  /// Whether a product fills the microkernels, or has too many terms to spell out.
+  constexpr bool is_for_microkernels(int sum) const {
+    if (!is_matrix_product(g_, sum)) return false;
+    const contraction c = contraction_at(g_, sum);
+    const tuple shape = g_.shape(g_[sum].a);
+    const i64 rows = count_along(shape, c.only(c.left)), columns = count_along(shape, c.only(c.right));
+    const i64 fewer = lesser(rows, columns), more = greater(rows, columns);
+    if (fewer >= tuning::fewest_channels_last) return true;
+    const i64 depth = lesser(count_along(shape, c.reduced), limits::most_parts + 1);
+    if (c.reduced & ~short_[g_.shape_id(g_[sum].a)]) return more > limits::always;
+    return depth * fewer * (more > longest_ ? 1 : more) > limits::most_parts;
+  }
+
+  /// Leaves alone the products, with the views that they read through; images with their channels
+  /// last; and what `prepare` computes.
+  constexpr void find_whole_values() {
+    bool frozen = false;
+    for (const port& p : g_.ports) frozen = frozen || p.frozen;
+    const list<node_facts> facts = frozen ? gather_facts(g_) : list<node_facts>();
+    const list<axis_choice> orders = choose_axis_orders(g_);
+    list<bool> is_factor(g_.size());
+    for (int id = g_.size() - 1; id > 0; --id) {
+      const node& n = g_.nodes.items.data[id];
+      const bool computes = is_pointwise(n.op) || is_reduction(n.op);
+      const bool moves = is_movement(n.op) && n.op != op::gather;
+      const bool is_product = n.op == op::reduce_sum && is_for_microkernels(id);
+      if (is_product) whole_[n.a] = is_factor[g_[n.a].a] = is_factor[g_[n.a].b] = true;
+      if (moves && is_factor.data[id]) is_factor.data[n.a] = true;
+      whole_.data[id] = whole_.data[id] || is_product || (moves && is_factor.data[id]) ||
+                        !(computes || moves || n.op == op::iota) ||
+                        (orders.size > 0 && orders.data[id].minor) ||
+                        (frozen && computes && facts.data[id].frozen && !facts.data[id].live);
+    }
+  }
+
+  constexpr i64 allowed_in(int id) const {
+    const node& n = g_.nodes.items.data[id];
+    i64 allowed = whole_.data[id] ? 0 : short_.data[shape_id_of(n.type)];
+    if (allowed && n.op == op::reshape) {
+      const axis_groups groups(g_.shape(id), g_.shape(n.a));
+      i64 whole_groups = 0;
+      for (int i = 0; i < groups.size; ++i)
+        if (!(groups.first[i] & ~allowed) && !(groups.second[i] & ~short_[g_.shape_id(n.a)]))
+          whole_groups |= groups.first[i];
+      return whole_groups;
+    }
+    if (allowed && (n.op == op::slice || n.op == op::pad))
+      if (const strided_part how = g_.part(id);
+          how.sheared || !is_static(how.start) || !is_static(g_.shape(n.a).at[how.axis]))
+        allowed &= ~(i64{1} << how.axis);
+    return allowed;
+  }
+
+  constexpr void add(int id, i64 more) {
+    more &= allowed_.data[id] & ~axes.data[id];
+    if (!more) return;
+    changed_ = true, axes.data[id] |= more;
+    // Beside single numbers, a short vector would have to be taken apart and put together again.
+    if (const tuple shape = g_.shape(id); allowed_.data[id] == proper_axes(shape) &&
+                                          is_small(shape, proper_axes(shape) & ~axes.data[id]))
+      axes.data[id] = allowed_.data[id];
+  }
+
+  constexpr bool is_small(const tuple& shape, i64 rest) const {
+    return count_along(shape, rest) < limits::fewest_rows &&
+           nominal_count(g_, shape) <= limits::most_scalars;
+  }
+
+  /// `starts` has a bit for each axis that an op keeps from sharing a loop with the one before.
+  /// Returns the axes of the innermost loops that are too short. Where there is no long loop
+  /// either, it is all of them, unless the op `suits_vectors` of four.
+  constexpr i64 short_loops(const tuple& shape, i64 starts, bool suits_vectors, bool sums) const {
+    i64 rest = proper_axes(shape), chosen = 0, loop = 0, innermost = 0;
+    for (int i = shape.size - 1; i >= 0; --i) {
+      loop |= rest & i64{1} << i;
+      if (!loop || !(starts >> i & 1)) continue;
+      const i64 steps = count_along(shape, loop), rows = count_along(shape, rest & ~loop);
+      if (!innermost) innermost = steps;
+      const bool fills_vector = steps % tuning::typical_lanes == 0 && !sums;
+      if (rows < limits::fewest_rows ||
+          (steps > limits::always &&
+           (steps > limits::if_many || rows < limits::many_rows || fills_vector)))
+        break;
+      chosen |= loop, rest &= ~loop, loop = 0;
+    }
+    if (chosen || !innermost || (innermost % 4 == 0 && suits_vectors) ||
+        nominal_count(g_, shape) > limits::most_scalars)
+      return chosen;
+    for (int i = 0; i < shape.size; ++i)
+      if (shape.at[i] > limits::if_many) return 0;
+    return rest;
+  }
+
+  /// A bit for each axis of `shape` that is in `set` while the one before is not, or the reverse.
+  static constexpr i64 changes(const tuple& shape, i64 set) {
+    i64 starts = 0;
+    for (int i = 0, last = -1; i < shape.size; ++i) {
+      if (shape.at[i] == 1) continue;
+      if (last >= 0 && (set >> i & 1) != (set >> last & 1)) starts |= i64{1} << i;
+      last = i;
+    }
+    return starts;
+  }
+
+  /// The same for the axes that a permutation tears from the one before.
+  static constexpr i64 tears(const tuple& shape, const tuple& order) {
+    i64 starts = 0, kept = 0;
+    for (int i = 0; i < shape.size; ++i) kept |= i64{shape.at[i] != 1} << order.at[i];
+    for (i64 i = 0, last = -1; i < shape.size; ++i) {
+      if (shape.at[i] == 1) continue;
+      const i64 after_last = kept >> (last + 1) << (last + 1);
+      if (last >= 0 && (after_last & -after_last) != i64{1} << order.at[i]) starts |= i64{1} << i;
+      last = order.at[i];
+    }
+    return starts;
+  }
+
+  constexpr void seed(int id) {
+    const node n = g_[id];
+    const tuple own = g_.shape(id), below = g_.shape(n.a);
+    if (n.op == op::expand) {
+      add(id, short_loops(own, changes(own, differing_axes(own, below)), true, false));
+    } else if (n.op == op::iota) {
+      add(id, short_loops(own, changes(own, i64{1} << n.value), true, false));
+    } else if (n.op == op::permute) {
+      const tuple order = g_.attribute(id);
+      add(id, short_loops(own, tears(own, order), true, false));
+      add(id, axes_above(g_, n, short_loops(below, tears(below, inverse_of(order)), true, false)));
+    } else if (is_reduction(n.op)) {
+      add(n.a, short_loops(below, changes(below, n.value), true, true));
+      if (const contraction c = contraction_at(g_, id);
+          c && !(c.reduced & ~allowed_[n.a]) && c.only(c.left) && c.only(c.right) &&
+          nominal_count(g_, own) >= limits::many_rows)
+        add(n.a, c.reduced);
+    } else if (n.op == op::slice || n.op == op::pad) {
+      const strided_part how = g_.part(id);
+      if (how.sheared && own.at[how.other_axis] <= limits::if_many)
+        add(id, i64{1} << how.other_axis);
+      const i64 axis = i64{1} << how.axis;
+      const bool is_dense = how.step == 1 && !how.sheared;
+      for (const int side : {id, n.a}) {
+        const tuple shape = g_.shape(side);
+        // Whatever the other side is like, a lone position is no loop.
+        if (shape.at[how.axis] == 1) continue;
+        const i64 starts = axis | (is_dense ? 0 : changes(shape, 2 * axis - 1));
+        const i64 found = short_loops(shape, starts, n.op == op::slice && own.at[how.axis] != 1, n.op == op::pad);
+        add(side, found);
+        if (side == n.a) add(id, found & ~axis);
+      }
+    }
+  }
+
+  constexpr void spread(int id) {
+    const node& n = g_.nodes.items.data[id];
+    if (!(axes.data[id] | axes.data[n.a] | axes.data[n.b] | axes.data[n.c]) || whole_.data[id]) return;
+    if (is_pointwise(n.op)) {
+      const i64 all = axes.data[id] | axes.data[n.a] | axes.data[n.b] | axes.data[n.c];
+      add(id, all), add(n.a, all), add(n.b, all), add(n.c, all);
+    } else if (n.a) {
+      add(id, axes_above(g_, n, axes.data[n.a]));
+      // The groups of a reshape are split whole, so this may add to its own axes too.
+      const i64 below = axes_below(g_, n, axes.data[id]);
+      if (n.op == op::reshape) add(id, axes_above(g_, n, below));
+      add(n.a, below);
+    }
+  }
+
+  /// Finds the groups of values that pass parts to each other, and those that would grow too much.
+  constexpr void judge_growth() {
+    list<int> parent(g_.size());
+    const auto group_of = [&](int id) {
+      while (parent.data[id] != id) id = parent.data[id] = parent.data[parent.data[id]];
+      return id;
+    };
+    for (int id = 1; id < g_.size(); ++id) {
+      parent.data[id] = id;
+      const node& n = g_.nodes.items.data[id];
+      if (axes.data[id])
+        for (const int operand : {n.a, n.b, n.c})
+          if (axes.data[operand]) parent.data[group_of(operand)] = id;
+    }
+    list<i64> growth(g_.size());
+    for (int id = 1; id < g_.size(); ++id) {
+      if (!axes.data[id]) continue;
+      const i64 parts = part_count(g_.shape(id), axes.data[id]);
+      const op code = g_[id].op;
+      growth[group_of(id)] += parts > limits::most_parts ? INT32_MAX
+                              : is_pointwise(code)
+                                  ? (parts - 1) * (1 + cost_of(code) / 4) - limits::growth_per_value
+                                  : 0;
+    }
+    for (int id = 1; id < g_.size(); ++id)
+      if (axes.data[id] && growth[group_of(id)] > limits::growth) too_large.push(id);
+  }
+
+ public:
+  list<i64> axes;  ///< For each node; empty if there are none at all.
+  list<int> too_large;
+
+  constexpr short_axes(const graph& g, i64 longest) : g_(g), longest_(longest) {
+    i64 any = 0;
+    for (const tuple& shape : g.tuples.items) {
+      i64 found = 0;
+      for (int i = 0; i < shape.size; ++i)
+        found |= i64{shape.at[i] > 1 && shape.at[i] <= longest} << i;
+      short_.push(found);
+    }
+    for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
+    if (!any) return;
+
+    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()), axes = list<i64>(g.size());
+    find_whole_values();
+    for (int id = 1; id < g.size(); ++id) allowed_.data[id] = allowed_in(id);
+    for (int id = 1; id < g.size(); ++id)
+      if (const node& n = g.nodes.items.data[id]; !whole_.data[id] && !is_pointwise(n.op) &&
+                                                  n.op != op::reshape &&
+                                                  (allowed_.data[id] | allowed_.data[n.a]))
+        seed(id);
+    if (!changed_) axes = {};
+    while (std::exchange(changed_, false)) {
+      for (int id = g.size() - 1; id > 0; --id) spread(id);
+      for (int id = 1; id < g.size(); ++id) spread(id);
+    }
+    if (axes.size > 0) judge_growth();
+  }
+};
+
+/// For each node, the axes to unroll; empty if there are none. A group that would grow too much
+/// keeps only its shortest axes, or none.
+constexpr list<i64> choose_short_axes(const graph& g) {
+  short_axes all(g, tuning::short_axes::longest);
+  if (all.too_large.size == 0) return std::move(all.axes);
+  short_axes shortest(g, tuning::short_axes::always);
+  for (const int id : shortest.too_large) shortest.axes[id] = 0;
+  for (const int id : all.too_large) all.axes[id] = shortest.axes.size > 0 ? shortest.axes[id] : 0;
+  return std::move(all.axes);
+}
+
+}  // namespace ingot::detail

@@ -1,0 +1,164 @@
+// Moves interleaved or narrow elements between memory and vectors, by the shuffles of `row_layout`.
+
+template <int N>
+inline constexpr std::make_integer_sequence<int, N> each_of;
+
+/// In each block, four words: 0 to 3 are those of `a`, and 4 to 7 those of `b`.
+template <int W0, int W1, int W2, int W3, int... I>
+INGOT_DETAIL_LEAF vec from_two(vec a, vec b, std::integer_sequence<int, I...>) {
+  constexpr int word[] = {W0, W1, W2, W3};
+  a.data = INGOT_DETAIL_SHUFFLE(a.data, b.data, (I / 4 * 4 + word[I % 4] % 4 + word[I % 4] / 4 * width)...);
+  return a;
+}
+
+/// A vector that has words `First` and `First + 1` of the result. It takes their neighbours along,
+/// so that the next result can share it.
+template <word_sources S, int First>
+INGOT_DETAIL_LEAF vec with_pair(const vec* from) {
+  constexpr int a = S.word[First] & 2, b = 4 + (S.word[First + 1] & 2);
+  if constexpr (S.vector[First] == S.vector[First + 1]) return from[S.vector[First]];
+  else return from_two<a, a + 1, b, b + 1>(from[S.vector[First]], from[S.vector[First + 1]], each_lane);
+}
+
+template <word_sources S>
+INGOT_DETAIL_LEAF vec gathered_words(const vec* from) {
+  if constexpr (constexpr int first = S.vector[0], second = S.second_vector(); second >= 0) {
+    return from_two<S.word[0], S.word[1] + 4 * (S.vector[1] != first), S.word[2] + 4 * (S.vector[2] != first),
+                    S.word[3] + 4 * (S.vector[3] != first)>(from[first], from[second], each_lane);
+  } else {
+    constexpr bool low = S.vector[0] == S.vector[1], high = S.vector[2] == S.vector[3];
+    return from_two<low ? S.word[0] : S.word[0] & 1, low ? S.word[1] : 2 + (S.word[1] & 1),
+                    4 + (high ? S.word[2] : S.word[2] & 1), 4 + (high ? S.word[3] : 2 + (S.word[3] & 1))>(
+        with_pair<S, 0>(from), with_pair<S, 2>(from), each_lane);
+  }
+}
+
+template <const byte_sources& S>
+INGOT_DETAIL_LEAF void add_bytes([[maybe_unused]] vec& to, [[maybe_unused]] vec from) {
+  if constexpr (S.any)
+    to = as<float>(as<std::uint32_t>(to) | as<std::uint32_t>(shuffled_bytes(from, S.from)));
+}
+
+template <row_layout L, int Chunk, int... Block>
+INGOT_DETAIL_LEAF vec load_chunk(const char* first, std::integer_sequence<int, Block...>) {
+  if constexpr (constexpr int bytes = L.span(quads * L.rows()); bytes <= 8) {
+    u64 all = 0;
+    std::memcpy(&all, first + L.load_start(0, 0), bytes);
+    return as<float>(simd<u64>(all));
+  } else {
+    quad each[quads]{};
+    (std::memcpy(each + Block, first + std::integral_constant<int, L.load_start(Block, Chunk)>::value,
+                 bytes < 16 ? bytes : 16), ...);
+    return from_quads(each);
+  }
+}
+
+/// One element of each row, widened to its lane.
+template <row_layout L, dtype T, int Element, int... Chunk>
+INGOT_DETAIL_LEAF vec element_of_rows(const vec* chunks, std::integer_sequence<int, Chunk...>) {
+  if constexpr (L.size >= 4) {
+    return gathered_words<L.words_of(Element)>(chunks);
+  } else {
+    constexpr bool extends = (T == dtype::int8 || T == dtype::int16) && L.lane > L.size;
+    using signed_lane = std::conditional_t<L.lane == 2, std::int16_t, std::int32_t>;
+    vec x(0.F);
+    (add_bytes<loaded_bytes<L, Element, Chunk, extends>>(x, chunks[Chunk]), ...);
+    if constexpr (is_float(T)) return from_bits<T>(x);
+    else if constexpr (extends) return (vec::register_type)((plain_vector<signed_lane>)x.data >> 8 * (L.lane - L.size));
+    else return x;
+  }
+}
+
+/// `to` gets a vector for each element, `Step` slots apart.
+template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
+INGOT_DETAIL_FRAME void deinterleave(vec* to, const char* first, std::integer_sequence<int, Chunk...> all,
+                                     std::integer_sequence<int, Element...>) {
+  const vec chunks[] = {load_chunk<L, Chunk>(first, each_of<quads>)...};
+  ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
+}
+
+/// The first `Words` of each block, one after another.
+template <int Words, int... I>
+INGOT_DETAIL_LEAF vec packed_blocks(vec x, std::integer_sequence<int, I...>) {
+  x.data = INGOT_DETAIL_SHUFFLE(x.data, x.data, (I / Words % quads * 4 + I % Words)...);
+  return x;
+}
+
+/// The first `Bytes` of a vector, in the largest pieces that there are.
+template <int Bytes, int From = 0>
+INGOT_DETAIL_LEAF void store_bytes(char* to, vec x) {
+  constexpr int piece = Bytes - From >= 16 ? 16 : Bytes - From >= 8 ? 8 : 4;
+  const quad block = quad_at<From / 16>(x);
+  if constexpr (piece == 16) {
+    std::memcpy(to + From, &block, 16);
+  } else {
+    using word = std::conditional_t<piece == 8, u64, std::uint32_t>;
+    using words INGOT_DETAIL_VECTOR(16) = word;
+    const word one = ((words)block)[From % 16 / piece];
+    std::memcpy(to + From, &one, piece);
+  }
+  if constexpr (From + piece < Bytes) store_bytes<Bytes, From + piece>(to, x);
+}
+
+template <row_layout L, int Chunk, int... Block, int... Element>
+INGOT_DETAIL_LEAF void store_chunk(const vec* values, char* first, std::integer_sequence<int, Block...>,
+                                   std::integer_sequence<int, Element...>) {
+  vec x(0.F);
+  if constexpr (L.size >= 4) x = gathered_words<L.words_for(Chunk)>(values);
+  else (add_bytes<stored_bytes<L, Chunk, Element>>(x, values[Element]), ...);
+  if constexpr (constexpr int bytes = L.rows() * L.pitch, start = L.store_start(Chunk); bytes >= 16) {
+    const quad each[] = {quad_at<Block>(x)...};
+    (std::memcpy(first + Block * bytes + start, each + Block, 16), ...);
+  } else {
+    store_bytes<quads * bytes>(first, packed_blocks<bytes / 4>(x, each_lane));
+  }
+}
+
+template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
+INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first, std::integer_sequence<int, Chunk...>,
+                                        std::integer_sequence<int, Element...> all) {
+  vec values[] = {from[Element * Step]...};
+  if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
+  (store_chunk<L, Chunk>(values, first, each_of<quads>, all), ...);
+}
+
+template <dtype T, packing Packs, int Stride, int Count>
+inline constexpr row_layout layout_of{size_of(T), Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs),
+                                      Stride * size_of(T), Count * size_of(T), quads};
+
+/// `Count` elements from each of `count` rows. The last rows of a loop go through a copy, so that
+/// nothing beyond them is touched.
+template <dtype T, packing Packs, int Stride, int Count, bool Partial>
+INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] int count) {
+  constexpr row_layout l = layout_of<T, Packs, Stride, Count>;
+  constexpr int all = width * lanes_per_word(Packs), halves = l.lane == 8 ? 2 : 1;
+  [[maybe_unused]] char room[Partial ? l.span(all) : 1];
+  if constexpr (Partial)
+    if (count < all) [[unlikely]]
+      first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);
+  if constexpr (Stride == 1 && l.size == l.lane) {
+    std::memcpy(&to->data, first, sizeof(vec));
+  } else {
+    deinterleave<l, T, halves>(to, first, each_of<l.loaded_chunks()>, each_of<Count>);
+    if constexpr (halves == 2)
+      deinterleave<l, T, 2>(to + 1, first + all / 2 * l.pitch, each_of<l.loaded_chunks()>, each_of<Count>);
+  }
+}
+
+template <dtype T, packing Packs, int Stride, int Count, bool Partial>
+INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]] int count) {
+  constexpr row_layout l = layout_of<T, Packs, Stride, Count>;
+  constexpr int all = width * lanes_per_word(Packs), halves = l.lane == 8 ? 2 : 1;
+  char room[Partial ? l.span(all) : 1];
+  char* const to = Partial && count < all ? room : first;
+  if constexpr (Stride == 1 && l.size == l.lane) {
+    std::memcpy(to, &from->data, sizeof(vec));
+  } else {
+    interleave_rows<l, T, halves>(from, to, each_of<l.stored_chunks()>, each_of<Count>);
+    if constexpr (halves == 2)
+      interleave_rows<l, T, 2>(from + 1, to + all / 2 * l.pitch, each_of<l.stored_chunks()>, each_of<Count>);
+  }
+  if constexpr (Partial)
+    if (count < all) [[unlikely]]
+      copy_rows(first, room, l.pitch, l.run, count);
+}
