@@ -36,6 +36,7 @@
 
 #define INGOT_DETAIL_VECTOR(bytes) [[gnu::vector_size(bytes)]]
 #define INGOT_DETAIL_SHUFFLE __builtin_shufflevector
+#define INGOT_DETAIL_CONVERT __builtin_convertvector
 
 /// Each takes two operands and where to put the result, and says whether that overflowed.
 #define INGOT_DETAIL_ADD_OVERFLOWS __builtin_add_overflow

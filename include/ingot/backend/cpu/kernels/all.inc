@@ -1,6 +1,7 @@
 // The kernels of one instruction set. `isa/traits.hpp` lists what must come before them.
 #include <ingot/backend/cpu/kernels/math/basic.inc>
 #include <ingot/backend/cpu/kernels/math/vector_pair.inc>
+#include <ingot/backend/cpu/kernels/math/convert.inc>
 #include <ingot/backend/cpu/kernels/math/elementary.inc>
 #include <ingot/backend/cpu/kernels/math/activation.inc>
 #include <ingot/backend/cpu/kernels/math/pointwise.inc>

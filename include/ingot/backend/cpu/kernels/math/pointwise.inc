@@ -106,61 +106,6 @@ INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
   return result;
 }
 
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void convert_lanes(vec* to, const vec* from) {
-  lane_t<From> in[width];
-  lane_t<To> out[width];
-  to_array(in, from);
-  for (int i = 0; i < width; ++i) out[i] = convert<lane_t<To>>(convert<element_t<To>>(in[i]));
-  from_array(to, out);
-}
-
-/// Brings a result that was computed in a wider lane into the range of `T`.
-template <dtype T>
-INGOT_DETAIL_LEAF void narrow(vec* value) {
-  if constexpr (T == dtype::float16 || T == dtype::bfloat) {
-    convert_lanes<T, dtype::float32>(value, value);
-  } else if constexpr (size_of(T) < 4) {
-    using word = simd<std::int32_t>;
-    const word x = as<std::int32_t>(*value);
-    constexpr int spare = 32 - 8 * size_of(T);
-    if constexpr (T == dtype::boolean) *value = as<float>(xsimd::select(x == word(0), x, word(1)));
-    else if constexpr (T == dtype::uint8) *value = as<float>(x & word(255));
-    else *value = as<float>(as<std::int32_t>(as<std::uint32_t>(x) << spare) >> spare);
-  }
-}
-
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void cast_lanes(vec* to, const vec* from) {
-  if constexpr (widened(To) == widened(From)) {
-    copy<lane_t<To>>(to, from);
-    if constexpr (size_of(To) < 4) narrow<To>(to);
-  } else if constexpr (To == dtype::int64 && widened(From) == dtype::int32) {
-    interleave(to, *from, as<float>(as<std::int32_t>(*from) >> 31));
-  } else if constexpr (To == dtype::int32 && From == dtype::int64) {
-    *to = lower_halves(from[0], from[1]);
-  } else if constexpr (To == dtype::float32 && widened(From) == dtype::int32) {
-    *to = xsimd::to_float(as<std::int32_t>(*from));
-  } else {
-    convert_lanes<To, From>(to, from);
-  }
-}
-
-/// A lane holds a 16-bit type widened; any other has its bits already.
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void bitcast_lanes(vec* to, const vec* from) {
-  if constexpr (size_of(To) >= 4) {
-    copy<lane_t<To>>(to, from);
-  } else {
-    lane_t<From> in[width];
-    lane_t<To> out[width];
-    to_array(in, from);
-    for (int i = 0; i < width; ++i)
-      out[i] = convert<lane_t<To>>(std::bit_cast<element_t<To>>(convert<element_t<From>>(in[i])));
-    from_array(to, out);
-  }
-}
-
 /// One vector of an op whose operands and result have one type.
 template <op Code, class Lane, bool OneLane>
 INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
