@@ -1,0 +1,1 @@
+"""Races ordinary ingot code against the plain loops that it replaces."""
