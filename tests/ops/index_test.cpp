@@ -46,8 +46,8 @@ TEST_CASE("one_hot adds a last axis of int64") {
 TEST_CASE("an index out of range is found at any position, and named") {
   const tensor<float, 3> x;
   for (const i64 bad : {i64{-1}, i64{3}, i64{-100}, i64{1} << 32, std::numeric_limits<i64>::min()})
-    for (const int at : {0, 15, 16, 36}) {
-      tensor<i64, 37> ids;
+    for (const int at : {0, 15, 63, 64, 127, 136}) {
+      tensor<i64, 137> ids;
       ids(at) = bad;
       CHECK(fails([&] { read(gather<0>(x, ids)); }, {std::to_string(bad).c_str(), "size 3"}));
     }

@@ -104,6 +104,8 @@ TEST_CASE("no table of the library is left out") {
   std::set<std::string> unchecked = tables_in_the_library();
   unchecked.erase("user");  // It holds what `with_rules` is given, and no rule of the library.
   unchecked.erase("direct fold");  // It needs deeper graphs, which direct_fold_test.cpp builds.
+  unchecked.erase(
+      "scatter runs");  // Only the CPU's kernels can run its result: see ops/offset_test.cpp.
   for_each_table([&](const auto& table, domain) { CHECK(unchecked.erase(table.name) == 1); });
   for (const std::string& name : unchecked) FAIL_CHECK("add \"", name, "\" to for_each_table");
 }

@@ -4,6 +4,7 @@
 #include <ingot/expression/ancestry.hpp>
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/call.hpp>
+#include <ingot/graph/consecutive.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -203,13 +204,8 @@ class importer {
     const int back = restride(g, op::pad, agree_except(g, b, a, axis), axis, {first, 1, total});
     const int shape = g.shape_id(front);
     const int in_front =
-        g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(first, shape));
+        g.make(op::less, iota(g, dtype::int64, shape, axis), size_node(g, first, shape));
     return g.make(op::where, in_front, front, back);
-  }
-
-  constexpr int size_node(i64 size, int shape) {
-    return g.add(
-        {is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
   }
 
   constexpr void require_same(i64 a, i64 b) {
@@ -289,6 +285,9 @@ class importer {
       case form::check:  // The limit is an axis of `b`, or without `b` the first attribute.
         return g.derive(op::check, g.make(op::contiguous, a), g.shape(a),
                         g.tuples.intern({2, {b ? g.shape(b).at[at[0]] : at[0], at[1]}}));
+      case form::consecutive:  // axis of `b`, that of `c` with the length, whether `a` may wrap
+        return consecutive_positions(g, g.cast(a, dtype::int64), g.shape(b), at[0],
+                                     g.shape(c).at[at[1]], at[2] != 0);
       case form::reduce:  // op, axes, whether an empty axis is an error
         if (const i64 terms = count_of(a, at[1]); at[2] && !is_static(terms))
           g.require(requirement::kind::not_empty, terms, 0);
@@ -298,7 +297,7 @@ class importer {
         return iota(g, what.type, g.tuples.intern(line), at[0]);
       }
       case form::count:  // axes, and how many to leave out
-        return size_node(s.most(s.plus(count_of(a, at[0]), -at[1]), 0), 0);
+        return size_node(g, s.most(s.plus(count_of(a, at[0]), -at[1]), 0), 0);
       case form::grad:
         return g.add({op::grad, g[b].type, a, b, 0, 0});
     }

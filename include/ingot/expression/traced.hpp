@@ -29,6 +29,7 @@ enum class form : std::uint8_t {
   gather,
   opaque,
   check,
+  consecutive,
   reduce,
   iota,
   count,

@@ -55,6 +55,12 @@ constexpr void add_result(graph& g, int value) {
   g.outputs.push(g.add({op::store, type, value, 0, 0, g.ports.push({type, 0, false, 0, false})}));
 }
 
+/// A size as an int64 in each element.
+constexpr int size_node(graph& g, i64 size, int shape = 0) {
+  return g.add(
+      {is_static(size) ? op::constant : op::size, make_type(dtype::int64, shape), 0, 0, 0, size});
+}
+
 constexpr int reshape_to(graph& g, int a, const tuple& shape) {
   return g.shape(a) == shape ? a : g.derive(op::reshape, a, shape);
 }

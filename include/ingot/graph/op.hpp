@@ -72,7 +72,7 @@ enum class op : std::uint8_t {
 
   // Opaque: they read and write whole buffers, and add no narrow floats.
   // value: the axis. `b` is int64, has the shape of `c`, and on the other axes is no larger than
-  // `a`.
+  // `a`. A backend may reduce consecutive positions to the first, of rank 0.
   cumsum,
   scatter,      ///< `a`, with `c` at the positions `b`, which are distinct.
   scatter_add,  ///< `a`, with `c` added at the positions `b`.

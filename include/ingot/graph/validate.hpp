@@ -32,7 +32,8 @@ constexpr const char* fault_in(graph& g, int id) {
 
   if (n.op == op::graft && g[n.b].type != n.type) return "its operands differ in type";
   if (is_opaque(n.op) && n.b &&
-      (g.shape_id(n.b) != g.shape_id(n.c) || g.element(n.c) != g.element(id)))
+      ((g.shape_id(n.b) != g.shape_id(n.c) && g.shape_id(n.b) != 0) ||
+       g.element(n.c) != g.element(id)))
     return "its values do not fit its positions";
 
   const tuple from = g.shape(n.a), to = g.shape(id);

@@ -114,11 +114,15 @@ struct narrow_op {
           Length.size >= 0 && (!e.is_fixed() || !Length.is_fixed() || Length.size <= e.size);
       static_assert(fits,
                     "ingot::narrow: the length must lie between 0 and the extent of the axis");
-      const auto given = cast<i64>(start), from_end = given + size_op<Axis>{}(x);
-      if constexpr (!fits) return mistake{};
-      else
-        return index_select_op<Axis>{}(x, where((given < 0) & (from_end >= 0), from_end, given) +
-                                              arange_op<i64, shape<Length>>{}(given));
+      if constexpr (!fits) {
+        return mistake{};
+      } else {
+        constexpr int axis = axis_in<Axis, X>;
+        using result = shape_from<with_axis(extents_in<X>, axis, Length)>;
+        const auto line = full_op<i64, shape<Length>>{}(start);
+        return primitive<form::gather, dtype_of<X>, result, axis>(
+            x, primitive<form::consecutive, i64, result, axis, 0, true>(start, x, line));
+      }
     }
   }
 };
@@ -142,9 +146,9 @@ struct update_op {
         return mistake{};
       } else {
         const auto ids =
-            checked_against<axis>(cast<i64>(start) + cast<i64>(positions_along<axis>(part)), x);
+            primitive<form::consecutive, i64, shape_of<Part>, axis, axis, false>(start, x, part);
         return primitive<form::opaque, dtype_of<X>, shape_of<X>, static_cast<i64>(op::scatter),
-                         axis>(x, expand_as<i64>(ids, part), cast_op<dtype_of<X>>{}(part));
+                         axis>(x, ids, cast_op<dtype_of<X>>{}(part));
       }
     }
   }

@@ -157,6 +157,12 @@ constexpr int through_gather(index_graph& g, const match& found) {
   return r.of_source(g);
 }
 
+/// Keeps an index out of the data, so that it can become a stride.
+constexpr int split_lookup(index_graph& g, const match& found) {
+  if (g[found[y]].type != index_type) return 0;
+  return g.make(op::add, g.add({op::lookup, index_type, found[x], 0, 0, 0}), found[y]);
+}
+
 using element_rule = basic_rule<index_graph>;
 
 constexpr pattern at(const pattern& tensor) { return the(op::at, tensor); }
@@ -170,6 +176,7 @@ inline constexpr auto movement_rules = rules(
     element_rule(at(any(op::slice)), through_slice), element_rule(at(any(op::pad)), through_pad),
     element_rule(at(any(op::gather)), through_gather),
     element_rule(at(any({op::iota, op::size})), counted),
+    element_rule(the(op::lookup, x + the(op::cast, y)), split_lookup),
     // A masked load is already zero where its mask is false.
     element_rule(where(z, the(op::load, x, z), zero),
                  [](index_graph& g, const match& found) { return g[found.root].b; }));

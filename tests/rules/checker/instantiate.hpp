@@ -25,7 +25,9 @@ class instantiation {
   int root(const basic_pattern<op>& pattern) {
     if (domain_ == domain::indices)
       return build(pattern.terms, {pick_.among({dtype::index, dtype::boolean}), {}, true});
-    if (domain_ == domain::elements) return build(pattern.terms, {any_element(), {}, true});
+    if (domain_ == domain::elements)
+      return build(pattern.terms,
+                   {pattern.terms[0].ops.has(op::lookup) ? dtype::index : any_element(), {}, true});
     return build(pattern.terms, {any_element(), any_shape()});
   }
 
@@ -178,7 +180,8 @@ class instantiation {
   std::optional<plan> pointwise(op code, const term* here, wanted w) {
     if (domain_ == domain::indices && w.element == dtype::boolean && !is_on_masks(code)) return {};
     if (code == op::cast || is_comparison(code))
-      w.element = domain_ == domain::indices ? dtype::index : any_element();
+      w.element = domain_ == domain::indices || (w.scalar && pick_.one_in(2)) ? dtype::index
+                                                                              : any_element();
     if (code == op::bitcast) {
       const dtype other = any_element();
       if (size_of(other) != size_of(w.element) || is_float(other) == is_float(w.element)) return {};
@@ -192,6 +195,7 @@ class instantiation {
 
   std::optional<plan> in_kernel(op code, wanted w) {
     if (code == op::splat) return plan{{{w.element, {}, true}}};
+    if (code == op::lookup) return plan{{{dtype::int64, {}, true}}};
     if (code == op::load)
       return plan{
           {{dtype::index, {}, true}, {dtype::boolean, {}, true}},

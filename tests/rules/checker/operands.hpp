@@ -9,8 +9,9 @@ inline bool has_element_type(op code, dtype type) {
   const op_set<op> on_bits = {op::bit_and, op::bit_or, op::bit_xor};
   if (is_comparison(code)) return type == dtype::boolean;
   if (type == dtype::index)
-    return op_set<op>{op::constant, op::add, op::multiply, op::floor_divide, op::remainder}.has(
-        code);
+    return op_set<op>{op::constant,     op::add,       op::multiply,
+                      op::floor_divide, op::remainder, op::lookup}
+        .has(code);
   if (on_bits.has(code)) return !is_float(type);
   if (op_set<op>{op::floor, op::round, op::divide, op::sqrt}.has(code) ||
       (code >= op::exp && code < op::pow))

@@ -143,6 +143,9 @@ struct winograd {
 
 /// The running sums that `cumsum` keeps at a time.
 inline constexpr i64 cumsum_strip = 256;
+/// Checks and scatters take this many elements in a loop of fixed length, which g++ vectorises even
+/// at -O2.
+inline constexpr i64 opaque_block = 64;
 
 // Threads. Their shares are equal and fixed: smaller pieces gained nothing, even on a busy machine.
 

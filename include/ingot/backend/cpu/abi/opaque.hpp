@@ -12,24 +12,35 @@ struct opaque_parameters {
   location a, b, c, result;
   i64 axis;
   range_check check;
+  bool by_runs;     ///< `b` is the first of consecutive positions.
+  bool onto_zeros;  ///< `a` is zero, and has no memory.
   i64 rank;
-  const i64 *sizes, *sizes_of_b;
+  const i64 *sizes, *sizes_of_c;
 
-  /// `b` has as many sizes as `a`, or none.
-  constexpr void add_to(parameter_list& out, bool has_b) const {
+  /// `c` has as many sizes as `a`, or none.
+  constexpr void add_to(parameter_list& out, bool has_c) const {
     for (const location each : {a, b, c, result}) out.add(each);
-    for (const i64 word : {axis, check.limit, static_cast<i64>(check.kind), rank})
+    for (const i64 word :
+         {axis, check.limit, static_cast<i64>(check.kind), i64{by_runs}, i64{onto_zeros}, rank})
       out.words.push(word);
     for (i64 i = 0; i < rank; ++i) out.add_extent(sizes[i]);
-    for (i64 i = 0; i < rank && has_b; ++i) out.add_extent(sizes_of_b[i]);
+    for (i64 i = 0; i < rank && has_c; ++i) out.add_extent(sizes_of_c[i]);
   }
 
   static opaque_parameters read(kernel_parameters p) {
     const auto at = [&](int i) { return location::read(p.words + i * location::size); };
     const i64* const rest = p.words + 4 * location::size;
-    return {at(0),   at(1),    at(2),
-            at(3),   rest[0],  {rest[1], static_cast<check_kind>(rest[2])},
-            rest[3], rest + 4, rest + 4 + rest[3]};
+    return {at(0),
+            at(1),
+            at(2),
+            at(3),
+            rest[0],
+            {rest[1], static_cast<check_kind>(rest[2])},
+            rest[3] != 0,
+            rest[4] != 0,
+            rest[5],
+            rest + 6,
+            rest + 6 + rest[5]};
   }
 };
 

@@ -24,11 +24,11 @@ struct tile_shapes {
 enum class product_part : std::uint8_t { left, right, result };
 
 /// One of three things, each with operands that have a stride in each of the product's loops:
-///   one operand, which is read or written in place;
+///   one operand, which is read or written in place, and for a factor perhaps at a `shift`;
 ///   a nest of two loops, whose operand 0 is a tile of the scratch area;
 ///   a `simple_epilogue`, whose operands are the result, the scale and the shift.
 class part_view {
-  enum field : std::uint8_t { operand_count, nest_size, is_transposed, header };
+  enum field : std::uint8_t { operand_count, nest_size, is_transposed, is_shifted, header };
   const i64* words_;
   int loops_;
 
@@ -49,6 +49,13 @@ class part_view {
   bool is_direct() const { return !has_nest() && operands() == 1; }
   /// Whether the nest's lanes run along the slower axis of the operand.
   bool transposed() const { return words_[is_transposed] != 0; }
+
+  /// In elements: an int64 of the data, such as the start of a `narrow`, times a stride.
+  i64 shift(void* const* buffers) const {
+    if (!words_[is_shifted]) return 0;
+    const operand_view<const i64> start{after_operands()};
+    return static_cast<const i64*>(buffers[start.buffer()])[start.first()] * start.stride(0);
+  }
 
   nest_view<i64> copy_nest(nest_room& room) const {
     std::memcpy(room, after_operands(), static_cast<std::size_t>(words_[nest_size]) * sizeof(i64));
@@ -123,7 +130,7 @@ inline product_view<const i64> as_product(kernel_parameters p) {
 }
 
 /// After the header, the caller adds the extents. After `start_part` it adds the operands, and then
-/// a nest or the bounds.
+/// a shift, a nest or the bounds.
 class product_writer {
   using view = product_view<i64>;
   parameter_list& out_;
@@ -144,6 +151,10 @@ class product_writer {
     out_.words.grow_to(part_ + part_view::header);
     out_.words[part_ + part_view::operand_count] = operands;
     out_.words[part_ + part_view::is_transposed] = transposed;
+  }
+  constexpr void add_shift(int buffer, i64 position, i64 stride) {
+    out_.words[part_ + part_view::is_shifted] = 1;
+    out_.add_buffer(buffer), out_.words.push(position), out_.words.push(stride);
   }
   constexpr void set_nest_size(int size) { out_.words[part_ + part_view::nest_size] = size; }
   constexpr void add_bounds(std::uint32_t low_bits, std::uint32_t high_bits) {

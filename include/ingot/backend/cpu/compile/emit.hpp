@@ -208,6 +208,7 @@ class nest_emitter {
       what.detail = static_cast<int>(type_of(n.a));
       what.code = opcode_for(n, what.type);
       if (is_long_chain(n.op) && !varies_by_lane(id)) what.layout = lanes::same;
+      if (!f.loops && size_of(type_of(n.b ? n.b : id)) == 8) what.layout = lanes::same;
     }
     return what;
   }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/layout.hpp>
+#include <ingot/backend/cpu/compile/scatter_runs.hpp>
 #include <ingot/backend/cpu/compile/slices.hpp>
 #include <ingot/backend/cpu/compile/translate_call.hpp>
 #include <ingot/schedule/memory.hpp>
@@ -19,6 +20,7 @@ constexpr batch_slices slices_for_cpu(const graph& g, bool is_barrier) {
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   keep_one_slice(g, slices);
   simplify(g, log);
+  scatter_by_runs(g, log);
   choose_cpu_layouts(g, log);
 }
 

@@ -20,7 +20,7 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
     const kernel_kind kind = s.kernels[k].kind;
     const i64 count =
         lesser(nominal_count(g, g.tuples.items[s.kernels[k].space]), tuning::most_tiny_work + 1);
-    if (!is_fused(kind) && kind != kernel_kind::copy) return false;
+    if (!is_fused(kind) && kind != kernel_kind::copy && kind != kernel_kind::check) return false;
     if (kind == kernel_kind::contraction && (windows || count > tuning::most_tiny_product))
       return false;
     elements += count;

@@ -22,7 +22,7 @@ constexpr void translate_custom(const graph& g, const schedule& s, int id, param
 
 constexpr void translate_opaque(const graph& g, const schedule& s, int id, parameter_list& out) {
   const node n = g[id];
-  const tuple shape = g.shape(n.a), shape_of_b = g.shape(n.b);
+  const tuple shape = g.shape(n.a), shape_of_c = g.shape(n.c);
   const bool checks = n.op == op::check;
   const opaque_parameters all{.a = location_of(g, s, n.a),
                               .b = location_of(g, s, n.b),
@@ -30,10 +30,12 @@ constexpr void translate_opaque(const graph& g, const schedule& s, int id, param
                               .result = location_of(g, s, id),
                               .axis = checks ? 0 : n.value,
                               .check = checks ? range_check::from(g.attribute(id)) : range_check{},
+                              .by_runs = n.b && g.shape_id(n.b) == 0,
+                              .onto_zeros = g[n.a].op == op::constant,
                               .rank = shape.size,
                               .sizes = shape.at,
-                              .sizes_of_b = shape_of_b.at};
-  all.add_to(out, n.b != 0);
+                              .sizes_of_c = shape_of_c.at};
+  all.add_to(out, n.c != 0);
 }
 
 /// Lists the frames that a kernel writes. Returns where the list starts, or 0 if there is none.

@@ -67,9 +67,25 @@ class product_translation {
     return balance > 0;
   }
 
+  /// A load whose offset is one number in memory, times a stride, can be read in place too.
+  constexpr bool add_shifted_part(product_part which, int id) {
+    if (k_.g[id].op != op::load || k_.g[id].b) return false;
+    node offset = k_.g[k_.facts[id].offset];
+    i64 stride = 1;
+    if (offset.op == op::multiply && k_.g[offset.b].op == op::constant)
+      stride = k_.g[offset.b].value, offset = k_.g[offset.a];
+    if (offset.op != op::lookup || !k_.is_plain_load(offset.a) || k_.facts[offset.a].loops)
+      return false;
+    add_direct_part(which, id);
+    const stream& start = k_.streams[k_.facts[offset.a].stream];
+    writer_.add_shift(start.buffer, start.first, stride);
+    return true;
+  }
+
   constexpr void add_factor(product_part which, int id, int slow, int fast) {
     if (k_.is_plain_load(id)) add_direct_part(which, id);
-    else add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
+    else if (!add_shifted_part(which, id))
+      add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
 
   /// The sums can go straight to a buffer whose rows are evenly spaced.

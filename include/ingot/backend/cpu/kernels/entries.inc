@@ -1,10 +1,22 @@
 // One instruction set's entry points, which `runtime/` puts in tables.
 
+template <class Code>
+inline constexpr bool has_short_rows = Code::form.short_rows;
+template <>
+inline constexpr bool has_short_rows<void> = true;
+
 /// Short rows go to the set's `narrower` one, if that is another. Masked accesses would wait for
 /// the stores before them, and a second copy of the code would take long to compile.
 template <class... Code>
 inline constexpr bool left_to_narrower =
-    !std::is_same_v<narrower, entries> && (Code::form.short_rows && ...);
+    !std::is_same_v<narrower, entries> && (has_short_rows<Code> && ...);
+
+/// One kernel of straight-line code: a nest, or a check, which has no code.
+template <class Kernel>
+INGOT_DETAIL_FRAME void run_known(void* const* buffers) {
+  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::check(buffers);
+  else nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers);
+}
 
 struct entries {
   static constexpr const isa_traits& traits = isa;
@@ -23,7 +35,7 @@ struct entries {
       kernel_parameters, [[maybe_unused]] void* const* buffers) {
     if constexpr (left_to_narrower<typename Kernel::code...>)
       narrower::sequence<Kernel...>({}, buffers);
-    else (nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers), ...);
+    else (run_known<Kernel>(buffers), ...);
   }
 
   /// The same, as part of the caller, which must be compiled for this set. `sequence` must not
@@ -31,7 +43,7 @@ struct entries {
   template <class... Kernel>
   INGOT_DETAIL_INLINE static void inlined([[maybe_unused]] void* const* buffers) {
     if constexpr (left_to_narrower<typename Kernel::code...>) narrower::inlined<Kernel...>(buffers);
-    else (nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers), ...);
+    else (run_known<Kernel>(buffers), ...);
   }
 
   template <class T, class Table>

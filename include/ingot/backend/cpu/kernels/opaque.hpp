@@ -25,13 +25,35 @@ T sum_of_two(T a, T b) {
   else return a + b;
 }
 
+/// Not every value out of range is an error: see `report_out_of_range`.
 template <class T>
-void run_check(const opaque_parameters& p, void* const* buffers) {
+INGOT_DETAIL_NOINLINE void check_each(const T* values, i64 count, range_check check) {
+  for (i64 i = 0; i < count; ++i)
+    if (const auto value = convert<i64>(values[i]); value < 0 || value >= check.limit)
+      report_out_of_range(check.kind, value, check.limit);
+}
+
+template <class T>
+INGOT_DETAIL_INLINE void run_check(const opaque_parameters& p, void* const* buffers) {
   const T* values = p.a.in<T>(buffers);
-  const i64 *sizes = p.sizes, limit = p.check.limit;
-  for (i64 i = 0, count = product_of(sizes, sizes + p.rank); i < count; ++i)
-    if (const auto value = convert<i64>(values[i]); value < 0 || value >= limit)
-      report_out_of_range(p.check.kind, value, limit);
+  const i64 count = product_of(p.sizes, p.sizes + p.rank);
+  if (count == 1 && static_cast<u64>(convert<i64>(*values)) < static_cast<u64>(p.check.limit))
+    return;
+  // One of a value and its distance from the last index is negative if it is out of range.
+  using wide = element_t<widened(dtype_v<T>)>;
+  using bits = std::make_unsigned_t<wide>;
+  const auto last = static_cast<bits>(lesser(p.check.limit - 1, std::numeric_limits<wide>::max()));
+  i64 done = 0;
+  for (; done + tuning::opaque_block <= count; done += tuning::opaque_block) {
+    bits signs = 0;
+    INGOT_DETAIL_UNROLL(4)
+      for (i64 i = 0; i < tuning::opaque_block; ++i) {
+        const auto value = static_cast<bits>(values[done + i]);
+        signs |= value | (last - value);
+      }
+    if (static_cast<wide>(signs) < 0) check_each(values + done, tuning::opaque_block, p.check);
+  }
+  check_each(values + done, count - done, p.check);
 }
 
 /// Floats add up in double. The result may be the operand's own memory.
@@ -61,20 +83,43 @@ void run_cumsum(const opaque_parameters& p, void* const* buffers) {
   }
 }
 
+template <op Code, class T>
+void put_run(T* __restrict to, const T* __restrict from, i64 count) {
+  if constexpr (Code == op::scatter) {
+    if (count == 1) *to = *from;
+    else std::memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  } else {
+    i64 done = 0;
+    for (; done + tuning::opaque_block <= count; done += tuning::opaque_block)
+      INGOT_DETAIL_UNROLL(4)
+        for (i64 i = 0; i < tuning::opaque_block; ++i)
+          to[done + i] = sum_of_two(to[done + i], from[done + i]);
+    for (; done < count; ++done) to[done] = sum_of_two(to[done], from[done]);
+  }
+}
+
 /// In place, it touches only the elements that change.
 template <op Code, class T>
 void run_scatter(const opaque_parameters& p, void* const* buffers) {
-  const T* base = p.a.in<T>(buffers);
   const i64* ids = p.b.in<i64>(buffers);
   const T* values = p.c.in<T>(buffers);
   T* out = p.result.in<T>(buffers);
   const i64 rank = p.rank, axis = p.axis;
-  const i64 *sizes = p.sizes, *part = p.sizes_of_b;
-  if (const i64 count = product_of(sizes, sizes + rank); out != base && count > 0)
-    std::memcpy(out, base, static_cast<std::size_t>(count) * sizeof(T));
+  const i64 *sizes = p.sizes, *part = p.sizes_of_c;
+  const auto bytes = static_cast<std::size_t>(product_of(sizes, sizes + rank)) * sizeof(T);
+  if (bytes == 0) return;
+  if (p.onto_zeros) std::memset(static_cast<void*>(out), 0, bytes);
+  else if (const T* base = p.a.in<T>(buffers); out != base) std::memcpy(out, base, bytes);
 
-  const i64 stride = product_of(sizes + axis + 1, sizes + rank), length = part[rank - 1];
-  const i64 step = axis != rank - 1;
+  const i64 stride = product_of(sizes + axis + 1, sizes + rank);
+  if (p.by_runs) {
+    const i64 run = part[axis] * stride, runs = run ? product_of(sizes, sizes + axis) : 0;
+    const i64 first = *ids * stride, pitch = sizes[axis] * stride;
+    for (i64 i = 0; i < runs; ++i) put_run<Code>(out + first + i * pitch, values + i * run, run);
+    return;
+  }
+
+  const i64 length = part[rank - 1], step = axis != rank - 1;
   i64 index[max_rank] = {};
   for (i64 done = 0, count = product_of(part, part + rank); done < count; done += length) {
     i64 row = 0;

@@ -75,6 +75,10 @@ struct compiled_kernel {
 
   static constexpr op first = Passes::template first_member<K>.op;
 
+  INGOT_DETAIL_INLINE static void check(void* const* buffers) {
+    run_check<element_type>(opaque_parameters::read(known), buffers);
+  }
+
   template <class Set>
   static constexpr kernel_entry entry() {
     if constexpr (first == op::check || is_opaque(first)) return &run_opaque<first, element_type>;

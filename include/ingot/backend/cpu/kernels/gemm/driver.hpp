@@ -28,6 +28,7 @@ class blocked_product {
   const i64 strip_ = simd_.strip_for(loops_[columns].size);
   bool prepacked_ = p_.packed_buffer() >= 0;
   i64 at_[4] = {};
+  i64 shift_[3] = {};  ///< Of each part.
   i64 row_at_[blocking::rows], depth_at_[blocking::depth];
   i64 tabulated_depth_ = -1;  ///< Where `depth_at_` starts, if it is of the left operand in place.
   bool plain_depth_ = false;  ///< Whether it then counts up in ones.
@@ -55,8 +56,9 @@ class blocked_product {
   T* memory_of(operand_view<const i64> operand) const {
     return static_cast<T*>(buffers_[operand.buffer()]);
   }
+  i64 shift(product_part which) const { return shift_[static_cast<int>(which)]; }
   T* address(product_part which) const {
-    return memory_of(part(which).operand(0)) + position(part(which).operand(0));
+    return memory_of(part(which).operand(0)) + (position(part(which).operand(0)) + shift(which));
   }
   /// Of an operand's first row and term, in the current batch and the column at `offset`.
   T* corner(operand_view<const i64> operand, i64 offset) const {
@@ -153,7 +155,7 @@ class blocked_product {
   /// Points the job at the block of the left operand that starts at the current position.
   void find_left(product_block<T>& job, bool new_depth) {
     if (!left_needs_tile(job.columns)) {
-      job.left = corner(part(left).operand(0), at_[columns] * stride(left, columns));
+      job.left = corner(part(left).operand(0), at_[columns] * stride(left, columns) + shift(left));
       loops_[rows].tabulate(row_at_, strides(left), at_[rows], job.rows);
       if (std::exchange(tabulated_depth_, at_[depth]) != at_[depth]) {
         loops_[depth].tabulate(depth_at_, strides(left), at_[depth], job.depth);
@@ -278,6 +280,8 @@ class blocked_product {
                {p_.extents(), p_.batch_loops() + p_.row_loops() + 1, p_.depth_loops()}} {}
 
   INGOT_DETAIL_NOINLINE void run() {
+    for (const product_part factor : {left, right})
+      shift_[static_cast<int>(factor)] = part(factor).shift(buffers_);
     index_range own[] = {
         {0, loops_[batch].size}, {0, loops_[rows].size}, {0, loops_[columns].size}};
     if (p_.shares() > 1) {

@@ -124,7 +124,8 @@ INGOT_DETAIL_LEAF vec choose(vec condition, vec a, vec b) {
   return a;
 }
 
-/// One pointwise instruction. `Source` is the type of the first operand.
+/// One pointwise instruction. `Source` is the type of the first operand. With `OneLane` all lanes
+/// are equal, so one vector of a 64-bit type stands for both.
 template <op Code, dtype T, dtype Source, bool OneLane>
 INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
   using Lane = lane_t<is_comparison(Code) ? Source : T>;
@@ -133,11 +134,16 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     cast_lanes<T, Source>(to, a);
   } else if constexpr (Code == op::bitcast) {
     bitcast_lanes<T, Source>(to, a);
+  } else if constexpr (is_comparison(Code) && wide && OneLane) {
+    const auto holds = (plain_vector<u64>)compare<Code>(as<Lane>(*a), as<Lane>(*b)).data;
+    *to = as_vec(holds | holds << 32);
   } else if constexpr (is_comparison(Code) && wide) {
     *to = lower_halves(compare<Code>(as<Lane>(a[0]), as<Lane>(b[0])),
                        compare<Code>(as<Lane>(a[1]), as<Lane>(b[1])));
   } else if constexpr (is_comparison(Code)) {
     *to = compare<Code>(as<Lane>(*a), as<Lane>(*b));
+  } else if constexpr (Code == op::where && wide && OneLane) {
+    to[1] = to[0] = choose(*a, *b, *c);
   } else if constexpr (Code == op::where && wide) {
     vec conditions[2];
     interleave(conditions, *a, *a);
@@ -146,7 +152,8 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     *to = choose(*a, *b, *c);
   } else {
     to[0] = arithmetic<Code, Lane, OneLane>(a, b, c);
-    if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
+    if constexpr (wide && OneLane) to[1] = to[0];
+    else if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
     if constexpr (size_of(T) < 4 && !stays_in_range(Code)) narrow<T>(to);
   }
 }
