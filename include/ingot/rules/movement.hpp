@@ -182,6 +182,12 @@ constexpr int decide_position(index_graph& g, const match& found) {
   return g[decided].op == op::constant ? decided : 0;
 }
 
+/// Keeps an index out of the data, so that it can become a stride.
+constexpr int split_lookup(index_graph& g, const match& found) {
+  if (g[found[y]].type != index_type) return 0;
+  return g.make(op::add, g.add({op::lookup, index_type, found[x], 0, 0, 0}), found[y]);
+}
+
 using element_rule = basic_rule<index_graph>;
 
 constexpr pattern at(const pattern& tensor) { return the(op::at, tensor); }
@@ -198,6 +204,7 @@ inline constexpr auto movement_rules = rules(
     element_rule(the(op::cast, x) < m, decide_position), element_rule(where(one, x, y), x),
     element_rule(where(zero, x, y), y),
     element_rule(at(any({op::iota, op::size})), counted),
+    element_rule(the(op::lookup, x + the(op::cast, y)), split_lookup),
     // A masked load is already zero where its mask is false.
     element_rule(where(z, the(op::load, x, z), zero),
                  [](index_graph& g, const match& found) { return g[found.root].b; }));

@@ -279,6 +279,7 @@ class nest_emitter {
       what.detail = static_cast<int>(type_of(n.a));
       what.code = opcode_for(n, what.type);
       if (cost_of(n.op) > 1 && !varies_by_lane(id)) what.layout = lanes::same;
+      if (!f.loops && size_of(type_of(n.b ? n.b : id)) == 8) what.layout = lanes::same;
     }
     return what;
   }

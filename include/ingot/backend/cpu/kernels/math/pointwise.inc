@@ -106,61 +106,6 @@ INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
   return result;
 }
 
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void convert_lanes(vec* to, const vec* from) {
-  lane_t<From> in[width];
-  lane_t<To> out[width];
-  to_array(in, from);
-  for (int i = 0; i < width; ++i) out[i] = convert<lane_t<To>>(convert<element_t<To>>(in[i]));
-  from_array(to, out);
-}
-
-/// Brings a result that was computed in a wider lane into the range of `T`.
-template <dtype T>
-INGOT_DETAIL_LEAF void narrow(vec* value) {
-  if constexpr (T == dtype::float16 || T == dtype::bfloat) {
-    convert_lanes<T, dtype::float32>(value, value);
-  } else if constexpr (size_of(T) < 4) {
-    using word = simd<std::int32_t>;
-    const word x = as<std::int32_t>(*value);
-    constexpr int spare = 32 - 8 * size_of(T);
-    if constexpr (T == dtype::boolean) *value = as<float>(xsimd::select(x == word(0), x, word(1)));
-    else if constexpr (T == dtype::uint8) *value = as<float>(x & word(255));
-    else *value = as<float>(as<std::int32_t>(as<std::uint32_t>(x) << spare) >> spare);
-  }
-}
-
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void cast_lanes(vec* to, const vec* from) {
-  if constexpr (widened(To) == widened(From)) {
-    copy<lane_t<To>>(to, from);
-    if constexpr (size_of(To) < 4) narrow<To>(to);
-  } else if constexpr (To == dtype::int64 && widened(From) == dtype::int32) {
-    interleave(to, *from, as<float>(as<std::int32_t>(*from) >> 31));
-  } else if constexpr (To == dtype::int32 && From == dtype::int64) {
-    *to = lower_halves(from[0], from[1]);
-  } else if constexpr (To == dtype::float32 && widened(From) == dtype::int32) {
-    *to = xsimd::to_float(as<std::int32_t>(*from));
-  } else {
-    convert_lanes<To, From>(to, from);
-  }
-}
-
-/// A lane holds a 16-bit type widened; any other has its bits already.
-template <dtype To, dtype From>
-INGOT_DETAIL_LEAF void bitcast_lanes(vec* to, const vec* from) {
-  if constexpr (size_of(To) >= 4) {
-    copy<lane_t<To>>(to, from);
-  } else {
-    lane_t<From> in[width];
-    lane_t<To> out[width];
-    to_array(in, from);
-    for (int i = 0; i < width; ++i)
-      out[i] = convert<lane_t<To>>(std::bit_cast<element_t<To>>(convert<element_t<From>>(in[i])));
-    from_array(to, out);
-  }
-}
-
 /// One vector of an op whose operands and result have one type.
 template <op Code, class Lane, bool OneLane>
 INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
@@ -179,7 +124,8 @@ INGOT_DETAIL_LEAF vec choose(vec condition, vec a, vec b) {
   return a;
 }
 
-/// One pointwise instruction. `Source` is the type of the first operand.
+/// One pointwise instruction. `Source` is the type of the first operand. With `OneLane` all lanes
+/// are equal, so one vector of a 64-bit type stands for both.
 template <op Code, dtype T, dtype Source, bool OneLane>
 INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec* c) {
   using Lane = lane_t<is_comparison(Code) ? Source : T>;
@@ -188,11 +134,16 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     cast_lanes<T, Source>(to, a);
   } else if constexpr (Code == op::bitcast) {
     bitcast_lanes<T, Source>(to, a);
+  } else if constexpr (is_comparison(Code) && wide && OneLane) {
+    const auto holds = (plain_vector<u64>)compare<Code>(as<Lane>(*a), as<Lane>(*b)).data;
+    *to = as_vec(holds | holds << 32);
   } else if constexpr (is_comparison(Code) && wide) {
     *to = lower_halves(compare<Code>(as<Lane>(a[0]), as<Lane>(b[0])),
                        compare<Code>(as<Lane>(a[1]), as<Lane>(b[1])));
   } else if constexpr (is_comparison(Code)) {
     *to = compare<Code>(as<Lane>(*a), as<Lane>(*b));
+  } else if constexpr (Code == op::where && wide && OneLane) {
+    to[1] = to[0] = choose(*a, *b, *c);
   } else if constexpr (Code == op::where && wide) {
     vec conditions[2];
     interleave(conditions, *a, *a);
@@ -201,7 +152,8 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     *to = choose(*a, *b, *c);
   } else {
     to[0] = arithmetic<Code, Lane, OneLane>(a, b, c);
-    if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
+    if constexpr (wide && OneLane) to[1] = to[0];
+    else if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
     if constexpr (size_of(T) < 4 && !stays_in_range(Code)) narrow<T>(to);
   }
 }
