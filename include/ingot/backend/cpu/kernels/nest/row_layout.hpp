@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-namespace ingot::detail {
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// For each of a block's four words, the vector and the word of it that it comes from.
 struct word_sources {
@@ -126,8 +126,6 @@ inline constexpr byte_sources loaded_bytes = L.bytes_of(Element, Chunk, HighEnd)
 template <row_layout L, int Chunk, int Element>
 inline constexpr byte_sources stored_bytes = L.bytes_for(Chunk, Element);
 
-inline namespace INGOT_DETAIL_KERNELS {
-
 /// Copies `count` rows to `room`, and fills the rest with zeros. Returns where the first one is.
 INGOT_DETAIL_NOINLINE inline const char* padded_rows(char* room, int bytes, const char* first,
                                                      int pitch, int run, int count) {
@@ -144,6 +142,4 @@ INGOT_DETAIL_NOINLINE inline void copy_rows(char* to, const char* from, int pitc
   for (int i = 0; i < count; ++i) std::memcpy(to + i * pitch, from + i * pitch, static_cast<std::size_t>(run));
 }
 
-}  // namespace INGOT_DETAIL_KERNELS
-
-}  // namespace ingot::detail
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS
