@@ -49,6 +49,42 @@ job network(buffers& memory) {
   });
 }
 
+/// Eigen allows no matrix of this size in an object.
+template <int In, int Out, int Order>
+struct large_dense {
+  large_dense(buffers& memory, const std::string& layer)
+      : weight(matrix<Dynamic, Dynamic>::Map(memory.input(layer + ".weight", Out * In), Out, In)),
+        bias(read<Out>(memory, layer + ".bias")) {}
+
+  vector<Out> operator()(const auto& x) const {
+    vector<Out> y = bias;
+    y.noalias() += weight * x;
+    return y;
+  }
+
+  Eigen::Matrix<float, Dynamic, Dynamic, Order> weight;
+  vector<Out> bias;
+};
+
+/// Eigen 3.4 would take `select` and `expm1` one element at a time.
+template <int Size>
+vector<Size> elu(const vector<Size>& x) {
+  return x.array().max(0.f) + (x.array().min(0.f).exp() - 1);
+}
+
+template <int Order, int LastOrder = Order>
+job policy(buffers& memory) {
+  const large_dense<48, 512, Order> fc1(memory, "fc1");
+  const large_dense<512, 256, Order> fc2(memory, "fc2");
+  const large_dense<256, 128, Order> fc3(memory, "fc3");
+  const large_dense<128, 12, LastOrder> fc4(memory, "fc4");
+  const float* x = memory.input("x", 48);
+  float* y = memory.output(12);
+  return repeat([=] {
+    vector<12>::MapAligned(y) = fc4(elu(fc3(elu(fc2(elu(fc1(vector<48>::MapAligned(x))))))));
+  });
+}
+
 template <bool Lazy, int Order, bool ByTanh>
 job lstm_step(buffers& memory) {
   using gate = Eigen::Array<float, 32, 1>;
@@ -84,6 +120,9 @@ const entries all(
         {"network 16-64-64-4", "Eigen, lazy column-major", network<true, ColMajor>},
         {"network 16-64-64-4", "Eigen, lazy row-major", network<true, RowMajor>},
         {"network 16-64-64-4", "Eigen, lazy mixed orders", network<true, ColMajor, RowMajor>},
+        {"network 48-512-256-128-12", "Eigen, column-major", policy<ColMajor>},
+        {"network 48-512-256-128-12", "Eigen, row-major", policy<RowMajor>},
+        {"network 48-512-256-128-12", "Eigen, mixed orders", policy<ColMajor, RowMajor>},
         {"lstm step 1-32-1", "Eigen, column-major", lstm_step<false, ColMajor, false>},
         {"lstm step 1-32-1", "Eigen, column-major, by tanh", lstm_step<false, ColMajor, true>},
         {"lstm step 1-32-1", "Eigen, row-major, by tanh", lstm_step<false, RowMajor, true>},

@@ -54,6 +54,7 @@ const entries all(
         {"layer_norm 4096x1024", "ONNX Runtime", run_graph},
         {"resnet18", "ONNX Runtime", run_graph},
         {"mobilenet_v2", "ONNX Runtime", run_graph},
+        {"unet 256x256", "ONNX Runtime", run_graph},
     },
     "ONNX Runtime: " + Ort::GetVersionString());
 

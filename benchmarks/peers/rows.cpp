@@ -137,7 +137,41 @@ struct kernels {
   }
 };
 
-const entries all[] = {kernels<128, 768>::enter(), kernels<4096, 1024>::enter()};
+/// These rows do not start on cache lines.
+template <int Rows, int Columns, int Size>
+job rms_norm(buffers& memory) {
+  const float *in = memory.input("x", Rows * Columns), *gain = memory.input("gain", Columns);
+  float* out = memory.output(Rows * Columns);
+  return repeat([=] {
+    for (int i = 0; i < Rows * Columns; i += Columns) {
+      const auto x = row<Size>::Map(in + i, Columns);
+      const float scale = 1 / std::sqrt(x.matrix().squaredNorm() / Columns + 1e-5f);
+      row<Size>::Map(out + i, Columns) = x * scale * row_in<Size>(gain, Columns);
+    }
+  });
+}
+
+template <int Rows, int Columns>
+job rms_norm_at_once(buffers& memory) {
+  const auto x = matrix<Dynamic, Dynamic>::Map(memory.input("x", Rows * Columns), Rows, Columns);
+  const row_in<Columns> gain(memory.input("gain", Columns));
+  float* out = memory.output(Rows * Columns);
+  return repeat([=] {
+    const row<Rows> scale = (x.rowwise().squaredNorm().array() / Columns + 1e-5f).rsqrt();
+    matrix<Dynamic, Dynamic>::Map(out, Rows, Columns).array() =
+        (x.array().colwise() * scale).rowwise() * gain.transpose();
+  });
+}
+
+const entries all[] = {
+    kernels<128, 768>::enter(),
+    kernels<4096, 1024>::enter(),
+    entries({
+        {"rms norm 200x500", "Eigen, dynamic rows", rms_norm<200, 500, Dynamic>},
+        {"rms norm 200x500", "Eigen, fixed rows", rms_norm<200, 500, 500>},
+        {"rms norm 200x500", "Eigen, all rows at once", rms_norm_at_once<200, 500>},
+    }, describe_eigen()),
+};
 
 }  // namespace
 }  // namespace bench

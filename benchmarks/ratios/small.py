@@ -53,6 +53,10 @@ def layer_norm(m: int, n: int) -> Case:
     )
 
 
+def rms_norm() -> Case:
+    return inputs({"x": (200, 500), "gain": (500,)})
+
+
 def bias_gelu(m: int, n: int) -> Case:
     return Case(uniform({"x": (m, n)}, 4) | uniform({"bias": (n,)}))
 
@@ -65,6 +69,11 @@ def dense(name: str, inputs: int, outputs: int, suffix: str = "") -> dict[str, A
 def network() -> Case:
     layers = dense("fc1", 16, 64) | dense("fc2", 64, 64) | dense("fc3", 64, 4)
     return Case(uniform({"x": (16,)}) | layers)
+
+
+def policy() -> Case:
+    layers = dense("fc1", 48, 512) | dense("fc2", 512, 256) | dense("fc3", 256, 128)
+    return Case(uniform({"x": (48,)}) | layers | dense("fc4", 128, 12))
 
 
 def lstm() -> Case:

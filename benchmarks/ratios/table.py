@@ -65,6 +65,7 @@ def opencl_convolution(
 
 
 CNN_LAYERS = [784 * 9 * 16, 196 * 144 * 32, 1568 * 10]
+POLICY_WEIGHTS = 48 * 512 + 512 * 256 + 256 * 128 + 128 * 12
 RESNET = Workload(
     "resnet18", "resnet18", 1, with_pytorch("vision", "resnet18"), 3.628e9, 11_680_000
 )
@@ -75,14 +76,17 @@ WORKLOADS = [
     each_weight_once("frozen matmul 1x768x3072", "matmul", 1, small.frozen_product, 768 * 3072),
     *on_rows("softmax", 1.15, small.softmax),
     *on_rows("layer_norm", 1.15, small.layer_norm),
+    Workload("rms norm 200x500", "rows", 1, small.rms_norm, 0, 2 * 200 * 500, copies=True),
     *on_rows("bias + gelu", 0.95, small.bias_gelu),
     *on_rows("bias + gelu_tanh", 0.95, small.bias_gelu),
     each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
+    each_weight_once("network 48-512-256-128-12", "networks", 1, small.policy, POLICY_WEIGHTS),
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
     RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000
     ),
+    Workload("unet 256x256", "unet", 1.2, with_pytorch("unet", "segmenter"), 5.346e9, 814_000),
     each_weight_once(
         "gpt2, one token",
         "gpt2",
@@ -109,6 +113,10 @@ WORKLOADS = [
         floats=2 * 71 * 768,
         copies=True,
         passes=sum(range(56, 72)) / 71,
+    ),
+    replace(
+        product("matmul 16x16x64 on narrow", "offsets", 0.8, 16, 16, 64),
+        make=partial(small.inputs, {"a": (16, 16), "b": (256, 64)}),
     ),
     on_two_threads(RESNET, "resnet18", 1.7),
     on_two_threads(product("matmul 1024", "", 0, 1024, 1024, 1024), "matmul", 1.7),

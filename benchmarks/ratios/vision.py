@@ -10,6 +10,15 @@ from . import pytorch
 from .workload import Case
 
 
+def exported(model: torch.nn.Module, x: torch.Tensor) -> Case:
+    graph = io.BytesIO()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.onnx.export(
+            model.eval(), (x,), graph, input_names=["x"], output_names=["y"], dynamo=False
+        )
+    return Case(pytorch.arrays({"x": x, **model.state_dict()}), graph.getvalue())
+
+
 def classifier(architecture: str) -> Case:
     pytorch.set_up()
     model, x = timm.create_model(architecture), torch.randn(1, 3, 224, 224)
@@ -21,12 +30,7 @@ def classifier(architecture: str) -> Case:
                 layer.weight.uniform_(0.5, 1.5)
                 layer.bias.uniform_(-0.5, 1)
         model(torch.cat([x, torch.randn(3, 3, 224, 224)]))
-    graph = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            model.eval(), (x,), graph, input_names=["x"], output_names=["y"], dynamo=False
-        )
-    return Case(pytorch.arrays({"x": x, **model.state_dict()}), graph.getvalue())
+    return exported(model, x)
 
 
 def resnet18() -> Case:

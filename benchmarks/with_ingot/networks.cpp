@@ -1,4 +1,4 @@
-// Networks so small that a call takes well under a microsecond.
+// Networks so small that a call takes microseconds at most.
 #include <memory>
 
 #include "../../examples/models/amplifier.hpp"
@@ -19,6 +19,20 @@ job network(buffers& memory) {
   return into_output<1, 4>(memory, freeze(read<small_network>(memory), x), x);
 }
 
+/// Of the size that steers a legged robot.
+struct policy_network {
+  nn::linear<48, 512> fc1;
+  nn::linear<512, 256> fc2;
+  nn::linear<256, 128> fc3;
+  nn::linear<128, 12> fc4;
+  constexpr auto operator()(const auto& x) const { return fc4(elu(fc3(elu(fc2(elu(fc1(x))))))); }
+};
+
+job policy(buffers& memory) {
+  const auto x = input<1, 48>(memory, "x");
+  return into_output<1, 12>(memory, freeze(read<policy_network>(memory), x), x);
+}
+
 job lstm_step(buffers& memory) {
   const auto x = input<1>(memory, "x");
   view<float, 1> y(memory.output(1));
@@ -32,6 +46,7 @@ job lstm_step(buffers& memory) {
 const entries all(
     {
         {"network 16-64-64-4", "ingot", network},
+        {"network 48-512-256-128-12", "ingot", policy},
         {"lstm step 1-32-1", "ingot", lstm_step},
     },
     describe_ingot());
