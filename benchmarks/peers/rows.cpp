@@ -166,11 +166,13 @@ job rms_norm_at_once(buffers& memory) {
 const entries all[] = {
     kernels<128, 768>::enter(),
     kernels<4096, 1024>::enter(),
-    entries({
-        {"rms norm 200x500", "Eigen, dynamic rows", rms_norm<200, 500, Dynamic>},
-        {"rms norm 200x500", "Eigen, fixed rows", rms_norm<200, 500, 500>},
-        {"rms norm 200x500", "Eigen, all rows at once", rms_norm_at_once<200, 500>},
-    }, describe_eigen()),
+    entries(
+        {
+            {"rms norm 200x500", "Eigen, dynamic rows", rms_norm<200, 500, Dynamic>},
+            {"rms norm 200x500", "Eigen, fixed rows", rms_norm<200, 500, 500>},
+            {"rms norm 200x500", "Eigen, all rows at once", rms_norm_at_once<200, 500>},
+        },
+        describe_eigen()),
 };
 
 }  // namespace

@@ -79,13 +79,17 @@ constexpr int output_channels(const graph& g, int sum, const list<axis_choice>& 
   return best ? best | minor : 0;
 }
 
-/// For each node. Where a graph has no windows, the list is empty.
-constexpr list<axis_choice> choose_axis_orders(const graph& g) {
+/// The first node that is made of sliding windows, or the graph's size.
+constexpr int first_windows(const graph& g) {
   int first = 1;
   while (first < g.size() && !slides(g, first)) ++first;
-  if (first == g.size()) return {};
+  return first;
+}
 
-  list<axis_choice> chosen(g.size());
+/// Chooses for the nodes that `chosen` does not reach yet.
+constexpr void extend_axis_orders(const graph& g, list<axis_choice>& chosen) {
+  const int first = chosen.size;
+  chosen.grow_to(g.size());
   for (int id = first; id < g.size(); ++id) {
     const node& n = g.nodes.items.data[id];
     const axis_choice a = chosen.data[n.a];
@@ -107,6 +111,14 @@ constexpr list<axis_choice> choose_axis_orders(const graph& g) {
           is_matrix_product(g, id) ? output_channels(g, id, chosen) : a.minor, g.shape(id));
     }
   }
+}
+
+/// For each node. Where a graph has no windows, the list is empty.
+constexpr list<axis_choice> choose_axis_orders(const graph& g) {
+  const int first = first_windows(g);
+  if (first == g.size()) return {};
+  list<axis_choice> chosen(first);
+  extend_axis_orders(g, chosen);
   return chosen;
 }
 

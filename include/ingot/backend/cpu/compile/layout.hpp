@@ -1,6 +1,7 @@
 // The CPU's choice of layout for frozen weights that multiply a vector, or a few.
 #pragma once
 
+#include <ingot/backend/cpu/compile/channel_groups.hpp>
 #include <ingot/backend/cpu/compile/direct_fold.hpp>
 #include <ingot/backend/cpu/compile/tiny.hpp>
 #include <ingot/rules/simplify.hpp>
@@ -48,6 +49,7 @@ inline constexpr auto cpu_layout_rules =
 
 constexpr void choose_cpu_layouts(graph& g, rule_log* log = nullptr) {
   make_folds_direct(g, log);
+  keep_groups_channels_last(g);
   for (const port& p : g.ports)
     if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules, log);
 }
