@@ -86,6 +86,23 @@ void check_layer_slopes() {
   });
 }
 
+ref::array in_groups(const ref::array& x, i64 groups) {
+  return ref::reshape(x, {x.sizes[0], groups, x.sizes[1] / groups * x.sizes[2] * x.sizes[3]});
+}
+
+ref::array group_norm(const ref::array& x, i64 groups) {
+  return ref::reshape(ref::layer_norm(in_groups(x, groups), 2), x.sizes);
+}
+
+/// The sums in a program's graph, as the CPU runs it.
+int sums_in(const auto& program) {
+  const std::string text = explain(program);
+  int sums = 0;
+  for (auto at = text.find("as rewritten"); (at = text.find("= reduce_sum", at + 1)) < text.size();)
+    ++sums;
+  return sums;
+}
+
 }  // namespace
 
 TEST_CASE("a frozen 3x3 layer is exact at every edge of a tile, a block and a group of channels") {
@@ -235,4 +252,86 @@ TEST_CASE("ten times the batch takes at most eleven times the workspace") {
     return prepare(slopes, x, tensor<float, 32, 16, 3, 3>()).stats().workspace_bytes;
   };
   CHECK(workspace(80) <= 11 * workspace(8));
+}
+
+TEST_CASE("group norms between convolutions are right for any size and magnitude") {
+  constexpr function block = [](const auto& x, const auto& first, const auto& second) {
+    const auto normalised = [](const auto& groups) {
+      return reshape<batch, 20, -1, 7>(layer_norm(groups));
+    };
+    const auto h = normalised(reshape<batch, 4, -1>(conv2d<{.padding = 1}>(x, first)));
+    return std::tuple{normalised(reshape<batch, 1, -1>(conv2d(relu(h), second)))};
+  };
+  using image = tensor<float, batch, 3, rows, 7>;
+  const auto first = weights<tensor<float, 20, 3, 3, 3>>();
+  const auto second = weights<tensor<float, 20, 20, 1, 1>>();
+  auto program = prepare(block, image(batch(1), rows(2)), frozen(first), frozen(second));
+  CHECK(sums_in(program) == 2 * (1 + 4 * 2));  // Each of a norm's four sums takes two steps.
+  const auto check = [&](const image& x) {
+    const ref::array h = group_norm(convolved(read(x), read(first), {.padding = 1}), 4);
+    return agrees(guarded(program, x)[0], group_norm(convolved(ref::relu(h), read(second), {}), 1),
+                  1e-5);
+  };
+  for (const auto& [n, height] : {std::array{2, 90}, {1, 1}, {7, 3}})
+    CHECK(check(sample<image>(batch(n), rows(height))));
+
+  auto x = sample<image>(batch(3), rows(5));
+  for (i64 i = 0; i < x.size() / 3; ++i) x.data()[i] *= 0x1p100F;
+  x(2, 1, 4, 6) = std::numeric_limits<float>::quiet_NaN();
+  CHECK(check(x));
+}
+
+TEST_CASE("rows of groups of channels meet other tensors, and reach the caller in their order") {
+  constexpr function rows_of = [](const auto& x, const auto& w, const auto& gain) {
+    const auto image = conv2d(x, w);
+    const auto groups = reshape<2, 3, -1>(image) * gain;
+    const auto split = reshape<2, 6, 3, 4, 5>(image);
+    return std::tuple{groups - max<-1>(groups, keepdim), sum<0>(groups), sum<1, 2>(groups),
+                      split - min<2, 3, 4>(split, keepdim)};
+  };
+  const auto x = sample<tensor<float, 2, 4, 5, 6>>();
+  const auto w = sample<tensor<float, 18, 4, 2, 2>>();
+  const auto gain = sample<tensor<float, 120>>();
+  const auto got = guarded(rows_of, x, w, gain);
+  const ref::array image = convolved(read(x), read(w), {});
+  const ref::array groups = in_groups(image, 3) * read(gain), split = in_groups(image, 6);
+  CHECK(agrees(got[0], groups - ref::max(groups, 2, true), 1e-5));
+  CHECK(agrees(got[1], ref::sum(groups, 0), 1e-5));
+  CHECK(agrees(got[2], ref::sum(ref::sum(groups, 2), 1), 1e-4));
+  CHECK(agrees(got[3], ref::reshape(split + ref::max(split * -1, 2, true), {2, 6, 3, 4, 5})));
+}
+
+TEST_CASE("the gradient through a group norm after a convolution is its slope") {
+  constexpr function slope = [](const auto& x, const auto& w, const auto& seed) {
+    const auto y = reshape<2, 12, 4, 5>(layer_norm(reshape<6, -1>(conv2d(x, w))));
+    return std::tuple{grad(sum(y * seed), w)};
+  };
+  const auto x = sample<tensor<float, 2, 3, 6, 7>>();
+  const auto w = sample<tensor<float, 12, 3, 3, 3>>();
+  const auto seed = sample<tensor<float, 2, 12, 4, 5>>();
+  const ref::array direction = read(sample<tensor<float, 12, 3, 3, 3>>());
+  const auto loss = [&](double step) {
+    return ref::sum(group_norm(convolved(read(x), read(w) + direction * step, {}), 3) * read(seed));
+  };
+  CHECK(agrees(ref::sum(guarded(slope, x, w, seed)[0] * direction),
+               (loss(1e-6) - loss(-1e-6)) / 2e-6, 1e-4));
+}
+
+TEST_CASE("a result is stored in its order after a reshape that cuts across its kernel's axes") {
+  constexpr function regrouped = [](const auto& x, const auto& w, const auto& gain,
+                                    const auto& next) {
+    return std::tuple{
+        reshape<2, 3, -1>(conv2d<{.groups = 2}>(x, w)) * gain,
+        conv2d<{.padding = 1}>(reshape<2, 18, 5, 4>(conv2d<{.groups = 2}>(-x, w)), next)};
+  };
+  const auto x = sample<tensor<float, 2, 4, 5, 6>>();
+  const auto w = sample<tensor<float, 18, 2, 2, 2>>();
+  const auto gain = sample<tensor<float, 120>>();
+  const auto next = weights<tensor<float, 4, 18, 3, 3>>();
+  const auto got = guarded(regrouped, x, w, gain, next);
+  const ref::array image = convolved(read(x), read(w), {});
+  CHECK(agrees(got[0], in_groups(image, 3) * read(gain), 1e-5));
+  CHECK(agrees(got[1],
+               convolved(ref::reshape(image * -1, {2, 18, 5, 4}), read(next), {.padding = 1}),
+               1e-5));
 }

@@ -149,6 +149,10 @@ class lowering {
         if (corner.at[i])
           indices.at[i] = k_.index_by(op::add, static_cast<int>(indices.at[i]), corner.at[i]);
     }
+    // In the kernel's own shape, a dense position has no division, whatever the reshapes between.
+    if (!place.minor && !place.inside && !place.at.permute && !strides_of(place.buffer))
+      return store(value, place.buffer, place.at.per_row ? row_ : element_,
+                   place.at.per_row ? rows_ : space_);
     if (!place.minor) return store(value, place.buffer, indices, shape);
     const tuple order = memory_order(shape.size, place.minor);
     store(value, place.buffer, in_order(indices, order), in_order(shape, order));

@@ -63,7 +63,7 @@ struct instruction {
 
   opcode code;
   dtype type;
-  int detail;  ///< For a load the flags above, and for a pointwise op its operands' dtype.
+  int detail;  ///< For a load or a store the flags above; for a pointwise op its operands' dtype.
   lanes layout;
   value_ref to, a, b, c;
 

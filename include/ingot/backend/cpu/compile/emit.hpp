@@ -64,6 +64,8 @@ class nest_emitter {
       stores.push(
           {in_loop ? loop_block(last) : row_block(last + ends_in_loop),
            {opcode::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+      if (instruction& store = stores[stores.size - 1].what; k_.facts[id].offset)
+        store.b = emit(k_.facts[id].offset, last), store.detail = instruction::has_offset;
     }
     for (const placed& store : stores) code_.push(store);
     if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];

@@ -21,7 +21,7 @@ struct simple_epilogue {
   constexpr simple_epilogue(const strided_kernel& k, const product_loops& loops) {
     const int store = k.g.outputs[0];
     if (k.g.outputs.size != 1 || k.g.element(loops.sum) != dtype::float32 ||
-        k.streams[k.facts[store].stream].stride[loops.columns()] != 1)
+        k.facts[store].offset || k.streams[k.facts[store].stream].stride[loops.columns()] != 1)
       return;
     int id = k.g[store].a;
     const auto peel = [&](op code, std::uint32_t& bound) {

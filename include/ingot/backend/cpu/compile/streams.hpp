@@ -18,7 +18,7 @@ struct scalar_facts {
   int cost;        ///< Of computing it from memory and reductions.
   bool affine;     ///< An index that is a stream and nothing else.
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
-  int offset;      ///< For a load, the part of its index that is no stream.
+  int offset;      ///< For a load or a store, the part of its index that is no stream.
   int height;      ///< The longest chain of nodes below it.
 };
 

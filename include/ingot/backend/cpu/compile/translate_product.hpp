@@ -76,8 +76,8 @@ class product_translation {
   constexpr bool result_is_direct() {
     const int store = k_.g.outputs[0];
     const stream to = k_.streams[k_.facts[store].stream];
-    bool direct =
-        k_.g.outputs.size == 1 && k_.g[store].a == loops_.sum && to.stride[loops_.columns()] == 1;
+    bool direct = k_.g.outputs.size == 1 && k_.g[store].a == loops_.sum &&
+                  !k_.facts[store].offset && to.stride[loops_.columns()] == 1;
     for (int i = loops_.first_row + 1; direct && i < loops_.first_depth - 1; ++i)
       direct = to.stride[loops_.order[i - 1]] ==
                k_.g.sizes.times(to.stride[loops_.order[i]], k_.loops[loops_.order[i]].extent);

@@ -157,6 +157,17 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
   }
 }
 
+/// The general store, for a position that is no sum of strides.
+template <dtype T, lanes Layout>
+INGOT_DETAIL_FRAME void store_at_offsets(const vec* value, const vec* offset, const operand& o,
+                                         const cursor& at) {
+  lane_t<T> each[width];
+  i64 offsets[width];
+  to_array(each, value), to_array(offsets, offset);
+  for (int i = 0; i < at.count; ++i)
+    write<T>(o.base, position_of<Layout>(o, at) + i * lane_stride<Layout>(o) + offsets[i], each[i]);
+}
+
 template <int ElementSize>
 INGOT_DETAIL_LEAF void prefetch(const operand& o, const cursor& at) {
   if (at.starts_line) prefetch_at(o.base, position_of<lanes::adjacent>(o, at) * ElementSize);

@@ -13,6 +13,8 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
   constexpr instruction i = instruction::from(Kind);
   if constexpr (i.code == opcode::load) {
     load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], at);
+  } else if constexpr (i.code == opcode::store && i.detail == instruction::has_offset) {
+    store_at_offsets<i.type, i.layout>(a, b, at.operands[number], at);
   } else if constexpr (i.code == opcode::store) {
     store<i.type, i.layout, Partial>(a, at.operands[number], at);
   } else if constexpr (i.code == opcode::prefetch) {
