@@ -27,6 +27,9 @@ inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;
 /// Frozen weights that multiply a vector are transposed if they give a vector of outputs and stay
 /// in the cache (the small network). Larger ones are read from end to end (GPT-2).
 inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1 << 16;
+/// In panels, they are read from end to end too, which pays while they come from L2 or L3 (a tenth
+/// of the network 48-512-256-128-12).
+inline constexpr i64 most_weights_in_panels = 1 << 18;
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
 

@@ -11,14 +11,15 @@ namespace ingot::detail {
 namespace notation {
 
 /// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
+/// The outputs that are summed together get a panel of their own, so that it is read in order.
 /// A matrix beyond the cache is better streamed from end to end, with that axis innermost.
 constexpr int transpose_frozen(graph& g, const match& found) {
   const node sum = g[found.root];
   const tuple shape = g.shape(sum.a);
   const int last = shape.size - 1;
   if (sum.value != i64{1} << last || !is_static(g.count(shape))) return 0;
-  const bool large = g.count(shape) > tuning::most_transposed_weights,
-             tiny = g.count(shape) <= tuning::most_tiny_product;
+  const i64 terms = g.count(shape);
+  const bool tiny = terms <= tuning::most_tiny_product;
 
   const contraction product = contraction_at(g, found.root);
   for (const int factor : {product.left, product.right}) {
@@ -26,14 +27,18 @@ constexpr int transpose_frozen(graph& g, const match& found) {
     const int weights = tiny && g[factor].op == op::expand ? g[factor].a : factor;
     const tuple own = g.shape(weights);
     const i64 outputs = g.count(reduced_shape(own, sum.value));
+    const bool in_panels = !tiny && terms <= tuning::most_weights_in_panels &&
+                           outputs % tuning::longest_stretch == 0 && !product.only(other);
+    const bool large = !in_panels && terms > tuning::most_transposed_weights;
     const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
     if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last] ||
         (large && moved.op != op::permute))
       continue;
-    const node source = large ? g[moved.a] : moved;
+    const node source = moved.op == op::permute && (large || in_panels) ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen || product.shared()) continue;
-    const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
-    const auto turned = [&](int id) { return large ? id : permute(g, id, {2, {1, 0}}); };
+    const i64 panel = in_panels ? tuning::longest_stretch : outputs;
+    const int matrix = reshape_to(g, weights, {3, {outputs / panel, panel, shape.at[last]}});
+    const auto turned = [&](int id) { return large ? id : permute(g, id, {3, {0, 2, 1}}); };
     const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), own);
     return reduce(g, op::reduce_sum,
                   g.make(op::multiply, other, broadcast_to(g, same_values, g.shape_id(sum.a))),
