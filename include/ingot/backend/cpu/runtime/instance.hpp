@@ -233,8 +233,14 @@ class cpu_instance {
   }
 
   INGOT_DETAIL_INLINE void run() {
+    // g++ would copy two pointers as a vector. Such a load of what was just stored in pieces waits
+    // until the last call has finished, which costs a tenth of the LSTM's step.
     INGOT_DETAIL_UNROLL(4)
-      for (const int p : e.interface.passed) s_.buffers[p] = s_.arguments[p].data;
+      for (const int p : e.interface.passed) {
+        char* data = s_.arguments[p].data;
+        INGOT_DETAIL_FORGET(data);
+        s_.buffers[p] = data;
+      }
     if (!is_plain_call()) return run_with_care();
     if (must_place()) place(0);
     launch_all();
