@@ -74,6 +74,8 @@ class nest_emitter {
       if (leader) stores.push({block, store_neighbours(id, to, last, block)});
       else
         stores.push({block, {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
+      if (instruction& store = stores[stores.size - 1].what; k_.facts[id].offset)
+        store.b = emit(k_.facts[id].offset, last), store.detail = instruction::has_offset;
     }
     for (const placed& store : stores) code_.push(store);
     if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];

@@ -73,7 +73,7 @@ class integer_ranges {
     const node n = k_.g[id];
     if (is_float(k_.g.element(id))) return false;
     if (n.op == op::load || n.op == op::store)
-      return size_of(k_.g.element(id)) <= bytes && (n.op == op::store || k_.is_plain_load(id));
+      return size_of(k_.g.element(id)) <= bytes && !k_.facts[id].offset && (n.op == op::store || !n.b);
     if (n.op == op::floor_divide || n.op == op::remainder)
       return k_.g[n.b].op == op::constant && k_.g[n.b].value > 0 &&
              std::has_single_bit(static_cast<u64>(k_.g[n.b].value));
@@ -116,7 +116,7 @@ class integer_ranges {
       const interval whole = range_of(type), exact = is_float(type) ? whole : exact_range(id);
       const bool is_exact = lies_within(exact, whole) && exact.low > -unlimited && exact.high < unlimited;
       ranges_.push(is_exact && !is_comparison(code) ? exact : whole);
-      if (code == op::load && k.facts[id].offset) fit_32_bits = false;
+      if (k.facts[id].offset) fit_32_bits = false;
       if (code == op::bitcast && size_of(type) == 8) fit_32_bits = false;
       if (size_of(type) == 8 && !is_float(type))
         fit_32_bits = fit_32_bits && code != op::store && lies_within(ranges_[id], range_of(dtype::int32));

@@ -18,7 +18,7 @@ struct scalar_facts {
   int cost;        ///< Of computing it from memory and reductions.
   bool affine;     ///< An index that is a stream and nothing else.
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
-  int offset;      ///< For a load, the part of its index that is no stream.
+  int offset;      ///< For a load or a store, the part of its index that is no stream.
   int height;      ///< The longest chain of nodes below it.
   /// For a plain load or a store, the first that differs from it only by a fixed distance. That may
   /// be itself; it is 0 if there is no other.
@@ -128,7 +128,7 @@ class strided_kernel {
     list<int> founders;
     for (int id = 1; id < facts.size; ++id) {
       const scalar_facts& f = facts.data[id];
-      if (!f.stream || f.affine || !is_static(streams.data[f.stream].first) ||
+      if (!f.stream || f.affine || f.offset || !is_static(streams.data[f.stream].first) ||
           (g[id].op != op::store && !is_plain_load(id)))
         continue;
       int i = 0;
