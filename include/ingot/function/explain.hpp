@@ -1,8 +1,7 @@
 // `explain` and `to_dot`: run the compiler's passes again, at run time, and show what they did.
 #pragma once
 
-#include <ingot/backend/cpu/compile/pipeline.hpp>
-#include <ingot/schedule/describe.hpp>
+#include <ingot/backend/cpu/compile/describe_lanes.hpp>
 #include <ingot/storage/program.hpp>
 
 namespace ingot {
@@ -22,6 +21,7 @@ inline passes_run inspect(graph start, bool interpreted, bool is_barrier = false
   done.slices = slices_for_cpu(g, is_barrier).count;
   rewrite_for_cpu(g, done.slices, &done.fired);
   done.plan = schedule_that_fits(g, done.slices);
+  for (int k = 0; k < done.plan.kernels.size; ++k) done.kernel_notes.push_back(lanes_text(done, k));
   return done;
 }
 
@@ -86,7 +86,7 @@ std::string explanation(const program_source& source, const statistics& cost) {
             (one.slices > 1 ? " for each of " + std::to_string(one.slices) + " slices\n" : "\n") +
             graph_text(one.g);
     if (one.plan.kernels.size == 0) return;
-    text += "\n" + title + ", kernels\n" + kernels_text(one.g, one.plan) + "\n" + title +
+    text += "\n" + title + ", kernels\n" + kernels_text(one) + "\n" + title +
             ", memory\n" + (source.passes ? one.memory_notes : memory_text(one.g, one.plan));
     if (!one.source.empty()) text += "\n" + title + ", source\n" + one.source;
   };

@@ -156,7 +156,7 @@ struct upsample_op {
     static_assert(valid,
                   "ingot::upsample_nearest2d: the scale must be positive, and the rank 3 or 4");
     if constexpr (!valid) return mistake{};
-    else return stretch<rank_of<X> - 2, Down>(stretch<rank_of<X> - 1, Across>(x));
+    else return stretch<rank_of<X> - 1, Across>(stretch<rank_of<X> - 2, Down>(x));
   }
 };
 

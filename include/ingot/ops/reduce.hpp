@@ -198,9 +198,10 @@ struct position_of_extreme {
   template <i64 Axes, class X>
   static constexpr auto over(const X& x) {
     const auto positions = positions_along<std::countr_zero(static_cast<u64>(Axes))>(x);
-    const auto is_best = (x == reduce_axes<Code, Axes>(x)) | isnan(x);
     constexpr auto beyond = std::numeric_limits<dtype_of<decltype(positions)>>::max();
-    return cast_op<i64>{}(reduce_axes<op::reduce_min, Axes>(where(is_best, positions, beyond)));
+    const auto candidates =
+        where(x == reduce_axes<Code, Axes>(x), positions, where(x == x, beyond, positions));
+    return cast_op<i64>{}(reduce_axes<op::reduce_min, Axes>(candidates));
   }
 };
 

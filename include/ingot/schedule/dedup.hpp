@@ -122,7 +122,7 @@ class duplicate_search {
   constexpr void spell_kernel(const scheduled_kernel& k) {
     spell({op::none, k.space, static_cast<int>(k.kind),
            k.packed < 0 ? 0 : spell_buffer(0, k.packed), 0, k.axes});
-    spell({op::none, 0, 0, 0, 0, k.flops}), spell({op::none, 0, 0, 0, 0, k.bytes});
+    spell({op::none, 0, k.in_place, 0, 0, k.flops}), spell({op::none, 0, 0, 0, 0, k.bytes});
     if (k.piece) {
       const kernel_piece& box = s_.pieces.data[k.piece - 1];
       for (int i = 0; i < box.start.size; ++i) {

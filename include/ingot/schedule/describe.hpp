@@ -3,9 +3,12 @@
 
 #include <ingot/graph/call.hpp>
 #include <ingot/rules/apply.hpp>
+#include <ingot/schedule/axis_order.hpp>
 #include <ingot/schedule/schedule.hpp>
 
+#include <span>
 #include <string>
+#include <vector>
 
 namespace ingot::detail {
 
@@ -15,6 +18,7 @@ struct passes_run {
   rule_log fired;
   schedule plan{};
   i64 slices = 1;                    ///< Of the batch, of which `g` computes one.
+  std::vector<std::string> kernel_notes{};  ///< Further lines for each kernel, if there are any.
   std::string memory_notes, source;  ///< Of a backend that writes its kernels as text.
 };
 
@@ -94,6 +98,13 @@ inline std::string op_text(const graph& g, int id) {
   if (n.op == op::call) return "call " + callee_text(g.callees.data[n.value]);
   if (n.op == op::size) return "size " + size_text(g, n.value);
   if (is_reduction(n.op)) return name + axes_text(g, n.value);
+  if (n.op == op::join) return name + axes_text(g, n.value);
+  if (n.op == op::pick) {
+    std::string indices;
+    for (const tuple at = g.attribute(id); const i64 i : std::span(at.at, at.at + at.size))
+      add_item(indices, i == every_index ? ":" : std::to_string(i));
+    return name + "[" + indices + "]";
+  }
   if (is_movement(n.op) && has_tuple(n.op)) return name + tuple_text(g, g.attribute(id));
   const bool numbered =
       n.op == op::iota || n.op == op::gather || is_opaque(n.op) || n.op == op::result;
@@ -102,7 +113,7 @@ inline std::string op_text(const graph& g, int id) {
 
 inline list<int> sources_of(const graph& g, int id) {
   const node n = g[id];
-  if (n.op == op::call || n.op == op::custom) return operands_of(g, id);
+  if (n.op == op::call || n.op == op::custom || n.op == op::join) return operands_of(g, id);
   list<int> sources;
   for (const int operand : {n.a, n.b, n.c})
     if (operand) sources.push(operand);
@@ -181,13 +192,35 @@ inline std::string kernel_title(const graph& g, const schedule& s, int index) {
   std::string title = "kernel " + std::to_string(index) + ": " + name_of(kernel.kind);
   if (kernel.kind == kernel_kind::call) title += " " + callee_text(g.callees.data[first.value]);
   else title += " over " + tuple_text(g, g.tuples.items[kernel.space]);
+  if (kernel.piece) {
+    const kernel_piece own = s.piece_of(g, index);
+    title += ", the " + tuple_text(g, own.extent) + " from " + tuple_text(g, own.start);
+  }
   if (kernel.axes) title += ", reducing " + axes_text(g, kernel.axes);
   return title + (index < s.early_kernels ? ", run once by prepare" : "");
 }
 
-inline std::string kernels_text(const graph& g, const schedule& s) {
+/// A value in memory, with the order of its axes there unless that is row-major.
+inline std::string value_text(const graph& g, const schedule& s, int id) {
+  const node n = g[id];
+  const int minor = s.places[id].minor;
+  const bool strided = (n.op == op::input || n.op == op::store) && g.ports.data[n.value].strides;
+  return reference_text(g, n.op == op::store ? n.a : id) + " " + type_text(g, id) +
+         (minor     ? " in the order " + tuple_text(g, memory_order(g.shape(id).size, minor))
+          : strided ? " with run-time strides"
+                    : "");
+}
+
+inline std::string kernels_text(const passes_run& run) {
+  const graph& g = run.g;
+  const schedule& s = run.plan;
   std::string lines;
   for (int k = 0; k < s.kernels.size; ++k) {
+    const std::string notes = run.kernel_notes.empty() ? "" : run.kernel_notes[static_cast<std::size_t>(k)];
+    if (const int lead = s.kernels[k].lead; lead != k) {
+      lines += "  " + kernel_title(g, s, k) + ", another piece of kernel " + std::to_string(lead) + "\n" + notes;
+      continue;
+    }
     const list<bool> inside = nodes_in(g, s, k);
     list<bool> read(g.size());
     std::string ops, reads, writes;
@@ -197,16 +230,15 @@ inline std::string kernels_text(const graph& g, const schedule& s) {
         add_item(ops, name_of(code));
       for (const int source : sources_of(g, id))
         if (!inside[source] && g[source].op != op::constant && !std::exchange(read[source], true))
-          add_item(reads, reference_text(g, source) + " " + type_text(g, source));
+          add_item(reads, value_text(g, s, source));
       if (s.places[id].stored && s.places[id].kernel == k)
-        add_item(writes, reference_text(g, g[id].op == op::store ? g[id].a : id) + " " +
-                             type_text(g, id) + " to " + buffer_text(g, s, s.places[id].buffer));
+        add_item(writes, value_text(g, s, id) + " to " + buffer_text(g, s, s.places[id].buffer));
     }
     if (const int staged = s.kernels[k].first_member; s.kernels[k].kind == kernel_kind::copy)
       reads = buffer_text(g, s, s.places[staged].buffer), writes = port_text(g, g[staged].value);
     lines += "  " + kernel_title(g, s, k) + "\n" + (ops.empty() ? "" : "    fuses  " + ops + "\n") +
              (reads.empty() ? "" : "    reads  " + reads + "\n") +
-             (writes.empty() ? "" : "    writes " + writes + "\n");
+             (writes.empty() ? "" : "    writes " + writes + "\n") + notes;
   }
   return lines;
 }

@@ -149,10 +149,6 @@ class lowering {
         if (corner.at[i])
           indices.at[i] = k_.index_by(op::add, static_cast<int>(indices.at[i]), corner.at[i]);
     }
-    // In the kernel's own shape, a dense position has no division, whatever the reshapes between.
-    if (!place.minor && !place.inside && !place.at.permute && !strides_of(place.buffer))
-      return store(value, place.buffer, place.at.per_row ? row_ : element_,
-                   place.at.per_row ? rows_ : space_);
     if (!place.minor) return store(value, place.buffer, indices, shape);
     const tuple order = memory_order(shape.size, place.minor);
     store(value, place.buffer, in_order(indices, order), in_order(shape, order));
@@ -182,7 +178,11 @@ class lowering {
       value = k_.make(n.op, scalar(copy(n.a), indices_for(whole_.shape(n.a), {})));
     else if (place.inside) value = scalar(copy(place.inside), indices);
     else value = scalar(needs_buffer(n.op) ? copy(n.a) : copy_definition(id), indices);
-    if (place.stored) store_anchor(id, value, indices);
+    // In the kernel's own shape, a dense position has no division, whatever the reshapes between.
+    if (place.stored && !by_axis_ && !place.minor && !place.inside && !place.at.permute &&
+        !strides_of(place.buffer))
+      store(value, place.buffer, place.at.per_row ? row_ : element_, place.at.per_row ? rows_ : space_);
+    else if (place.stored) store_anchor(id, value, indices);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
     const int number = number_of(id);
     copies_.data[number] = as_tensor;

@@ -75,6 +75,17 @@ class slot_pool {
   }
 };
 
+/// Whether a port may be the very memory that its kernel reads, in the same order.
+constexpr bool may_overwrite_input(const graph& g, const schedule& s, int port) {
+  const port_use target = s.uses.data[port];
+  if (port < g.inputs) return target.last_read == target.written;
+  for (int p = 0; p < g.inputs; ++p)
+    if (s.uses.data[p].last_read == target.written && s.uses.data[p].order == target.order &&
+        size_of(element_of(g.ports.data[p].type)) == size_of(element_of(g.ports.data[port].type)))
+      return true;
+  return false;
+}
+
 /// Fuses, orders and places a simplified graph. Adds terms to its sizes.
 constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   fusion fused(g, can);
@@ -126,7 +137,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
         (own.kind == kernel_kind::contraction || sums_image || g[first].op == op::call) &&
         !own.early && fused.facts[first].frozen;
     s.kernels.push({own.kind, own.space, own.axes, first,
-                    may_pack ? s.first_slot() + pool.add(true) : -1, 0, 0, 0, k, 0});
+                    may_pack ? s.first_slot() + pool.add(true) : -1, 0, 0, 0, k, 0, false});
     s.early_kernels += own.early;
 
     for (int id = first; id; id = order.next_member[id]) {
@@ -154,6 +165,9 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
     }
     s.kernels[k].bytes = traffic[k];
   }
+  for (int p = 0; p < g.ports.size; ++p)
+    if (const port_use target = s.uses.data[p]; target.written >= 0 && target.written < count)
+      s.kernels.data[target.written].in_place |= may_overwrite_input(g, s, p);
   for (const work& w : fused.arithmetic) {
     scheduled_kernel& own = s.kernels.data[s.places.data[w.anchor].kernel];
     own.moves += w.moves;
@@ -162,7 +176,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   for (const int id : staged)
     s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,
                     g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id))), 0,
- s.kernels.size, 0});
+ s.kernels.size, 0, false});
 
   s.slots = std::move(pool.slots);
 

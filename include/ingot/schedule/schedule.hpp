@@ -15,6 +15,7 @@ struct scheduled_kernel {
   int moves;         ///< Its movement ops and leaves, which take the longest to lower.
   int lead;          ///< The first piece of the same kernel, by which all else knows it; or itself.
   int piece;         ///< 1 + its place in `schedule::pieces`, or 0 if it covers all of `space`.
+  bool in_place;     ///< It may write to memory that it reads, so no iteration can run twice.
 };
 
 /// A box within a kernel's space. See `pieces.hpp`.

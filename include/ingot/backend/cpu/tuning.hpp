@@ -69,6 +69,8 @@ struct lane_cost {
 };
 /// Interleaved data: the longest stride that is compiled in, and the neighbours that move together.
 inline constexpr i64 longest_interleaved_stride = 64, most_neighbours = 16;
+/// What taking them apart, or putting them together, costs for each.
+inline constexpr int shuffles_per_access = 3;
 /// Starting the last loop anew costs more than a step of it, so it should be at least this long.
 /// With a longer stretch across an image's channels, that saves 6% of the CNN's training step.
 inline constexpr i64 shortest_last_loop = 4;
@@ -86,6 +88,10 @@ inline constexpr int longest_stretch = 64, middle_stretch = 32, light_across_cos
 inline constexpr int terms_per_accumulator = 4;
 /// A map with more instructions hardly notices a test for its tail, and is slow to compile twice.
 inline constexpr int longest_map_with_tail = 16;
+/// A row of this many steps hardly notices if its last one is longer, and overlaps more.
+inline constexpr int steps_for_overlap = 8;
+/// What the lanes of a map share is worked out once for each row, if that is at least this long.
+inline constexpr i64 shortest_hoisting_row = 16;
 /// A matrix times a vector reads this many distant rows at once, since a core reads several
 /// streams half again as fast as one (GPT-2). Rows may be left over if there are many.
 inline constexpr int gemv_rows = 4, many_gemv_rows = 32, longest_gemv_loop = 3;

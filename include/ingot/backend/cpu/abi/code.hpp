@@ -25,7 +25,8 @@ struct value_ref {
 };
 
 /// How the lanes of a vector lie in memory. For arithmetic, `same` says that one lane is enough.
-enum class lanes : std::uint8_t { same, adjacent, strided };
+/// In `quads`, each four lanes are adjacent, and the stride leads to the next four.
+enum class lanes : std::uint8_t { same, adjacent, strided, quads };
 
 /// The lanes of a nest. Any type fits `words`. A map whose values are all small integers has more
 /// and narrower lanes; in `bytes` they are unsigned, except for values of type int8.
@@ -38,17 +39,23 @@ constexpr int lanes_per_word(packing p) {
 /// What an instruction does. Below `load`, an opcode is the pointwise op or the reduction with that
 /// number: see `opcode_of`. A reduction joins `a` to accumulator `c`.
 enum class opcode : std::uint8_t {
-  load = 104,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged.
+  load = 100,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged; or else see `distance`.
   store,            ///< `a` goes to operand `c`.
   prefetch,         ///< Operand `c`.
   position,         ///< That of operand `c`, which has no memory.
   constant,         ///< Number `c`.
   sum_of_products,  ///< `a * b` joins accumulator `c`, with one rounding.
   copy,
+  in_phase,  ///< Of the three values from `a` on, the one that this vector's position calls for.
+  /// A float's `cast` to a narrow integer, with any bits above that. For the second, `a` is not large.
+  truncate,
+  truncate_bounded,
 
   // In these, `b` is a number.
   load_interleaved,   ///< `detail + 1` neighbours, to as many values. The lanes' stride is `b`.
   store_interleaved,  ///< The reverse, from the values that start at `a`.
+  repeat,   ///< Vector `detail` of the endless sequence of the `b` numbers from `a` on.
+  swizzle,  ///< Reorders each four lanes of `a`. `b` has two bits for each.
   shift_right,        ///< An integer's `floor_divide` by 2^b.
   low_bits,           ///< Its `remainder`.
 
@@ -66,10 +73,16 @@ constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
 
 /// The op that an instruction computes, or the nearest one, whose traits it shares.
 constexpr op primitive_of(opcode code) {
-  constexpr op nearest[] = {op::load, op::store, op::none, op::iota, op::constant, op::reduce_sum, op::maximum,
- op::load, op::store, op::bit_and, op::bit_and, op::reduce_max, op::maximum, op::minimum, op::exp, op::tanh, op::erf};
+  constexpr op nearest[] = {op::load, op::store, op::none, op::iota, op::constant, op::reduce_sum, op::maximum, op::maximum, op::cast, op::cast,
+ op::load, op::store, op::maximum, op::maximum, op::bit_and, op::bit_and, op::reduce_max, op::maximum, op::minimum, op::exp, op::tanh, op::erf};
   const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
   return own < 0 ? static_cast<op>(code) : nearest[own];
+}
+
+/// Whether an op calls the C library for each lane.
+constexpr bool lacks_vector_form(op code, dtype type) {
+  return code == op::pow || code == op::floor_divide || code == op::remainder ? size_of(type) == 8
+                                                                              : code == op::erf && type == dtype::float64;
 }
 
 struct instruction {
@@ -87,6 +100,14 @@ struct instruction {
   constexpr int immediate() const { return b.bits - 1024; }
   constexpr bool has_immediate() const {
     return code >= opcode::load_interleaved && code <= opcode::low_bits;
+  }
+
+  /// A plain load reads this many elements after its operand's position, in place of `a` and `b`.
+  static constexpr int longest_distance = (1 << 22) - 1;
+  constexpr bool has_distance() const { return code == opcode::load && !detail; }
+  constexpr int distance() const { return has_distance() ? a.bits << 11 | b.bits : 0; }
+  constexpr void set_distance(i64 elements) {
+    a.bits = static_cast<int>(elements >> 11), b.bits = static_cast<int>(elements & 2047);
   }
 
   /// Whether it can work on several vectors at once.
@@ -123,11 +144,13 @@ struct decoded {
   static constexpr int number = i.c.bits;  ///< Where `c` is no value.
   static constexpr u64 operand_bit =
       computes || i.code == opcode::constant || number >= 64 ? 0 : u64{1} << number;
-  static constexpr int to = i.to.slot(), a = i.a.slot(), b = i.has_immediate() ? 0 : i.b.slot(),
+  static constexpr int distance = i.distance();
+  static constexpr bool has_a = !i.has_distance(), has_b = has_a && !i.has_immediate();
+  static constexpr int to = i.to.slot(), a = has_a ? i.a.slot() : 0, b = has_b ? i.b.slot() : 0,
                        c = computes ? i.c.slot() : 0;
   static constexpr int to_level = static_cast<int>(i.to.where()),
-                       a_level = static_cast<int>(i.a.where()),
-                       b_level = i.has_immediate() ? 0 : static_cast<int>(i.b.where()),
+                       a_level = has_a ? static_cast<int>(i.a.where()) : 0,
+                       b_level = has_b ? static_cast<int>(i.b.where()) : 0,
                        c_level = computes ? static_cast<int>(i.c.where()) : 0;
 };
 
@@ -144,7 +167,11 @@ struct nest_form {
   bool tail;         ///< The extent may be no multiple of `stretch`.
   bool long_sums;    ///< Sums are long enough to need a second stage.
   bool short_rows;   ///< A few rows, each shorter than the widest vector.
+  // For a map.
   packing packs;
+  int period;     ///< The lanes that each step of their loop takes: see `roll_up`.
+  bool backs_up;  ///< There is no tail: the last step overlaps the one before.
+  bool hoists;    ///< The uniform block has all that the lanes share, and runs again for each row.
 };
 
 /// A block may be longer than the 256 terms that clang allows in a fold.

@@ -10,6 +10,15 @@ constexpr bool is_plain_number(const graph& g, int id) {
   return g[id].op == op::constant && (g[id].value & INT64_MAX) <= i64{0x7ff} << 52;
 }
 
+/// Whether a float is clamped so that it cannot exceed `bound`.
+constexpr bool is_at_most(const graph& g, int id, double bound) {
+  const node n = g[id];
+  if (n.op == op::constant) return is_plain_number(g, id) && std::bit_cast<double>(n.value) <= bound;
+  if (n.op == op::round || n.op == op::floor) return is_at_most(g, n.a, bound);
+  if (n.op == op::minimum) return is_at_most(g, n.b, bound) || is_at_most(g, n.a, bound);
+  return n.op == op::maximum && is_at_most(g, n.b, bound) && is_at_most(g, n.a, bound);
+}
+
 /// Whether this is x - max(x).
 constexpr bool is_below_maximum(const graph& g, int id) {
   const node n = g[id];

@@ -15,6 +15,7 @@ class nest_emitter {
   i64 scratch_bytes = 0;
   bool overflows = false;      ///< The nest has more values or phases than its code can name.
   bool straight_line = false;  ///< The compiler will know the parameters.
+  bool may_repeat = false;     ///< An iteration that runs twice does no harm.
 
   constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
       : k_(k),
@@ -45,8 +46,16 @@ class nest_emitter {
   }
 
   /// For a kernel that is this nest alone.
-  constexpr void pack_lanes() {
-    if (!order_.inner) packs_ = integers_.narrowest(k_.nominal_extent(order_.lane_loop()));
+  constexpr void plan_map() {
+    if (order_.inner) return;
+    const i64 length = lesser(k_.nominal_extent(order_.lane_loop()), INT32_MAX) * k_.period;
+    packs_ = integers_.narrowest(length);
+    for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_; ++id) {
+      const scalar_facts& f = k_.facts.data[id];
+      hoists_ = (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
+                (k_.g[id].op != op::load || f.family || length >= 4 * tuning::shortest_hoisting_row);
+    }
+    if (hoists_) outer_ = 1U << order_.lane_loop();
   }
 
   /// Every store comes after every load of its iteration, so a kernel can work in place.
@@ -112,7 +121,7 @@ class nest_emitter {
                 .rows = rows_,
                 .tail = false,
                 .long_sums = false,
-                .short_rows = false, .packs = packs_};
+                .short_rows = false, .packs = packs_, .period = k_.period, .backs_up = false, .hoists = hoists_};
     shape().complete(out);
     return out;
   }
@@ -137,13 +146,14 @@ class nest_emitter {
   list<neighbourhood> neighbours_;
   integer_ranges integers_;
   packing packs_ = packing::words;
+  bool hoists_ = false;
   list<placed> code_;
   list<i64> constants_;
   int slots_[3]{};
   int inner_slots_[nest_listing::max_phases]{};
   int accumulators_ = 0, lasting_ = 0, rows_ = 1;
 
-  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line, packs_}; }
+  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line, packs_, may_repeat}; }
 
   constexpr dtype type_of(int id) const {
     const dtype type = k_.g.element(id);
@@ -160,6 +170,7 @@ class nest_emitter {
 
   constexpr lanes layout_of(int which) const {
     const i64 stride = operands[which].stride[order_.lane_loop()];
+    if (k_.period > 1 && stride != 0) return stride == k_.period ? lanes::adjacent : lanes::quads;
     return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
   }
 
@@ -219,7 +230,43 @@ class nest_emitter {
   /// A store drops the upper bits of an integer by itself.
   constexpr value_ref stored(int store, int phase) {
     const int id = k_.g[store].a;
-    return emit(is_integer_cast(id) && type_of(id) != dtype::boolean ? k_.g[id].a : id, phase);
+    const node n = k_.g[id];
+    if (n.op != op::cast || is_float(type_of(id)) || type_of(id) == dtype::boolean) return emit(id, phase);
+    if (type_of(n.a) != dtype::float32 || size_of(type_of(id)) >= 4)
+      return emit(is_integer_cast(id) ? n.a : id, phase);
+    const opcode code = is_at_most(k_.g, n.a, 0x1p30) ? opcode::truncate_bounded : opcode::truncate;
+    return put(level_of(id), phase, {code, dtype::int32, 0, lanes::adjacent, {}, emit(n.a, phase), {}, {}});
+  }
+
+  constexpr level level_of(int id) const {
+    const scalar_facts& f = k_.facts.data[id];
+    return f.loops & inner_ ? level::inner : (f.loops & outer_) || f.depth ? level::row : level::uniform;
+  }
+
+  /// A plain load shares the operand of the first of its family, which saves a register.
+  constexpr void address(int id, instruction& what) {
+    const int family = k_.facts.data[id].family;
+    int from = id;
+    for (int other = family; family && other < k_.facts.size; ++other)
+      if (k_.facts.data[other].family == family && k_.stream_of(other).first < k_.stream_of(from).first &&
+          k_.stream_of(id).first - k_.stream_of(other).first <= instruction::longest_distance)
+        from = other;
+    if (from != id) what.set_distance(k_.stream_of(id).first - k_.stream_of(from).first);
+    what.c.bits = operand(k_.facts[from].stream), what.layout = layout_of(what.c.bits);
+  }
+
+  /// The values of a `join` take turns along the lanes. Three of them take three vectors to repeat.
+  constexpr instruction in_turns(int id, int phase) {
+    const dtype type = type_of(id);
+    list<value_ref> values;
+    for (int link = k_.g[id].a; link; link = k_.g[link].b) values.push(emit(k_.g[link].a, phase));
+    for (value_ref& value : values)
+      value = put(level::uniform, phase, {opcode::copy, type, 0, lanes::adjacent, {}, value, {}, {}});
+    instruction what{opcode::repeat, type, 0, lanes::adjacent, {}, values[0], instruction::immediate(k_.period), {}};
+    if (k_.period != 3) return what;
+    const value_ref first = put(level::uniform, phase, what);
+    while (++what.detail < 3) put(level::uniform, phase, what);
+    return {opcode::in_phase, type, 0, lanes::adjacent, {}, first, {}, {}};
   }
 
   /// Whether a node is a cast between integers that have lanes of one size.
@@ -264,7 +311,11 @@ class nest_emitter {
       if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
       if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
-      what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
+      address(id, what);
+    } else if (n.op == op::join) {
+      return in_turns(id, phase);
+    } else if (n.op == op::permute) {
+      what.code = opcode::swizzle, what.a = emit(n.a, phase), what.b = instruction::immediate(n.value);
     } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
       what.code = opcode::one_plus_erf, what.a = emit(source, phase);
     } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
@@ -319,10 +370,7 @@ class nest_emitter {
       return emit(n.a, phase);
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
-    const scalar_facts f = k_.facts.data[id];
-    const level where = f.loops & inner_                ? level::inner
-                        : (f.loops & outer_) || f.depth ? level::row
-                                                        : level::uniform;
+    const level where = level_of(id);
     if (const int leader = leader_of(id)) return load_neighbours(leader, where, phase), known_[id].at;
     const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
     const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
@@ -368,7 +416,7 @@ class nest_emitter {
       if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
       stream ahead = operands[p.what.c.bits];
       if (ahead.stride[next_row] == 0) continue;
-      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
+      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, k_.g.sizes.plus(ahead.stride[next_row], p.what.distance()));
       code_.push({loop_block(last - (output || before_last)),
                   {opcode::prefetch,
                    p.what.type,

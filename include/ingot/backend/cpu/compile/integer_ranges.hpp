@@ -33,6 +33,9 @@ class integer_ranges {
                                     : interval{interval::clamp(n.value), interval::clamp(n.value)};
       case op::loop:
         return range_of(k_.g, id);
+      case op::operand:
+        return n.b ? interval{lesser(a.low, b.low), greater(a.high, b.high)} : a;
+      case op::join:
       case op::cast:
       case op::store:
         return a;
@@ -77,7 +80,7 @@ class integer_ranges {
     if (n.op == op::floor_divide || n.op == op::remainder)
       return k_.g[n.b].op == op::constant && k_.g[n.b].value > 0 &&
              std::has_single_bit(static_cast<u64>(k_.g[n.b].value));
-    return n.op == op::constant || (is_pointwise(n.op) && cost_of(n.op) == 1 && n.op != op::bitcast);
+    return n.op == op::constant || n.op == op::join || n.op == op::operand || (is_pointwise(n.op) && cost_of(n.op) == 1 && n.op != op::bitcast);
   }
 
   constexpr bool all_fit(packing lanes) const {

@@ -18,6 +18,7 @@ struct kernel_summary {
   bool overflows;  ///< It is too large for its code, and has to be split.
   int borders;     ///< Where its parameters list its frames, or 0.
   int launches;    ///< 1; those of a barrier's body; or 0 for a later piece of a kernel.
+  kernel_loop lane_loop;  ///< For a product, that of its columns.
 };
 
 struct cpu_kernel : kernel_summary {

@@ -25,6 +25,7 @@ struct neighbourhood {
 
 /// For each node, or empty if nothing is interleaved.
 constexpr list<neighbourhood> find_neighbours(const strided_kernel& k, int loop) {
+  if (k.period > 1) return {};
   const auto first_of = [&](int id) { return k.streams.data[k.facts.data[id].stream].first; };
   list<int> sorted;
   for (int id = 1; id < k.facts.size; ++id) {

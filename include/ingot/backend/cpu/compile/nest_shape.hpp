@@ -35,6 +35,7 @@ struct nest_shape {
   const list<placed_instruction>& code;
   bool straight_line;
   packing packs;
+  bool may_repeat;  ///< An iteration that runs twice does no harm.
 
   /// A plain sum of products runs on several rows at once. Across rows, that pays only where the
   /// compiler can see that they share their loads.
@@ -100,7 +101,7 @@ struct nest_shape {
     form.stretch = stretch(heaviest, together);
     form.tail = form.stretch == 0 || !k.g.sizes.divides(form.stretch, lanes_extent());
     const int instructions = code.size - (out.block_start[1] - out.block_start[0]);
-    if (form.tail && !order.inner && instructions > tuning::longest_map_with_tail) form.stretch = 0;
+    if (!order.inner) complete_map(out, instructions, slow);
 
     interval rows{1, 1}, terms{1, 1};
     for (int i = 0; i < order.size(); ++i) {
@@ -115,7 +116,25 @@ struct nest_shape {
                       (rows * terms).high <= tuning::most_in_short_rows && (!slow || straight_line);
   }
 
-  constexpr i64 lanes_extent() const { return k.loops[order.lane_loop()].extent; }
+  constexpr void complete_map(nest_listing& out, int instructions, bool slow) const {
+    nest_form& form = out.form;
+    const i64 least = k.g.sizes.range(lanes_extent()).low;
+    const auto is_whole = [&](i64 lanes) { return k.g.sizes.divides(lanes, lanes_extent()); };
+    if (k.period == 3) form.tail = form.stretch == 0 || !is_whole(3 * i64{form.stretch});
+    form.backs_up = may_repeat && form.tail && form.stretch > 0 && least >= form.stretch && k.period != 3;
+    if (form.backs_up) form.tail = false;
+    if (form.tail && instructions > tuning::longest_map_with_tail) form.stretch = 0;
+    if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3) return;
+
+    const bool is_long = least >= i64{tuning::steps_for_overlap} * form.stretch;
+    if (is_long || is_whole(form.stretch)) out.unroll[0] = tuning::map_unroll;
+    if (straight_line && (is_whole(2 * i64{form.stretch}) || (is_long && form.backs_up)) && 2 * form.stretch <= tuning::longest_stretch)
+      out.unroll[0] *= 2, form.stretch *= 2;
+  }
+
+  constexpr i64 lanes_extent() const {
+    return k.g.sizes.times(k.loops[order.lane_loop()].extent, k.period);
+  }
 
   /// The vectors on which a slow block works at once, to hide its latency.
   constexpr int interleaved_vectors() const {

@@ -7,6 +7,7 @@
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/cpu/compile/scatter_runs.hpp>
 #include <ingot/backend/cpu/compile/slices.hpp>
+#include <ingot/backend/cpu/compile/strided_pads.hpp>
 #include <ingot/backend/cpu/compile/translate_call.hpp>
 #include <ingot/backend/cpu/compile/unroll.hpp>
 #include <ingot/schedule/memory.hpp>
@@ -24,6 +25,7 @@ constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   simplify(g, log);
   scatter_by_runs(g, log);
   choose_cpu_layouts(g, log);
+  interleave_strided_pads(g, log);
   unroll_short_axes(g);
 }
 

@@ -175,10 +175,11 @@ class short_axes {
       add(id, axes_above(g_, n, short_loops(below, tears(below, inverse_of(order)), true, false)));
     } else if (is_reduction(n.op)) {
       add(n.a, short_loops(below, changes(below, n.value), true, true));
-      if (const contraction c = contraction_at(g_, id);
-          c && !(c.reduced & ~allowed_[n.a]) && c.only(c.left) && c.only(c.right) &&
+      // Over a few planes. A plain sum may be one over a small batch, which is better left a loop.
+      const contraction c = contraction_at(g_, id);
+      if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) && !(n.value & ~allowed_[n.a]) &&
           nominal_count(g_, own) >= limits::many_rows)
-        add(n.a, c.reduced);
+        add(n.a, n.value);
     } else if (n.op == op::slice || n.op == op::pad) {
       const strided_part how = g_.part(id);
       if (how.sheared && own.at[how.other_axis] <= limits::if_many)

@@ -35,6 +35,7 @@ class strided_kernel {
   int loop_count;
   unsigned reduced = 0;
   int height = 0;
+  int period = 1;  ///< See `roll_up`.
 
   constexpr explicit strided_kernel(lowered_kernel&& k)
       : g(std::move(static_cast<graph&>(k))), facts(1), streams(1), loop_count(k.loop_count) {
@@ -58,6 +59,15 @@ class strided_kernel {
     loops[loop_count] = {1, 0, is_reduced};
     return loop_count++;
   }
+
+  /// Not a load or a store.
+  constexpr int add(const node& n) {
+    const int id = g.add(n);
+    while (facts.size < g.size()) learn(facts.size);
+    return id;
+  }
+
+  constexpr const stream& stream_of(int id) const { return streams.data[facts.data[id].stream]; }
 
   constexpr i64 nominal_extent(int loop) const {
     return nominal_count(g, {1, {loops[loop].extent}});

@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/abi/borders.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
+#include <ingot/backend/cpu/compile/roll_up.hpp>
 #include <ingot/backend/cpu/compile/translate_product.hpp>
 #include <ingot/graph/call.hpp>
 
@@ -73,9 +74,12 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     if (out.kind == kernel_kind::contraction || lanes >= 0) {
       const product_translation product(g, s, index, k, lanes, out);
     } else {
-      nest_emitter emitter(k, order_loops(k), s.scratch_buffer());
-      emitter.straight_line = tiny;
-      emitter.pack_lanes(), emitter.emit_outputs();
+      const loop_order order = order_loops(k);
+      if (g.unrolled && !order.inner) roll_up(k, order.lane_loop());
+      nest_emitter emitter(k, order, s.scratch_buffer());
+      emitter.straight_line = tiny, emitter.may_repeat = !s.kernels[index].in_place;
+      emitter.plan_map(), emitter.emit_outputs();
+      out.lane_loop = k.loops[order.lane_loop()];
       out.nests[0] = emitter.finish(out.parameters, out.instructions);
       out.scratch_bytes = emitter.scratch_bytes, out.overflows = emitter.overflows;
     }

@@ -167,7 +167,7 @@ class product_translation {
     out.method = lanes >= 0                ? product_method::lanewise
                  : loops_.suits_winograd() ? product_method::winograd
                                            : product_method::plain;
-    out.element = k.g.element(loops_.sum);
+    out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];
     writer_.header().batch_loops() = loops_.first_row;
     writer_.header().row_loops() = loops_.first_depth - 1 - loops_.first_row;
     writer_.header().depth_loops() = loops_.count - loops_.first_depth;

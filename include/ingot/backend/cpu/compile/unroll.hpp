@@ -170,9 +170,13 @@ class unroller {
       case op::reshape:
         return reshaped(part(n.a, part_at(from, axes_below(old_, n, axes_[id]), number)), shape);
       case op::expand: {
-        const int source = part(n.a, indices);
+        int source = part(n.a, indices);
         const tuple aligned = without_axes(from, gone);
-        return aligned == shape ? source : moved(op::expand, reshaped(source, aligned), shape);
+        if (aligned == shape) return source;
+        // The lanes would take the same interleaved data apart again for each repeat.
+        if (g_[source].op == op::pick && aligned.at[aligned.size - 1] != 1)
+          source = g_.make(op::contiguous, source);
+        return moved(op::expand, reshaped(source, aligned), shape);
       }
       case op::permute:
         return permuted_part(id, indices, shape);

@@ -22,6 +22,7 @@ inline constexpr isa_traits isa{.name = "avx2",
                                 .partial_vectors = true,
                                 .masks_are_vectors = true,
 .shuffles_bytes = true,
+.widens = true,
                                 .depth_unroll = 2,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -37,6 +38,16 @@ template <int Which>
 INGOT_DETAIL_LEAF quad quad_at(vec x) {
   if constexpr (Which == 0) return _mm256_castps256_ps128(x);
   else return _mm256_extractf128_ps(x, 1);
+}
+template <class Narrow>
+INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
+  if constexpr (sizeof(Narrow) == 1) {
+    const auto x = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(from));
+    return (__m256)(std::is_signed_v<Narrow> ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+  } else {
+    const auto x = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    return (__m256)(std::is_signed_v<Narrow> ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+  }
 }
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
   return (__m256)_mm256_shuffle_epi8((__m256i)x.data, simd<std::int8_t>::load_unaligned(control));

@@ -27,6 +27,7 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .partial_vectors = true,
                                 .masks = true,
 .shuffles_bytes = true,
+.widens = true,
                                 .tables = true,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -42,6 +43,16 @@ INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
 template <int Which>
 INGOT_DETAIL_LEAF quad quad_at(vec x) {
   return _mm512_maskz_extractf32x4_ps(0xf, x, Which);
+}
+template <class Narrow>
+INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
+  if constexpr (sizeof(Narrow) == 1) {
+    const auto x = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi8_epi32(0xffff, x) : _mm512_maskz_cvtepu8_epi32(0xffff, x));
+  } else {
+    const auto x = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi16_epi32(0xffff, x) : _mm512_maskz_cvtepu16_epi32(0xffff, x));
+  }
 }
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
   return (__m512)_mm512_shuffle_epi8((__m512i)x.data, simd<std::int8_t>::load_unaligned(control));

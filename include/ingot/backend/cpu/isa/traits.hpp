@@ -29,6 +29,8 @@ struct isa_traits {
   bool masks = false;              ///< They are as fast as whole loads and stores.
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
   bool shuffles_bytes = false;     ///< `shuffled_bytes` is one instruction.
+  /// It supplies `load_widened(from)`, for integers of 8 and 16 bits.
+  bool widens = false;
   /// It supplies `look_up(table, index)`, in 16 floats, and `times_power_of_2(x, n)`.
   bool tables = false;
   /// The steps in a microkernel's loop, so that the loop's own instructions do not count.

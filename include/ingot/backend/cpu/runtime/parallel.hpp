@@ -22,7 +22,10 @@ inline void narrow_nest(nest_view<i64> nest, const nest_form& form, int share, i
     if (pieces > tuning::even_nest_pieces * shares || (pieces > 0 && pieces % shares == 0)) break;
     if (nest.extent(d) / grain(d) > pieces) loop = d;
   }
-  const index_range own = share_of(nest.extent(loop), grain(loop), share, shares);
+  // A step that backs up must stay in its own share, so the last one has a whole grain too.
+  const i64 rest = form.backs_up ? nest.extent(loop) % grain(loop) : 0;
+  index_range own = share_of(nest.extent(loop) - rest, grain(loop), share, shares);
+  if (share == shares - 1) own.end += rest;
   nest.extent(loop) = own.end - own.first;
   for (int o = 0; o < form.operands; ++o)
     nest.operand(o).first() += own.first * nest.stride(o, loop);

@@ -70,11 +70,21 @@ INGOT_DETAIL_LEAF simd<Lane> square_root(simd<Lane> x) {
 /// These two give `b` if either operand is NaN.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> larger(simd<Lane> a, simd<Lane> b) {
-  return xsimd::select(b < a, a, b);
+  if constexpr (std::is_integral_v<Lane>) {
+    const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)b.data;
+    return (typename simd<Lane>::register_type)(y < x ? x : y);
+  } else {
+    return xsimd::select(b < a, a, b);
+  }
 }
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> smaller(simd<Lane> a, simd<Lane> b) {
-  return xsimd::select(a < b, a, b);
+  if constexpr (std::is_integral_v<Lane>) {
+    const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)b.data;
+    return (typename simd<Lane>::register_type)(x < y ? x : y);
+  } else {
+    return xsimd::select(a < b, a, b);
+  }
 }
 
 /// The first `count` 32-bit words of `a`, and the rest of `b`.

@@ -129,6 +129,16 @@ INGOT_DETAIL_LEAF vec truncated(const vec* from) {
   }
 }
 
+/// The same in the low 16 bits. Every set gives zeros there for NaN, and below the range.
+template <bool Bounded>
+INGOT_DETAIL_LEAF vec truncated_low_bits(vec x) {
+  const auto whole = (signed_words)xsimd::to_int(guarded(x)).data;
+  if constexpr (Bounded) return as_vec(whole);
+  // With this added, only the numbers from 2^31 to infinity lie above the threshold.
+  constexpr std::uint32_t shift = magnitude_bits - infinity_bits;
+  return as_vec(whole | ((signed_words)((unsigned_words)x.data + shift) >= std::int32_t{0x4f000000 + shift}));
+}
+
 /// Cuts a double to 13 digits, of which the last says whether any were lost. It then passes through
 /// float to a 16-bit type with one rounding. A NaN loses its payload.
 template <std::same_as<double> Lane>

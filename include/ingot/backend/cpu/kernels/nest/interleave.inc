@@ -64,7 +64,7 @@ INGOT_DETAIL_LEAF vec element_of_rows(const vec* chunks, std::integer_sequence<i
     vec x(0.F);
     (add_bytes<loaded_bytes<L, Element, Chunk, extends>>(x, chunks[Chunk]), ...);
     if constexpr (is_float(T)) return from_bits<T>(x);
-    else if constexpr (extends) return (vec::register_type)((plain_vector<signed_lane>)x.data >> 8 * (L.lane - L.size));
+    else if constexpr (extends) return as_vec((plain_vector<signed_lane>)x.data >> 8 * (L.lane - L.size));
     else return x;
   }
 }
@@ -77,40 +77,43 @@ INGOT_DETAIL_FRAME void deinterleave(vec* to, const char* first, std::integer_se
   ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
 }
 
-/// The first `Words` of each block, one after another.
-template <int Words, int... I>
-INGOT_DETAIL_LEAF vec packed_blocks(vec x, std::integer_sequence<int, I...>) {
-  x.data = INGOT_DETAIL_SHUFFLE(x.data, x.data, (I / Words % quads * 4 + I % Words)...);
-  return x;
+template <int... Block>
+INGOT_DETAIL_LEAF void store_quads(char* to, i64 pitch, vec x, int count, std::integer_sequence<int, Block...>) {
+  const quad each[] = {quad_at<Block>(x)...};
+  (static_cast<void>(Block < count && std::memcpy(to + Block * pitch, each + Block, 16)), ...);
 }
 
-/// The first `Bytes` of a vector, in the largest pieces that there are.
-template <int Bytes, int From = 0>
-INGOT_DETAIL_LEAF void store_bytes(char* to, vec x) {
-  constexpr int piece = Bytes - From >= 16 ? 16 : Bytes - From >= 8 ? 8 : 4;
-  const quad block = quad_at<From / 16>(x);
-  if constexpr (piece == 16) {
-    std::memcpy(to + From, &block, 16);
+/// The first 4, 8 or 12 bytes of block `Block`, and of those after it, one after another.
+template <int Bytes, int Block = 0>
+INGOT_DETAIL_LEAF void store_heads(char* to, vec x) {
+  using pairs INGOT_DETAIL_VECTOR(16) = u64;
+  using words INGOT_DETAIL_VECTOR(16) = std::uint32_t;
+  constexpr int blocks = Bytes < 12 && Block + 1 < quads ? 2 : 1, bytes = blocks * Bytes;
+  quad head = quad_at<Block>(x);
+  if constexpr (blocks == 2 && Bytes == 4) head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 4, 1, 5);
+  else if constexpr (blocks == 2) head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 1, 4, 5);
+
+  // What a whole block writes too much, the next one overwrites.
+  if constexpr (Block * Bytes + 16 <= quads * Bytes) {
+    std::memcpy(to, &head, 16);
   } else {
-    using word = std::conditional_t<piece == 8, u64, std::uint32_t>;
-    using words INGOT_DETAIL_VECTOR(16) = word;
-    const word one = ((words)block)[From % 16 / piece];
-    std::memcpy(to + From, &one, piece);
+    const u64 pair = ((pairs)head)[0];
+    const std::uint32_t word = ((words)head)[bytes / 8 * 2 % 4];
+    if constexpr (bytes >= 8) std::memcpy(to, &pair, 8);
+    if constexpr (bytes % 8 != 0) std::memcpy(to + bytes - 4, &word, 4);
   }
-  if constexpr (From + piece < Bytes) store_bytes<Bytes, From + piece>(to, x);
+  if constexpr (Block + blocks < quads) store_heads<Bytes, Block + blocks>(to + bytes, x);
 }
 
-template <row_layout L, int Chunk, int... Block, int... Element>
-INGOT_DETAIL_LEAF void store_chunk(const vec* values, char* first, std::integer_sequence<int, Block...>,
-                                   std::integer_sequence<int, Element...>) {
+template <row_layout L, int Chunk, int... Element>
+INGOT_DETAIL_LEAF void store_chunk(const vec* values, char* first, std::integer_sequence<int, Element...>) {
   vec x(0.F);
   if constexpr (L.size >= 4) x = gathered_words<L.words_for(Chunk)>(values);
   else (add_bytes<stored_bytes<L, Chunk, Element>>(x, values[Element]), ...);
   if constexpr (constexpr int bytes = L.rows() * L.pitch, start = L.store_start(Chunk); bytes >= 16) {
-    const quad each[] = {quad_at<Block>(x)...};
-    (std::memcpy(first + Block * bytes + start, each + Block, 16), ...);
+    store_quads(first + start, bytes, x, quads, each_of<quads>);
   } else {
-    store_bytes<quads * bytes>(first, packed_blocks<bytes / 4>(x, each_lane));
+    store_heads<bytes>(first, x);
   }
 }
 
@@ -119,11 +122,14 @@ INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first, std::integ
                                         std::integer_sequence<int, Element...> all) {
   vec values[] = {from[Element * Step]...};
   if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
-  (store_chunk<L, Chunk>(values, first, each_of<quads>, all), ...);
+  (store_chunk<L, Chunk>(values, first, all), ...);
 }
 
+template <dtype T, packing Packs>
+inline constexpr int lane_bytes = Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs);
+
 template <dtype T, packing Packs, int Stride, int Count>
-inline constexpr row_layout layout_of{size_of(T), Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs),
+inline constexpr row_layout layout_of{size_of(T), lane_bytes<T, Packs>,
                                       Stride * size_of(T), Count * size_of(T), quads};
 
 /// `Count` elements from each of `count` rows. The last rows of a loop go through a copy, so that
@@ -138,6 +144,9 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
       first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);
   if constexpr (Stride == 1 && l.size == l.lane) {
     std::memcpy(&to->data, first, sizeof(vec));
+  } else if constexpr (Stride == 1 && l.lane == 4 && isa.widens) {
+    *to = load_widened(reinterpret_cast<const std::conditional_t<is_float(T), std::uint16_t, element_t<T>>*>(first));
+    if constexpr (is_float(T)) *to = from_bits<T>(*to);
   } else {
     deinterleave<l, T, halves>(to, first, each_of<l.loaded_chunks()>, each_of<Count>);
     if constexpr (halves == 2)
@@ -161,4 +170,24 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
   if constexpr (Partial)
     if (count < all) [[unlikely]]
       copy_rows(first, room, l.pitch, l.run, count);
+}
+
+template <int Bytes, int Period, int First, int... I>
+INGOT_DETAIL_LEAF vec in_turns(const vec* values, std::integer_sequence<int, I...>) {
+  using bytes = plain_vector<std::int8_t>;
+  constexpr int apart = Bytes == 8 ? 2 : 1;
+  const bytes turn{static_cast<std::int8_t>((First + I) / Bytes % Period)...};
+  auto all = (bytes)values[0].data;
+  INGOT_DETAIL_UNROLL(4)
+    for (int i = 1; i < Period; ++i) all = turn == static_cast<std::int8_t>(i) ? (bytes)values[i * apart].data : all;
+  return as_vec(all);
+}
+
+/// Vector `Number` of the sequence in which `Period` values take turns. Each is the same in all its
+/// lanes, which have this many bytes.
+template <int Bytes, int Period, int Number>
+INGOT_DETAIL_LEAF void repeat(vec* to, const vec* values) {
+  constexpr int size = sizeof(vec), first = Number * size * (Bytes == 8 ? 2 : 1);
+  to[0] = in_turns<Bytes, Period, first>(values, each_of<size>);
+  if constexpr (Bytes == 8) to[1] = in_turns<Bytes, Period, first + size>(values, each_of<size>);
 }

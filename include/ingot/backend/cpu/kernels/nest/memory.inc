@@ -17,6 +17,7 @@ struct cursor {
   i64 row;
   i64 spacing;       ///< Between rows that run together; 0 where they are one and the same.
   bool starts_line;  ///< False where the last vector is known to have had this cache line.
+  int phase;         ///< The number of this vector in its row, modulo 3.
 };
 
 template <lanes Layout>
@@ -26,7 +27,8 @@ INGOT_DETAIL_LEAF i64 lane_stride(const operand& o) {
 
 template <lanes Layout>
 INGOT_DETAIL_LEAF i64 position_of(const operand& o, const cursor& at) {
-  return o.position + at.row * o.row_stride + at.steps * o.step + at.lane * lane_stride<Layout>(o);
+  return o.position + at.row * o.row_stride + at.steps * o.step +
+         (Layout == lanes::quads ? at.lane >> 2 : at.lane) * lane_stride<Layout>(o);
 }
 
 // By memcpy, since a slot of the workspace holds one type after another.
@@ -61,7 +63,7 @@ INGOT_DETAIL_NOINLINE void scatter(const lane_t<T>* in, char* base, i64 position
 
 /// Builds the vector in registers: loading it from separate stores would stall.
 template <dtype T, int... I>
-INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride,
+INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride, int count,
                              std::integer_sequence<int, I...>) {
   // Sixteen addresses do not fit the registers, so then each four lanes share a start.
   constexpr int group = width == 16 ? 4 : sizeof...(I), groups = sizeof...(I) / group;
@@ -71,8 +73,15 @@ INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride,
       start[g] = unrelated(start[g - 1] + group * stride * size_of(T));
   vec result;
   result.data =
-      (vec::register_type)plain_vector<lane_t<T>>{read<T>(start[I / group], I % group * stride)...};
+      (vec::register_type)plain_vector<lane_t<T>>{I < count ? read<T>(start[I / group], I % group * stride) : lane_t<T>{0}...};
   return result;
+}
+
+template <dtype T, int... I>
+INGOT_DETAIL_LEAF vec scattered(const char* base, i64 position, i64 stride, const i64* offsets,
+                                std::integer_sequence<int, I...>) {
+  INGOT_DETAIL_FORGET(offsets);
+  return as_vec(plain_vector<lane_t<T>>{read<T>(base, position + I * stride + offsets[I])...});
 }
 
 template <dtype T, lanes Layout, bool Partial>
@@ -88,32 +97,39 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
     } else {
       from_array(to, reinterpret_cast<const Lane*>(first));
     }
+  } else if constexpr (Layout == lanes::quads) {
+    quad each[quads];
+    INGOT_DETAIL_UNROLL(4)
+      for (int i = 0; i < quads; ++i)
+        std::memcpy(each + i, base + 4 * (position + (!Partial || 4 * i < count ? i * stride : 0)), 16);
+    *to = from_quads(each);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
     load_rows<T, packing::words, 1, 1, Partial>(to, base + position * size_of(T), count);
   } else {
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
-    if constexpr (Partial) {
-      Lane each[width];
-      gather<T>(each, base, position, stride, count, nullptr, nullptr);
-      from_array(to, each);
-    } else {
-      constexpr std::make_integer_sequence<int, width / parts<Lane>> each;
-      to[0] = spaced<T>(base, position, stride, each);
-      if constexpr (parts<Lane> == 2)
-        to[1] = spaced<T>(base, position + width / 2 * stride, stride, each);
-    }
+    if constexpr (Partial)
+      if (!INGOT_DETAIL_IS_KNOWN(count) && count < width) {
+        Lane each[width];
+        gather<T>(each, base, position, stride, count, nullptr, nullptr);
+        return from_array(to, each);
+      }
+    constexpr std::make_integer_sequence<int, width / parts<Lane>> each;
+    const int wanted = Partial && INGOT_DETAIL_IS_KNOWN(count) ? count : width;
+    to[0] = spaced<T>(base, position, stride, wanted, each);
+    if constexpr (parts<Lane> == 2)
+      to[1] = spaced<T>(base, position + width / 2 * stride, stride, wanted - width / 2, each);
   }
 }
 
 template <dtype T, lanes Layout, int Flags, bool Partial>
 INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const operand& o,
-                             const cursor& at) {
+                             int distance, const cursor& at) {
   constexpr bool has_offset = (Flags & instruction::has_offset) != 0;
   constexpr bool has_mask = (Flags & instruction::has_mask) != 0;
   const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
   if constexpr (Flags == 0) {
-    load_plain<T, Layout, Partial>(to, o.base, position, stride, at.count);
+    load_plain<T, Layout, Partial>(to, o.base, position + distance, stride, at.count);
   } else {
     i64 offsets[width];
     if constexpr (has_offset) to_array(offsets, offset);
@@ -126,6 +142,15 @@ INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const 
     if constexpr (has_mask)
       if (xsimd::all(as<std::int32_t>(*mask) == simd<std::int32_t>(0)))
         return broadcast(to, lane_t<T>{0});
+
+    if constexpr (!has_mask)
+      if (!Partial || at.count == width) {
+        constexpr int half = width / parts<lane_t<T>>;
+        to[0] = scattered<T>(o.base, position, stride, offsets, each_of<half>);
+        if constexpr (half < width)
+          to[1] = scattered<T>(o.base, position + half * stride, stride, offsets + half, each_of<half>);
+        return;
+      }
 
     std::int32_t wanted[width];
     if constexpr (has_mask) to_array(wanted, mask);
@@ -149,6 +174,8 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
     } else {
       to_array(reinterpret_cast<Lane*>(first), value);
     }
+  } else if constexpr (Layout == lanes::quads) {
+    store_quads(o.base + 4 * position, 4 * stride, *value, Partial ? at.count / 4 : quads, each_of<quads>);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
     store_rows<T, packing::words, 1, 1, Partial>(value, o.base + position * size_of(T), at.count);
   } else {
@@ -163,8 +190,8 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
 
 /// `Count` neighbours in each lane, where the lanes lie `Stride` elements apart.
 template <dtype T, packing Packs, int Stride, int Count, bool Partial>
-INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, const cursor& at) {
-  const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride;
+INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance, const cursor& at) {
+  const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride + distance;
   if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
     load_rows<T, Packs, Stride, Count, Partial>(to, o.base + position * size_of(T), at.count);
   else

@@ -63,6 +63,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
     at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width * lanes_per_word(Form.packs);
     at.starts_line = u / Form.rows * width % tuning::most_lanes == 0;
+    if constexpr (Form.period == 3) at.phase += u;
     return at;
   }
 
@@ -256,15 +257,23 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
       constexpr int most = Form.inner ? tuning::lone_sum_unroll / Form.rows
                                       : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
       constexpr int each = width * lanes_per_word(Form.packs);
-      constexpr auto vectors = static_cast<int>(lesser(Form.stretch / each, most));
-      const i64 extent = as_nest(s.parameters, rank).extent(lane_loop);
-      if constexpr (Form.stretch > 0)
+      constexpr auto vectors = Form.period == 3 ? 3 : static_cast<int>(lesser(Form.stretch / each, most));
+      const i64 extent = as_nest(s.parameters, rank).extent(lane_loop) * Form.period;
+      if constexpr (Form.hoists) run_block<false>(Uniform{}, {{s.uniform, nullptr, nullptr}}, at);
+      if constexpr (Form.backs_up)
+        for (const i64 last = extent - vectors * each; at.lane < extent;) {
+          at.lane = lesser(at.lane, last);
+          do rows<vectors, false>(s, at);
+          while ((at.lane += vectors * each) <= last);
+        }
+      else if constexpr (Form.stretch > 0)
         for (; at.lane + vectors * each <= extent; at.lane += vectors * each)
           rows<vectors * Form.rows, false>(s, at);
       if constexpr (Form.tail) INGOT_DETAIL_UNROLL(1)
           for (; at.lane < extent; at.lane += each) {
             at.count = static_cast<int>(lesser(each, extent - at.lane));
             rows<Form.rows, true>(s, at);
+            if constexpr (Form.period == 3) at.phase = at.phase == 2 ? 0 : at.phase + 1;
           }
     } else {
       rows<Form.rows, false>(s, at);
@@ -297,8 +306,8 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{parameters, operands, index, uniform};
-    const cursor at{operands, p.constants(Form.operands), 0, 0, width * lanes_per_word(Form.packs), 0, 0, true};
-    run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
+    const cursor at{operands, p.constants(Form.operands), 0, 0, width * lanes_per_word(Form.packs), 0, 0, true, 0};
+    if constexpr (!Form.hoists) run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     do {
       if constexpr (Form.rows > 1) spread_rows(s, at);

@@ -9,21 +9,33 @@ struct registers {
 template <u64 Kind, bool Partial>
 INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const vec* a,
                              [[maybe_unused]] const vec* b, [[maybe_unused]] const vec* c,
-                             [[maybe_unused]] int number, [[maybe_unused]] const cursor& at) {
+                             [[maybe_unused]] int number, [[maybe_unused]] int distance, [[maybe_unused]] const cursor& at) {
   constexpr instruction i = instruction::from(Kind);
   if constexpr (i.code == opcode::load_interleaved) {
-    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number], at);
+    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number], 0, at);
   } else if constexpr (i.code == opcode::store_interleaved) {
     store_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(a, at.operands[number], at);
   } else if constexpr (i.code == opcode::copy) {
     copy<lane_t<i.type>>(to, a);
+  } else if constexpr (i.code == opcode::in_phase) {
+    constexpr int each = parts<lane_t<i.type>>;
+    if (at.phase == 0) copy<lane_t<i.type>>(to, a);
+    else if (at.phase == 1) copy<lane_t<i.type>>(to, a + each);
+    else copy<lane_t<i.type>>(to, a + 2 * each);
+  } else if constexpr (i.code == opcode::repeat) {
+    repeat<lane_bytes<i.type, i.packs>, i.immediate(), i.detail>(to, a);
+  } else if constexpr (i.code == opcode::swizzle) {
+    constexpr int order = i.immediate();
+    *to = from_two<order & 3, order / 4 % 4, order / 16 % 4, order / 64>(*a, *a, each_lane);
+  } else if constexpr (i.code == opcode::truncate || i.code == opcode::truncate_bounded) {
+    *to = truncated_low_bits<i.code == opcode::truncate_bounded>(*a);
   } else if constexpr (i.packs != packing::words) {
-    packed_step<Kind, Partial>(to, a, b, c, number, at);
+    packed_step<Kind, Partial>(to, a, b, c, number, distance, at);
   } else if constexpr (i.has_immediate()) {
     to[0] = by_power_of_2<i.code, lane_t<i.type>, i.immediate()>(a[0]);
     if constexpr (size_of(i.type) == 8) to[1] = by_power_of_2<i.code, i64, i.immediate()>(a[1]);
   } else if constexpr (i.code == opcode::load) {
-    load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], at);
+    load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], distance, at);
   } else if constexpr (i.code == opcode::store && i.detail == instruction::has_offset) {
     store_at_offsets<i.type, i.layout>(a, b, at.operands[number], at);
   } else if constexpr (i.code == opcode::store) {
@@ -61,7 +73,7 @@ INGOT_DETAIL_FRAME void run_block(block<W...>, [[maybe_unused]] const registers&
       (step<decoded<W>::kind, (Partial && decoded<W>::touches_memory)>(
            r.at[decoded<W>::to_level] + decoded<W>::to, r.at[decoded<W>::a_level] + decoded<W>::a,
            r.at[decoded<W>::b_level] + decoded<W>::b, r.at[decoded<W>::c_level] + decoded<W>::c,
-           decoded<W>::number, at),
+           decoded<W>::number, decoded<W>::distance, at),
        true)...};
 }
 
@@ -89,7 +101,7 @@ INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
   else INGOT_DETAIL_UNROLL(4)
       for (int u = 0; u < N; ++u)
         step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
-                             r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
+                             r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number, I::distance,
                              at[u]);
 }
 
