@@ -82,7 +82,10 @@ struct nest_shape {
       slow_loop = slow_loop || (order.inner ? p.is_in_loop() : p.block == row_block(0));
     }
 
-    const int together = slow_loop ? interleaved_vectors() : 1;
+    // A loop of a few instructions takes twice as long where it straddles a cache line.
+    const bool is_bare = straight_line && !order.inner &&
+                         out.block_start[2] - out.block_start[1] <= tuning::light_loop_cost;
+    const int together = slow_loop || is_bare ? interleaved_vectors() : 1;
     int heaviest = 0;
     for (int p = 0; p < out.phases; ++p) {
       const int reductions =
