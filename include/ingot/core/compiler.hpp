@@ -32,6 +32,7 @@
 #define INGOT_DETAIL_TAG(text) [[gnu::abi_tag(text)]]
 /// After a declaration: the name by which the linker knows it.
 #define INGOT_DETAIL_SYMBOL(text) __asm__(text)
+#define INGOT_DETAIL_RESTRICT __restrict
 #define INGOT_DETAIL_UNROLL(count) INGOT_DETAIL_PRAGMA(GCC unroll count)
 
 #define INGOT_DETAIL_VECTOR(bytes) [[gnu::vector_size(bytes)]]

@@ -32,7 +32,7 @@ struct entries {
   /// compiler.
   template <class... Kernel>
   INGOT_DETAIL_NOINLINE INGOT_DETAIL_ENTRY static void sequence(
-      kernel_parameters, [[maybe_unused]] void* const* buffers) {
+      kernel_parameters, [[maybe_unused]] void* const* INGOT_DETAIL_RESTRICT buffers) {
     if constexpr (left_to_narrower<typename Kernel::code...>)
       narrower::sequence<Kernel...>({}, buffers);
     else (run_known<Kernel>(buffers), ...);

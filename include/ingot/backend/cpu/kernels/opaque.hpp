@@ -84,7 +84,7 @@ void run_cumsum(const opaque_parameters& p, void* const* buffers) {
 }
 
 template <op Code, class T>
-void put_run(T* __restrict to, const T* __restrict from, i64 count) {
+void put_run(T* INGOT_DETAIL_RESTRICT to, const T* INGOT_DETAIL_RESTRICT from, i64 count) {
   if constexpr (Code == op::scatter) {
     if (count == 1) *to = *from;
     else std::memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));

@@ -94,11 +94,11 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
   }
 }
 
-/// 1 where it holds and 0 elsewhere, in integers as wide as the operands.
-template <op Code, class Lane>
+/// 1 where it holds and 0 elsewhere, in integers as wide as the operands, or else in each word.
+template <op Code, bool EachWord = false, class Lane>
 INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
   const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)guarded(b).data;
-  const decltype(x < y) no{}, yes = no + 1;
+  const decltype(x < y) no{}, yes = (decltype(x < y))(signed_words{} + 1) & (EachWord ? -1 : 1);
   vec result;
   if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
   else if constexpr (Code == op::equal) result.data = (vec::register_type)(x == y ? yes : no);
@@ -135,8 +135,7 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
   } else if constexpr (Code == op::bitcast) {
     bitcast_lanes<T, Source>(to, a);
   } else if constexpr (is_comparison(Code) && wide && OneLane) {
-    const auto holds = (plain_vector<u64>)compare<Code>(as<Lane>(*a), as<Lane>(*b)).data;
-    *to = as_vec(holds | holds << 32);
+    *to = compare<Code, true>(as<Lane>(*a), as<Lane>(*b));
   } else if constexpr (is_comparison(Code) && wide) {
     *to = lower_halves(compare<Code>(as<Lane>(a[0]), as<Lane>(b[0])),
                        compare<Code>(as<Lane>(a[1]), as<Lane>(b[1])));
