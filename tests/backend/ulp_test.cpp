@@ -173,6 +173,16 @@ TEST_CASE_TEMPLATE("functions of two numbers keep their documented bounds", T, f
     for (T& x : near) x *= static_cast<T>((draw(1 << 20) - (1 << 19)) * 0x1p-17);
     for (T& x : small) x = static_cast<T>((draw(4001) - 2000) / 400.0);
     add(values, near), add(values, small), add(small, values);
+    // For `pow`: integer exponents, and results of every size from bases near 1.
+    std::vector<T> whole = small, bases = small, scaling = small;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      whole[i] = std::round(8 * small[i]);
+      bases[i] =
+          static_cast<T>(std::exp2(std::ldexp(draw(1 << 20) * 0x1p-19 - 1, -draw(3) * draw(12))));
+      scaling[i] = static_cast<T>(small[i] / 4.7 * std::numeric_limits<T>::max_exponent /
+                                  std::log2(bases[i]));
+    }
+    add(near, whole), add(small, whole), add(bases, scaling);
   });
   const std::vector<T> special = special_values<T>();
   for (const T y : special) add(special, std::vector<T>(special.size(), y));
@@ -200,4 +210,12 @@ TEST_CASE_TEMPLATE("exp2 is exact at integers, and log2 at powers of two", T, fl
   const column<T> e = column_of(exponents), p = column_of(powers);
   CHECK(agrees(of_one(e)[1], read(p)));
   CHECK(agrees(of_one(p)[4], read(e)));
+}
+
+TEST_CASE_TEMPLATE("pow is exact where its result is a small integer", T, float, double) {
+  std::vector<T> bases, exponents, powers;
+  for (int base = -40; base <= 40; ++base)
+    for (i64 e = 0, power = 1; e < 24 && std::abs(power) < 1 << 24; ++e, power *= base)
+      bases.push_back(T(base)), exponents.push_back(T(e)), powers.push_back(T(power));
+  CHECK(agrees(of_two(column_of(bases), column_of(exponents))[1], read(column_of(powers))));
 }

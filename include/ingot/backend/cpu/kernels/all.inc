@@ -4,6 +4,8 @@
 #include <ingot/backend/cpu/kernels/math/convert.inc>
 #include <ingot/backend/cpu/kernels/math/elementary.inc>
 #include <ingot/backend/cpu/kernels/math/activation.inc>
+#include <ingot/backend/cpu/kernels/math/division.inc>
+#include <ingot/backend/cpu/kernels/math/power.inc>
 #include <ingot/backend/cpu/kernels/math/pointwise.inc>
 #include <ingot/backend/cpu/kernels/nest/memory.inc>
 #include <ingot/backend/cpu/kernels/nest/reduce.inc>

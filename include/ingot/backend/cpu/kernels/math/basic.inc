@@ -40,6 +40,16 @@ INGOT_DETAIL_LEAF simd<Lane> signed_like(simd<Lane> x, simd<Lane> result) {
   return result | (x & every<Lane, special::minus_zero>());
 }
 
+/// Some sets round through an integer, which has no negative zero.
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> whole(simd<Lane> x) {
+  simd<Lane> result;
+  if constexpr (Code == op::floor) result = xsimd::floor(x);
+  else result = xsimd::nearbyint(x);
+  if constexpr (isa.rounds) return result;
+  else return signed_like(x, result);
+}
+
 /// By the exponent's bits alone, since -ffast-math may turn a comparison round, and let NaN pass.
 template <class Lane>
 INGOT_DETAIL_LEAF xsimd::batch_bool<Lane> is_finite(simd<Lane> x) {

@@ -97,21 +97,24 @@ INGOT_DETAIL_LEAF simd<Lane> logarithm(simd<Lane> x) {
                                      every<Lane, special::not_a_number>()));
 }
 
+/// The op on one element at a time in the lanes that have a bit, and `others` in the rest.
 template <op Code, class Lane>
-INGOT_DETAIL_NOINLINE simd<Lane> by_library(simd<Lane> x, simd<Lane> others, u64 lanes) {
-  Lane in[simd<Lane>::size], out[simd<Lane>::size];
-  x.store_unaligned(in), others.store_unaligned(out);
+INGOT_DETAIL_NOINLINE simd<Lane> by_library(simd<Lane> x, simd<Lane> y, simd<Lane> others,
+                                            u64 lanes) {
+  Lane first[simd<Lane>::size], second[simd<Lane>::size], out[simd<Lane>::size];
+  x.store_unaligned(first), y.store_unaligned(second), others.store_unaligned(out);
   for (std::size_t i = 0; i < simd<Lane>::size; ++i)
-    if (lanes >> i & 1) out[i] = scalar_op<Code>(in[i]);
+    if (lanes >> i & 1) out[i] = scalar_op<Code>(first[i], second[i]);
   return simd<Lane>::load_unaligned(out);
 }
 
 /// The `fast` result, with the C library's in the lanes that are `hard`.
 template <op Code, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> fast, xsimd::batch_bool<Lane> hard) {
+INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> y, simd<Lane> fast,
+                                    xsimd::batch_bool<Lane> hard) {
   if (xsimd::none(hard)) [[likely]]
     return fast;
-  return by_library<Code>(x, fast, hard.mask());
+  return by_library<Code>(x, y, fast, hard.mask());
 }
 
 /// sin or cos, by way of |x| = n pi / 2 + r. Inlined, the two share nearly all their work, and the
@@ -141,7 +144,20 @@ INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
   const auto hard =
       (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
   return mended<Code>(
-      x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane, special::minus_zero>()), hard);
+      x, x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane, special::minus_zero>()), hard);
+}
+
+/// erf in double, where xsimd's is off by 68 ULP.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> fine_erf(simd<Lane> x) {
+  const simd<Lane> one(Lane{1}), size = smaller(every<Lane>(6), xsimd::abs(x)), z = size * size;
+  const simd<Lane> near = xsimd::fma(size, polynomial<12>(z, fine_erf_series), size);
+  const auto is_far = one < size;
+  if (xsimd::none(is_far)) return signed_like(x, near);
+  const simd<Lane> u = quotient(size - one, size + every<Lane>(3));
+  const simd<Lane> far =
+      xsimd::fnma(exponential<op::exp>(-z), polynomial<15>(u, fine_erfc_series), one);
+  return signed_like(x, xsimd::select(is_far, far, near));
 }
 
 /// Not inlined: these are long, and one copy serves every kernel.
@@ -154,8 +170,7 @@ INGOT_DETAIL_NOINLINE simd<Lane> transcendental(simd<Lane> x) {
   else if constexpr (Code == op::sin || Code == op::cos) return circular<Code>(x);
   else if constexpr (Code == op::tanh)  // Under -ffast-math, xsimd's does not expect to overflow.
     return signed_like(x, xsimd::tanh(smaller(every<Lane>(20), xsimd::abs(x))));
-  else if constexpr (Code == op::erf)  // In double, xsimd's is off by 68 ULP.
-    return mended<Code>(x, x, !xsimd::isnan(x));
+  else if constexpr (Code == op::erf) return fine_erf(x);
   else static_assert(Code == op::none, "each unary op needs a line in unary()");
 }
 

@@ -19,27 +19,6 @@ INGOT_DETAIL_LEAF simd<Lane> ring_op(simd<Lane> a, simd<Lane> b) {
   }
 }
 
-/// The ops that have no vector form. With `count` 1, every lane gets the first one's result.
-template <op Code, class Lane>
-INGOT_DETAIL_NOINLINE simd<Lane> lane_by_lane(simd<Lane> a, simd<Lane> b, std::size_t count) {
-  if constexpr (Code == op::pow)
-    if (xsimd::all(b == simd<Lane>(Lane{2}))) return ring_op<op::multiply>(a, a);
-  Lane x[simd<Lane>::size], y[simd<Lane>::size];
-  a.store_unaligned(x), b.store_unaligned(y);
-  for (std::size_t i = 0; i < count; ++i) x[i] = scalar_op<Code>(x[i], y[i]);
-  return count == 1 ? simd<Lane>(x[0]) : simd<Lane>::load_unaligned(x);
-}
-
-/// Some sets round through an integer, which has no negative zero.
-template <op Code, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> whole(simd<Lane> x) {
-  simd<Lane> result;
-  if constexpr (Code == op::floor) result = xsimd::floor(x);
-  else result = xsimd::nearbyint(x);
-  if constexpr (isa.rounds) return result;
-  else return signed_like(x, result);
-}
-
 template <std::same_as<u64> Lane>
 INGOT_DETAIL_LEAF simd<Lane> scrambled(simd<Lane> x) {
   x = (x ^ x >> 30) * simd<Lane>(0xbf58476d1ce4e5b9U);
@@ -79,6 +58,10 @@ INGOT_DETAIL_LEAF simd<Lane> binary(simd<Lane> a, simd<Lane> b) {
     else return xsimd::select(a == a, chosen, a);
   } else if constexpr (Code == op::divide) {
     return quotient(a, b);
+  } else if constexpr (Code == op::floor_divide || Code == op::remainder) {
+    return floored<Code>(a, b);
+  } else if constexpr (Code == op::pow) {
+    return power(a, b);
   } else if constexpr (Code == op::atan2) {
     return angle_of(a, b);
   } else if constexpr (Code == op::bit_and) {
@@ -107,14 +90,11 @@ INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
 }
 
 /// One vector of an op whose operands and result have one type.
-template <op Code, class Lane, bool OneLane>
+template <op Code, class Lane>
 INGOT_DETAIL_LEAF vec arithmetic(const vec* a, [[maybe_unused]] const vec* b,
                                  [[maybe_unused]] const vec* c) {
   if constexpr (Code == op::multiply_add)
     return as<float>(guarded(fused(as<Lane>(*a), as<Lane>(*b), as<Lane>(*c))));
-  else if constexpr (Code == op::floor_divide || Code == op::remainder || Code == op::pow)
-    return as<float>(
-        lane_by_lane<Code>(as<Lane>(*a), as<Lane>(*b), OneLane ? 1 : simd<Lane>::size));
   else if constexpr (traits_of(Code).operands == 1) return as<float>(unary<Code>(as<Lane>(*a)));
   else return as<float>(binary<Code>(as<Lane>(*a), as<Lane>(*b)));
 }
@@ -150,9 +130,9 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
   } else if constexpr (Code == op::where) {
     *to = choose(*a, *b, *c);
   } else {
-    to[0] = arithmetic<Code, Lane, OneLane>(a, b, c);
+    to[0] = arithmetic<Code, Lane>(a, b, c);
     if constexpr (wide && OneLane) to[1] = to[0];
-    else if constexpr (wide) to[1] = arithmetic<Code, Lane, OneLane>(a + 1, b + 1, c + 1);
+    else if constexpr (wide) to[1] = arithmetic<Code, Lane>(a + 1, b + 1, c + 1);
     if constexpr (size_of(T) < 4 && !stays_in_range(Code)) narrow<T>(to);
   }
 }

@@ -1,4 +1,4 @@
-// The pointwise ops that have no vector form, one element at a time and by PyTorch's rules.
+// Pointwise ops on one element, by PyTorch's rules, for the operands that their vector forms leave.
 //
 // They call the C library in double. Its float overloads are inline functions, of which the linker
 // might keep the copy from a unit with another baseline.
@@ -20,14 +20,6 @@ inline i64 integer_power(i64 base, i64 exponent) {
   return static_cast<i64>(result);
 }
 
-template <op Code, std::floating_point T>
-T scalar_op(T value) {
-  const double x = value;
-  return static_cast<T>(Code == op::sin   ? std::sin(x)
-                        : Code == op::cos ? std::cos(x)
-                                          : std::erf(x));
-}
-
 template <op Code, std::integral T>
 T scalar_op(T a, T b) {
   return static_cast<T>(Code == op::pow         ? integer_power(a, b)
@@ -36,8 +28,10 @@ T scalar_op(T a, T b) {
 }
 
 template <op Code, std::floating_point T>
-T scalar_op(T a, T b) {
-  if constexpr (Code == op::pow) {
+T scalar_op(T a, [[maybe_unused]] T b) {
+  if constexpr (Code == op::sin || Code == op::cos) {
+    return static_cast<T>(Code == op::sin ? std::sin(double{a}) : std::cos(double{a}));
+  } else if constexpr (Code == op::pow) {
     return static_cast<T>(std::pow(double{a}, double{b}));
   } else {
     const auto rest = static_cast<T>(std::fmod(double{a}, double{b}));

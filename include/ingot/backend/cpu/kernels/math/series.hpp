@@ -26,8 +26,8 @@ inline constexpr double inverse_factorials[] = {1,
                                                 1. / 355687428096000};
 
 /// log((1 + s) / (1 - s)) is 2s + s^3 times this series in s^2.
-inline constexpr double log_series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
-                                        2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+inline constexpr double log_series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11, 2. / 13,
+                                        2. / 15, 2. / 17, 2. / 19, 2. / 21, 2. / 23, 2. / 25};
 
 /// 2^(j / 16).
 alignas(64) inline constexpr float powers_of_2[] = {
@@ -46,6 +46,20 @@ inline constexpr double erf_series[] = {0.12837917,   0.34222206,    0.08046233,
 inline constexpr double erf_tail_series[] = {0.070523486,   0.04476647,  0.01224257,
                                              0.001776229,   5.147217e-4, 2.7255202e-4,
                                              -5.9185168e-5, 1.9180676e-5};
+
+/// For double: erf(x) is x plus x times this series in x^2, for |x| <= 1. This and the next
+/// interpolate at Chebyshev's nodes.
+inline constexpr double fine_erf_series[] = {
+    0.12837916709551256,     -0.37612638903183543,   0.11283791670945006,
+    -0.02686617064323777,    0.0052239776071164225,  -0.0008548325975389692,
+    0.00012055294904839707,  -1.492473690741966e-05, 1.6447424703317362e-06,
+    -1.6208483801871705e-07, 1.3720064546777686e-08, -7.795898827002142e-10};
+/// 1 - erf(x) is exp(-x^2) times this series in (x - 1) / (x + 3), for 1 <= x <= 6.
+inline constexpr double fine_erfc_series[] = {
+    0.427583576155807,    -1.0928480591356025,    1.3770969228160688,    -1.2234841075412894,
+    0.7239166828972577,   -0.2239468609651617,    -0.022371158943676073, 0.04263768227726755,
+    -0.00215464056173559, -0.008502449201124163,  0.000596629445949099,  0.001419498155018936,
+    0.001033154840334667, -0.0013502170899051355, 0.0003737249448768534};
 
 /// h coth(h) is 1 plus h^2 times this series in h^2, for |h| <= 0.6. It is a minimax fit of the
 /// relative error, and so is the next.

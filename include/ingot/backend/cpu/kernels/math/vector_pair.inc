@@ -50,7 +50,7 @@ INGOT_DETAIL_LEAF V all(double x) {
 template <int Count, int Stride = 1, class V>
 INGOT_DETAIL_FRAME V polynomial(V x, const double* terms, double scale = 1) {
   V sum = all<V>(terms[(Count - 1) * Stride] * scale);
-  INGOT_DETAIL_UNROLL(12)
+  INGOT_DETAIL_UNROLL(16)
     for (int k = Count - 2; k >= 0; --k) sum = fused(sum, x, all<V>(terms[k * Stride] * scale));
   return sum;
 }
