@@ -258,16 +258,18 @@ TEST_CASE_TEMPLATE("a frozen layer of one row, or of a few, is exact", X, tensor
 }
 
 TEST_CASE("a vector times frozen weights in panels is exact, whichever way those lie") {
-  constexpr function f = [](const auto& x, const auto& w, const auto& turned, const auto& bias) {
-    return std::tuple{relu(linear(x, w, bias)), matmul(x, turned), linear(squeeze<0>(x), w)};
+  constexpr function f = [](const auto& x, const auto& w, const auto& turned, const auto& few,
+                            const auto& bias) {
+    return std::tuple{relu(linear(x, w, bias)), matmul(x, turned), linear(squeeze<0>(x), few)};
   };
   const auto x = sample<tensor<float, 1, 401>>();
   const auto w = sample<tensor<float, 192, 401>>();
-  const auto turned = sample<tensor<float, 401, 128>>();
+  const auto turned = sample<tensor<float, 401, 90>>();
+  const auto few = sample<tensor<float, 37, 401>>();
   const auto bias = sample<tensor<float, 192>>();
-  auto program = prepare(f, x, frozen(w), frozen(turned), frozen(bias));
+  auto program = prepare(f, x, frozen(w), frozen(turned), frozen(few), frozen(bias));
   const auto got = guarded(program, x);
   CHECK(agrees(got[0], ref::relu(ref::linear(read(x), read(w), read(bias)))));
   CHECK(agrees(got[1], ref::matmul(read(x), read(turned))));
-  CHECK(agrees(got[2], ref::flat(ref::linear(read(x), read(w)))));
+  CHECK(agrees(got[2], ref::flat(ref::linear(read(x), read(few)))));
 }

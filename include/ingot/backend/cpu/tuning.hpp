@@ -30,6 +30,9 @@ inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1
 /// In panels, they are read from end to end too, which pays while they come from L2 or L3 (a tenth
 /// of the network 48-512-256-128-12).
 inline constexpr i64 most_weights_in_panels = 1 << 18;
+/// Panels are narrower if filling the last one adds more than one part in this many. Left to a
+/// loop's tail, the last outputs would each wait for their own sums (twice the time of 256 to 120).
+inline constexpr i64 panel_padding_parts = 8;
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
 

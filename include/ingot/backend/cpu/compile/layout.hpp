@@ -1,4 +1,4 @@
-// The CPU's choice of layout for frozen weights that multiply a vector, or a few.
+// The CPU's choices of layout, and its rule for frozen weights that multiply a vector, or a few.
 #pragma once
 
 #include <ingot/backend/cpu/compile/channel_groups.hpp>
@@ -10,16 +10,41 @@
 namespace ingot::detail {
 namespace notation {
 
+/// The sums of a matrix times a vector, from panels that are each read in order. A panel has the
+/// weights of the outputs that are summed together, and zeros fill the last one.
+constexpr int summed_in_panels(graph& g, int weights, int vector, i64 outputs, i64 depth) {
+  i64 panel = tuning::longest_stretch;
+  while (panel > tuning::most_lanes &&
+         (round_up(outputs, panel) - outputs) * tuning::panel_padding_parts > outputs)
+    panel /= 2;
+  const i64 padded = round_up(outputs, panel);
+  int matrix = reshape_to(g, weights, {2, {outputs, depth}});
+  if (padded > outputs) matrix = restride(g, op::pad, matrix, 0, {0, 1, padded});
+  const tuple turn{3, {0, 2, 1}};
+  matrix = permute(g, reshape_to(g, matrix, {3, {padded / panel, panel, depth}}), turn);
+  matrix = permute(g, g.make(op::contiguous, matrix), turn);
+  const int repeated = broadcast_to(g, reshape_to(g, vector, {1, {depth}}), g.shape_id(matrix));
+  const int sums = reshape_to(
+      g, reduce(g, op::reduce_sum, g.make(op::multiply, repeated, matrix), 0b100), {1, {padded}});
+  return padded > outputs ? restride(g, op::slice, sums, 0, {0, 1, outputs}) : sums;
+}
+
+/// Whether a value is a frozen input, but for the order of its axes.
+constexpr bool is_frozen_input(const graph& g, int id) {
+  if (g[id].op == op::reshape) id = g[id].a;
+  if (g[id].op == op::permute) id = g[id].a;
+  return g[id].op == op::input && g.ports.data[g[id].value].frozen;
+}
+
 /// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
-/// The outputs that are summed together get a panel of their own, so that it is read in order.
 /// A matrix beyond the cache is better streamed from end to end, with that axis innermost.
 constexpr int transpose_frozen(graph& g, const match& found) {
   const node sum = g[found.root];
   const tuple shape = g.shape(sum.a);
   const int last = shape.size - 1;
   if (sum.value != i64{1} << last || !is_static(g.count(shape))) return 0;
-  const i64 terms = g.count(shape);
-  const bool tiny = terms <= tuning::most_tiny_product;
+  const bool large = g.count(shape) > tuning::most_transposed_weights,
+             tiny = g.count(shape) <= tuning::most_tiny_product;
 
   const contraction product = contraction_at(g, found.root);
   for (const int factor : {product.left, product.right}) {
@@ -27,18 +52,20 @@ constexpr int transpose_frozen(graph& g, const match& found) {
     const int weights = tiny && g[factor].op == op::expand ? g[factor].a : factor;
     const tuple own = g.shape(weights);
     const i64 outputs = g.count(reduced_shape(own, sum.value));
-    const bool in_panels = !tiny && terms <= tuning::most_weights_in_panels &&
-                           outputs % tuning::longest_stretch == 0 && !product.only(other);
-    const bool large = !in_panels && terms > tuning::most_transposed_weights;
+    if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last]) continue;
+    const bool by_vector =
+        g[other].op == op::expand && g.shape(g[other].a) == reduced_shape(shape, ~sum.value);
+    if (by_vector && !tiny && g.count(shape) <= tuning::most_weights_in_panels &&
+        is_frozen_input(g, weights))
+      return reshape_to(g, summed_in_panels(g, weights, g[other].a, outputs, shape.at[last]),
+                        g.shape(found.root));
+
     const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
-    if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last] ||
-        (large && moved.op != op::permute))
-      continue;
-    const node source = moved.op == op::permute && (large || in_panels) ? g[moved.a] : moved;
+    if (large && moved.op != op::permute) continue;
+    const node source = large ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen || product.shared()) continue;
-    const i64 panel = in_panels ? tuning::longest_stretch : outputs;
-    const int matrix = reshape_to(g, weights, {3, {outputs / panel, panel, shape.at[last]}});
-    const auto turned = [&](int id) { return large ? id : permute(g, id, {3, {0, 2, 1}}); };
+    const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
+    const auto turned = [&](int id) { return large ? id : permute(g, id, {2, {1, 0}}); };
     const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), own);
     return reduce(g, op::reduce_sum,
                   g.make(op::multiply, other, broadcast_to(g, same_values, g.shape_id(sum.a))),
