@@ -10,7 +10,7 @@ from .workload import Case
 WIDTH, SIDE, GROUPS = 16, 256, 8
 
 
-class DoubleConvolution(nn.Module):
+class DoubleConvolution(nn.Module):  # type: ignore[misc]
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(inputs, outputs, 3, padding=1)
@@ -26,7 +26,7 @@ class DoubleConvolution(nn.Module):
         return functional.silu(self.norm2(self.conv2(x)))
 
 
-class UNet(nn.Module):
+class UNet(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.down1 = DoubleConvolution(3, WIDTH)
