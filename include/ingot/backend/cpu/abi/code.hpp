@@ -79,12 +79,6 @@ constexpr op primitive_of(opcode code) {
   return own < 0 ? static_cast<op>(code) : nearest[own];
 }
 
-/// Whether an op calls the C library for each lane.
-constexpr bool lacks_vector_form(op code, dtype type) {
-  return code == op::pow || code == op::floor_divide || code == op::remainder ? size_of(type) == 8
-                                                                              : code == op::erf && type == dtype::float64;
-}
-
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4;
 

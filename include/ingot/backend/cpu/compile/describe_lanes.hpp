@@ -14,9 +14,7 @@ inline void add_once(std::string& items, const std::string& item) {
 inline std::string single_elements_text(const passes_run& run, const instruction& i,
                                         operand_view<const i64> memory, int lane_loop) {
   const op code = primitive_of(i.code);
-  if (code != op::load && code != op::store)
-    return lacks_vector_form(code, i.type) && i.layout != lanes::same ? name_of(code) : "";
-  if (i.has_immediate()) return "";
+  if ((code != op::load && code != op::store) || i.has_immediate()) return "";
   const std::string access = (code == op::load ? "loads from " : "stores to ") +
                              buffer_text(run.g, run.plan, static_cast<int>(memory.buffer()));
   if (i.detail & (code == op::load ? instruction::offset_varies : instruction::has_offset))

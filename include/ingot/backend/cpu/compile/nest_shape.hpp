@@ -84,10 +84,7 @@ struct nest_shape {
       slow_loop = slow_loop || (order.inner ? p.is_in_loop() : p.block == row_block(0));
     }
 
-    // A loop of a few instructions takes twice as long where it straddles a cache line.
-    const bool is_bare = straight_line && !order.inner &&
-                         out.block_start[2] - out.block_start[1] <= tuning::light_loop_cost;
-    const int together = slow_loop || is_bare ? interleaved_vectors() : 1;
+    const int together = slow_loop ? interleaved_vectors() : 1;
     int heaviest = 0;
     for (int p = 0; p < out.phases; ++p) {
       const int reductions =
@@ -129,6 +126,7 @@ struct nest_shape {
     if (form.tail && instructions > tuning::longest_map_with_tail) form.stretch = 0;
     if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3) return;
 
+    // A loop of a few instructions takes twice as long where it straddles a cache line.
     const bool is_long = least >= i64{tuning::steps_for_overlap} * form.stretch;
     if (is_long || is_whole(form.stretch)) out.unroll[0] = tuning::map_unroll;
     if (straight_line && (is_whole(2 * i64{form.stretch}) || (is_long && form.backs_up)) && 2 * form.stretch <= tuning::longest_stretch)

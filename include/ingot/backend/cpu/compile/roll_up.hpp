@@ -70,8 +70,10 @@ class roller {
     cost += 1 + cost_of(n.op) / 2;
     if (n.op == op::load) return loaded(b);
     int rolled[3]{};
-    for (int i = 0; i < 3 && operands[i].at[0]; ++i)
-      if (!(rolled[i] = roll(operands[i]))) return 0;
+    for (int i = 0; i < 3 && operands[i].at[0]; ++i) {
+      rolled[i] = roll(operands[i]);
+      if (!rolled[i]) return 0;
+    }
     return k_.add({n.op, n.type, rolled[0], rolled[1], rolled[2], 0});
   }
 
@@ -91,7 +93,7 @@ class roller {
 
  public:
   int cost = 0;  ///< Of the rolled instructions, each of which runs `period` times as often.
-  list<int> stores, values;
+  list<node> stores;
 
   constexpr roller(strided_kernel& k, int loop, int period, const list<neighbourhood>& neighbours)
       : k_(k), loop_(loop), period_(period), neighbours_(neighbours) {}
@@ -103,8 +105,10 @@ class roller {
       if (own.place % period_ != 0) continue;
       bundle b{};
       for (int i = 0, id = store; i < period_; ++i, id = neighbours_[id].next) b.at[i] = k_.g[id].a;
-      stores.push(store), ++cost;
-      if (!values[values.push(roll(b))]) return false;
+      node rolled = k_.g[store];
+      rolled.a = roll(b), ++cost;
+      if (!rolled.a) return false;
+      stores.push(rolled);
     }
     return true;
   }
@@ -123,9 +127,8 @@ constexpr void roll_up(strided_kernel& k, int loop) {
 
   roller parts(k, loop, period, neighbours);
   if (!parts.roll_outputs() || parts.cost * period >= cost) return;
-  k.g.nodes.items.own();
-  for (int i = 0; i < parts.stores.size; ++i) k.g.nodes.items[parts.stores[i]].a = parts.values[i];
-  k.g.outputs = std::move(parts.stores), k.period = period;
+  k.g.outputs = {}, k.period = period;
+  for (const node& store : parts.stores) k.g.outputs.push(k.add(store));
 }
 
 }  // namespace ingot::detail

@@ -60,7 +60,6 @@ class strided_kernel {
     return loop_count++;
   }
 
-  /// Not a load or a store.
   constexpr int add(const node& n) {
     const int id = g.add(n);
     while (facts.size < g.size()) learn(facts.size);
