@@ -127,7 +127,7 @@ class duplicate_search {
       const kernel_piece& box = s_.pieces.data[k.piece - 1];
       for (int i = 0; i < box.start.size; ++i) {
         spell({op::none, 0, k.lead == kernel_, 0, 0, box.start.at[i]});
-        spell({op::none, 0, 0, 0, 0, box.extent.at[i]});
+        spell({op::none, 0, box.axis, box.copies, 0, box.extent.at[i]});
       }
     }
     for (int id = k.first_member; id; id = s_.places.data[id].next_member) {

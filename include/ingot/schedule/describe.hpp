@@ -195,6 +195,7 @@ inline std::string kernel_title(const graph& g, const schedule& s, int index) {
   if (kernel.piece) {
     const kernel_piece own = s.piece_of(g, index);
     title += ", the " + tuple_text(g, own.extent) + " from " + tuple_text(g, own.start);
+    if (own.copies > 1) title += " and " + std::to_string(own.copies - 1) + " more along axis " + std::to_string(own.axis);
   }
   if (kernel.axes) title += ", reducing " + axes_text(g, kernel.axes);
   return title + (index < s.early_kernels ? ", run once by prepare" : "");

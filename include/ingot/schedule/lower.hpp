@@ -188,6 +188,23 @@ class lowering {
     copies_.data[number] = as_tensor;
   }
 
+  /// An axis with no loop has the counter 0.
+  constexpr void lower_box(const tuple& counters, const tuple& start) {
+    row_ = element_ = counters;
+    for (int i = 0; i < space_.size; ++i) {
+      i64& at = element_.at[i];
+      if (!at) at = index_constant(k_, start.at[i]);
+      else if (start.at[i]) at = k_.index_by(op::add, static_cast<int>(at), start.at[i]);
+      row_.at[i] = rows_.at[i] == 1 ? index_constant(k_, 0) : at;
+    }
+    const int first = kernel_.first_member;
+    if (kernel_.kind == kernel_kind::copy)
+      store(scalar(in_memory(type_of(first), schedule_.places[first].buffer), element_),
+            static_cast<int>(whole_[first].value), element_, space_);
+    else
+      for (int id = first; id; id = schedule_.places[id].next_member) lower_member(id);
+  }
+
  public:
   /// `out` comes with its loops and sizes.
   constexpr lowering(const graph& g, const schedule& s, int index, addressing how,
@@ -205,21 +222,11 @@ class lowering {
                            counter)
                 : counter;
     }
-    row_ = element_;
-    const tuple start = s.piece_of(g, index).start;
-    for (int i = 0; i < space_.size; ++i) {
-      i64& at = element_.at[i];
-      if (!at) at = index_constant(k_, start.at[i]);
-      else if (start.at[i]) at = k_.index_by(op::add, static_cast<int>(at), start.at[i]);
-      row_.at[i] = rows_.at[i] == 1 ? index_constant(k_, 0) : at;
-    }
-
-    const int first = kernel_.first_member;
-    if (kernel_.kind == kernel_kind::copy) {
-      store(scalar(in_memory(type_of(first), s.places[first].buffer), element_),
-            static_cast<int>(g[first].value), element_, space_);
-    } else {
-      for (int id = first; id; id = s.places[id].next_member) lower_member(id);
+    const tuple counters = element_;
+    kernel_piece piece = s.piece_of(g, index);
+    for (int i = 0; i < piece.copies; ++i) {
+      if (i > 0) met_ = {}, copies_.size = 0, piece.start.at[piece.axis] += piece.extent.at[piece.axis];
+      lower_box(counters, piece.start);
     }
     compact(k_);
     static_cast<graph&>(out) = std::move(k_);

@@ -150,12 +150,20 @@ class edge_search {
 };
 
 /// The pieces of kernel `k`, which iterates over `space`.
-constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& space, i64 reduced) {
+constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& space, i64 reduced, bool may_copy) {
   list<kernel_piece> thin, wide;
-  wide.push({{space.size, {}}, space});
+  wide.push({{space.size, {}}, space, 0, 1});
   for (int axis = 0; axis < space.size; ++axis) {
     if ((reduced >> axis & 1) || space.at[axis] < 2 || !is_static(space.at[axis])) continue;
     const list<i64> edges = search.edges(k, space, axis);
+    // Equal parts of short rows, such as a cell's gates, tend to read the same values.
+    bool together = may_copy && !reduced && edges.size > 1 && edges.size <= tuning::most_boxes &&
+                    proper_axes(space) >> axis == 1 && edges[0] <= tuning::longest_box;
+    for (int i = 0; i < edges.size; ++i) together = together && edges[i] == (i + 1) * edges[0];
+    if (together) {
+      for (kernel_piece& piece : wide) piece.extent.at[axis] = edges[0], piece.axis = axis, piece.copies = edges.size;
+      break;
+    }
     if (edges.size * wide.size > tuning::most_pieces) continue;
     list<kernel_piece> cut;
     for (kernel_piece piece : wide)
@@ -172,7 +180,7 @@ constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& 
 
 /// Replaces maps and row kernels by their pieces. Windows over an image with its channels last are
 /// left whole: their masks hold for all lanes at once, and cost less than the code would.
-constexpr void cut_into_pieces(const graph& g, schedule& s) {
+constexpr void cut_into_pieces(const graph& g, schedule& s, int splits) {
   int id = 1;
   while (id < g.size() && (g.nodes.items.data[id].op != op::pad || s.places.data[id].inside)) ++id;
   if (id == g.size()) return;
@@ -189,10 +197,11 @@ constexpr void cut_into_pieces(const graph& g, schedule& s) {
     list<kernel_piece> pieces;
     if (cuts && search.reads_pads(k)) {
       const int space = search.best_space(k);
-      pieces = pieces_of(search, k, g.tuples.items[space], own.axes);
-      if (pieces.size > 1) own.space = space;
+      pieces = pieces_of(search, k, g.tuples.items[space], own.axes, splits == 0);
+      if (pieces.size == 1 && pieces[0].copies == 1) pieces.size = 0;
+      if (pieces.size > 0) own.space = space;
     }
-    if (pieces.size < 2) kernels.push(own);
+    if (pieces.size == 0) kernels.push(own);
     else
       for (const kernel_piece& piece : pieces) {
         own.piece = 1 + s.pieces.push(piece);

@@ -21,6 +21,7 @@ struct scheduled_kernel {
 /// A box within a kernel's space. See `pieces.hpp`.
 struct kernel_piece {
   tuple start, extent;
+  int axis, copies;  ///< Each iteration does this many such boxes, end to end along that axis.
 };
 
 struct placement {
@@ -66,7 +67,7 @@ struct schedule {
   constexpr kernel_piece piece_of(const graph& g, int k) const {
     if (const int piece = kernels.data[k].piece) return pieces.data[piece - 1];
     const tuple& space = g.tuples.items.data[kernels.data[k].space];
-    return {{space.size, {}}, space};
+    return {{space.size, {}}, space, 0, 1};
   }
 };
 

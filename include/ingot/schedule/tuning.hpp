@@ -23,6 +23,8 @@ inline constexpr int largest_cone = 48, largest_kernel = 128;
 inline constexpr int unrolled_size_factor = 4;
 /// The most pieces that one axis of a kernel is cut into. Each is compiled by itself.
 inline constexpr int most_pieces = 12;
+/// This many equal pieces of a row share their iterations, if they are no longer than this.
+inline constexpr int most_boxes = 4, longest_box = 256;
 /// A piece that has less than one part in this many of an axis keeps its masks on the later axes.
 inline constexpr i64 thin_piece_parts = 16;
 

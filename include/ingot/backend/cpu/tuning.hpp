@@ -65,10 +65,11 @@ inline constexpr int longest_chain = 230;
 /// What running the lanes along a loop costs, in sixteenths of an instruction.
 struct lane_cost {
   static constexpr i64 arithmetic = 16, broadcast = 8, adjacent = 16, gathered = 128;
-  static constexpr i64 interleaved = 32;     ///< By whole vectors and shuffles.
   static constexpr i64 unknown_stride = 96;  ///< It may turn out to be 1.
   static constexpr i64 across_lanes = 512;   ///< For each row of a reduction.
   static constexpr i64 longest_counted = 1024;
+  /// By whole vectors and shuffles, for each of `count` neighbours.
+  static constexpr i64 interleaved(i64 stride, i64 count) { return lesser(24 + 8 * stride / count, 96); }
 };
 /// Interleaved data: the longest stride that is compiled in, and the neighbours that move together.
 inline constexpr i64 longest_interleaved_stride = 64, most_neighbours = 16;
@@ -93,6 +94,10 @@ inline constexpr int terms_per_accumulator = 4;
 inline constexpr int longest_map_with_tail = 16;
 /// A row of this many steps hardly notices if its last one is longer, and overlaps more.
 inline constexpr int steps_for_overlap = 8;
+/// A map's rows of up to this many lanes have their length compiled in, if there are this many.
+inline constexpr i64 longest_fixed_row = 64, fewest_fixed_rows = 16;
+/// Such a row is spelled out if one vector takes no more instructions than this.
+inline constexpr int longest_unrolled_map = 20;
 /// What the lanes of a map share is worked out once for each row, if that is at least this long.
 inline constexpr i64 shortest_hoisting_row = 16;
 /// A matrix times a vector reads this many distant rows at once, since a core reads several

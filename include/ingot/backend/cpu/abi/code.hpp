@@ -164,6 +164,7 @@ struct nest_form {
   // For a map.
   packing packs;
   int period;     ///< The lanes that each step of their loop takes: see `roll_up`.
+  int length;     ///< The lanes of a short row, or 0 if that is a parameter.
   bool backs_up;  ///< There is no tail: the last step overlaps the one before.
   bool hoists;    ///< The uniform block has all that the lanes share, and runs again for each row.
 };

@@ -49,7 +49,7 @@ class nest_emitter {
   constexpr void plan_map() {
     if (order_.inner) return;
     const i64 length = lesser(k_.nominal_extent(order_.lane_loop()), INT32_MAX) * k_.period;
-    packs_ = integers_.narrowest(length);
+    if (!takes_single_elements()) packs_ = integers_.narrowest(length);
     for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_; ++id) {
       const scalar_facts& f = k_.facts.data[id];
       hoists_ = (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
@@ -121,7 +121,7 @@ class nest_emitter {
                 .rows = rows_,
                 .tail = false,
                 .long_sums = false,
-                .short_rows = false, .packs = packs_, .period = k_.period, .backs_up = false, .hoists = hoists_};
+                .short_rows = false, .packs = packs_, .period = k_.period, .length = 0, .backs_up = false, .hoists = hoists_};
     shape().complete(out);
     return out;
   }
@@ -159,6 +159,15 @@ class nest_emitter {
     const dtype type = k_.g.element(id);
     if (type != dtype::index && type != dtype::int64) return type;
     return integers_.fit_32_bits ? dtype::int32 : dtype::int64;
+  }
+
+  /// A run-time stride may well be 1.
+  constexpr bool takes_single_elements() const {
+    for (int id = 1; id < k_.facts.size && k_.period == 1; ++id)
+      if (const i64 stride = k_.stream_of(id).stride[order_.lane_loop()];
+          stride != 0 && stride != 1 && is_static(stride) && !k_.facts[id].affine && !leader_of(id))
+        return true;
+    return false;
   }
 
   constexpr int leader_of(int id) const { return neighbours_.size ? neighbours_.data[id].leader : 0; }

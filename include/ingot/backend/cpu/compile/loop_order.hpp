@@ -21,6 +21,7 @@ struct loop_order {
 constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
   using price = tuning::lane_cost;
   i64 cost = price::arithmetic;
+  const list<neighbourhood> neighbours = find_neighbours(k, loop);
   for (int id = 1; id < k.facts.size; ++id) {
     const scalar_facts& f = k.facts.data[id];
     if (!f.stream || f.affine || !(f.loops & hot)) continue;
@@ -29,7 +30,7 @@ constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
     cost += gathers             ? price::gathered
             : stride == 0       ? price::broadcast
             : stride == 1       ? price::adjacent
-            : may_interleave(k, id, loop) ? price::interleaved
+            : neighbours.size && neighbours[id].leader ? price::interleaved(greater(stride, -stride), neighbours[id].count)
             : is_static(stride) ? price::gathered
                                 : price::unknown_stride;
   }

@@ -124,6 +124,13 @@ struct nest_shape {
     form.backs_up = may_repeat && form.tail && form.stretch > 0 && least >= form.stretch && k.period != 3;
     if (form.backs_up) form.tail = false;
     if (form.tail && instructions > tuning::longest_map_with_tail) form.stretch = 0;
+
+    interval rows{1, 1};
+    for (int i = 0; i + 1 < order.outer; ++i) rows = rows * interval{0, k.nominal_extent(order.loop[i])};
+    if (lanes_extent() <= tuning::longest_fixed_row && rows.high >= tuning::fewest_fixed_rows)
+      form.length = static_cast<int>(lanes_extent());
+    for (const placed_instruction& p : code)
+      if (p.block > 0 && p.what.has_immediate()) instructions += p.what.detail;
     if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3) return;
 
     // A loop of a few instructions takes twice as long where it straddles a cache line.

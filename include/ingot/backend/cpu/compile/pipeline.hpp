@@ -34,7 +34,7 @@ constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
 constexpr schedule schedule_for_cpu(graph& g, int splits) {
   if (size_limit(g, tuning::largest_kernel, splits) == 0) fail("ingot: one op is too large for a kernel");
   schedule s = make_schedule(g, {.splits = splits});
-  cut_into_pieces(g, s);
+  cut_into_pieces(g, s, splits);
   return s;
 }
 

@@ -51,7 +51,7 @@ class roller {
     if (!first || start + period_ > neighbours_[leader].count || !has_layout(first)) return 0;
     if (order == (period_ == 3 ? 0b00100100 : 0b11100100)) return first;
     if (period_ == 3 || size_of(k_.g.element(first)) != 4) return 0;
-    return ++cost, k_.add({op::permute, k_.g[first].type, first, 0, 0, order});
+    return k_.add({op::permute, k_.g[first].type, first, 0, 0, order});
   }
 
   constexpr int roll_anew(const bundle& b) {

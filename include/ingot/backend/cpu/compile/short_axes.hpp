@@ -31,6 +31,11 @@ constexpr i64 axes_above(const graph& g, const node& n, i64 axes) {
   return moved;
 }
 
+struct unrolled_axes {
+  i64 split;   ///< Along these, the value itself is made in parts.
+  i64 wanted;  ///< Those, and more along which its users pick parts from it.
+};
+
 class short_axes {
   using limits = tuning::short_axes;
 
@@ -58,7 +63,7 @@ class short_axes {
     return depth * fewer * (more > longest_ ? 1 : more) > limits::most_parts;
   }
 
-  /// Leaves alone the products, with the views that they read through; images with their channels
+  /// Leaves alone products and gathers, with the views that they read through; images with their channels
   /// last; and what `prepare` computes.
   constexpr void find_whole_values() {
     bool frozen = false;
@@ -72,6 +77,7 @@ class short_axes {
       const bool moves = is_movement(n.op) && n.op != op::gather;
       const bool is_product = n.op == op::reduce_sum && is_for_microkernels(id);
       if (is_product) whole_[n.a] = is_factor[g_[n.a].a] = is_factor[g_[n.a].b] = true;
+      if (n.op == op::gather) is_factor[n.a] = is_factor[n.b] = true;
       if (moves && is_factor.data[id]) is_factor.data[n.a] = true;
       whole_.data[id] = whole_.data[id] || is_product || (moves && is_factor.data[id]) ||
                         !(computes || moves || n.op == op::iota) ||
@@ -99,14 +105,18 @@ class short_axes {
   }
 
   constexpr void add(int id, i64 more) {
-    more &= allowed_.data[id] & ~axes.data[id];
-    if (!more) return;
-    changed_ = true, axes.data[id] |= more;
+    unrolled_axes& own = axes.data[id];
+    const i64 possible = short_.data[g_.shape_id(id)];
+    if (!(more & possible & ~own.wanted) || g_[id].op == op::constant) return;
+    changed_ = true, own.wanted |= more & possible;
     // Beside single numbers, a short vector would have to be taken apart and put together again.
-    if (const tuple shape = g_.shape(id); allowed_.data[id] == proper_axes(shape) &&
-                                          is_small(shape, proper_axes(shape) & ~axes.data[id]))
-      axes.data[id] = allowed_.data[id];
+    if (const tuple shape = g_.shape(id); possible == proper_axes(shape) && is_small(shape, possible & ~own.wanted))
+      own.wanted = possible;
+    own.split = own.wanted & allowed_.data[id];
   }
+
+  /// The loops that are left.
+  constexpr tuple rolled_shape(int id) const { return reduced_shape(g_.shape(id), axes.data[id].wanted); }
 
   constexpr bool is_small(const tuple& shape, i64 rest) const {
     return count_along(shape, rest) < limits::fewest_rows &&
@@ -115,7 +125,7 @@ class short_axes {
 
   /// `starts` has a bit for each axis that an op keeps from sharing a loop with the one before.
   /// Returns the axes of the innermost loops that are too short. Where there is no long loop
-  /// either, it is all of them, unless the op `suits_vectors` of four.
+  /// either, it is all of them, unless the op `suits_vectors` and has half of one to work on.
   constexpr i64 short_loops(const tuple& shape, i64 starts, bool suits_vectors, bool sums) const {
     i64 rest = proper_axes(shape), chosen = 0, loop = 0, innermost = 0;
     for (int i = shape.size - 1; i >= 0; --i) {
@@ -130,12 +140,11 @@ class short_axes {
         break;
       chosen |= loop, rest &= ~loop, loop = 0;
     }
-    if (chosen || !innermost || (innermost % 4 == 0 && suits_vectors) ||
-        nominal_count(g_, shape) > limits::most_scalars)
-      return chosen;
     for (int i = 0; i < shape.size; ++i)
-      if (shape.at[i] > limits::if_many) return 0;
-    return rest;
+      if (shape.at[i] > limits::if_many) return chosen;
+    const i64 count = nominal_count(g_, shape);
+    if (!innermost || (innermost >= tuning::typical_lanes / 2 && suits_vectors && count <= limits::many_rows)) return 0;
+    return count <= limits::most_scalars ? rest | chosen : chosen;
   }
 
   /// A bit for each axis of `shape` that is in `set` while the one before is not, or the reverse.
@@ -164,34 +173,35 @@ class short_axes {
 
   constexpr void seed(int id) {
     const node n = g_[id];
-    const tuple own = g_.shape(id), below = g_.shape(n.a);
+    const tuple own = rolled_shape(id), below = rolled_shape(n.a);
     if (n.op == op::expand) {
-      add(id, short_loops(own, changes(own, differing_axes(own, below)), true, false));
+      add(id, short_loops(own, changes(own, differing_axes(g_.shape(id), g_.shape(n.a))), true, false));
     } else if (n.op == op::iota) {
       add(id, short_loops(own, changes(own, i64{1} << n.value), true, false));
     } else if (n.op == op::permute) {
       const tuple order = g_.attribute(id);
+      const tuple back = inverse_of(order), source = in_order(own, back);
       add(id, short_loops(own, tears(own, order), true, false));
-      add(id, axes_above(g_, n, short_loops(below, tears(below, inverse_of(order)), true, false)));
+      add(id, axes_above(g_, n, short_loops(source, tears(source, back), true, false)));
     } else if (is_reduction(n.op)) {
       add(n.a, short_loops(below, changes(below, n.value), true, true));
       // Over a few planes. A plain sum may be one over a small batch, which is better left a loop.
       const contraction c = contraction_at(g_, id);
-      if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) && !(n.value & ~allowed_[n.a]) &&
+      if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) && !(n.value & ~short_[g_.shape_id(n.a)]) &&
           nominal_count(g_, own) >= limits::many_rows)
         add(n.a, n.value);
     } else if (n.op == op::slice || n.op == op::pad) {
       const strided_part how = g_.part(id);
-      if (how.sheared && own.at[how.other_axis] <= limits::if_many)
+      if (how.sheared && g_.shape(id).at[how.other_axis] <= limits::if_many)
         add(id, i64{1} << how.other_axis);
       const i64 axis = i64{1} << how.axis;
       const bool is_dense = how.step == 1 && !how.sheared;
       for (const int side : {id, n.a}) {
-        const tuple shape = g_.shape(side);
+        const tuple shape = rolled_shape(side);
         // Whatever the other side is like, a lone position is no loop.
         if (shape.at[how.axis] == 1) continue;
         const i64 starts = axis | (is_dense ? 0 : changes(shape, 2 * axis - 1));
-        const i64 found = short_loops(shape, starts, n.op == op::slice && own.at[how.axis] != 1, n.op == op::pad);
+        const i64 found = short_loops(shape, starts, n.op == op::slice && g_.shape(id).at[how.axis] != 1, n.op == op::pad);
         add(side, found);
         if (side == n.a) add(id, found & ~axis);
       }
@@ -200,14 +210,16 @@ class short_axes {
 
   constexpr void spread(int id) {
     const node& n = g_.nodes.items.data[id];
-    if (!(axes.data[id] | axes.data[n.a] | axes.data[n.b] | axes.data[n.c]) || whole_.data[id]) return;
+    const unrolled_axes* const of = axes.data;
+    const i64 first = is_reduction(n.op) ? of[n.a].wanted : of[n.a].split;
+    const i64 all = of[id].split | first | of[n.b].split | of[n.c].split;
+    if (!all || whole_.data[id]) return;
     if (is_pointwise(n.op)) {
-      const i64 all = axes.data[id] | axes.data[n.a] | axes.data[n.b] | axes.data[n.c];
       add(id, all), add(n.a, all), add(n.b, all), add(n.c, all);
     } else if (n.a) {
-      add(id, axes_above(g_, n, axes.data[n.a]));
+      add(id, axes_above(g_, n, first) & allowed_.data[id]);
       // The groups of a reshape are split whole, so this may add to its own axes too.
-      const i64 below = axes_below(g_, n, axes.data[id]);
+      const i64 below = axes_below(g_, n, of[id].split);
       if (n.op == op::reshape) add(id, axes_above(g_, n, below));
       add(n.a, below);
     }
@@ -223,14 +235,14 @@ class short_axes {
     for (int id = 1; id < g_.size(); ++id) {
       parent.data[id] = id;
       const node& n = g_.nodes.items.data[id];
-      if (axes.data[id])
+      if (axes.data[id].split)
         for (const int operand : {n.a, n.b, n.c})
-          if (axes.data[operand]) parent.data[group_of(operand)] = id;
+          if (axes.data[operand].split) parent.data[group_of(operand)] = id;
     }
     list<i64> growth(g_.size());
     for (int id = 1; id < g_.size(); ++id) {
-      if (!axes.data[id]) continue;
-      const i64 parts = part_count(g_.shape(id), axes.data[id]);
+      if (!axes.data[id].wanted) continue;
+      const i64 parts = part_count(g_.shape(id), axes.data[id].wanted);
       const op code = g_[id].op;
       growth[group_of(id)] += parts > limits::most_parts ? INT32_MAX
                               : is_pointwise(code)
@@ -238,11 +250,11 @@ class short_axes {
                                   : 0;
     }
     for (int id = 1; id < g_.size(); ++id)
-      if (axes.data[id] && growth[group_of(id)] > limits::growth) too_large.push(id);
+      if (axes.data[id].wanted && growth[group_of(id)] > limits::growth) too_large.push(id);
   }
 
  public:
-  list<i64> axes;  ///< For each node; empty if there are none at all.
+  list<unrolled_axes> axes;  ///< For each node; empty if there are none at all.
   list<int> too_large;
 
   constexpr short_axes(const graph& g, i64 longest) : g_(g), longest_(longest) {
@@ -256,18 +268,22 @@ class short_axes {
     for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
     if (!any) return;
 
-    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()), axes = list<i64>(g.size());
+    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()), axes = list<unrolled_axes>(g.size());
     find_whole_values();
     for (int id = 1; id < g.size(); ++id) allowed_.data[id] = allowed_in(id);
+    list<int> seeds;
     for (int id = 1; id < g.size(); ++id)
       if (const node& n = g.nodes.items.data[id]; !whole_.data[id] && !is_pointwise(n.op) &&
                                                   n.op != op::reshape &&
-                                                  (allowed_.data[id] | allowed_.data[n.a]))
-        seed(id);
+                                                  (allowed_.data[id] | short_.data[g.shape_id(n.a)]))
+        seeds.push(id), seed(id);
     if (!changed_) axes = {};
     while (std::exchange(changed_, false)) {
       for (int id = g.size() - 1; id > 0; --id) spread(id);
       for (int id = 1; id < g.size(); ++id) spread(id);
+      // Without the unrolled axes, other loops come last.
+      for (const int id : seeds)
+        if (!changed_ && (axes[id].wanted | axes[g[id].a].wanted)) seed(id);
     }
     if (axes.size > 0) judge_growth();
   }
@@ -275,12 +291,12 @@ class short_axes {
 
 /// For each node, the axes to unroll; empty if there are none. A group that would grow too much
 /// keeps only its shortest axes, or none.
-constexpr list<i64> choose_short_axes(const graph& g) {
+constexpr list<unrolled_axes> choose_short_axes(const graph& g) {
   short_axes all(g, tuning::short_axes::longest);
   if (all.too_large.size == 0) return std::move(all.axes);
   short_axes shortest(g, tuning::short_axes::always);
-  for (const int id : shortest.too_large) shortest.axes[id] = 0;
-  for (const int id : all.too_large) all.axes[id] = shortest.axes.size > 0 ? shortest.axes[id] : 0;
+  for (const int id : shortest.too_large) shortest.axes[id] = {};
+  for (const int id : all.too_large) all.axes[id] = shortest.axes.size > 0 ? shortest.axes[id] : unrolled_axes{};
   return std::move(all.axes);
 }
 

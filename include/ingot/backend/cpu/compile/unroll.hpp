@@ -14,7 +14,7 @@ namespace ingot::detail {
 class unroller {
   graph old_;
   graph& g_;
-  list<i64> axes_;
+  list<unrolled_axes> axes_;
   list<int> first_part_;  ///< For each old node with unrolled axes, its place in `parts_`.
   list<int> parts_;
   list<int> whole_;  ///< For each old node, the new one with its shape; 0 until there is one.
@@ -38,15 +38,15 @@ class unroller {
   constexpr int whole(int id) {
     if (!id || whole_.data[id]) return whole_.data[id];
     const list<int> parts(parts_.data + first_part_[id],
-                          static_cast<int>(part_count(old_.shape(id), axes_[id])));
-    return whole_[id] = g_.add({op::join, old_[id].type, link_operands(g_, parts, false), 0, 0, axes_[id]});
+                          static_cast<int>(part_count(old_.shape(id), axes_[id].split)));
+    return whole_[id] = g_.add({op::join, old_[id].type, link_operands(g_, parts, false), 0, 0, axes_[id].split});
   }
 
   /// The part of an old node at `indices`, whichever axes that node is split along.
   constexpr int part(int id, tuple indices) {
     if (!id) return 0;
     const tuple shape = old_.shape(id);
-    const i64 proper = proper_axes(shape), wanted = picked_axes(indices) & proper, own = axes_.data[id];
+    const i64 proper = proper_axes(shape), wanted = picked_axes(indices) & proper, own = axes_.data[id].split;
     int source = 0;
     if (own && !(own & ~wanted)) {
       source = parts_.data[first_part_.data[id] + part_number(shape, own, indices)];
@@ -107,7 +107,7 @@ class unroller {
     }
 
     i64& index = indices.at[how.axis];
-    if (to.at[how.axis] == 1 && (axes_[n.a] >> how.axis & 1) && !how.sheared && is_static(how.start))
+    if (to.at[how.axis] == 1 && (axes_[n.a].split >> how.axis & 1) && !how.sheared && is_static(how.start))
       index = 0;
     if (index == every_index) {
       const int source = reshaped(part(n.a, indices), without_axes(from, gone));
@@ -125,7 +125,7 @@ class unroller {
   constexpr int reduced_part(int id, tuple indices, const tuple& shape) {
     const node n = old_[id];
     const tuple from = old_.shape(n.a);
-    const i64 spelled = n.value & axes_[n.a], looped = n.value & ~spelled & proper_axes(from);
+    const i64 spelled = n.value & axes_[n.a].wanted, looped = n.value & ~spelled & proper_axes(from);
     const i64 terms = part_count(from, spelled), gone = picked_axes(indices) | spelled | ~proper_axes(from);
     const bool adds_floats = n.op == op::reduce_sum && is_float(old_.element(id));
     const bool fuses = spelled && adds_floats && factors_of(old_, id);
@@ -153,22 +153,28 @@ class unroller {
     return reshaped(reduce(g_, n.op, total, rest), shape);
   }
 
+  /// A product that stays whole has terms that are not wanted in parts.
+  constexpr bool spells_out(int reduction) const {
+    const unrolled_axes terms = axes_[old_[reduction].a];
+    return terms.split || (terms.wanted & old_[reduction].value);
+  }
+
   constexpr int make_part(int id, i64 number) {
     const node n = old_[id];
-    const tuple to = old_.shape(id), indices = part_at(to, axes_.data[id], number);
+    const tuple to = old_.shape(id), indices = part_at(to, axes_.data[id].split, number);
     if (is_pointwise(n.op)) {
       const int a = part(n.a, indices), b = part(n.b, indices);
       return computed(n, a, b, part(n.c, indices));
     }
-    const tuple shape = part_shape(to, axes_.data[id]), from = old_.shape(n.a);
-    const i64 gone = axes_.data[id] | ~proper_axes(to);
+    const tuple shape = part_shape(to, axes_.data[id].split), from = old_.shape(n.a);
+    const i64 gone = axes_.data[id].split | ~proper_axes(to);
     switch (n.op) {
       case op::iota:
         if (!(gone >> n.value & 1)) return typed(op::iota, old_.element(id), shape, renumbered(n.value, gone));
         return typed(op::constant, old_.element(id), shape,
                      cast_constant(greater(indices.at[n.value], 0), dtype::int64, old_.element(id)));
       case op::reshape:
-        return reshaped(part(n.a, part_at(from, axes_below(old_, n, axes_[id]), number)), shape);
+        return reshaped(part(n.a, part_at(from, axes_below(old_, n, axes_[id].split), number)), shape);
       case op::expand: {
         int source = part(n.a, indices);
         const tuple aligned = without_axes(from, gone);
@@ -189,7 +195,7 @@ class unroller {
   }
 
  public:
-  constexpr unroller(graph& g, list<i64> axes)
+  constexpr unroller(graph& g, list<unrolled_axes> axes)
       : g_(g), axes_(std::move(axes)), first_part_(g.size()), whole_(g.size()) {
     // Into a new table, so that the parts stand where their value stood.
     old_.nodes = std::move(g.nodes), old_.tuples.items = g.tuples.items.borrow();
@@ -197,11 +203,11 @@ class unroller {
     g.nodes = {}, g.nodes.items.push({});
     for (int id = 1; id < old_.size(); ++id) {
       const node n = old_[id];
-      if (axes_.data[id]) {
+      if (axes_.data[id].split) {
         first_part_[id] = parts_.size;
-        for (i64 i = 0, count = part_count(old_.shape(id), axes_[id]); i < count; ++i)
+        for (i64 i = 0, count = part_count(old_.shape(id), axes_[id].split); i < count; ++i)
           parts_.push(make_part(id, i));
-      } else if (axes_.data[n.a] && (is_reduction(n.op) || n.op == op::slice)) {
+      } else if (is_reduction(n.op) ? spells_out(id) : n.op == op::slice && axes_.data[n.a].split) {
         whole_[id] = reshaped(make_part(id, 0), old_.shape(id));
       } else {
         const int a = whole(n.a), b = whole(n.b);
@@ -216,7 +222,7 @@ class unroller {
 };
 
 constexpr void unroll_short_axes(graph& g) {
-  if (list<i64> axes = choose_short_axes(g); axes.size > 0) const unroller pass(g, std::move(axes));
+  if (list<unrolled_axes> axes = choose_short_axes(g); axes.size > 0) const unroller pass(g, std::move(axes));
 }
 
 }  // namespace ingot::detail

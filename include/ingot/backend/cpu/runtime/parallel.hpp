@@ -17,7 +17,7 @@ inline void narrow_nest(nest_view<i64> nest, const nest_form& form, int share, i
     return d != form.outer - 1 ? 1 : form.across ? tuning::longest_stretch : form.rows;
   };
   int loop = 0;
-  for (int d = 1; d < form.outer; ++d) {
+  for (int d = 1; d < form.outer - (form.length > 0); ++d) {
     const i64 pieces = nest.extent(loop) / grain(loop);
     if (pieces > tuning::even_nest_pieces * shares || (pieces > 0 && pieces % shares == 0)) break;
     if (nest.extent(d) / grain(d) > pieces) loop = d;

@@ -129,6 +129,8 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     to[0] = choose(conditions[0], b[0], c[0]), to[1] = choose(conditions[1], b[1], c[1]);
   } else if constexpr (Code == op::where) {
     *to = choose(*a, *b, *c);
+  } else if constexpr ((Code == op::sin || Code == op::cos) && wide && OneLane) {
+    to[0] = to[1] = as<float>(circular<Code>(as<Lane>(*a)));
   } else {
     to[0] = arithmetic<Code, Lane>(a, b, c);
     if constexpr (wide && OneLane) to[1] = to[0];

@@ -106,14 +106,26 @@ INGOT_DETAIL_LEAF void store_heads(char* to, vec x) {
 }
 
 template <row_layout L, int Chunk, int... Element>
-INGOT_DETAIL_LEAF void store_chunk(const vec* values, char* first, std::integer_sequence<int, Element...>) {
+INGOT_DETAIL_LEAF vec chunk_of(const vec* values, std::integer_sequence<int, Element...>) {
   vec x(0.F);
   if constexpr (L.size >= 4) x = gathered_words<L.words_for(Chunk)>(values);
   else (add_bytes<stored_bytes<L, Chunk, Element>>(x, values[Element]), ...);
-  if constexpr (constexpr int bytes = L.rows() * L.pitch, start = L.store_start(Chunk); bytes >= 16) {
-    store_quads(first + start, bytes, x, quads, each_of<quads>);
+  return x;
+}
+
+/// With two blocks to a vector, one more shuffle halves the stores.
+template <row_layout L, int Chunk, int... I>
+INGOT_DETAIL_LEAF void store_chunk(const vec* chunks, char* first, std::integer_sequence<int, I...>) {
+  constexpr int bytes = L.rows() * L.pitch, count = L.stored_chunks(), start = L.store_start(Chunk);
+  if constexpr (bytes < 16) {
+    store_heads<bytes>(first, chunks[Chunk]);
+  } else if constexpr (quads == 2 && L.is_dense() && bytes == 16 * count) {
+    constexpr int low = 2 * Chunk, high = low + 1;
+    const auto both = INGOT_DETAIL_SHUFFLE(chunks[low % count].data, chunks[high % count].data,
+                                           (I < 4 ? low / count * 4 + I : 4 + high / count * 4 + I)...);
+    std::memcpy(first + Chunk * sizeof both, &both, sizeof both);
   } else {
-    store_heads<bytes>(first, x);
+    store_quads(first + start, bytes, chunks[Chunk], quads, each_of<quads>);
   }
 }
 
@@ -122,7 +134,8 @@ INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first, std::integ
                                         std::integer_sequence<int, Element...> all) {
   vec values[] = {from[Element * Step]...};
   if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
-  (store_chunk<L, Chunk>(values, first, all), ...);
+  const vec chunks[] = {chunk_of<L, Chunk>(values, all)...};
+  (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
 }
 
 template <dtype T, packing Packs>
@@ -140,8 +153,12 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
   constexpr int all = width * lanes_per_word(Packs), halves = l.lane == 8 ? 2 : 1;
   [[maybe_unused]] char room[Partial ? l.span(all) : 1];
   if constexpr (Partial)
-    if (count < all) [[unlikely]]
-      first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);
+    if (count < all) [[unlikely]] {
+      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense()) {
+        std::memset(room, 0, sizeof room), std::memcpy(room, first, static_cast<std::size_t>(count * l.run));
+        first = room;
+      } else {
+      first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);}}
   if constexpr (Stride == 1 && l.size == l.lane) {
     std::memcpy(&to->data, first, sizeof(vec));
   } else if constexpr (Stride == 1 && l.lane == 4 && isa.widens) {
@@ -168,8 +185,9 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
       interleave_rows<l, T, 2>(from + 1, to + all / 2 * l.pitch, each_of<l.stored_chunks()>, each_of<Count>);
   }
   if constexpr (Partial)
-    if (count < all) [[unlikely]]
-      copy_rows(first, room, l.pitch, l.run, count);
+    if (count < all) [[unlikely]] {
+      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense()) std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
+      else copy_rows(first, room, l.pitch, l.run, count);}
 }
 
 template <int Bytes, int Period, int First, int... I>

@@ -44,6 +44,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr int row_slots = Form.slots[1] + 1, total_slots = Form.accumulators + 1;
   using sums = accumulators<accumulator<Sum>...>;
   static constexpr bool loops = sizeof...(Loop) + sizeof...(Sum) > 0;
+  static constexpr int row_size = Row::is_slow ? INT32_MAX : Row::size;
   /// Copies of slow code take long to compile.
   static constexpr int unroll =
       isa.is_rare && (loops ? block<Loop...>::is_slow : Row::is_slow) ? 1 : Unroll;
@@ -243,8 +244,11 @@ template <nest_form Form, class Uniform, class... Phase, bool Known>
 struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   static constexpr int rank = Form.outer + Form.inner;
   static constexpr int lane_loop = Form.across ? Form.outer - 1 : rank - 1;
+  static constexpr bool counts_rows = Form.rows > 1 || (Form.length > 0 && Form.outer > 1);
   /// The first of the outer loops that `advance` leaves alone.
-  static constexpr int own_loop = Form.outer - Form.across - (Form.rows > 1);
+  static constexpr int own_loop = Form.outer - Form.across - counts_rows;
+
+  static constexpr bool is_light = !isa.is_rare && ((phase_runner<Form, Known, Phase>::row_size <= tuning::longest_unrolled_map) && ...);
 
   template <int Vectors, bool Partial>
   INGOT_DETAIL_FRAME static void rows(const nest_state& s, const cursor& at) {
@@ -258,9 +262,13 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
                                       : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
       constexpr int each = width * lanes_per_word(Form.packs);
       constexpr auto vectors = Form.period == 3 ? 3 : static_cast<int>(lesser(Form.stretch / each, most));
-      const i64 extent = as_nest(s.parameters, rank).extent(lane_loop) * Form.period;
+      const i64 extent = Form.length ? Form.length : as_nest(s.parameters, rank).extent(lane_loop) * Form.period;
       if constexpr (Form.hoists) run_block<false>(Uniform{}, {{s.uniform, nullptr, nullptr}}, at);
-      if constexpr (Form.backs_up)
+      if constexpr (constexpr int step = vectors * each; Form.length && Form.stretch && is_light) {
+        INGOT_DETAIL_UNROLL(4)
+          for (; at.lane + step <= extent; at.lane += step) rows<vectors, false>(s, at);
+        if constexpr (Form.backs_up && Form.length % step != 0) at.lane = extent - step, rows<vectors, false>(s, at);
+      } else if constexpr (Form.backs_up)
         for (const i64 last = extent - vectors * each; at.lane < extent;) {
           at.lane = lesser(at.lane, last);
           do rows<vectors, false>(s, at);
@@ -285,7 +293,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   INGOT_DETAIL_FRAME static void spread_rows(const nest_state& s, cursor at) {
     const i64 extent = as_nest(s.parameters, rank).extent(own_loop), groups = extent / Form.rows;
     for (i64 i = 0; i < groups + extent % Form.rows; ++i) {
-      const bool whole = i < groups;
+      const bool whole = Form.rows == 1 || i < groups;
       at.row = whole ? i : i + groups * (Form.rows - 1), at.spacing = whole ? groups : 0;
       whole_rows(s, at);
     }
@@ -301,7 +309,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
         const operand_view<const i64> own = p.operand(o);
         const i64 buffer = own.buffer(), *const stride = own.strides();
         operands[o] = {buffer < 0 ? nullptr : static_cast<char*>(buffers[buffer]), own.first(),
-                       stride[rank - 1], stride[lane_loop], Form.rows > 1 ? stride[own_loop] : 0};
+                       stride[rank - 1], stride[lane_loop], counts_rows ? stride[own_loop] : 0};
       }
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
@@ -310,7 +318,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     if constexpr (!Form.hoists) run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     do {
-      if constexpr (Form.rows > 1) spread_rows(s, at);
+      if constexpr (counts_rows) spread_rows(s, at);
       else whole_rows(s, at);
     } while (advance<0, own_loop, rank, Form.operands>(index, operands, parameters));
   }
