@@ -31,6 +31,11 @@ INGOT_DETAIL_LEAF simd<Lane> fused(simd<Lane> a, simd<Lane> b, simd<Lane> c) {
   if constexpr (!isa.fuses && INGOT_DETAIL_LOOSE) return guarded(guarded(a * b) + c);
   else return xsimd::fma(a, b, c);
 }
+/// c - ab, with one rounding if the set fuses. On NEON, xsimd's `fnma` has two.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> fused_from(simd<Lane> a, simd<Lane> b, simd<Lane> c) {
+  return xsimd::fma(-a, b, c);
+}
 INGOT_DETAIL_LEAF vec less_product(vec a, vec b, vec c) { return xsimd::fnma(b, c, a); }
 INGOT_DETAIL_LEAF vec magnitude(vec x) { return xsimd::abs(x); }
 

@@ -11,7 +11,7 @@ INGOT_DETAIL_LEAF simd<Lane> divided_exactly(simd<Lane> a, simd<Lane> b) {
   a = xsimd::select(by_zero, zero, a);
   const simd<Lane> times = xsimd::floor(quotient(a, xsimd::select(by_zero, every<Lane>(1), b)));
   if constexpr (Code == op::floor_divide) return guarded(times);
-  else return guarded(xsimd::fnma(times, b, a));
+  else return guarded(fused_from(times, b, a));
 }
 
 /// By way of double. Its low bits hold an integer of up to 51 bits, once the shift is added.
@@ -60,7 +60,7 @@ INGOT_DETAIL_LEAF simd<Lane> floored(simd<Lane> a, simd<Lane> b) {
   } else {
     const simd<Lane> zero(Lane{0}), sign = every<Lane, special::minus_zero>();
     const simd<Lane> ratio = guarded(quotient(a, b)), times = guarded(whole<op::floor>(ratio));
-    const simd<Lane> rest = guarded(xsimd::fnma(times, b, a));
+    const simd<Lane> rest = guarded(fused_from(times, b, a));
     const auto too_many = guarded(rest ^ (b & sign)) < zero;
     simd<Lane> result;
     if constexpr (Code == op::floor_divide)

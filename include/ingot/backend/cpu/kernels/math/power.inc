@@ -96,7 +96,7 @@ struct two_parts {
   }
   INGOT_DETAIL_LEAF static two_parts product(V a, V b) {
     const V both = rounded(a * b);
-    return {both, rounded(xsimd::fms(a, b, both))};
+    return {both, rounded(xsimd::fma(a, b, -both))};
   }
   INGOT_DETAIL_LEAF two_parts operator*(two_parts b) const {
     const two_parts p = product(high, b.high);
@@ -121,7 +121,7 @@ INGOT_DETAIL_LEAF simd<Lane> fine_power(simd<Lane> x, simd<Lane> y) {
   const number above = rounded(base.m - one);
   const wide below = wide::sum(one, base.m);
   const number inverse = quotient(one, below.high), ratio = rounded(above * inverse);
-  const number rest = xsimd::fnma(ratio, below.low, rounded(xsimd::fnma(ratio, below.high, above)));
+  const number rest = fused_from(ratio, below.low, rounded(fused_from(ratio, below.high, above)));
   const wide s{ratio, rounded(rest * inverse)}, z = s * s;
   const wide series = wide{number(log_series[0]), number(0x1p-53 / 3)} +
                       z * wide{polynomial<11>(z.high, log_series + 1), zero};
@@ -134,9 +134,9 @@ INGOT_DETAIL_LEAF simd<Lane> fine_power(simd<Lane> x, simd<Lane> y) {
       larger(number(format::least_exponent), smaller(number(format::most_exponent), t.high));
   const number shifted = rounded(xsimd::fma(bounded, number(log2_of_e), shift));
   const number n = rounded(shifted - shift);
-  const number r = rounded(xsimd::fnma(n, number(format::log_of_2[0]), bounded));
+  const number r = rounded(fused_from(n, number(format::log_of_2[0]), bounded));
   const number r_low = rounded(
-      xsimd::fnma(n, number(format::log_of_2[1]), xsimd::select(bounded == t.high, t.low, zero)));
+      fused_from(n, number(format::log_of_2[1]), xsimd::select(bounded == t.high, t.low, zero)));
   const number whole_r = rounded(r + r_low);
   const wide start = wide::sum(one, r);
   const number tail = xsimd::fma(polynomial<format::exp_terms>(whole_r, format::exp_series),
