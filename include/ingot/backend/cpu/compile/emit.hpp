@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/abi/nest.hpp>
 #include <ingot/backend/cpu/compile/easy_cases.hpp>
+#include <ingot/backend/cpu/compile/integer_ranges.hpp>
 #include <ingot/backend/cpu/compile/loop_order.hpp>
 #include <ingot/backend/cpu/compile/nest_shape.hpp>
 
@@ -14,13 +15,16 @@ class nest_emitter {
   i64 scratch_bytes = 0;
   bool overflows = false;      ///< The nest has more values or phases than its code can name.
   bool straight_line = false;  ///< The compiler will know the parameters.
+  bool may_repeat = false;     ///< An iteration that runs twice does no harm.
 
   constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
       : k_(k),
         order_(order),
         scratch_(scratch_buffer),
         known_(k.g.size()),
-        operand_of_(k.streams.size) {
+        operand_of_(k.streams.size),
+        neighbours_(find_neighbours(k, order.lane_loop())),
+        integers_(k) {
     for (int i = 0; i < order.size(); ++i)
       (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
   }
@@ -41,6 +45,19 @@ class nest_emitter {
                 {opcode::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
   }
 
+  /// For a kernel that is this nest alone.
+  constexpr void plan_map() {
+    if (order_.inner) return;
+    const i64 length = lesser(k_.nominal_extent(order_.lane_loop()), INT32_MAX) * k_.period;
+    packs_ = integers_.narrowest(length);
+    for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_; ++id) {
+      const scalar_facts& f = k_.facts.data[id];
+      hoists_ = (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
+                (k_.g[id].op != op::load || f.family || length >= 4 * tuning::shortest_hoisting_row);
+    }
+    if (hoists_) outer_ = 1U << order_.lane_loop();
+  }
+
   /// Every store comes after every load of its iteration, so a kernel can work in place.
   constexpr void emit_outputs() {
     int last = 0;
@@ -59,11 +76,15 @@ class nest_emitter {
     for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);
     list<placed> stores;
     for (const int id : k_.g.outputs) {
+      const int leader = leader_of(id);
+      if (leader && leader != id) continue;
       const int to = operand(k_.facts[id].stream);
-      const bool in_loop = (k_.facts[id].loops & inner_) != 0;
-      stores.push(
-          {in_loop ? loop_block(last) : row_block(last + ends_in_loop),
-           {opcode::store, type_of(id), 0, layout_of(to), {}, emit(k_.g[id].a, last), {}, {to}}});
+      const int block = k_.facts[id].loops & inner_ ? loop_block(last) : row_block(last + ends_in_loop);
+      if (leader) stores.push({block, store_neighbours(id, to, last, block)});
+      else
+        stores.push({block, {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
+      if (instruction& store = stores[stores.size - 1].what; k_.facts[id].offset)
+        store.b = emit(k_.facts[id].offset, last), store.detail = instruction::has_offset;
     }
     for (const placed& store : stores) code_.push(store);
     if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];
@@ -79,13 +100,14 @@ class nest_emitter {
       parameters.add_operand(s.buffer, s.first, s.stride, order_.loop, order_.size());
     for (const i64 bits : constants_) nest_constants::add(parameters, bits);
 
+    const u64 packs = instruction{{}, {}, 0, {}, {}, {}, {}, {}, packs_}.packed();
     nest_listing out{};
     out.block_start[0] = instructions.size;
     for (const placed& p : code_)
       out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
     for (int b = 0; b <= 3 * out.phases; ++b) {
       for (int i = 0; i < code_.size; ++i)
-        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed());
+        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed() | packs);
       out.block_start[b + 1] = instructions.size;
     }
     out.form = {.outer = order_.outer,
@@ -99,7 +121,7 @@ class nest_emitter {
                 .rows = rows_,
                 .tail = false,
                 .long_sums = false,
-                .short_rows = false};
+                .short_rows = false, .packs = packs_, .period = k_.period, .backs_up = false, .hoists = hoists_};
     shape().complete(out);
     return out;
   }
@@ -121,18 +143,25 @@ class nest_emitter {
   unsigned outer_ = 0, inner_ = 0;
   list<known_value> known_;
   list<int> operand_of_;  ///< For each stream, 1 + its operand.
+  list<neighbourhood> neighbours_;
+  integer_ranges integers_;
+  packing packs_ = packing::words;
+  bool hoists_ = false;
   list<placed> code_;
   list<i64> constants_;
   int slots_[3]{};
   int inner_slots_[nest_listing::max_phases]{};
   int accumulators_ = 0, lasting_ = 0, rows_ = 1;
 
-  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line}; }
+  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line, packs_, may_repeat}; }
 
   constexpr dtype type_of(int id) const {
     const dtype type = k_.g.element(id);
-    return type == dtype::index ? dtype::int64 : type;
+    if (type != dtype::index && type != dtype::int64) return type;
+    return integers_.fit_32_bits ? dtype::int32 : dtype::int64;
   }
+
+  constexpr int leader_of(int id) const { return neighbours_.size ? neighbours_.data[id].leader : 0; }
 
   constexpr int operand(int stream_id) {
     if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
@@ -141,6 +170,7 @@ class nest_emitter {
 
   constexpr lanes layout_of(int which) const {
     const i64 stride = operands[which].stride[order_.lane_loop()];
+    if (k_.period > 1 && stride != 0) return stride == k_.period ? lanes::adjacent : lanes::quads;
     return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
   }
 
@@ -166,6 +196,93 @@ class nest_emitter {
                                         : loop_block(phase),
                 what});
     return what.to;
+  }
+
+  constexpr instruction interleaved(opcode code, int leader, int which, value_ref from) const {
+    return {code, type_of(leader), neighbours_[leader].count - 1, lanes::strided, {}, from,
+            instruction::immediate(operands[which].stride[order_.lane_loop()]), {which}};
+  }
+
+  /// Loads all that lie with `leader`, into slots that follow each other.
+  constexpr void load_neighbours(int leader, level where, int phase) {
+    const dtype type = type_of(leader);
+    const value_ref first = put(
+        where, phase, interleaved(opcode::load_interleaved, leader, operand(k_.facts[leader].stream), {}));
+    for (int i = 1; i < neighbours_[leader].count; ++i) new_slot(where, type, phase);
+    for (int id = leader; id; id = neighbours_[id].next)
+      known_[id] = {{first.bits + neighbours_[id].place * size_of(widened(type)) / 4},
+                    where == level::inner ? phase + 1 : any_phase, 0, 0};
+  }
+
+  /// Copies their values to slots that follow each other, and returns the store.
+  constexpr instruction store_neighbours(int leader, int to, int phase, int block) {
+    const dtype type = type_of(leader);
+    list<value_ref> values;
+    for (int id = leader; id; id = neighbours_[id].next) values.push(stored(id, phase));
+    for (value_ref& value : values) {
+      const value_ref slot = new_slot(block == loop_block(phase) ? level::inner : level::row, type, phase);
+      code_.push({block, {opcode::copy, type, 0, lanes::adjacent, slot, value, {}, {}}});
+      value = slot;
+    }
+    return interleaved(opcode::store_interleaved, leader, to, values[0]);
+  }
+
+  /// A store drops the upper bits of an integer by itself.
+  constexpr value_ref stored(int store, int phase) {
+    const int id = k_.g[store].a;
+    const node n = k_.g[id];
+    if (n.op != op::cast || is_float(type_of(id)) || type_of(id) == dtype::boolean) return emit(id, phase);
+    if (type_of(n.a) != dtype::float32 || size_of(type_of(id)) >= 4)
+      return emit(is_integer_cast(id) ? n.a : id, phase);
+    const opcode code = is_at_most(k_.g, n.a, 0x1p30) ? opcode::truncate_bounded : opcode::truncate;
+    return put(level_of(id), phase, {code, dtype::int32, 0, lanes::adjacent, {}, emit(n.a, phase), {}, {}});
+  }
+
+  constexpr level level_of(int id) const {
+    const scalar_facts& f = k_.facts.data[id];
+    return f.loops & inner_ ? level::inner : (f.loops & outer_) || f.depth ? level::row : level::uniform;
+  }
+
+  /// A plain load shares the operand of the first of its family, which saves a register.
+  constexpr void address(int id, instruction& what) {
+    const int family = k_.facts.data[id].family;
+    int from = id;
+    for (int other = family; family && other < k_.facts.size; ++other)
+      if (k_.facts.data[other].family == family && k_.stream_of(other).first < k_.stream_of(from).first &&
+          k_.stream_of(id).first - k_.stream_of(other).first <= instruction::longest_distance)
+        from = other;
+    if (from != id) what.set_distance(k_.stream_of(id).first - k_.stream_of(from).first);
+    what.c.bits = operand(k_.facts[from].stream), what.layout = layout_of(what.c.bits);
+  }
+
+  /// The values of a `join` take turns along the lanes. Three of them take three vectors to repeat.
+  constexpr instruction in_turns(int id, int phase) {
+    const dtype type = type_of(id);
+    list<value_ref> values;
+    for (int link = k_.g[id].a; link; link = k_.g[link].b) values.push(emit(k_.g[link].a, phase));
+    for (value_ref& value : values)
+      value = put(level::uniform, phase, {opcode::copy, type, 0, lanes::adjacent, {}, value, {}, {}});
+    instruction what{opcode::repeat, type, 0, lanes::adjacent, {}, values[0], instruction::immediate(k_.period), {}};
+    if (k_.period != 3) return what;
+    const value_ref first = put(level::uniform, phase, what);
+    while (++what.detail < 3) put(level::uniform, phase, what);
+    return {opcode::in_phase, type, 0, lanes::adjacent, {}, first, {}, {}};
+  }
+
+  /// Whether a node is a cast between integers that have lanes of one size.
+  constexpr bool is_integer_cast(int id) const {
+    const node& n = k_.g.nodes.items.data[id];
+    return n.op == op::cast && !is_float(type_of(id)) && !k_.facts[n.a].affine &&
+           widened(type_of(id)) == widened(type_of(n.a));
+  }
+
+  /// The n of an integer constant 2^n, or -1.
+  constexpr int power_of_2(int id) const {
+    const node n = k_.g[id];
+    const auto bits = static_cast<u64>(n.value);
+    const bool found = n.op == op::constant && !is_float(type_of(id)) && n.value > 0 &&
+                       n.value < unlimited && std::has_single_bit(bits);
+    return found ? std::countr_zero(bits) : -1;
   }
 
   constexpr opcode opcode_for(const node& n, dtype type) const {
@@ -194,11 +311,18 @@ class nest_emitter {
       if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
       if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
-      what.c.bits = operand(f.stream), what.layout = layout_of(what.c.bits);
+      address(id, what);
+    } else if (n.op == op::join) {
+      return in_turns(id, phase);
+    } else if (n.op == op::permute) {
+      what.code = opcode::swizzle, what.a = emit(n.a, phase), what.b = instruction::immediate(n.value);
     } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
       what.code = opcode::one_plus_erf, what.a = emit(source, phase);
     } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
       what.code = opcode::sigmoid, what.a = emit(x, phase);
+    } else if ((n.op == op::floor_divide || n.op == op::remainder) && power_of_2(n.b) >= 0) {
+      what.code = n.op == op::remainder ? opcode::low_bits : opcode::shift_right;
+      what.a = emit(n.a, phase), what.b = instruction::immediate(power_of_2(n.b));
     } else {
       // The longer chain starts first, and the shorter one runs while the CPU waits for it.
       if (straight_line && k_.facts.data[n.b].cost > k_.facts.data[n.a].cost) emit(n.b, phase);
@@ -207,7 +331,7 @@ class nest_emitter {
       if (n.c) what.c = emit(n.c, phase);
       what.detail = static_cast<int>(type_of(n.a));
       what.code = opcode_for(n, what.type);
-      if (is_long_chain(n.op) && !varies_by_lane(id)) what.layout = lanes::same;
+      if (cost_of(n.op) > 1 && !varies_by_lane(id)) what.layout = lanes::same;
       if (!f.loops && size_of(type_of(n.b ? n.b : id)) == 8) what.layout = lanes::same;
     }
     return what;
@@ -241,13 +365,13 @@ class nest_emitter {
   }
 
   constexpr value_ref emit(int id, int phase) {
-    if (k_.g[id].op == op::lookup) return emit(k_.g[id].a, phase);
+    if (const node& n = k_.g.nodes.items.data[id];
+        n.op == op::lookup || (n.op == op::cast && is_integer_cast(id) && integers_.keeps_value(id)))
+      return emit(n.a, phase);
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
-    const scalar_facts f = k_.facts.data[id];
-    const level where = f.loops & inner_                ? level::inner
-                        : (f.loops & outer_) || f.depth ? level::row
-                                                        : level::uniform;
+    const level where = level_of(id);
+    if (const int leader = leader_of(id)) return load_neighbours(leader, where, phase), known_[id].at;
     const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
     const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
     const value_ref at = put(where, phase, what);
@@ -292,7 +416,7 @@ class nest_emitter {
       if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
       stream ahead = operands[p.what.c.bits];
       if (ahead.stride[next_row] == 0) continue;
-      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, ahead.stride[next_row]);
+      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, k_.g.sizes.plus(ahead.stride[next_row], p.what.distance()));
       code_.push({loop_block(last - (output || before_last)),
                   {opcode::prefetch,
                    p.what.type,

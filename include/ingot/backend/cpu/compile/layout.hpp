@@ -1,6 +1,7 @@
-// The CPU's choice of layout for frozen weights that multiply a vector, or a few.
+// The CPU's choices of layout, and its rule for frozen weights that multiply a vector, or a few.
 #pragma once
 
+#include <ingot/backend/cpu/compile/channel_groups.hpp>
 #include <ingot/backend/cpu/compile/direct_fold.hpp>
 #include <ingot/backend/cpu/compile/tiny.hpp>
 #include <ingot/rules/simplify.hpp>
@@ -8,6 +9,32 @@
 
 namespace ingot::detail {
 namespace notation {
+
+/// The sums of a matrix times a vector, from panels that are each read in order. A panel has the
+/// weights of the outputs that are summed together, and zeros fill the last one.
+constexpr int summed_in_panels(graph& g, int weights, int vector, i64 outputs, i64 depth) {
+  i64 panel = tuning::longest_stretch;
+  while (panel > tuning::most_lanes &&
+         (round_up(outputs, panel) - outputs) * tuning::panel_padding_parts > outputs)
+    panel /= 2;
+  const i64 padded = round_up(outputs, panel);
+  int matrix = reshape_to(g, weights, {2, {outputs, depth}});
+  if (padded > outputs) matrix = restride(g, op::pad, matrix, 0, {0, 1, padded});
+  const tuple turn{3, {0, 2, 1}};
+  matrix = permute(g, reshape_to(g, matrix, {3, {padded / panel, panel, depth}}), turn);
+  matrix = permute(g, g.make(op::contiguous, matrix), turn);
+  const int repeated = broadcast_to(g, reshape_to(g, vector, {1, {depth}}), g.shape_id(matrix));
+  const int sums = reshape_to(
+      g, reduce(g, op::reduce_sum, g.make(op::multiply, repeated, matrix), 0b100), {1, {padded}});
+  return padded > outputs ? restride(g, op::slice, sums, 0, {0, 1, outputs}) : sums;
+}
+
+/// Whether a value is a frozen input, but for the order of its axes.
+constexpr bool is_frozen_input(const graph& g, int id) {
+  if (g[id].op == op::reshape) id = g[id].a;
+  if (g[id].op == op::permute) id = g[id].a;
+  return g[id].op == op::input && g.ports.data[g[id].value].frozen;
+}
 
 /// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
 /// A matrix beyond the cache is better streamed from end to end, with that axis innermost.
@@ -25,10 +52,16 @@ constexpr int transpose_frozen(graph& g, const match& found) {
     const int weights = tiny && g[factor].op == op::expand ? g[factor].a : factor;
     const tuple own = g.shape(weights);
     const i64 outputs = g.count(reduced_shape(own, sum.value));
+    if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last]) continue;
+    const bool by_vector =
+        g[other].op == op::expand && g.shape(g[other].a) == reduced_shape(shape, ~sum.value);
+    if (by_vector && !tiny && g.count(shape) <= tuning::most_weights_in_panels &&
+        is_frozen_input(g, weights))
+      return reshape_to(g, summed_in_panels(g, weights, g[other].a, outputs, shape.at[last]),
+                        g.shape(found.root));
+
     const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
-    if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last] ||
-        (large && moved.op != op::permute))
-      continue;
+    if (large && moved.op != op::permute) continue;
     const node source = large ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen || product.shared()) continue;
     const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
@@ -48,6 +81,7 @@ inline constexpr auto cpu_layout_rules =
 
 constexpr void choose_cpu_layouts(graph& g, rule_log* log = nullptr) {
   make_folds_direct(g, log);
+  keep_groups_channels_last(g);
   for (const port& p : g.ports)
     if (p.frozen) return rewrite_outputs(g, notation::cpu_layout_rules, log);
 }

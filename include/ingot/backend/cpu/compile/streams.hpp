@@ -18,8 +18,11 @@ struct scalar_facts {
   int cost;        ///< Of computing it from memory and reductions.
   bool affine;     ///< An index that is a stream and nothing else.
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
-  int offset;      ///< For a load, the part of its index that is no stream.
+  int offset;      ///< For a load or a store, the part of its index that is no stream.
   int height;      ///< The longest chain of nodes below it.
+  /// For a plain load or a store, the first that differs from it only by a fixed distance. That may
+  /// be itself; it is 0 if there is no other.
+  int family;
 };
 
 class strided_kernel {
@@ -32,6 +35,7 @@ class strided_kernel {
   int loop_count;
   unsigned reduced = 0;
   int height = 0;
+  int period = 1;  ///< See `roll_up`.
 
   constexpr explicit strided_kernel(lowered_kernel&& k)
       : g(std::move(static_cast<graph&>(k))), facts(1), streams(1), loop_count(k.loop_count) {
@@ -47,6 +51,7 @@ class strided_kernel {
           add_stream(operand, operand, -1);
     }
     merge_loops();
+    find_families();
   }
 
   constexpr int add_unit_loop(bool is_reduced) {
@@ -54,6 +59,14 @@ class strided_kernel {
     loops[loop_count] = {1, 0, is_reduced};
     return loop_count++;
   }
+
+  constexpr int add(const node& n) {
+    const int id = g.add(n);
+    while (facts.size < g.size()) learn(facts.size);
+    return id;
+  }
+
+  constexpr const stream& stream_of(int id) const { return streams.data[facts.data[id].stream]; }
 
   constexpr i64 nominal_extent(int loop) const {
     return nominal_count(g, {1, {loops[loop].extent}});
@@ -74,7 +87,7 @@ class strided_kernel {
         false,
         0,
         0,
-        1 + (a.height > b.height ? a.height : b.height)};
+        1 + (a.height > b.height ? a.height : b.height), 0};
     if (c.height >= f.height) f.height = c.height + 1;
     if (f.height > height) height = f.height;
     if (n.op == op::loop) f.loops = 1U << n.value;
@@ -109,6 +122,29 @@ class strided_kernel {
     else if (n.op == op::loop) found.stride[n.value] = g.sizes.plus(found.stride[n.value], scale);
     else return scale == 1 ? index : g.make(op::multiply, index, index_constant(g, scale));
     return 0;
+  }
+
+  constexpr bool are_related(int one, int other) const {
+    const stream &s = streams.data[facts.data[one].stream], &t = streams.data[facts.data[other].stream];
+    if (s.buffer != t.buffer || g[one].op != g[other].op || g[one].type != g[other].type) return false;
+    for (int i = 0; i < loop_count; ++i)
+      if (s.stride[i] != t.stride[i]) return false;
+    const unsigned differing = facts[one].loops ^ facts[other].loops;
+    return !(g[one].op == op::load ? differing : differing & reduced);
+  }
+
+  constexpr void find_families() {
+    list<int> founders;
+    for (int id = 1; id < facts.size; ++id) {
+      const scalar_facts& f = facts.data[id];
+      if (!f.stream || f.affine || f.offset || !is_static(streams.data[f.stream].first) ||
+          (g[id].op != op::store && !is_plain_load(id)))
+        continue;
+      int i = 0;
+      while (i < founders.size && !are_related(founders.data[i], id)) ++i;
+      if (i == founders.size) founders.push(id);
+      else facts[id].family = facts[founders[i]].family = founders[i];
+    }
   }
 
   constexpr bool continues(int outer, int inner) {

@@ -26,6 +26,8 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks = true,
+.shuffles_bytes = true,
+.widens = true,
                                 .tables = true,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -34,6 +36,27 @@ using narrower = with_avx2::entries;
 
 INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
 INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
+  const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(q[0]), q[1], 1);
+  return _mm512_insertf32x4(_mm512_insertf32x4(half, q[2], 2), q[3], 3);
+}
+template <int Which>
+INGOT_DETAIL_LEAF quad quad_at(vec x) {
+  return _mm512_maskz_extractf32x4_ps(0xf, x, Which);
+}
+template <class Narrow>
+INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
+  if constexpr (sizeof(Narrow) == 1) {
+    const auto x = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi8_epi32(0xffff, x) : _mm512_maskz_cvtepu8_epi32(0xffff, x));
+  } else {
+    const auto x = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi16_epi32(0xffff, x) : _mm512_maskz_cvtepu16_epi32(0xffff, x));
+  }
+}
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  return (__m512)_mm512_shuffle_epi8((__m512i)x.data, simd<std::int8_t>::load_unaligned(control));
+}
 INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
   return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
 }
