@@ -76,6 +76,17 @@ constexpr auto rules(const char* name, const basic_rule<Context>& first, const R
   return make_table(name, 0, first, rest...);
 }
 
+/// The rules of both, under the first one's name, for one pass over a graph instead of two.
+template <class Context, int M, int N>
+constexpr auto joined(const rule_table<Context, M>& first, const rule_table<Context, N>& second) {
+  const auto rule_at = [&](int i) { return i < M ? first.rules[i] : second.rules[i - M]; };
+  auto table = [&]<int... I>(std::integer_sequence<int, I...>) {
+    return rule_table<Context, M + N>{first.name, {rule_at(I)...}};
+  }(std::make_integer_sequence<int, M + N>{});
+  for (int i = 0; i < 128; ++i) table.by_root[i] = first.by_root[i] | second.by_root[i] << M;
+  return table;
+}
+
 template <class Context, class Term>
 constexpr bool match_term(Context& context, const Term* term, int id, match& found) {
   using kind = decltype(term->is);

@@ -20,10 +20,12 @@ constexpr batch_slices slices_for_cpu(const graph& g, bool is_barrier) {
   return is_barrier ? batch_slices{} : choose_slices(g);
 }
 
+inline constexpr auto cpu_simplify_rules =
+    joined(notation::simplify_rules, notation::scatter_run_rules);
+
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   keep_one_slice(g, slices);
-  simplify(g, log);
-  scatter_by_runs(g, log);
+  rewrite_outputs(g, cpu_simplify_rules, log);
   choose_cpu_layouts(g, log);
   interleave_strided_pads(g, log);
   unroll_short_axes(g);
@@ -32,7 +34,8 @@ constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
 /// How large a kernel's code is shows only when it is translated. If one `overflows`, the graph is
 /// scheduled again with one more split, which halves the limits on a kernel's size.
 constexpr schedule schedule_for_cpu(graph& g, int splits) {
-  if (size_limit(g, tuning::largest_kernel, splits) == 0) fail("ingot: one op is too large for a kernel");
+  if (size_limit(g, tuning::largest_kernel, splits) == 0)
+    fail("ingot: one op is too large for a kernel");
   schedule s = make_schedule(g, {.splits = splits});
   cut_into_pieces(g, s);
   return s;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ingot/graph/consecutive.hpp>
-#include <ingot/rules/apply.hpp>
 #include <ingot/rules/notation.hpp>
 
 namespace ingot::detail {
@@ -26,11 +25,5 @@ inline constexpr auto scatter_run_rules =
     rules("scatter runs", rule(any({op::scatter, op::scatter_add}, x, y, z), keep_first_position));
 
 }  // namespace notation
-
-constexpr void scatter_by_runs(graph& g, rule_log* log = nullptr) {
-  for (const node& n : g.nodes.items)
-    if (n.op == op::scatter || n.op == op::scatter_add)
-      return rewrite_outputs(g, notation::scatter_run_rules, log);
-}
 
 }  // namespace ingot::detail
