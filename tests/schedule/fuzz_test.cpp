@@ -172,9 +172,9 @@ TEST_CASE("the kernels of a random graph compute what the Eigen backend does") {
                                     "log2",
                                     "atan2",
                                     "frame",
-"pick",
-"join",
-"piece",
+                                    "pick",
+                                    "join",
+                                    "piece",
                                     "reordered axes"})
     CHECK_MESSAGE(seen[feature] >= count / 1000, "too few graphs had a ", feature);
 }

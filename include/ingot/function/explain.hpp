@@ -86,8 +86,8 @@ std::string explanation(const program_source& source, const statistics& cost) {
             (one.slices > 1 ? " for each of " + std::to_string(one.slices) + " slices\n" : "\n") +
             graph_text(one.g);
     if (one.plan.kernels.size == 0) return;
-    text += "\n" + title + ", kernels\n" + kernels_text(one) + "\n" + title +
-            ", memory\n" + (source.passes ? one.memory_notes : memory_text(one.g, one.plan));
+    text += "\n" + title + ", kernels\n" + kernels_text(one) + "\n" + title + ", memory\n" +
+            (source.passes ? one.memory_notes : memory_text(one.g, one.plan));
     if (!one.source.empty()) text += "\n" + title + ", source\n" + one.source;
   };
   barrier_walk().run(whole.g.options.name, whole, add);

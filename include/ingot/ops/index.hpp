@@ -33,8 +33,11 @@ constexpr bool can_hold() {
 template <int Axis, check_kind Kind = check_kind::index, class Ids, class X>
 constexpr auto checked_against(const Ids& ids, const X& x) {
   constexpr extent e = extents_in<X>.axis[Axis];
-  if constexpr (std::same_as<dtype_of<Ids>, std::uint8_t> && e.is_fixed() && e.size > UINT8_MAX) return ids;
-  else return primitive<form::check, dtype_of<Ids>, shape_of<Ids>, Axis, static_cast<i64>(Kind)>(ids, x);
+  if constexpr (std::same_as<dtype_of<Ids>, std::uint8_t> && e.is_fixed() && e.size > UINT8_MAX)
+    return ids;
+  else
+    return primitive<form::check, dtype_of<Ids>, shape_of<Ids>, Axis, static_cast<i64>(Kind)>(ids,
+                                                                                              x);
 }
 
 constexpr bool can_gather(const extents& from, const extents& ids, int axis) {

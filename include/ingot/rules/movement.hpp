@@ -202,8 +202,7 @@ inline constexpr auto movement_rules = rules(
     element_rule(at(any(op::gather)), through_gather),
     element_rule(at(any(op::pick)), through_pick),
     element_rule(the(op::cast, x) < m, decide_position), element_rule(where(one, x, y), x),
-    element_rule(where(zero, x, y), y),
-    element_rule(at(any({op::iota, op::size})), counted),
+    element_rule(where(zero, x, y), y), element_rule(at(any({op::iota, op::size})), counted),
     element_rule(the(op::lookup, x + the(op::cast, y)), split_lookup),
     // A masked load is already zero where its mask is false.
     element_rule(where(z, the(op::load, x, z), zero),

@@ -17,9 +17,9 @@ struct passes_run {
   graph g;
   rule_log fired;
   schedule plan{};
-  i64 slices = 1;                    ///< Of the batch, of which `g` computes one.
+  i64 slices = 1;                           ///< Of the batch, of which `g` computes one.
   std::vector<std::string> kernel_notes{};  ///< Further lines for each kernel, if there are any.
-  std::string memory_notes, source;  ///< Of a backend that writes its kernels as text.
+  std::string memory_notes, source;         ///< Of a backend that writes its kernels as text.
 };
 
 }  // namespace ingot::detail
@@ -195,7 +195,9 @@ inline std::string kernel_title(const graph& g, const schedule& s, int index) {
   if (kernel.piece) {
     const kernel_piece own = s.piece_of(g, index);
     title += ", the " + tuple_text(g, own.extent) + " from " + tuple_text(g, own.start);
-    if (own.copies > 1) title += " and " + std::to_string(own.copies - 1) + " more along axis " + std::to_string(own.axis);
+    if (own.copies > 1)
+      title +=
+          " and " + std::to_string(own.copies - 1) + " more along axis " + std::to_string(own.axis);
   }
   if (kernel.axes) title += ", reducing " + axes_text(g, kernel.axes);
   return title + (index < s.early_kernels ? ", run once by prepare" : "");
@@ -217,9 +219,11 @@ inline std::string kernels_text(const passes_run& run) {
   const schedule& s = run.plan;
   std::string lines;
   for (int k = 0; k < s.kernels.size; ++k) {
-    const std::string notes = run.kernel_notes.empty() ? "" : run.kernel_notes[static_cast<std::size_t>(k)];
+    const std::string notes =
+        run.kernel_notes.empty() ? "" : run.kernel_notes[static_cast<std::size_t>(k)];
     if (const int lead = s.kernels[k].lead; lead != k) {
-      lines += "  " + kernel_title(g, s, k) + ", another piece of kernel " + std::to_string(lead) + "\n" + notes;
+      lines += "  " + kernel_title(g, s, k) + ", another piece of kernel " + std::to_string(lead) +
+               "\n" + notes;
       continue;
     }
     const list<bool> inside = nodes_in(g, s, k);

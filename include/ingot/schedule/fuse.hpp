@@ -178,8 +178,7 @@ class fusion {
     const bool is_buffer = g_[r.source].op == op::contiguous || g_[r.source].op == op::join;
     if ((is_buffer && !only_delivers) || facts.data[r.source].frames) return {};
     if (r.path == reading::in_order) return {true, from};
-    if (r.path == reading::scattered || !from.per_row || from.permute ||
-        g_[r.path].op == op::pick)
+    if (r.path == reading::scattered || !from.per_row || from.permute || g_[r.path].op == op::pick)
       return {};
     if (g_[r.path].op == op::permute)
       return {host.kind == kernel_kind::contraction, {true, r.path}};

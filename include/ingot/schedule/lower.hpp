@@ -157,7 +157,8 @@ class lowering {
   /// Stores the parts of a join as anchor `id`: the join itself, or the `store` that delivers it.
   constexpr void store_parts(int id, int join) {
     const tuple shape = whole_.shape(join);
-    const tuple in_part = indices_for(whole_.shape(whole_[whole_[join].a].a), schedule_.places[id].at);
+    const tuple in_part =
+        indices_for(whole_.shape(whole_[whole_[join].a].a), schedule_.places[id].at);
     for (int link = whole_[join].a, number = 0; link; link = whole_[link].b, ++number) {
       const tuple indices =
           indices_in_whole(k_, shape, part_at(shape, whole_[join].value, number), in_part);
@@ -181,7 +182,8 @@ class lowering {
     // In the kernel's own shape, a dense position has no division, whatever the reshapes between.
     if (place.stored && !by_axis_ && !place.minor && !place.inside && !place.at.permute &&
         !strides_of(place.buffer))
-      store(value, place.buffer, place.at.per_row ? row_ : element_, place.at.per_row ? rows_ : space_);
+      store(value, place.buffer, place.at.per_row ? row_ : element_,
+            place.at.per_row ? rows_ : space_);
     else if (place.stored) store_anchor(id, value, indices);
     const int as_tensor = k_.add({op::splat, type_of(id), value, 0, 0, 0});
     const int number = number_of(id);
@@ -225,7 +227,8 @@ class lowering {
     const tuple counters = element_;
     kernel_piece piece = s.piece_of(g, index);
     for (int i = 0; i < piece.copies; ++i) {
-      if (i > 0) met_ = {}, copies_.size = 0, piece.start.at[piece.axis] += piece.extent.at[piece.axis];
+      if (i > 0)
+        met_ = {}, copies_.size = 0, piece.start.at[piece.axis] += piece.extent.at[piece.axis];
       lower_box(counters, piece.start);
     }
     compact(k_);

@@ -176,7 +176,7 @@ constexpr schedule make_schedule(graph& g, fusion_options can = {}) {
   for (const int id : staged)
     s.kernels.push({kernel_kind::copy, g.shape_id(id), 0, id, -1, 0,
                     g.sizes.times(count_of(g.shape_id(id)), 2 * size_of(g.element(id))), 0,
- s.kernels.size, 0, false});
+                    s.kernels.size, 0, false});
 
   s.slots = std::move(pool.slots);
 

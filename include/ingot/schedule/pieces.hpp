@@ -32,13 +32,14 @@ class edge_search {
   int search_ = 0;
   i64 extent_ = 0;
 
-  constexpr bool reaches_pad(int id) const { return pads_.data[id] && s_.places.data[id].kernel < 0; }
+  constexpr bool reaches_pad(int id) const {
+    return pads_.data[id] && s_.places.data[id].kernel < 0;
+  }
 
   /// Before this element.
   constexpr void add_edge(line along, i64 element) {
-    const i64 edge = along.step > 0
-                         ? -floored_quotient(along.start - element, along.step)
-                         : floored_quotient(along.start - element, -along.step) + 1;
+    const i64 edge = along.step > 0 ? -floored_quotient(along.start - element, along.step)
+                                    : floored_quotient(along.start - element, -along.step) + 1;
     int i = 0;
     while (i < edges_.size && edges_[i] < edge) ++i;
     if (edge <= 0 || edge >= extent_ || (i < edges_.size && edges_[i] == edge)) return;
@@ -48,7 +49,8 @@ class edge_search {
   constexpr void follow_reshaped(const tuple& from, int id, line along) {
     const tuple to = g_.shape(id);
     const auto image = static_cast<u64>(axis_groups(from, to).image_of(i64{1} << along.axis));
-    if (!std::has_single_bit(image) || to.at[std::countr_zero(image)] != from.at[along.axis]) return;
+    if (!std::has_single_bit(image) || to.at[std::countr_zero(image)] != from.at[along.axis])
+      return;
     along.axis = std::countr_zero(image);
     follow(id, along);
   }
@@ -73,8 +75,9 @@ class edge_search {
       along.axis = static_cast<int>(g_.attribute(id).at[along.axis]);
     } else if (n.op == op::expand || n.op == op::gather) {
       if (n.op == op::gather ? n.value == along.axis : g_.shape(n.a).at[along.axis] == 1) return;
-    } else if (const strided_part how = n.op == op::slice || n.op == op::pad ? g_.part(id)
-                                                                             : strided_part{-1, 0, 0, 0, 0, false};
+    } else if (const strided_part how = n.op == op::slice || n.op == op::pad
+                                            ? g_.part(id)
+                                            : strided_part{-1, 0, 0, 0, 0, false};
                how.axis == along.axis) {
       const i64 inside = g_.shape(n.a).at[along.axis];
       if (how.sheared || !is_static(how.start)) return;
@@ -150,7 +153,8 @@ class edge_search {
 };
 
 /// The pieces of kernel `k`, which iterates over `space`.
-constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& space, i64 reduced, bool may_copy) {
+constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& space, i64 reduced,
+                                       bool may_copy) {
   list<kernel_piece> thin, wide;
   wide.push({{space.size, {}}, space, 0, 1});
   for (int axis = 0; axis < space.size; ++axis) {
@@ -161,7 +165,8 @@ constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& 
                     proper_axes(space) >> axis == 1 && edges[0] <= tuning::longest_box;
     for (int i = 0; i < edges.size; ++i) together = together && edges[i] == (i + 1) * edges[0];
     if (together) {
-      for (kernel_piece& piece : wide) piece.extent.at[axis] = edges[0], piece.axis = axis, piece.copies = edges.size;
+      for (kernel_piece& piece : wide)
+        piece.extent.at[axis] = edges[0], piece.axis = axis, piece.copies = edges.size;
       break;
     }
     if (edges.size * wide.size > tuning::most_pieces) continue;
@@ -191,7 +196,8 @@ constexpr void cut_into_pieces(const graph& g, schedule& s, int splits) {
   for (int k = 0; k < s.kernels.size; ++k) {
     scheduled_kernel own = s.kernels[k];
     leads.push(own.lead = kernels.size);
-    bool cuts = k >= s.early_kernels && (own.kind == kernel_kind::map || own.kind == kernel_kind::row);
+    bool cuts =
+        k >= s.early_kernels && (own.kind == kernel_kind::map || own.kind == kernel_kind::row);
     for (id = own.first_member; id && own.kind == kernel_kind::row; id = s.places[id].next_member)
       cuts = cuts && !s.places[id].minor;
     list<kernel_piece> pieces;

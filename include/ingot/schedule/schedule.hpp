@@ -83,7 +83,8 @@ struct kept_schedule {
   int early_kernels;
 
   constexpr int room() const {
-    return room_for({kernels.room(), places.room(), slots.room(), uses.room(), pieces.room(), sizes.room()});
+    return room_for(
+        {kernels.room(), places.room(), slots.room(), uses.room(), pieces.room(), sizes.room()});
   }
 
   static constexpr kept_schedule of(const schedule& s) {
@@ -95,8 +96,8 @@ struct kept_schedule {
   }
 
   constexpr schedule borrow() const {
-    return {kernels.borrow(), places.borrow(), slots.borrow(),
-            uses.borrow(), pieces.borrow(), sizes.borrow(),  early_kernels};
+    return {kernels.borrow(), places.borrow(), slots.borrow(), uses.borrow(),
+            pieces.borrow(),  sizes.borrow(),  early_kernels};
   }
 };
 

@@ -69,7 +69,9 @@ struct lane_cost {
   static constexpr i64 across_lanes = 512;   ///< For each row of a reduction.
   static constexpr i64 longest_counted = 1024;
   /// By whole vectors and shuffles, for each of `count` neighbours.
-  static constexpr i64 interleaved(i64 stride, i64 count) { return lesser(24 + 8 * stride / count, 96); }
+  static constexpr i64 interleaved(i64 stride, i64 count) {
+    return lesser(24 + 8 * stride / count, 96);
+  }
 };
 /// Interleaved data: the longest stride that is compiled in, and the neighbours that move together.
 inline constexpr i64 longest_interleaved_stride = 64, most_neighbours = 16;

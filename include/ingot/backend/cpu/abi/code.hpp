@@ -1,7 +1,8 @@
 // The code of a loop nest: the template argument from which a CPU kernel is instantiated.
 //
 // It holds no size, and no stride but that of interleaved data. Those are parameters, so kernels
-// that differ only in them share their machine code. Maps, reductions and gathers are all this one kind of nest.
+// that differ only in them share their machine code. Maps, reductions and gathers are all this one
+// kind of nest.
 #pragma once
 
 #include <ingot/core/scalar.hpp>
@@ -39,23 +40,27 @@ constexpr int lanes_per_word(packing p) {
 /// What an instruction does. Below `load`, an opcode is the pointwise op or the reduction with that
 /// number: see `opcode_of`. A reduction joins `a` to accumulator `c`.
 enum class opcode : std::uint8_t {
-  load = 100,       ///< Operand `c`, with a further offset `a` and a mask `b` if flagged; or else see `distance`.
-  store,            ///< `a` goes to operand `c`.
-  prefetch,         ///< Operand `c`.
-  position,         ///< That of operand `c`, which has no memory.
-  constant,         ///< Number `c`.
+  load = 100,  ///< Operand `c`, with a further offset `a` and a mask `b` if flagged; or else see
+               ///< `distance`.
+  store,       ///< `a` goes to operand `c`.
+  prefetch,    ///< Operand `c`.
+  position,    ///< That of operand `c`, which has no memory.
+  constant,    ///< Number `c`.
   sum_of_products,  ///< `a * b` joins accumulator `c`, with one rounding.
   copy,
   in_phase,  ///< Of the three values from `a` on, the one that this vector's position calls for.
-  /// A float's `cast` to a narrow integer, with any bits above that. For the second, `a` is not large.
+  /// A float's `cast` to a narrow integer, with any bits above that. For the second, `a` is not
+  /// large.
   truncate,
   truncate_bounded,
+  sine_and_cosine,  ///< To two values.
+  load_repeated,    ///< The same four neighbours for each four of 16 lanes.
 
   // In these, `b` is a number.
   load_interleaved,   ///< `detail + 1` neighbours, to as many values. The lanes' stride is `b`.
   store_interleaved,  ///< The reverse, from the values that start at `a`.
-  repeat,   ///< Vector `detail` of the endless sequence of the `b` numbers from `a` on.
-  swizzle,  ///< Reorders each four lanes of `a`. `b` has two bits for each.
+  repeat,             ///< Vector `detail` of the endless sequence of the `b` numbers from `a` on.
+  swizzle,            ///< Reorders each four lanes of `a`. `b` has two bits for each.
   shift_right,        ///< An integer's `floor_divide` by 2^b.
   low_bits,           ///< Its `remainder`.
 
@@ -73,8 +78,11 @@ constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
 
 /// The op that an instruction computes, or the nearest one, whose traits it shares.
 constexpr op primitive_of(opcode code) {
-  constexpr op nearest[] = {op::load, op::store, op::none, op::iota, op::constant, op::reduce_sum, op::maximum, op::maximum, op::cast, op::cast,
- op::load, op::store, op::maximum, op::maximum, op::bit_and, op::bit_and, op::reduce_max, op::maximum, op::minimum, op::exp, op::tanh, op::erf};
+  constexpr op nearest[] = {op::load,       op::store,   op::none,    op::iota,       op::constant,
+                            op::reduce_sum, op::maximum, op::maximum, op::cast,       op::cast,
+                            op::sin,        op::load,    op::load,    op::store,      op::maximum,
+                            op::maximum,    op::bit_and, op::bit_and, op::reduce_max, op::maximum,
+                            op::minimum,    op::exp,     op::tanh,    op::erf};
   const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
   return own < 0 ? static_cast<op>(code) : nearest[own];
 }
@@ -98,7 +106,9 @@ struct instruction {
 
   /// A plain load reads this many elements after its operand's position, in place of `a` and `b`.
   static constexpr int longest_distance = (1 << 22) - 1;
-  constexpr bool has_distance() const { return code == opcode::load && !detail; }
+  constexpr bool has_distance() const {
+    return (code == opcode::load || code == opcode::load_repeated) && !detail;
+  }
   constexpr int distance() const { return has_distance() ? a.bits << 11 | b.bits : 0; }
   constexpr void set_distance(i64 elements) {
     a.bits = static_cast<int>(elements >> 11), b.bits = static_cast<int>(elements & 2047);
@@ -121,7 +131,8 @@ struct instruction {
     return {static_cast<opcode>(w & 127),       static_cast<dtype>(w >> 7 & 15),
             static_cast<int>(w >> 11 & 15),     static_cast<lanes>(w >> 15 & 3),
             {static_cast<int>(w >> 17 & 2047)}, {static_cast<int>(w >> 28 & 2047)},
-            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)}, static_cast<packing>(w >> 61)};
+            {static_cast<int>(w >> 39 & 2047)}, {static_cast<int>(w >> 50 & 2047)},
+            static_cast<packing>(w >> 61)};
   }
 };
 

@@ -24,7 +24,9 @@ inline std::string single_elements_text(const passes_run& run, const instruction
     return access + (is_static(stride) ? " with a stride of " + std::to_string(stride)
                                        : " unless a run-time stride is 1");
   }
-  return i.detail & instruction::has_mask && i.layout != lanes::same ? access + " at the edges of a pad" : "";
+  return i.detail & instruction::has_mask && i.layout != lanes::same
+             ? access + " at the edges of a pad"
+             : "";
 }
 
 inline std::string lanes_text(const passes_run& run, int index) {
@@ -42,7 +44,8 @@ inline std::string lanes_text(const passes_run& run, int index) {
   std::string line = "    lanes  along axis " + std::to_string(kernel.lane_loop.axis) + ", " +
                      size_text(sizes, kernel.lane_loop.extent) + " in a row";
   if (kernel.kind == kernel_kind::contraction)
-    return line + (kernel.method == product_method::winograd ? ", by Winograd's method" : ", in tiles") +
+    return line +
+           (kernel.method == product_method::winograd ? ", by Winograd's method" : ", in tiles") +
            (kernel.packed_bytes > 0 ? ", with weights packed by prepare\n" : "\n");
 
   const nest_form form = kernel.nests[0].form;
@@ -51,14 +54,18 @@ inline std::string lanes_text(const passes_run& run, int index) {
   for (const u64 packed : kernel.instructions) {
     const instruction i = instruction::from(packed);
     const bool moves = primitive_of(i.code) == op::load || primitive_of(i.code) == op::store;
-    const auto memory = as_nest({kernel.parameters.words.data}, loops).operand(moves ? i.c.bits : 0);
+    const auto memory =
+        as_nest({kernel.parameters.words.data}, loops).operand(moves ? i.c.bits : 0);
     if (moves && i.has_immediate())
       add_once(interleaved, buffer_text(run.g, run.plan, static_cast<int>(memory.buffer())));
-    if (const std::string why = single_elements_text(run, i, memory, (form.across ? form.outer : loops) - 1); !why.empty())
+    if (const std::string why =
+            single_elements_text(run, i, memory, (form.across ? form.outer : loops) - 1);
+        !why.empty())
       add_once(single, why);
   }
   if (form.period > 1) line += ", of " + std::to_string(form.period) + " elements each";
-  if (form.packs != packing::words) line += ", " + std::to_string(32 / lanes_per_word(form.packs)) + " bits wide";
+  if (form.packs != packing::words)
+    line += ", " + std::to_string(32 / lanes_per_word(form.packs)) + " bits wide";
   if (!interleaved.empty()) line += "; shuffles for " + interleaved;
   return line + "\n" + (single.empty() ? "" : "    single elements: " + single + "\n");
 }

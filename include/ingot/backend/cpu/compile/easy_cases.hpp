@@ -13,7 +13,8 @@ constexpr bool is_plain_number(const graph& g, int id) {
 /// Whether a float is clamped so that it cannot exceed `bound`.
 constexpr bool is_at_most(const graph& g, int id, double bound) {
   const node n = g[id];
-  if (n.op == op::constant) return is_plain_number(g, id) && std::bit_cast<double>(n.value) <= bound;
+  if (n.op == op::constant)
+    return is_plain_number(g, id) && std::bit_cast<double>(n.value) <= bound;
   if (n.op == op::round || n.op == op::floor) return is_at_most(g, n.a, bound);
   if (n.op == op::minimum) return is_at_most(g, n.b, bound) || is_at_most(g, n.a, bound);
   return n.op == op::maximum && is_at_most(g, n.b, bound) && is_at_most(g, n.a, bound);

@@ -50,10 +50,12 @@ class nest_emitter {
     if (order_.inner) return;
     const i64 length = lesser(k_.nominal_extent(order_.lane_loop()), INT32_MAX) * k_.period;
     if (!takes_single_elements()) packs_ = integers_.narrowest(length);
-    for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_; ++id) {
+    for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_;
+         ++id) {
       const scalar_facts& f = k_.facts.data[id];
-      hoists_ = (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
-                (k_.g[id].op != op::load || f.family || length >= 4 * tuning::shortest_hoisting_row);
+      hoists_ =
+          (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
+          (k_.g[id].op != op::load || f.family || length >= 4 * tuning::shortest_hoisting_row);
     }
     if (hoists_) outer_ = 1U << order_.lane_loop();
   }
@@ -79,10 +81,13 @@ class nest_emitter {
       const int leader = leader_of(id);
       if (leader && leader != id) continue;
       const int to = operand(k_.facts[id].stream);
-      const int block = k_.facts[id].loops & inner_ ? loop_block(last) : row_block(last + ends_in_loop);
+      const int block =
+          k_.facts[id].loops & inner_ ? loop_block(last) : row_block(last + ends_in_loop);
       if (leader) stores.push({block, store_neighbours(id, to, last, block)});
       else
-        stores.push({block, {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
+        stores.push(
+            {block,
+             {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
       if (instruction& store = stores[stores.size - 1].what; k_.facts[id].offset)
         store.b = emit(k_.facts[id].offset, last), store.detail = instruction::has_offset;
     }
@@ -121,7 +126,12 @@ class nest_emitter {
                 .rows = rows_,
                 .tail = false,
                 .long_sums = false,
-                .short_rows = false, .packs = packs_, .period = k_.period, .length = 0, .backs_up = false, .hoists = hoists_};
+                .short_rows = false,
+                .packs = packs_,
+                .period = k_.period,
+                .length = 0,
+                .backs_up = false,
+                .hoists = hoists_};
     shape().complete(out);
     return out;
   }
@@ -153,7 +163,9 @@ class nest_emitter {
   int inner_slots_[nest_listing::max_phases]{};
   int accumulators_ = 0, lasting_ = 0, rows_ = 1;
 
-  constexpr nest_shape shape() const { return {k_, order_, code_, straight_line, packs_, may_repeat}; }
+  constexpr nest_shape shape() const {
+    return {k_, order_, code_, straight_line, packs_, may_repeat};
+  }
 
   constexpr dtype type_of(int id) const {
     const dtype type = k_.g.element(id);
@@ -170,7 +182,18 @@ class nest_emitter {
     return false;
   }
 
-  constexpr int leader_of(int id) const { return neighbours_.size ? neighbours_.data[id].leader : 0; }
+  /// Another op on the same operands, or 0.
+  constexpr int twin_of(int id, op code) const {
+    node twin = k_.g[id];
+    twin.op = code;
+    for (int other = twin.a + 1; other < known_.size; ++other)
+      if (k_.g.nodes.items.data[other].op == code && k_.g[other] == twin) return other;
+    return 0;
+  }
+
+  constexpr int leader_of(int id) const {
+    return neighbours_.size ? neighbours_.data[id].leader : 0;
+  }
 
   constexpr int operand(int stream_id) {
     if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
@@ -208,19 +231,28 @@ class nest_emitter {
   }
 
   constexpr instruction interleaved(opcode code, int leader, int which, value_ref from) const {
-    return {code, type_of(leader), neighbours_[leader].count - 1, lanes::strided, {}, from,
-            instruction::immediate(operands[which].stride[order_.lane_loop()]), {which}};
+    return {code,
+            type_of(leader),
+            neighbours_[leader].count - 1,
+            lanes::strided,
+            {},
+            from,
+            instruction::immediate(operands[which].stride[order_.lane_loop()]),
+            {which}};
   }
 
   /// Loads all that lie with `leader`, into slots that follow each other.
   constexpr void load_neighbours(int leader, level where, int phase) {
     const dtype type = type_of(leader);
-    const value_ref first = put(
-        where, phase, interleaved(opcode::load_interleaved, leader, operand(k_.facts[leader].stream), {}));
+    const value_ref first =
+        put(where, phase,
+            interleaved(opcode::load_interleaved, leader, operand(k_.facts[leader].stream), {}));
     for (int i = 1; i < neighbours_[leader].count; ++i) new_slot(where, type, phase);
     for (int id = leader; id; id = neighbours_[id].next)
       known_[id] = {{first.bits + neighbours_[id].place * size_of(widened(type)) / 4},
-                    where == level::inner ? phase + 1 : any_phase, 0, 0};
+                    where == level::inner ? phase + 1 : any_phase,
+                    0,
+                    0};
   }
 
   /// Copies their values to slots that follow each other, and returns the store.
@@ -229,7 +261,8 @@ class nest_emitter {
     list<value_ref> values;
     for (int id = leader; id; id = neighbours_[id].next) values.push(stored(id, phase));
     for (value_ref& value : values) {
-      const value_ref slot = new_slot(block == loop_block(phase) ? level::inner : level::row, type, phase);
+      const value_ref slot =
+          new_slot(block == loop_block(phase) ? level::inner : level::row, type, phase);
       code_.push({block, {opcode::copy, type, 0, lanes::adjacent, slot, value, {}, {}}});
       value = slot;
     }
@@ -240,16 +273,20 @@ class nest_emitter {
   constexpr value_ref stored(int store, int phase) {
     const int id = k_.g[store].a;
     const node n = k_.g[id];
-    if (n.op != op::cast || is_float(type_of(id)) || type_of(id) == dtype::boolean) return emit(id, phase);
+    if (n.op != op::cast || is_float(type_of(id)) || type_of(id) == dtype::boolean)
+      return emit(id, phase);
     if (type_of(n.a) != dtype::float32 || size_of(type_of(id)) >= 4)
       return emit(is_integer_cast(id) ? n.a : id, phase);
     const opcode code = is_at_most(k_.g, n.a, 0x1p30) ? opcode::truncate_bounded : opcode::truncate;
-    return put(level_of(id), phase, {code, dtype::int32, 0, lanes::adjacent, {}, emit(n.a, phase), {}, {}});
+    return put(level_of(id), phase,
+               {code, dtype::int32, 0, lanes::adjacent, {}, emit(n.a, phase), {}, {}});
   }
 
   constexpr level level_of(int id) const {
     const scalar_facts& f = k_.facts.data[id];
-    return f.loops & inner_ ? level::inner : (f.loops & outer_) || f.depth ? level::row : level::uniform;
+    return f.loops & inner_                ? level::inner
+           : (f.loops & outer_) || f.depth ? level::row
+                                           : level::uniform;
   }
 
   /// A plain load shares the operand of the first of its family, which saves a register.
@@ -257,7 +294,8 @@ class nest_emitter {
     const int family = k_.facts.data[id].family;
     int from = id;
     for (int other = family; family && other < k_.facts.size; ++other)
-      if (k_.facts.data[other].family == family && k_.stream_of(other).first < k_.stream_of(from).first &&
+      if (k_.facts.data[other].family == family &&
+          k_.stream_of(other).first < k_.stream_of(from).first &&
           k_.stream_of(id).first - k_.stream_of(other).first <= instruction::longest_distance)
         from = other;
     if (from != id) what.set_distance(k_.stream_of(id).first - k_.stream_of(from).first);
@@ -270,8 +308,16 @@ class nest_emitter {
     list<value_ref> values;
     for (int link = k_.g[id].a; link; link = k_.g[link].b) values.push(emit(k_.g[link].a, phase));
     for (value_ref& value : values)
-      value = put(level::uniform, phase, {opcode::copy, type, 0, lanes::adjacent, {}, value, {}, {}});
-    instruction what{opcode::repeat, type, 0, lanes::adjacent, {}, values[0], instruction::immediate(k_.period), {}};
+      value =
+          put(level::uniform, phase, {opcode::copy, type, 0, lanes::adjacent, {}, value, {}, {}});
+    instruction what{opcode::repeat,
+                     type,
+                     0,
+                     lanes::adjacent,
+                     {},
+                     values[0],
+                     instruction::immediate(values.size),
+                     {}};
     if (k_.period != 3) return what;
     const value_ref first = put(level::uniform, phase, what);
     while (++what.detail < 3) put(level::uniform, phase, what);
@@ -323,8 +369,21 @@ class nest_emitter {
       address(id, what);
     } else if (n.op == op::join) {
       return in_turns(id, phase);
+    } else if (n.op == op::expand) {
+      what.code = opcode::load_repeated, address(n.a, what);
+    } else if (n.op == op::remainder && widened(what.type) == dtype::int32 && power_of_2(n.b) < 0 &&
+               k_.g[n.b].op == op::constant && k_.g[n.b].value != 0 &&
+               twin_of(id, op::floor_divide)) {
+      const int word = static_cast<int>(dtype::int32);
+      const value_ref times = emit(twin_of(id, op::floor_divide), phase),
+                      divisor = emit(n.b, phase);
+      what.b = put(
+          level_of(id), phase,
+          {opcode_of(op::multiply), dtype::int32, word, lanes::adjacent, {}, times, divisor, {}});
+      what.code = opcode_of(op::subtract), what.a = emit(n.a, phase), what.detail = word;
     } else if (n.op == op::permute) {
-      what.code = opcode::swizzle, what.a = emit(n.a, phase), what.b = instruction::immediate(n.value);
+      what.code = opcode::swizzle, what.a = emit(n.a, phase),
+      what.b = instruction::immediate(n.value);
     } else if (const int source = what.type == dtype::float32 ? under_one_plus_erf(k_.g, id) : 0) {
       what.code = opcode::one_plus_erf, what.a = emit(source, phase);
     } else if (const int x = what.type == dtype::float32 ? under_sigmoid(k_.g, id) : 0) {
@@ -373,17 +432,33 @@ class nest_emitter {
     return {opcode::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {value.spilled - 1}};
   }
 
+  /// A rotation, or the gradient of either, needs both the sine and the cosine.
+  constexpr value_ref put_circular(int id, level where, int phase, instruction what) {
+    const bool is_sine = k_.g[id].op == op::sin;
+    const int twin = size_of(what.type) >= 4 ? twin_of(id, is_sine ? op::cos : op::sin) : 0;
+    if (!twin || known_[twin].valid_in) return put(where, phase, what);
+    what.code = opcode::sine_and_cosine;
+    const value_ref sine = put(where, phase, what), cosine = new_slot(where, what.type, phase);
+    known_[twin] = {is_sine ? cosine : sine, where == level::inner ? phase + 1 : any_phase, 0,
+                    cost_of(op::exp)};
+    return is_sine ? sine : cosine;
+  }
+
   constexpr value_ref emit(int id, int phase) {
     if (const node& n = k_.g.nodes.items.data[id];
-        n.op == op::lookup || (n.op == op::cast && is_integer_cast(id) && integers_.keeps_value(id)))
+        n.op == op::lookup ||
+        (n.op == op::cast && is_integer_cast(id) && integers_.keeps_value(id)))
       return emit(n.a, phase);
     const known_value before = known_.data[id];
     if (before.valid_in == any_phase || before.valid_in == phase + 1) return before.at;
     const level where = level_of(id);
-    if (const int leader = leader_of(id)) return load_neighbours(leader, where, phase), known_[id].at;
+    if (const int leader = leader_of(id))
+      return load_neighbours(leader, where, phase), known_[id].at;
     const bool worth_keeping = before.valid_in && !order_.across && before.cost >= cost_of(op::exp);
-    const instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
-    const value_ref at = put(where, phase, what);
+    instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
+    const value_ref at = what.code == opcode_of(op::sin) || what.code == opcode_of(op::cos)
+                             ? put_circular(id, where, phase, what)
+                             : put(where, phase, what);
     if (const node n = k_.g[id]; where == level::inner && !before.valid_in)
       known_.data[id].cost = static_cast<int>(
           lesser(cost_of(op::exp), cost_of(primitive_of(what.code)) + known_.data[n.a].cost +
@@ -425,7 +500,9 @@ class nest_emitter {
       if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
       stream ahead = operands[p.what.c.bits];
       if (ahead.stride[next_row] == 0) continue;
-      if (first_read) ahead.first = k_.g.sizes.plus(ahead.first, k_.g.sizes.plus(ahead.stride[next_row], p.what.distance()));
+      if (first_read)
+        ahead.first = k_.g.sizes.plus(ahead.first,
+                                      k_.g.sizes.plus(ahead.stride[next_row], p.what.distance()));
       code_.push({loop_block(last - (output || before_last)),
                   {opcode::prefetch,
                    p.what.type,

@@ -76,11 +76,13 @@ class integer_ranges {
     const node n = k_.g[id];
     if (is_float(k_.g.element(id))) return false;
     if (n.op == op::load || n.op == op::store)
-      return size_of(k_.g.element(id)) <= bytes && !k_.facts[id].offset && (n.op == op::store || !n.b);
+      return size_of(k_.g.element(id)) <= bytes && !k_.facts[id].offset &&
+             (n.op == op::store || !n.b);
     if (n.op == op::floor_divide || n.op == op::remainder)
       return k_.g[n.b].op == op::constant && k_.g[n.b].value > 0 &&
              std::has_single_bit(static_cast<u64>(k_.g[n.b].value));
-    return n.op == op::constant || n.op == op::join || n.op == op::operand || (is_pointwise(n.op) && cost_of(n.op) == 1 && n.op != op::bitcast);
+    return n.op == op::constant || n.op == op::join || n.op == op::operand ||
+           (is_pointwise(n.op) && cost_of(n.op) == 1 && n.op != op::bitcast);
   }
 
   constexpr bool all_fit(packing lanes) const {
@@ -117,12 +119,14 @@ class integer_ranges {
       const dtype type = k.g.element(id);
       const op code = k.g[id].op;
       const interval whole = range_of(type), exact = is_float(type) ? whole : exact_range(id);
-      const bool is_exact = lies_within(exact, whole) && exact.low > -unlimited && exact.high < unlimited;
+      const bool is_exact =
+          lies_within(exact, whole) && exact.low > -unlimited && exact.high < unlimited;
       ranges_.push(is_exact && !is_comparison(code) ? exact : whole);
       if (k.facts[id].offset) fit_32_bits = false;
       if (code == op::bitcast && size_of(type) == 8) fit_32_bits = false;
       if (size_of(type) == 8 && !is_float(type))
-        fit_32_bits = fit_32_bits && code != op::store && lies_within(ranges_[id], range_of(dtype::int32));
+        fit_32_bits =
+            fit_32_bits && code != op::store && lies_within(ranges_[id], range_of(dtype::int32));
     }
   }
 
@@ -134,7 +138,8 @@ class integer_ranges {
   /// For a map whose lanes run along a loop of this length.
   constexpr packing narrowest(i64 extent) const {
     for (const packing lanes : {packing::bytes, packing::halves, packing::unsigned_halves})
-      if (ranges_.size > 0 && extent >= tuning::typical_lanes * lanes_per_word(lanes) && all_fit(lanes))
+      if (ranges_.size > 0 && extent >= tuning::typical_lanes * lanes_per_word(lanes) &&
+          all_fit(lanes))
         return lanes;
     return packing::words;
   }

@@ -15,9 +15,9 @@ struct kernel_summary {
   i64 flops, bytes;
   product_method method;
   tile_shapes shapes;
-  bool overflows;  ///< It is too large for its code, and has to be split.
-  int borders;     ///< Where its parameters list its frames, or 0.
-  int launches;    ///< 1; those of a barrier's body; or 0 for a later piece of a kernel.
+  bool overflows;         ///< It is too large for its code, and has to be split.
+  int borders;            ///< Where its parameters list its frames, or 0.
+  int launches;           ///< 1; those of a barrier's body; or 0 for a later piece of a kernel.
   kernel_loop lane_loop;  ///< For a product, that of its columns.
 };
 

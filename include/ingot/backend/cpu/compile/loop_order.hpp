@@ -16,9 +16,18 @@ struct loop_order {
   constexpr int lane_loop() const { return loop[across ? outer - 1 : size() - 1]; }
 };
 
+/// In straight-line code, the rows of a product that run together share what they all load.
+constexpr i64 rows_sharing(const strided_kernel& k, int id, int loop) {
+  i64 rows = 1;
+  for (int i = 0; i < k.loop_count && k.reduced && !k.loops[loop].reduced; ++i)
+    if (!k.loops[i].reduced && !(k.facts[id].loops >> i & 1))
+      rows = greater(rows, k.loops[i].extent);
+  return lesser(rows, tuning::gemv_rows);
+}
+
 /// What it costs to run the lanes along a loop. Only accesses
 /// that depend on one of the loops `hot` count.
-constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
+constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot, bool straight_line) {
   using price = tuning::lane_cost;
   i64 cost = price::arithmetic;
   const list<neighbourhood> neighbours = find_neighbours(k, loop);
@@ -27,25 +36,28 @@ constexpr i64 lane_cost(const strided_kernel& k, int loop, unsigned hot) {
     if (!f.stream || f.affine || !(f.loops & hot)) continue;
     const i64 stride = k.streams.data[f.stream].stride[loop];
     const bool gathers = k.facts.data[f.offset].loops >> loop & 1;
-    cost += gathers             ? price::gathered
-            : stride == 0       ? price::broadcast
-            : stride == 1       ? price::adjacent
-            : neighbours.size && neighbours[id].leader ? price::interleaved(greater(stride, -stride), neighbours[id].count)
-            : is_static(stride) ? price::gathered
+    cost += gathers       ? price::gathered
+            : stride == 0 ? price::broadcast
+            : stride == 1 ? price::adjacent
+            : neighbours.size && neighbours[id].leader
+                ? price::interleaved(greater(stride, -stride), neighbours[id].count)
+            : is_static(stride) ? price::gathered / (straight_line ? rows_sharing(k, id, loop) : 1)
                                 : price::unknown_stride;
   }
   const i64 extent = greater(lesser(k.nominal_extent(loop), price::longest_counted), 1);
   const i64 padded = round_up(extent, tuning::typical_lanes);
-  const i64 finishing = k.loops[loop].reduced ? price::across_lanes / padded : 0;
+  const i64 finishing =
+      k.loops[loop].reduced ? price::across_lanes / (straight_line ? extent : padded) : 0;
   return cost * padded / extent + finishing;
 }
 
-constexpr loop_order order_loops(strided_kernel& k) {
+constexpr loop_order order_loops(strided_kernel& k, bool straight_line) {
   int lane = -1;
   i64 best = 0;
   for (int i = 0; i < k.loop_count; ++i)
     if (k.loops[i].extent != 1)
-      if (const i64 cost = lane_cost(k, i, k.reduced ? k.reduced : ~0U); lane < 0 || cost <= best)
+      if (const i64 cost = lane_cost(k, i, k.reduced ? k.reduced : ~0U, straight_line);
+          lane < 0 || cost <= best)
         lane = i, best = cost;
   if (lane < 0) lane = k.add_unit_loop(false);
 

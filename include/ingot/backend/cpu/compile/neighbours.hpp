@@ -29,7 +29,8 @@ constexpr list<neighbourhood> find_neighbours(const strided_kernel& k, int loop)
   const auto first_of = [&](int id) { return k.streams.data[k.facts.data[id].stream].first; };
   list<int> sorted;
   for (int id = 1; id < k.facts.size; ++id) {
-    if (!k.facts.data[id].stream || k.facts.data[id].affine || !may_interleave(k, id, loop)) continue;
+    if (!k.facts.data[id].stream || k.facts.data[id].affine || !may_interleave(k, id, loop))
+      continue;
     const int family = k.facts[id].family;
     for (int i = sorted.push(id); i > 0; --i) {
       const int other = sorted.data[i - 1], its_family = k.facts.data[other].family;
@@ -51,7 +52,8 @@ constexpr list<neighbourhood> find_neighbours(const strided_kernel& k, int loop)
            (!stores || first_of(sorted[end]) - first_of(leader) == end - first))
       ++end;
     const auto count = static_cast<int>(first_of(sorted[end - 1]) - first_of(leader)) + 1;
-    if (stores ? stride < 0 || (count != stride && count * size < 16) : count == 1 && distance * size > 16)
+    if (stores ? stride < 0 || (count != stride && count * size < 16)
+               : count == 1 && distance * size > 16)
       continue;
     for (int i = first; i < end; ++i)
       found[sorted[i]] = {leader, static_cast<int>(first_of(sorted[i]) - first_of(leader)),

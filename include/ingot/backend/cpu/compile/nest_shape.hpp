@@ -121,22 +121,27 @@ struct nest_shape {
     const i64 least = k.g.sizes.range(lanes_extent()).low;
     const auto is_whole = [&](i64 lanes) { return k.g.sizes.divides(lanes, lanes_extent()); };
     if (k.period == 3) form.tail = form.stretch == 0 || !is_whole(3 * i64{form.stretch});
-    form.backs_up = may_repeat && form.tail && form.stretch > 0 && least >= form.stretch && k.period != 3;
+    form.backs_up =
+        may_repeat && form.tail && form.stretch > 0 && least >= form.stretch && k.period != 3;
     if (form.backs_up) form.tail = false;
     if (form.tail && instructions > tuning::longest_map_with_tail) form.stretch = 0;
 
     interval rows{1, 1};
-    for (int i = 0; i + 1 < order.outer; ++i) rows = rows * interval{0, k.nominal_extent(order.loop[i])};
+    for (int i = 0; i + 1 < order.outer; ++i)
+      rows = rows * interval{0, k.nominal_extent(order.loop[i])};
     if (lanes_extent() <= tuning::longest_fixed_row && rows.high >= tuning::fewest_fixed_rows)
       form.length = static_cast<int>(lanes_extent());
     for (const placed_instruction& p : code)
       if (p.block > 0 && p.what.has_immediate()) instructions += p.what.detail;
-    if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3) return;
+    if (k.period == tuning::most_lanes && !slow) out.unroll[0] = tuning::map_unroll;
+    if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3)
+      return;
 
     // A loop of a few instructions takes twice as long where it straddles a cache line.
     const bool is_long = least >= i64{tuning::steps_for_overlap} * form.stretch;
     if (is_long || is_whole(form.stretch)) out.unroll[0] = tuning::map_unroll;
-    if (straight_line && (is_whole(2 * i64{form.stretch}) || (is_long && form.backs_up)) && 2 * form.stretch <= tuning::longest_stretch)
+    if (straight_line && (is_whole(2 * i64{form.stretch}) || (is_long && form.backs_up)) &&
+        2 * form.stretch <= tuning::longest_stretch)
       out.unroll[0] *= 2, form.stretch *= 2;
   }
 

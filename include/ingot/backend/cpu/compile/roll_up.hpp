@@ -3,6 +3,7 @@
 // The lanes then run through the elements as they lie in memory, `period` of them for each step of
 // their loop, and nothing has to be taken apart or put together. Two more ops stand in the kernel:
 //   join      values that all steps share, and that take turns along the lanes
+//   expand    a load of four elements, which each four lanes of a period of 16 share
 //   permute   a load with each four lanes reordered; value: two bits for each
 #pragma once
 
@@ -13,7 +14,7 @@ namespace ingot::detail {
 class roller {
   /// A node for each lane of a period.
   struct bundle {
-    int at[4];
+    int at[16];
 
     constexpr bool operator==(const bundle&) const = default;
     constexpr u64 hash() const { return static_cast<u64>(at[0] + 31 * at[1]); }
@@ -30,7 +31,8 @@ class roller {
   constexpr int in_turns(const bundle& b) {
     int chain = 0;
     for (int i = period_ - 1; i >= 0; --i) {
-      if (k_.g[b.at[i]].type == index_type) return 0;
+      if (k_.g[b.at[i]].type == index_type || b.at[i] != b.at[i % 4]) return 0;
+      if (i >= 4) continue;
       chain = k_.add({op::operand, k_.g[b.at[i]].type, b.at[i], chain, 0, 0});
     }
     const int join = k_.add({op::join, k_.g[chain].type, chain, 0, 0, 0});
@@ -38,20 +40,32 @@ class roller {
     return join;
   }
 
-  /// The loads must lie within one period, whose first and last elements are loaded too.
+  /// Each run of up to four loads must lie within that many elements, in the same order. The runs
+  /// follow each other, or are all the same.
   constexpr int loaded(const bundle& b) {
-    const int leader = neighbours_[b.at[0]].leader, start = neighbours_[b.at[0]].place / period_ * period_;
+    const int run = static_cast<int>(lesser(period_, 4)), leader = neighbours_[b.at[0]].leader;
+    const int start = neighbours_[b.at[0]].place / run * run;
+    const bool repeats = period_ > run && b.at[run] == b.at[0];
     int order = 0, first = leader;
-    for (int i = 0; i < 4; ++i) {
-      const neighbourhood own = neighbours_[b.at[i % period_]];
-      if (!leader || own.leader != leader || own.place / period_ * period_ != start) return 0;
-      order |= (period_ == 2 ? own.place - start + i / 2 * 2 : own.place - start) << 2 * i;
+    for (int i = 0; i < period_; ++i) {
+      const neighbourhood own = neighbours_[b.at[i]];
+      const int place = own.place - start - (repeats ? 0 : i / run * run);
+      if (!leader || own.leader != leader || place < 0 || place >= run) return 0;
+      if (i < run) order |= place << 2 * i;
+      else if (place != (order >> 2 * (i % run) & 3)) return 0;
     }
     while (first && neighbours_[first].place != start) first = neighbours_[first].next;
-    if (!first || start + period_ > neighbours_[leader].count || !has_layout(first)) return 0;
-    if (order == (period_ == 3 ? 0b00100100 : 0b11100100)) return first;
-    if (period_ == 3 || size_of(k_.g.element(first)) != 4) return 0;
-    return k_.add({op::permute, k_.g[first].type, first, 0, 0, order});
+    // Nothing may be read beyond the last element that the kernel needs.
+    if (!first || start + (repeats ? run : period_) > neighbours_[leader].count ||
+        !has_layout(first))
+      return 0;
+
+    const bool in_order = order == (0b11100100 & ((1 << 2 * run) - 1));
+    if (in_order && !repeats) return first;
+    if (run == 3 || size_of(k_.g.element(first)) != 4) return 0;
+    if (repeats) first = k_.add({op::expand, k_.g[first].type, first, 0, 0, 0});
+    if (run == 2) order |= (order | 0b1010) << 4;
+    return in_order ? first : k_.add({op::permute, k_.g[first].type, first, 0, 0, order});
   }
 
   constexpr int roll_anew(const bundle& b) {
@@ -118,17 +132,21 @@ class roller {
 constexpr void roll_up(strided_kernel& k, int loop) {
   const list<neighbourhood> neighbours = find_neighbours(k, loop);
   const int count = neighbours.size ? neighbours[k.g.outputs[0]].count : 0;
-  const int period = count % 4 == 0 ? 4 : count;
-  if (count < 2 || period > 4) return;
+  if (count < 2) return;
   int cost = 0;
   for (int id = 1; id < k.facts.size; ++id)
     if ((k.facts[id].loops >> loop & 1) && k.g[id].type != index_type)
-      cost += 1 + cost_of(k.g[id].op) / 2 + (neighbours[id].leader ? tuning::shuffles_per_access : 0);
+      cost +=
+          1 + cost_of(k.g[id].op) / 2 + (neighbours[id].leader ? tuning::shuffles_per_access : 0);
 
-  roller parts(k, loop, period, neighbours);
-  if (!parts.roll_outputs() || parts.cost * period >= cost) return;
-  k.g.outputs = {}, k.period = period;
-  for (const node& store : parts.stores) k.g.outputs.push(k.add(store));
+  for (const int period : {16, 4, 3, 2}) {
+    if (period < 4 ? count != period : count % period != 0) continue;
+    roller parts(k, loop, period, neighbours);
+    if (!parts.roll_outputs() || parts.cost * period >= cost) continue;
+    k.g.outputs = {}, k.period = period;
+    for (const node& store : parts.stores) k.g.outputs.push(k.add(store));
+    return;
+  }
 }
 
 }  // namespace ingot::detail

@@ -55,7 +55,8 @@ class short_axes {
     if (!is_matrix_product(g_, sum)) return false;
     const contraction c = contraction_at(g_, sum);
     const tuple shape = g_.shape(g_[sum].a);
-    const i64 rows = count_along(shape, c.only(c.left)), columns = count_along(shape, c.only(c.right));
+    const i64 rows = count_along(shape, c.only(c.left)),
+              columns = count_along(shape, c.only(c.right));
     const i64 fewer = lesser(rows, columns), more = greater(rows, columns);
     if (fewer >= tuning::fewest_channels_last) return true;
     const i64 depth = lesser(count_along(shape, c.reduced), limits::most_parts + 1);
@@ -63,8 +64,8 @@ class short_axes {
     return depth * fewer * (more > longest_ ? 1 : more) > limits::most_parts;
   }
 
-  /// Leaves alone products and gathers, with the views that they read through; images with their channels
-  /// last; and what `prepare` computes.
+  /// Leaves alone products and gathers, with the views that they read through; images with their
+  /// channels last; and what `prepare` computes.
   constexpr void find_whole_values() {
     bool frozen = false;
     for (const port& p : g_.ports) frozen = frozen || p.frozen;
@@ -110,13 +111,16 @@ class short_axes {
     if (!(more & possible & ~own.wanted) || g_[id].op == op::constant) return;
     changed_ = true, own.wanted |= more & possible;
     // Beside single numbers, a short vector would have to be taken apart and put together again.
-    if (const tuple shape = g_.shape(id); possible == proper_axes(shape) && is_small(shape, possible & ~own.wanted))
+    if (const tuple shape = g_.shape(id);
+        possible == proper_axes(shape) && is_small(shape, possible & ~own.wanted))
       own.wanted = possible;
     own.split = own.wanted & allowed_.data[id];
   }
 
   /// The loops that are left.
-  constexpr tuple rolled_shape(int id) const { return reduced_shape(g_.shape(id), axes.data[id].wanted); }
+  constexpr tuple rolled_shape(int id) const {
+    return reduced_shape(g_.shape(id), axes.data[id].wanted);
+  }
 
   constexpr bool is_small(const tuple& shape, i64 rest) const {
     return count_along(shape, rest) < limits::fewest_rows &&
@@ -143,7 +147,9 @@ class short_axes {
     for (int i = 0; i < shape.size; ++i)
       if (shape.at[i] > limits::if_many) return chosen;
     const i64 count = nominal_count(g_, shape);
-    if (!innermost || (innermost >= tuning::typical_lanes / 2 && suits_vectors && count <= limits::many_rows)) return 0;
+    if (!innermost ||
+        (innermost >= tuning::typical_lanes / 2 && suits_vectors && count <= limits::many_rows))
+      return 0;
     return count <= limits::most_scalars ? rest | chosen : chosen;
   }
 
@@ -175,7 +181,8 @@ class short_axes {
     const node n = g_[id];
     const tuple own = rolled_shape(id), below = rolled_shape(n.a);
     if (n.op == op::expand) {
-      add(id, short_loops(own, changes(own, differing_axes(g_.shape(id), g_.shape(n.a))), true, false));
+      add(id,
+          short_loops(own, changes(own, differing_axes(g_.shape(id), g_.shape(n.a))), true, false));
     } else if (n.op == op::iota) {
       add(id, short_loops(own, changes(own, i64{1} << n.value), true, false));
     } else if (n.op == op::permute) {
@@ -187,8 +194,8 @@ class short_axes {
       add(n.a, short_loops(below, changes(below, n.value), true, true));
       // Over a few planes. A plain sum may be one over a small batch, which is better left a loop.
       const contraction c = contraction_at(g_, id);
-      if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) && !(n.value & ~short_[g_.shape_id(n.a)]) &&
-          nominal_count(g_, own) >= limits::many_rows)
+      if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) &&
+          !(n.value & ~short_[g_.shape_id(n.a)]) && nominal_count(g_, own) >= limits::many_rows)
         add(n.a, n.value);
     } else if (n.op == op::slice || n.op == op::pad) {
       const strided_part how = g_.part(id);
@@ -201,7 +208,8 @@ class short_axes {
         // Whatever the other side is like, a lone position is no loop.
         if (shape.at[how.axis] == 1) continue;
         const i64 starts = axis | (is_dense ? 0 : changes(shape, 2 * axis - 1));
-        const i64 found = short_loops(shape, starts, n.op == op::slice && g_.shape(id).at[how.axis] != 1, n.op == op::pad);
+        const i64 found = short_loops(
+            shape, starts, n.op == op::slice && g_.shape(id).at[how.axis] != 1, n.op == op::pad);
         add(side, found);
         if (side == n.a) add(id, found & ~axis);
       }
@@ -268,14 +276,15 @@ class short_axes {
     for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
     if (!any) return;
 
-    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()), axes = list<unrolled_axes>(g.size());
+    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()),
+    axes = list<unrolled_axes>(g.size());
     find_whole_values();
     for (int id = 1; id < g.size(); ++id) allowed_.data[id] = allowed_in(id);
     list<int> seeds;
     for (int id = 1; id < g.size(); ++id)
-      if (const node& n = g.nodes.items.data[id]; !whole_.data[id] && !is_pointwise(n.op) &&
-                                                  n.op != op::reshape &&
-                                                  (allowed_.data[id] | short_.data[g.shape_id(n.a)]))
+      if (const node& n = g.nodes.items.data[id];
+          !whole_.data[id] && !is_pointwise(n.op) && n.op != op::reshape &&
+          (allowed_.data[id] | short_.data[g.shape_id(n.a)]))
         seeds.push(id), seed(id);
     if (!changed_) axes = {};
     while (std::exchange(changed_, false)) {
@@ -296,7 +305,8 @@ constexpr list<unrolled_axes> choose_short_axes(const graph& g) {
   if (all.too_large.size == 0) return std::move(all.axes);
   short_axes shortest(g, tuning::short_axes::always);
   for (const int id : shortest.too_large) shortest.axes[id] = {};
-  for (const int id : all.too_large) all.axes[id] = shortest.axes.size > 0 ? shortest.axes[id] : unrolled_axes{};
+  for (const int id : all.too_large)
+    all.axes[id] = shortest.axes.size > 0 ? shortest.axes[id] : unrolled_axes{};
   return std::move(all.axes);
 }
 

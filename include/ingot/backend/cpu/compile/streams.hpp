@@ -87,7 +87,8 @@ class strided_kernel {
         false,
         0,
         0,
-        1 + (a.height > b.height ? a.height : b.height), 0};
+        1 + (a.height > b.height ? a.height : b.height),
+        0};
     if (c.height >= f.height) f.height = c.height + 1;
     if (f.height > height) height = f.height;
     if (n.op == op::loop) f.loops = 1U << n.value;
@@ -125,8 +126,10 @@ class strided_kernel {
   }
 
   constexpr bool are_related(int one, int other) const {
-    const stream &s = streams.data[facts.data[one].stream], &t = streams.data[facts.data[other].stream];
-    if (s.buffer != t.buffer || g[one].op != g[other].op || g[one].type != g[other].type) return false;
+    const stream &s = streams.data[facts.data[one].stream],
+                 &t = streams.data[facts.data[other].stream];
+    if (s.buffer != t.buffer || g[one].op != g[other].op || g[one].type != g[other].type)
+      return false;
     for (int i = 0; i < loop_count; ++i)
       if (s.stride[i] != t.stride[i]) return false;
     const unsigned differing = facts[one].loops ^ facts[other].loops;

@@ -29,7 +29,9 @@ constexpr int pad_in_blocks(graph& g, const match& found) {
 
 /// Such pads are summed, as the gradients of the even and the odd elements are.
 constexpr int add_before_reshape(graph& g, const match& found) {
-  if (g[found[x]].type != g[found[y]].type || (g[found[x]].op != op::pad && g[found[y]].op != op::pad)) return 0;
+  if (g[found[x]].type != g[found[y]].type ||
+      (g[found[x]].op != op::pad && g[found[y]].op != op::pad))
+    return 0;
   return reshape_to(g, g.make(op::add, found[x], found[y]), g.shape(found.root));
 }
 

@@ -74,7 +74,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     if (out.kind == kernel_kind::contraction || lanes >= 0) {
       const product_translation product(g, s, index, k, lanes, out);
     } else {
-      const loop_order order = order_loops(k);
+      const loop_order order = order_loops(k, tiny);
       if (g.unrolled && !order.inner) roll_up(k, order.lane_loop());
       nest_emitter emitter(k, order, s.scratch_buffer());
       emitter.straight_line = tiny, emitter.may_repeat = !s.kernels[index].in_place;
@@ -83,7 +83,8 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
       out.nests[0] = emitter.finish(out.parameters, out.instructions);
       out.scratch_bytes = emitter.scratch_bytes, out.overflows = emitter.overflows;
     }
-    if (leads && out.kind != kernel_kind::copy) out.borders = describe_borders(g, s, index, out.parameters);
+    if (leads && out.kind != kernel_kind::copy)
+      out.borders = describe_borders(g, s, index, out.parameters);
     sizes = std::move(k.g.sizes);
   }
   for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);

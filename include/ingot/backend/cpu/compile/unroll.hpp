@@ -39,14 +39,16 @@ class unroller {
     if (!id || whole_.data[id]) return whole_.data[id];
     const list<int> parts(parts_.data + first_part_[id],
                           static_cast<int>(part_count(old_.shape(id), axes_[id].split)));
-    return whole_[id] = g_.add({op::join, old_[id].type, link_operands(g_, parts, false), 0, 0, axes_[id].split});
+    return whole_[id] = g_.add(
+               {op::join, old_[id].type, link_operands(g_, parts, false), 0, 0, axes_[id].split});
   }
 
   /// The part of an old node at `indices`, whichever axes that node is split along.
   constexpr int part(int id, tuple indices) {
     if (!id) return 0;
     const tuple shape = old_.shape(id);
-    const i64 proper = proper_axes(shape), wanted = picked_axes(indices) & proper, own = axes_.data[id].split;
+    const i64 proper = proper_axes(shape), wanted = picked_axes(indices) & proper,
+              own = axes_.data[id].split;
     int source = 0;
     if (own && !(own & ~wanted)) {
       source = parts_.data[first_part_.data[id] + part_number(shape, own, indices)];
@@ -69,9 +71,9 @@ class unroller {
       if (n.op == op::where) return x.value ? b : c;
       if (n.op == op::cast) return conform(g_, a, type);
       if (is_comparison(n.op) && y.op == op::constant && !is_float(g_.element(a)))
-        return g_.add({op::constant, type, 0, 0, 0,
-                       (n.op != op::equal && x.value < y.value) ||
-                           (n.op != op::less && x.value == y.value)});
+        return g_.add(
+            {op::constant, type, 0, 0, 0,
+             (n.op != op::equal && x.value < y.value) || (n.op != op::less && x.value == y.value)});
     }
     return g_.add({n.op, type, a, b, c, 0});
   }
@@ -107,17 +109,19 @@ class unroller {
     }
 
     i64& index = indices.at[how.axis];
-    if (to.at[how.axis] == 1 && (axes_[n.a].split >> how.axis & 1) && !how.sheared && is_static(how.start))
+    if (to.at[how.axis] == 1 && (axes_[n.a].split >> how.axis & 1) && !how.sheared &&
+        is_static(how.start))
       index = 0;
     if (index == every_index) {
       const int source = reshaped(part(n.a, indices), without_axes(from, gone));
       how.axis = renumbered(how.axis, gone), how.other_axis = renumbered(how.other_axis, gone);
-      return reshaped(moved(n.op, source, without_axes(to, gone), g_.tuples.intern(how.packed())), shape);
+      return reshaped(moved(n.op, source, without_axes(to, gone), g_.tuples.intern(how.packed())),
+                      shape);
     }
     const i64 distance = index - how.start;
     index = n.op == op::slice ? how.start + how.step * index : distance / how.step;
-    const bool inside = index >= 0 && index < from.at[how.axis] &&
-                        (n.op == op::slice || distance % how.step == 0);
+    const bool inside =
+        index >= 0 && index < from.at[how.axis] && (n.op == op::slice || distance % how.step == 0);
     return inside ? part(n.a, indices) : typed(op::constant, old_.element(id), shape, 0);
   }
 
@@ -125,8 +129,10 @@ class unroller {
   constexpr int reduced_part(int id, tuple indices, const tuple& shape) {
     const node n = old_[id];
     const tuple from = old_.shape(n.a);
-    const i64 spelled = n.value & axes_[n.a].wanted, looped = n.value & ~spelled & proper_axes(from);
-    const i64 terms = part_count(from, spelled), gone = picked_axes(indices) | spelled | ~proper_axes(from);
+    const i64 spelled = n.value & axes_[n.a].wanted,
+              looped = n.value & ~spelled & proper_axes(from);
+    const i64 terms = part_count(from, spelled),
+              gone = picked_axes(indices) | spelled | ~proper_axes(from);
     const bool adds_floats = n.op == op::reduce_sum && is_float(old_.element(id));
     const bool fuses = spelled && adds_floats && factors_of(old_, id);
     const op combiner = combiner_of(n.op);
@@ -170,11 +176,14 @@ class unroller {
     const i64 gone = axes_.data[id].split | ~proper_axes(to);
     switch (n.op) {
       case op::iota:
-        if (!(gone >> n.value & 1)) return typed(op::iota, old_.element(id), shape, renumbered(n.value, gone));
-        return typed(op::constant, old_.element(id), shape,
-                     cast_constant(greater(indices.at[n.value], 0), dtype::int64, old_.element(id)));
+        if (!(gone >> n.value & 1))
+          return typed(op::iota, old_.element(id), shape, renumbered(n.value, gone));
+        return typed(
+            op::constant, old_.element(id), shape,
+            cast_constant(greater(indices.at[n.value], 0), dtype::int64, old_.element(id)));
       case op::reshape:
-        return reshaped(part(n.a, part_at(from, axes_below(old_, n, axes_[id].split), number)), shape);
+        return reshaped(part(n.a, part_at(from, axes_below(old_, n, axes_[id].split), number)),
+                        shape);
       case op::expand: {
         int source = part(n.a, indices);
         const tuple aligned = without_axes(from, gone);
@@ -222,7 +231,8 @@ class unroller {
 };
 
 constexpr void unroll_short_axes(graph& g) {
-  if (list<unrolled_axes> axes = choose_short_axes(g); axes.size > 0) const unroller pass(g, std::move(axes));
+  if (list<unrolled_axes> axes = choose_short_axes(g); axes.size > 0)
+    const unroller pass(g, std::move(axes));
 }
 
 }  // namespace ingot::detail

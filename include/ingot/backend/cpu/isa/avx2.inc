@@ -21,8 +21,8 @@ inline constexpr isa_traits isa{.name = "avx2",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks_are_vectors = true,
-.shuffles_bytes = true,
-.widens = true,
+                                .shuffles_bytes = true,
+                                .widens = true,
                                 .depth_unroll = 2,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -33,6 +33,10 @@ INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
 INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm256_min_ps(a, b); }
 INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
   return _mm256_insertf128_ps(_mm256_castps128_ps256(q[0]), q[1], 1);
+}
+INGOT_DETAIL_LEAF vec repeated_quad(const char* from) {
+  return (__m256)_mm256_broadcastsi128_si256(
+      _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
 }
 template <int Which>
 INGOT_DETAIL_LEAF quad quad_at(vec x) {
@@ -56,6 +60,9 @@ INGOT_DETAIL_LEAF __m256i first_words(int count) {
   return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
+  if (__builtin_constant_p(count) && count >= 8)
+    return _mm256_loadu_ps(static_cast<const float*>(from));
+  if (__builtin_constant_p(count) && count <= 0) return _mm256_setzero_ps();
   if (__builtin_constant_p(count) && count == 4)
     return _mm256_zextps128_ps256(_mm_loadu_ps(static_cast<const float*>(from)));
   return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));

@@ -26,8 +26,8 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .rounds = true,
                                 .partial_vectors = true,
                                 .masks = true,
-.shuffles_bytes = true,
-.widens = true,
+                                .shuffles_bytes = true,
+                                .widens = true,
                                 .tables = true,
                                 .prefetches = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
@@ -40,6 +40,9 @@ INGOT_DETAIL_LEAF vec from_quads(const quad* q) {
   const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(q[0]), q[1], 1);
   return _mm512_insertf32x4(_mm512_insertf32x4(half, q[2], 2), q[3], 3);
 }
+INGOT_DETAIL_LEAF vec repeated_quad(const char* from) {
+  return _mm512_maskz_broadcast_f32x4(0xffff, _mm_loadu_ps(reinterpret_cast<const float*>(from)));
+}
 template <int Which>
 INGOT_DETAIL_LEAF quad quad_at(vec x) {
   return _mm512_maskz_extractf32x4_ps(0xf, x, Which);
@@ -48,10 +51,12 @@ template <class Narrow>
 INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
   if constexpr (sizeof(Narrow) == 1) {
     const auto x = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
-    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi8_epi32(0xffff, x) : _mm512_maskz_cvtepu8_epi32(0xffff, x));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi8_epi32(0xffff, x)
+                                             : _mm512_maskz_cvtepu8_epi32(0xffff, x));
   } else {
     const auto x = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
-    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi16_epi32(0xffff, x) : _mm512_maskz_cvtepu16_epi32(0xffff, x));
+    return (__m512)(std::is_signed_v<Narrow> ? _mm512_maskz_cvtepi16_epi32(0xffff, x)
+                                             : _mm512_maskz_cvtepu16_epi32(0xffff, x));
   }
 }
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {

@@ -2,6 +2,9 @@
 // instruction for them.
 
 INGOT_DETAIL_LEAF vec from_quads(const quad* q) { return (vec::register_type)q[0]; }
+INGOT_DETAIL_LEAF vec repeated_quad(const char* from) {
+  return vec::load_unaligned(reinterpret_cast<const float*>(from));
+}
 template <int>
 INGOT_DETAIL_LEAF quad quad_at(vec x) {
   return (quad)x.data;

@@ -10,8 +10,10 @@ inline constexpr bool has_byte_table = true;
 inline constexpr int registers_of_target = 16;
 inline constexpr bool has_byte_table = false;
 #endif
-inline constexpr isa_traits isa{
-    .name = xsimd::default_arch::name(), .registers = registers_of_target, .fuses = true, .shuffles_bytes = has_byte_table};
+inline constexpr isa_traits isa{.name = xsimd::default_arch::name(),
+                                .registers = registers_of_target,
+                                .fuses = true,
+                                .shuffles_bytes = has_byte_table};
 #include <ingot/backend/cpu/kernels/vector.inc>
 #include <ingot/backend/cpu/isa/by_element.inc>
 using narrower = entries;

@@ -10,6 +10,7 @@
 //   keep_together(a, b)         hints that both are computed by now; it may do nothing
 //   finish_now(x)               the same for one
 //   from_quads, quad_at         build a vector from its 16-byte blocks, and take one out
+//   repeated_quad(from)         loads one such block into all
 //   shuffled_bytes(x, control)  in each block, the bytes that `control` names, or 0 for -128
 //   load_first, store_first     touch only `count` 32-bit words, which may be fewer than none or
 //                               more than a vector's

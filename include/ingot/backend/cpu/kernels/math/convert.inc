@@ -136,7 +136,8 @@ INGOT_DETAIL_LEAF vec truncated_low_bits(vec x) {
   if constexpr (Bounded) return as_vec(whole);
   // With this added, only the numbers from 2^31 to infinity lie above the threshold.
   constexpr std::uint32_t shift = magnitude_bits - infinity_bits;
-  return as_vec(whole | ((signed_words)((unsigned_words)x.data + shift) >= std::int32_t{0x4f000000 + shift}));
+  return as_vec(
+      whole | ((signed_words)((unsigned_words)x.data + shift) >= std::int32_t{0x4f000000 + shift}));
 }
 
 /// Cuts a double to 13 digits, of which the last says whether any were lost. It then passes through

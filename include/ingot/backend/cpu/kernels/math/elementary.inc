@@ -117,47 +117,61 @@ INGOT_DETAIL_LEAF simd<Lane> mended(simd<Lane> x, simd<Lane> y, simd<Lane> fast,
   return by_library<Code>(x, y, fast, hard.mask());
 }
 
-/// sin or cos, by way of |x| = n pi / 2 + r. Inlined, the two share nearly all their work, and the
-/// gradient of either usually needs both.
-template <op Code, class Lane>
-INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
+/// sin and cos, by way of |x| = n pi / 2 + r. The two share nearly all their work.
+template <class Lane>
+struct reduced_angle {
   using number = simd<Lane>;
   using format = float_format<Lane>;
   using bits = typename format::bits;
-  const number angle = xsimd::abs(x), shift(format::unit), one(Lane{1});
-  const number shifted = rounded(xsimd::fma(angle, every<Lane>(1 / half_pi), shift));
-  const number n = rounded(shifted - shift);
-  number r = angle;
-  INGOT_DETAIL_UNROLL(4)
-    for (const Lane part : format::half_pi) r = rounded(xsimd::fnma(n, number(part), r));
 
-  const number z = -(r * r);
-  const number sine =
-      xsimd::fma(r * z, polynomial<format::sine_terms, 2>(z, inverse_factorials + 3), r);
-  const number cosine =
-      xsimd::fma(z, polynomial<format::cosine_terms, 2>(z, inverse_factorials + 2), one);
-  const simd<bits> quadrant = as<bits>(shifted) + simd<bits>(Code == op::cos);
-  const auto odd = as<Lane>((quadrant & simd<bits>(1)) | as<bits>(shift)) != shift;
-  number sign = as<Lane>(quadrant << (8 * int{sizeof(Lane)} - 2));
-  if constexpr (Code == op::sin) sign ^= x;
-  // Close to a multiple of pi / 2, the digits that its parts lack would show in r.
-  const auto hard =
-      (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
-  return mended<Code>(
-      x, x, xsimd::select(odd, cosine, sine) ^ (sign & every<Lane, special::minus_zero>()), hard);
+  number x, shifted, sine, cosine;
+  xsimd::batch_bool<Lane> hard;
+
+  INGOT_DETAIL_LEAF explicit reduced_angle(number given) : x(given) {
+    const number angle = xsimd::abs(x), shift(format::unit), one(Lane{1});
+    shifted = rounded(xsimd::fma(angle, every<Lane>(1 / half_pi), shift));
+    const number n = rounded(shifted - shift);
+    number r = angle;
+    INGOT_DETAIL_UNROLL(4)
+      for (const Lane part : format::half_pi) r = rounded(xsimd::fnma(n, number(part), r));
+
+    const number z = -(r * r);
+    sine = xsimd::fma(r * z, polynomial<format::sine_terms, 2>(z, inverse_factorials + 3), r);
+    cosine = xsimd::fma(z, polynomial<format::cosine_terms, 2>(z, inverse_factorials + 2), one);
+    // Close to a multiple of pi / 2, the digits that its parts lack would show in r.
+    hard =
+        (number(format::largest_angle) < angle) | (xsimd::abs(r) * (shift * every<Lane>(0.25)) < n);
+  }
+
+  /// In the lanes that are not `hard`.
+  template <op Code>
+  INGOT_DETAIL_LEAF number value() const {
+    const number shift(format::unit);
+    const auto odd = as<Lane>((as<bits>(shifted) & simd<bits>(1)) | as<bits>(shift)) != shift;
+    const simd<bits> quadrant = as<bits>(shifted) + simd<bits>(Code == op::cos);
+    number sign = as<Lane>(quadrant << (8 * int{sizeof(Lane)} - 2));
+    if constexpr (Code == op::sin) sign ^= x;
+    return (Code == op::sin ? xsimd::select(odd, cosine, sine) : xsimd::select(odd, sine, cosine)) ^
+           (sign & every<Lane, special::minus_zero>());
+  }
+};
+
+template <op Code, class Lane>
+INGOT_DETAIL_LEAF simd<Lane> circular(simd<Lane> x) {
+  const reduced_angle<Lane> angle(x);
+  return mended<Code>(x, x, angle.template value<Code>(), angle.hard);
 }
 
-/// erf in double, where xsimd's is off by 68 ULP.
 template <class Lane>
-INGOT_DETAIL_LEAF simd<Lane> fine_erf(simd<Lane> x) {
-  const simd<Lane> one(Lane{1}), size = smaller(every<Lane>(6), xsimd::abs(x)), z = size * size;
-  const simd<Lane> near = xsimd::fma(size, polynomial<12>(z, fine_erf_series), size);
-  const auto is_far = one < size;
-  if (xsimd::none(is_far)) return signed_like(x, near);
-  const simd<Lane> u = quotient(size - one, size + every<Lane>(3));
-  const simd<Lane> far =
-      xsimd::fnma(exponential<op::exp>(-z), polynomial<15>(u, fine_erfc_series), one);
-  return signed_like(x, xsimd::select(is_far, far, near));
+INGOT_DETAIL_LEAF void sine_and_cosine(vec& sine, vec& cosine, vec x) {
+  const reduced_angle<Lane> angle(as<Lane>(x));
+  const simd<Lane> first = angle.template value<op::sin>(),
+                   second = angle.template value<op::cos>();
+  sine = as<float>(first), cosine = as<float>(second);
+  if (xsimd::none(angle.hard)) [[likely]]
+    return;
+  sine = as<float>(mended<op::sin>(angle.x, angle.x, first, angle.hard));
+  cosine = as<float>(mended<op::cos>(angle.x, angle.x, second, angle.hard));
 }
 
 /// Not inlined: these are long, and one copy serves every kernel.

@@ -30,7 +30,9 @@ template <op Code, class Lane>
 INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
   const simd<Lane> zero(Lane{0});
-  if constexpr (Code == op::negate && real)
+  if constexpr (Code == op::negate && real && !INGOT_DETAIL_LOOSE)  // It can join a multiply-add.
+    return as<Lane>(as_vec(-(plain_vector<Lane>)a.data));
+  else if constexpr (Code == op::negate && real)
     return a ^ every<Lane, special::minus_zero>();  // xsimd may compute 0 - a.
   else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
   else if constexpr (Code == op::abs && real) return xsimd::abs(a);
@@ -129,8 +131,6 @@ INGOT_DETAIL_FRAME void pointwise(vec* to, const vec* a, const vec* b, const vec
     to[0] = choose(conditions[0], b[0], c[0]), to[1] = choose(conditions[1], b[1], c[1]);
   } else if constexpr (Code == op::where) {
     *to = choose(*a, *b, *c);
-  } else if constexpr ((Code == op::sin || Code == op::cos) && wide && OneLane) {
-    to[0] = to[1] = as<float>(circular<Code>(as<Lane>(*a)));
   } else {
     to[0] = arithmetic<Code, Lane>(a, b, c);
     if constexpr (wide && OneLane) to[1] = to[0];

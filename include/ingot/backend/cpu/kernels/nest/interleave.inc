@@ -7,7 +7,8 @@ inline constexpr std::make_integer_sequence<int, N> each_of;
 template <int W0, int W1, int W2, int W3, int... I>
 INGOT_DETAIL_LEAF vec from_two(vec a, vec b, std::integer_sequence<int, I...>) {
   constexpr int word[] = {W0, W1, W2, W3};
-  a.data = INGOT_DETAIL_SHUFFLE(a.data, b.data, (I / 4 * 4 + word[I % 4] % 4 + word[I % 4] / 4 * width)...);
+  a.data = INGOT_DETAIL_SHUFFLE(a.data, b.data,
+                                (I / 4 * 4 + word[I % 4] % 4 + word[I % 4] / 4 * width)...);
   return a;
 }
 
@@ -17,19 +18,23 @@ template <word_sources S, int First>
 INGOT_DETAIL_LEAF vec with_pair(const vec* from) {
   constexpr int a = S.word[First] & 2, b = 4 + (S.word[First + 1] & 2);
   if constexpr (S.vector[First] == S.vector[First + 1]) return from[S.vector[First]];
-  else return from_two<a, a + 1, b, b + 1>(from[S.vector[First]], from[S.vector[First + 1]], each_lane);
+  else
+    return from_two<a, a + 1, b, b + 1>(from[S.vector[First]], from[S.vector[First + 1]],
+                                        each_lane);
 }
 
 template <word_sources S>
 INGOT_DETAIL_LEAF vec gathered_words(const vec* from) {
   if constexpr (constexpr int first = S.vector[0], second = S.second_vector(); second >= 0) {
-    return from_two<S.word[0], S.word[1] + 4 * (S.vector[1] != first), S.word[2] + 4 * (S.vector[2] != first),
-                    S.word[3] + 4 * (S.vector[3] != first)>(from[first], from[second], each_lane);
+    return from_two<S.word[0], S.word[1] + 4 * (S.vector[1] != first),
+                    S.word[2] + 4 * (S.vector[2] != first), S.word[3] + 4 * (S.vector[3] != first)>(
+        from[first], from[second], each_lane);
   } else {
     constexpr bool low = S.vector[0] == S.vector[1], high = S.vector[2] == S.vector[3];
-    return from_two<low ? S.word[0] : S.word[0] & 1, low ? S.word[1] : 2 + (S.word[1] & 1),
-                    4 + (high ? S.word[2] : S.word[2] & 1), 4 + (high ? S.word[3] : 2 + (S.word[3] & 1))>(
-        with_pair<S, 0>(from), with_pair<S, 2>(from), each_lane);
+    return from_two < low ? S.word[0] : S.word[0] & 1, low ? S.word[1] : 2 + (S.word[1] & 1),
+           4 + (high ? S.word[2] : S.word[2] & 1),
+           4 + (high ? S.word[3] : 2 + (S.word[3] & 1)) >
+               (with_pair<S, 0>(from), with_pair<S, 2>(from), each_lane);
   }
 }
 
@@ -47,8 +52,10 @@ INGOT_DETAIL_LEAF vec load_chunk(const char* first, std::integer_sequence<int, B
     return as<float>(simd<u64>(all));
   } else {
     quad each[quads]{};
-    (std::memcpy(each + Block, first + std::integral_constant<int, L.load_start(Block, Chunk)>::value,
-                 bytes < 16 ? bytes : 16), ...);
+    (std::memcpy(each + Block,
+                 first + std::integral_constant<int, L.load_start(Block, Chunk)>::value,
+                 bytes < 16 ? bytes : 16),
+     ...);
     return from_quads(each);
   }
 }
@@ -64,21 +71,24 @@ INGOT_DETAIL_LEAF vec element_of_rows(const vec* chunks, std::integer_sequence<i
     vec x(0.F);
     (add_bytes<loaded_bytes<L, Element, Chunk, extends>>(x, chunks[Chunk]), ...);
     if constexpr (is_float(T)) return from_bits<T>(x);
-    else if constexpr (extends) return as_vec((plain_vector<signed_lane>)x.data >> 8 * (L.lane - L.size));
+    else if constexpr (extends)
+      return as_vec((plain_vector<signed_lane>)x.data >> 8 * (L.lane - L.size));
     else return x;
   }
 }
 
 /// `to` gets a vector for each element, `Step` slots apart.
 template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
-INGOT_DETAIL_FRAME void deinterleave(vec* to, const char* first, std::integer_sequence<int, Chunk...> all,
+INGOT_DETAIL_FRAME void deinterleave(vec* to, const char* first,
+                                     std::integer_sequence<int, Chunk...> all,
                                      std::integer_sequence<int, Element...>) {
   const vec chunks[] = {load_chunk<L, Chunk>(first, each_of<quads>)...};
   ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
 }
 
 template <int... Block>
-INGOT_DETAIL_LEAF void store_quads(char* to, i64 pitch, vec x, int count, std::integer_sequence<int, Block...>) {
+INGOT_DETAIL_LEAF void store_quads(char* to, i64 pitch, vec x, int count,
+                                   std::integer_sequence<int, Block...>) {
   const quad each[] = {quad_at<Block>(x)...};
   (static_cast<void>(Block < count && std::memcpy(to + Block * pitch, each + Block, 16)), ...);
 }
@@ -90,8 +100,10 @@ INGOT_DETAIL_LEAF void store_heads(char* to, vec x) {
   using words INGOT_DETAIL_VECTOR(16) = std::uint32_t;
   constexpr int blocks = Bytes < 12 && Block + 1 < quads ? 2 : 1, bytes = blocks * Bytes;
   quad head = quad_at<Block>(x);
-  if constexpr (blocks == 2 && Bytes == 4) head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 4, 1, 5);
-  else if constexpr (blocks == 2) head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 1, 4, 5);
+  if constexpr (blocks == 2 && Bytes == 4)
+    head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 4, 1, 5);
+  else if constexpr (blocks == 2)
+    head = INGOT_DETAIL_SHUFFLE(head, quad_at<Block + 1>(x), 0, 1, 4, 5);
 
   // What a whole block writes too much, the next one overwrites.
   if constexpr (Block * Bytes + 16 <= quads * Bytes) {
@@ -115,14 +127,16 @@ INGOT_DETAIL_LEAF vec chunk_of(const vec* values, std::integer_sequence<int, Ele
 
 /// With two blocks to a vector, one more shuffle halves the stores.
 template <row_layout L, int Chunk, int... I>
-INGOT_DETAIL_LEAF void store_chunk(const vec* chunks, char* first, std::integer_sequence<int, I...>) {
+INGOT_DETAIL_LEAF void store_chunk(const vec* chunks, char* first,
+                                   std::integer_sequence<int, I...>) {
   constexpr int bytes = L.rows() * L.pitch, count = L.stored_chunks(), start = L.store_start(Chunk);
   if constexpr (bytes < 16) {
     store_heads<bytes>(first, chunks[Chunk]);
   } else if constexpr (quads == 2 && L.is_dense() && bytes == 16 * count) {
     constexpr int low = 2 * Chunk, high = low + 1;
-    const auto both = INGOT_DETAIL_SHUFFLE(chunks[low % count].data, chunks[high % count].data,
-                                           (I < 4 ? low / count * 4 + I : 4 + high / count * 4 + I)...);
+    const auto both =
+        INGOT_DETAIL_SHUFFLE(chunks[low % count].data, chunks[high % count].data,
+                             (I < 4 ? low / count * 4 + I : 4 + high / count * 4 + I)...);
     std::memcpy(first + Chunk * sizeof both, &both, sizeof both);
   } else {
     store_quads(first + start, bytes, chunks[Chunk], quads, each_of<quads>);
@@ -130,7 +144,8 @@ INGOT_DETAIL_LEAF void store_chunk(const vec* chunks, char* first, std::integer_
 }
 
 template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
-INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first, std::integer_sequence<int, Chunk...>,
+INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first,
+                                        std::integer_sequence<int, Chunk...>,
                                         std::integer_sequence<int, Element...> all) {
   vec values[] = {from[Element * Step]...};
   if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
@@ -139,11 +154,12 @@ INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first, std::integ
 }
 
 template <dtype T, packing Packs>
-inline constexpr int lane_bytes = Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs);
+inline constexpr int lane_bytes =
+    Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs);
 
 template <dtype T, packing Packs, int Stride, int Count>
-inline constexpr row_layout layout_of{size_of(T), lane_bytes<T, Packs>,
-                                      Stride * size_of(T), Count * size_of(T), quads};
+inline constexpr row_layout layout_of{size_of(T), lane_bytes<T, Packs>, Stride* size_of(T),
+                                      Count* size_of(T), quads};
 
 /// `Count` elements from each of `count` rows. The last rows of a loop go through a copy, so that
 /// nothing beyond them is touched.
@@ -155,19 +171,25 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
   if constexpr (Partial)
     if (count < all) [[unlikely]] {
       if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense()) {
-        std::memset(room, 0, sizeof room), std::memcpy(room, first, static_cast<std::size_t>(count * l.run));
+        std::memset(room, 0, sizeof room),
+            std::memcpy(room, first, static_cast<std::size_t>(count * l.run));
         first = room;
       } else {
-      first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);}}
+        first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);
+      }
+    }
   if constexpr (Stride == 1 && l.size == l.lane) {
     std::memcpy(&to->data, first, sizeof(vec));
   } else if constexpr (Stride == 1 && l.lane == 4 && isa.widens) {
-    *to = load_widened(reinterpret_cast<const std::conditional_t<is_float(T), std::uint16_t, element_t<T>>*>(first));
+    *to = load_widened(
+        reinterpret_cast<const std::conditional_t<is_float(T), std::uint16_t, element_t<T>>*>(
+            first));
     if constexpr (is_float(T)) *to = from_bits<T>(*to);
   } else {
     deinterleave<l, T, halves>(to, first, each_of<l.loaded_chunks()>, each_of<Count>);
     if constexpr (halves == 2)
-      deinterleave<l, T, 2>(to + 1, first + all / 2 * l.pitch, each_of<l.loaded_chunks()>, each_of<Count>);
+      deinterleave<l, T, 2>(to + 1, first + all / 2 * l.pitch, each_of<l.loaded_chunks()>,
+                            each_of<Count>);
   }
 }
 
@@ -182,12 +204,15 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
   } else {
     interleave_rows<l, T, halves>(from, to, each_of<l.stored_chunks()>, each_of<Count>);
     if constexpr (halves == 2)
-      interleave_rows<l, T, 2>(from + 1, to + all / 2 * l.pitch, each_of<l.stored_chunks()>, each_of<Count>);
+      interleave_rows<l, T, 2>(from + 1, to + all / 2 * l.pitch, each_of<l.stored_chunks()>,
+                               each_of<Count>);
   }
   if constexpr (Partial)
     if (count < all) [[unlikely]] {
-      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense()) std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
-      else copy_rows(first, room, l.pitch, l.run, count);}
+      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense())
+        std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
+      else copy_rows(first, room, l.pitch, l.run, count);
+    }
 }
 
 template <int Bytes, int Period, int First, int... I>
@@ -197,7 +222,8 @@ INGOT_DETAIL_LEAF vec in_turns(const vec* values, std::integer_sequence<int, I..
   const bytes turn{static_cast<std::int8_t>((First + I) / Bytes % Period)...};
   auto all = (bytes)values[0].data;
   INGOT_DETAIL_UNROLL(4)
-    for (int i = 1; i < Period; ++i) all = turn == static_cast<std::int8_t>(i) ? (bytes)values[i * apart].data : all;
+    for (int i = 1; i < Period; ++i)
+      all = turn == static_cast<std::int8_t>(i) ? (bytes)values[i * apart].data : all;
   return as_vec(all);
 }
 

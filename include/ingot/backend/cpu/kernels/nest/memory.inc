@@ -72,8 +72,8 @@ INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride, int cou
     for (int g = 1; g < groups; ++g)
       start[g] = unrelated(start[g - 1] + group * stride * size_of(T));
   vec result;
-  result.data =
-      (vec::register_type)plain_vector<lane_t<T>>{I < count ? read<T>(start[I / group], I % group * stride) : lane_t<T>{0}...};
+  result.data = (vec::register_type)plain_vector<lane_t<T>>{
+      I < count ? read<T>(start[I / group], I % group * stride) : lane_t<T>{0}...};
   return result;
 }
 
@@ -101,7 +101,8 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
     quad each[quads];
     INGOT_DETAIL_UNROLL(4)
       for (int i = 0; i < quads; ++i)
-        std::memcpy(each + i, base + 4 * (position + (!Partial || 4 * i < count ? i * stride : 0)), 16);
+        std::memcpy(each + i, base + 4 * (position + (!Partial || 4 * i < count ? i * stride : 0)),
+                    16);
     *to = from_quads(each);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
     load_rows<T, packing::words, 1, 1, Partial>(to, base + position * size_of(T), count);
@@ -148,7 +149,8 @@ INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const 
         constexpr int half = width / parts<lane_t<T>>;
         to[0] = scattered<T>(o.base, position, stride, offsets, each_of<half>);
         if constexpr (half < width)
-          to[1] = scattered<T>(o.base, position + half * stride, stride, offsets + half, each_of<half>);
+          to[1] =
+              scattered<T>(o.base, position + half * stride, stride, offsets + half, each_of<half>);
         return;
       }
 
@@ -175,7 +177,8 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
       to_array(reinterpret_cast<Lane*>(first), value);
     }
   } else if constexpr (Layout == lanes::quads) {
-    store_quads(o.base + 4 * position, 4 * stride, *value, Partial ? at.count / 4 : quads, each_of<quads>);
+    store_quads(o.base + 4 * position, 4 * stride, *value, Partial ? at.count / 4 : quads,
+                each_of<quads>);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
     store_rows<T, packing::words, 1, 1, Partial>(value, o.base + position * size_of(T), at.count);
   } else {
@@ -190,7 +193,8 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
 
 /// `Count` neighbours in each lane, where the lanes lie `Stride` elements apart.
 template <dtype T, packing Packs, int Stride, int Count, bool Partial>
-INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance, const cursor& at) {
+INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance,
+                                         const cursor& at) {
   const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride + distance;
   if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
     load_rows<T, Packs, Stride, Count, Partial>(to, o.base + position * size_of(T), at.count);
@@ -205,7 +209,8 @@ INGOT_DETAIL_FRAME void store_interleaved(const vec* values, operand o, const cu
   if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
     store_rows<T, Packs, Stride, Count, Partial>(values, o.base + position * size_of(T), at.count);
   else
-    for (int i = 0; i < Count; ++i, ++o.position) store<T, lanes::strided, Partial>(values + i, o, at);
+    for (int i = 0; i < Count; ++i, ++o.position)
+      store<T, lanes::strided, Partial>(values + i, o, at);
 }
 
 /// The general store, for a position that is no sum of strides.

@@ -62,7 +62,8 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
 
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
-    at.row += u % Form.rows * at.spacing, at.lane += u / Form.rows * width * lanes_per_word(Form.packs);
+    at.row += u % Form.rows * at.spacing,
+        at.lane += u / Form.rows * width * lanes_per_word(Form.packs);
     at.starts_line = u / Form.rows * width % tuning::most_lanes == 0;
     if constexpr (Form.period == 3) at.phase += u;
     return at;
@@ -248,7 +249,9 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
   /// The first of the outer loops that `advance` leaves alone.
   static constexpr int own_loop = Form.outer - Form.across - counts_rows;
 
-  static constexpr bool is_light = !isa.is_rare && ((phase_runner<Form, Known, Phase>::row_size <= tuning::longest_unrolled_map) && ...);
+  static constexpr bool is_light =
+      !isa.is_rare &&
+      ((phase_runner<Form, Known, Phase>::row_size <= tuning::longest_unrolled_map) && ...);
 
   template <int Vectors, bool Partial>
   INGOT_DETAIL_FRAME static void rows(const nest_state& s, const cursor& at) {
@@ -261,13 +264,16 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
       constexpr int most = Form.inner ? tuning::lone_sum_unroll / Form.rows
                                       : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
       constexpr int each = width * lanes_per_word(Form.packs);
-      constexpr auto vectors = Form.period == 3 ? 3 : static_cast<int>(lesser(Form.stretch / each, most));
-      const i64 extent = Form.length ? Form.length : as_nest(s.parameters, rank).extent(lane_loop) * Form.period;
+      constexpr auto vectors =
+          Form.period == 3 ? 3 : static_cast<int>(lesser(Form.stretch / each, most));
+      const i64 extent =
+          Form.length ? Form.length : as_nest(s.parameters, rank).extent(lane_loop) * Form.period;
       if constexpr (Form.hoists) run_block<false>(Uniform{}, {{s.uniform, nullptr, nullptr}}, at);
       if constexpr (constexpr int step = vectors * each; Form.length && Form.stretch && is_light) {
         INGOT_DETAIL_UNROLL(4)
           for (; at.lane + step <= extent; at.lane += step) rows<vectors, false>(s, at);
-        if constexpr (Form.backs_up && Form.length % step != 0) at.lane = extent - step, rows<vectors, false>(s, at);
+        if constexpr (Form.backs_up && Form.length % step != 0)
+          at.lane = extent - step, rows<vectors, false>(s, at);
       } else if constexpr (Form.backs_up)
         for (const i64 last = extent - vectors * each; at.lane < extent;) {
           at.lane = lesser(at.lane, last);
@@ -314,7 +320,9 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{parameters, operands, index, uniform};
-    const cursor at{operands, p.constants(Form.operands), 0, 0, width * lanes_per_word(Form.packs), 0, 0, true, 0};
+    const cursor at{
+        operands, p.constants(Form.operands), 0, 0, width * lanes_per_word(Form.packs), 0, 0, true,
+        0};
     if constexpr (!Form.hoists) run_block<false>(Uniform{}, {{uniform, nullptr, nullptr}}, at);
 
     do {

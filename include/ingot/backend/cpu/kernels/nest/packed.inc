@@ -1,9 +1,10 @@
 // The instructions of a map whose lanes have 8 or 16 bits. Every value is an integer that fits.
 
 template <packing Packs, dtype T>
-using packed_lane = std::conditional_t<
-    Packs == packing::bytes, std::conditional_t<T == dtype::int8, std::int8_t, std::uint8_t>,
-    std::conditional_t<Packs == packing::halves, std::int16_t, std::uint16_t>>;
+using packed_lane =
+    std::conditional_t<Packs == packing::bytes,
+                       std::conditional_t<T == dtype::int8, std::int8_t, std::uint8_t>,
+                       std::conditional_t<Packs == packing::halves, std::int16_t, std::uint16_t>>;
 
 /// In lanes of any size.
 template <opcode Code, class Lane, int Bits>
@@ -15,7 +16,8 @@ INGOT_DETAIL_LEAF vec by_power_of_2(vec a) {
 
 /// `Lane` is that of the operands.
 template <op Code, class Lane>
-INGOT_DETAIL_LEAF vec packed_op(const vec* a, [[maybe_unused]] const vec* b, [[maybe_unused]] const vec* c) {
+INGOT_DETAIL_LEAF vec packed_op(const vec* a, [[maybe_unused]] const vec* b,
+                                [[maybe_unused]] const vec* c) {
   using ordered = plain_vector<Lane>;
   using wrapping = plain_vector<std::make_unsigned_t<Lane>>;
   const auto x = (ordered)a->data, y = traits_of(Code).operands > 1 ? (ordered)b->data : ordered{};
@@ -57,7 +59,8 @@ INGOT_DETAIL_NOINLINE vec gather_packed(const char* base, i64 position, i64 stri
 }
 
 template <dtype T, class Lane>
-INGOT_DETAIL_NOINLINE void scatter_packed(vec values, char* base, i64 position, i64 stride, int count) {
+INGOT_DETAIL_NOINLINE void scatter_packed(vec values, char* base, i64 position, i64 stride,
+                                          int count) {
   const auto x = (plain_vector<Lane>)values.data;
   for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, x[i]);
 }
@@ -65,7 +68,8 @@ INGOT_DETAIL_NOINLINE void scatter_packed(vec values, char* base, i64 position, 
 template <u64 Kind, bool Partial>
 INGOT_DETAIL_FRAME void packed_step([[maybe_unused]] vec* to, [[maybe_unused]] const vec* a,
                                     [[maybe_unused]] const vec* b, [[maybe_unused]] const vec* c,
-                                    [[maybe_unused]] int number, [[maybe_unused]] int distance, [[maybe_unused]] const cursor& at) {
+                                    [[maybe_unused]] int number, [[maybe_unused]] int distance,
+                                    [[maybe_unused]] const cursor& at) {
   constexpr instruction i = instruction::from(Kind);
   using Lane = packed_lane<i.packs, i.type>;
   if constexpr (i.code == opcode::constant) {
@@ -73,18 +77,23 @@ INGOT_DETAIL_FRAME void packed_step([[maybe_unused]] vec* to, [[maybe_unused]] c
   } else if constexpr (i.code == opcode::load) {
     const operand& o = at.operands[number];
     const i64 position = position_of<i.layout>(o, at) + distance;
-    if constexpr (i.layout == lanes::same) *to = as<float>(simd<Lane>(static_cast<Lane>(read<i.type>(o.base, position))));
-    else if (lane_stride<i.layout>(o) == 1) load_interleaved<i.type, i.packs, 1, 1, Partial>(to, o, distance, at);
+    if constexpr (i.layout == lanes::same)
+      *to = as<float>(simd<Lane>(static_cast<Lane>(read<i.type>(o.base, position))));
+    else if (lane_stride<i.layout>(o) == 1)
+      load_interleaved<i.type, i.packs, 1, 1, Partial>(to, o, distance, at);
     else *to = gather_packed<i.type, Lane>(o.base, position, o.lane_stride, at.count);
   } else if constexpr (i.code == opcode::store) {
     const operand& o = at.operands[number];
     if (lane_stride<i.layout>(o) == 1) store_interleaved<i.type, i.packs, 1, 1, Partial>(a, o, at);
-    else scatter_packed<i.type, Lane>(*a, o.base, position_of<i.layout>(o, at), o.lane_stride, at.count);
+    else
+      scatter_packed<i.type, Lane>(*a, o.base, position_of<i.layout>(o, at), o.lane_stride,
+                                   at.count);
   } else if constexpr (i.has_immediate()) {
     *to = by_power_of_2<i.code, Lane, i.immediate()>(*a);
   } else {
     constexpr op code = primitive_of(i.code);
     *to = packed_op<code, packed_lane<i.packs, static_cast<dtype>(i.detail)>>(a, b, c);
-    if constexpr (!stays_in_range(code) && !is_comparison(code)) *to = wrapped<i.packs, i.type>(*to);
+    if constexpr (!stays_in_range(code) && !is_comparison(code))
+      *to = wrapped<i.packs, i.type>(*to);
   }
 }

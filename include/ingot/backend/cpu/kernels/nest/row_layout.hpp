@@ -54,7 +54,8 @@ struct row_layout {
     return is_sparse() ? rows() * chunks_per_row() : (span(rows()) + 15) / 16;
   }
   constexpr int chunk_with(int row, int byte) const {
-    return is_sparse() ? row * chunks_per_row() + byte / 16 : (row * pitch + byte - low(rows())) / 16;
+    return is_sparse() ? row * chunks_per_row() + byte / 16
+                       : (row * pitch + byte - low(rows())) / 16;
   }
   constexpr int load_start(int block, int chunk) const {
     const int all = blocks * rows(), origin = block * rows() * pitch;
@@ -80,8 +81,9 @@ struct row_layout {
     for (int i = 0; i < 16 * blocks; ++i) {
       const int own = i % lane - (high_end ? lane - size : 0), byte = element * size + own;
       const bool here = own >= 0 && own < size && chunk_with(i % 16 / lane, byte) == chunk;
-      s.from[i] = here ? static_cast<std::int8_t>(i / lane * pitch + byte - load_start(i / 16, chunk))
-                       : byte_sources::zero;
+      s.from[i] =
+          here ? static_cast<std::int8_t>(i / lane * pitch + byte - load_start(i / 16, chunk))
+               : byte_sources::zero;
       s.any = s.any || here;
     }
     return s;
@@ -96,7 +98,8 @@ struct row_layout {
   /// Within a block's rows. A last chunk overlaps the one before, if there is one.
   constexpr int store_start(int chunk) const {
     if (is_dense()) return static_cast<int>(greater(lesser(16 * chunk, rows() * run - 16), 0));
-    return chunk / chunks_per_row() * pitch + static_cast<int>(lesser(chunk % chunks_per_row() * 16, run - 16));
+    return chunk / chunks_per_row() * pitch +
+           static_cast<int>(lesser(chunk % chunks_per_row() * 16, run - 16));
   }
 
   constexpr word_sources words_for(int chunk) const {
@@ -114,7 +117,8 @@ struct row_layout {
     for (int i = 0; i < 16 * blocks; ++i) {
       const int at = store_start(chunk) + i % 16;
       const bool here = at / pitch < rows() && at % pitch / size == element;
-      s.from[i] = here ? static_cast<std::int8_t>(at / pitch * lane + at % pitch % size) : byte_sources::zero;
+      s.from[i] = here ? static_cast<std::int8_t>(at / pitch * lane + at % pitch % size)
+                       : byte_sources::zero;
       s.any = s.any || here;
     }
     return s;
@@ -132,14 +136,17 @@ INGOT_DETAIL_NOINLINE inline const char* padded_rows(char* room, int bytes, cons
   const int low = pitch < 0 ? (count - 1) * pitch : 0;
   char* const copy = pitch < 0 ? room + bytes - run : room;
   std::memset(room, 0, static_cast<std::size_t>(bytes));
-  std::memcpy(copy + low, first + low, static_cast<std::size_t>((count - 1) * greater(pitch, -pitch) + run));
+  std::memcpy(copy + low, first + low,
+              static_cast<std::size_t>((count - 1) * greater(pitch, -pitch) + run));
   return copy;
 }
 
 /// Leaves alone what lies between the rows.
-INGOT_DETAIL_NOINLINE inline void copy_rows(char* to, const char* from, int pitch, int run, int count) {
+INGOT_DETAIL_NOINLINE inline void copy_rows(char* to, const char* from, int pitch, int run,
+                                            int count) {
   if (pitch == run) run *= count, count = 1;
-  for (int i = 0; i < count; ++i) std::memcpy(to + i * pitch, from + i * pitch, static_cast<std::size_t>(run));
+  for (int i = 0; i < count; ++i)
+    std::memcpy(to + i * pitch, from + i * pitch, static_cast<std::size_t>(run));
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

@@ -9,12 +9,15 @@ struct registers {
 template <u64 Kind, bool Partial>
 INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const vec* a,
                              [[maybe_unused]] const vec* b, [[maybe_unused]] const vec* c,
-                             [[maybe_unused]] int number, [[maybe_unused]] int distance, [[maybe_unused]] const cursor& at) {
+                             [[maybe_unused]] int number, [[maybe_unused]] int distance,
+                             [[maybe_unused]] const cursor& at) {
   constexpr instruction i = instruction::from(Kind);
   if constexpr (i.code == opcode::load_interleaved) {
-    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number], 0, at);
+    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number],
+                                                                            0, at);
   } else if constexpr (i.code == opcode::store_interleaved) {
-    store_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(a, at.operands[number], at);
+    store_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(a, at.operands[number],
+                                                                             at);
   } else if constexpr (i.code == opcode::copy) {
     copy<lane_t<i.type>>(to, a);
   } else if constexpr (i.code == opcode::in_phase) {
@@ -26,9 +29,18 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     repeat<lane_bytes<i.type, i.packs>, i.immediate(), i.detail>(to, a);
   } else if constexpr (i.code == opcode::swizzle) {
     constexpr int order = i.immediate();
-    *to = from_two<order & 3, order / 4 % 4, order / 16 % 4, order / 64>(*a, *a, each_lane);
+    *to = from_two < order & 3, order / 4 % 4, order / 16 % 4, order / 64 > (*a, *a, each_lane);
   } else if constexpr (i.code == opcode::truncate || i.code == opcode::truncate_bounded) {
-    *to = truncated_low_bits<i.code == opcode::truncate_bounded>(*a);
+    *to = truncated_low_bits < i.code == opcode::truncate_bounded > (*a);
+  } else if constexpr (i.code == opcode::sine_and_cosine) {
+    using Lane = lane_t<i.type>;
+    sine_and_cosine<Lane>(to[0], to[parts<Lane>], a[0]);
+    if constexpr (parts<Lane> == 2 && i.layout == lanes::same) to[1] = to[0], to[3] = to[2];
+    else if constexpr (parts<Lane> == 2) sine_and_cosine<Lane>(to[1], to[3], a[1]);
+  } else if constexpr (i.code == opcode::load_repeated) {
+    const operand& o = at.operands[number];
+    *to =
+        repeated_quad(o.base + 4 * (position_of<lanes::same>(o, at) + (at.lane & ~15) + distance));
   } else if constexpr (i.packs != packing::words) {
     packed_step<Kind, Partial>(to, a, b, c, number, distance, at);
   } else if constexpr (i.has_immediate()) {
@@ -101,8 +113,8 @@ INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
   else INGOT_DETAIL_UNROLL(4)
       for (int u = 0; u < N; ++u)
         step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
-                             r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number, I::distance,
-                             at[u]);
+                             r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
+                             I::distance, at[u]);
 }
 
 /// Runs each instruction on `N` whole vectors before the next, so that their chains overlap.
