@@ -42,12 +42,14 @@ INGOT_DETAIL_NOINLINE vec floored_widely(vec a, vec b) {
 template <op Code, std::same_as<std::int32_t> Lane>
 INGOT_DETAIL_LEAF simd<Lane> floored(simd<Lane> a, simd<Lane> b) {
   const auto x = (unsigned_words)a.data, y = (unsigned_words)b.data;
-  if (xsimd::any(as<Lane>(as_vec((x + (1U << 23)) >> 24)) != simd<Lane>(0))) [[unlikely]]
-    return as<Lane>(floored_widely<Code>(as<float>(a), as<float>(b)));
   const auto by_zero = (unsigned_words)(y == 0);
   const vec ratio = quotient(xsimd::to_float(a), xsimd::to_float(as<Lane>(as_vec(y | by_zero))));
   const auto times = (unsigned_words)xsimd::to_int(xsimd::floor(ratio)).data;
-  return as<Lane>(as_vec((Code == op::floor_divide ? times : x - times * y) & ~by_zero));
+  vec result = as_vec((Code == op::floor_divide ? times : x - times * y) & ~by_zero);
+  // The test comes last, so that a quotient and its remainder share the division.
+  if (!xsimd::all(as<Lane>(as_vec((x + (1U << 23)) >> 24)) == simd<Lane>(0))) [[unlikely]]
+    result = floored_widely<Code>(as<float>(a), as<float>(b));
+  return as<Lane>(result);
 }
 
 /// A fused multiply-add finds what a quotient leaves with one rounding. The quotient is one too
