@@ -3,6 +3,7 @@
 
 #include <sstream>
 #include <ingot/backend/cpu/compile/layout.hpp>
+#include <ingot/backend/cpu/compile/strided_pads.hpp>
 #include <ingot/backend/opencl/indices.hpp>
 #include <ingot/rules/movement.hpp>
 
@@ -29,6 +30,7 @@ constexpr int thinning = 10;
 void for_each_table(auto visit) {
   visit(simplify_rules, domain::tensors);
   visit(cpu_layout_rules, domain::tensors);
+  visit(strided_pad_rules, domain::tensors);
   visit(gradient_rules, domain::gradients);
   visit(index_rules, domain::indices);
   visit(on_opencl::affine_rules, domain::indices);
@@ -106,6 +108,7 @@ TEST_CASE("no table of the library is left out") {
   unchecked.erase("direct fold");  // It needs deeper graphs, which direct_fold_test.cpp builds.
   unchecked.erase(
       "scatter runs");  // Only the CPU's kernels can run its result: see ops/offset_test.cpp.
+  unchecked.erase("saturation");  // It needs two exact bounds: see backend/narrow_lanes_test.cpp.
   for_each_table([&](const auto& table, domain) { CHECK(unchecked.erase(table.name) == 1); });
   for (const std::string& name : unchecked) FAIL_CHECK("add \"", name, "\" to for_each_table");
 }

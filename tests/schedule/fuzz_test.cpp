@@ -50,7 +50,7 @@ void expect_one_sum_of_products(const lowered_kernel& k) {
 }
 
 using scheduler = schedule (*)(graph&);
-schedule as_it_is(graph& g) { return schedule_for_cpu(g, 0); }
+schedule as_it_is(graph& g) { return schedule_for_cpu(g, 0, true); }
 
 /// One example's way through the passes.
 struct trial {
@@ -77,7 +77,7 @@ struct trial {
     expectation wanted(g, given);
 
     simplify(g), validate(g);
-    choose_cpu_layouts(g), validate(g);
+    choose_cpu_layouts(g), interleave_strided_pads(g), validate(g);
     listing = graph_text(g);
     // Simplifying may drop a check along with the only value that needed it.
     if (wanted.fails_a_check()) wanted = expectation(g, given);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/describe_lanes.hpp>
+#include <ingot/backend/cpu/compile/pipeline.hpp>
 #include <ingot/storage/program.hpp>
 
 namespace ingot {
@@ -13,14 +14,16 @@ concept any_program = requires(const X& x) { x.ingot_source(); };
 inline namespace INGOT_DETAIL_ABI {
 
 /// The `eigen` backend schedules nothing.
-inline passes_run inspect(graph start, bool interpreted, bool is_barrier = false) {
+inline passes_run inspect(graph start, const program_source& source, bool is_barrier = false) {
+  const bool interpreted = same_name(source.backend, "eigen");
   passes_run done;
   graph& g = done.g = std::move(start);
   resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &done.fired});
   if (interpreted) return done;
   done.slices = slices_for_cpu(g, is_barrier).count;
   rewrite_for_cpu(g, done.slices, &done.fired);
-  done.plan = schedule_that_fits(g, done.slices);
+  done.plan =
+      schedule_that_fits(g, done.slices, is_barrier || source.unrolls, source.raised_limits);
   for (int k = 0; k < done.plan.kernels.size; ++k) done.kernel_notes.push_back(lanes_text(done, k));
   return done;
 }
@@ -31,9 +34,12 @@ class barrier_walk {
     callee target;
     port_set frozen;
   };
+  const program_source& source_;
   list<signature> seen_;
 
  public:
+  explicit barrier_walk(const program_source& source) : source_(source) {}
+
   void run(const std::string& title, const passes_run& one, auto& visit) {
     visit(title, one);
     for (int k = 0; k < one.plan.kernels.size; ++k) {
@@ -45,7 +51,7 @@ class barrier_walk {
         known = known || (other.target == own.target && other.frozen == own.frozen);
       if (known) continue;
       seen_.push(own);
-      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), false, true),
+      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), source_, true),
           visit);
     }
   }
@@ -66,7 +72,7 @@ inline std::string captured_text(graph g, list<const routine*>& seen) {
 /// `room` keeps the passes, if they have to be run again.
 inline const passes_run& passes_of(const program_source& source, passes_run& room) {
   if (source.passes) return *source.passes;
-  return room = inspect(source.captured(), same_name(source.backend, "eigen"));
+  return room = inspect(source.captured(), source);
 }
 
 /// A template, so that a program which explains nothing does not compile the passes to machine
@@ -78,6 +84,10 @@ std::string explanation(const program_source& source, const statistics& cost) {
   std::string text = std::string(whole.g.options.name) + " on " + source.backend + ": kernels " +
                      std::to_string(cost.kernels) + ", flops " + std::to_string(cost.flops) +
                      ", workspace " + std::to_string(cost.workspace_bytes) + " bytes\n\n";
+  if (!source.unrolls && !source.raised_limits)
+    text +=
+        "Its short axes are not unrolled, which can be slow. Build with " INGOT_DETAIL_LIMIT_FLAGS
+        "\n\n";
   list<const routine*> seen;
   text += captured_text(source.captured(), seen);
   const auto add = [&](const std::string& title, const passes_run& one) {
@@ -90,7 +100,7 @@ std::string explanation(const program_source& source, const statistics& cost) {
             (source.passes ? one.memory_notes : memory_text(one.g, one.plan));
     if (!one.source.empty()) text += "\n" + title + ", source\n" + one.source;
   };
-  barrier_walk().run(whole.g.options.name, whole, add);
+  barrier_walk(source).run(whole.g.options.name, whole, add);
   return text;
 }
 
@@ -151,7 +161,7 @@ std::string drawing(const program_source& source) {
       text += "  subgraph cluster_" + prefix + " {\n  label=" + in_quotes(title) + ";\n" +
               dot_of(one, prefix) + "  }\n";
   };
-  barrier_walk().run(whole.g.options.name, whole, add);
+  barrier_walk(source).run(whole.g.options.name, whole, add);
   return text + "}\n";
 }
 

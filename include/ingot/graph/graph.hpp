@@ -101,6 +101,13 @@ struct graph : dag<op> {
     return borrow_from(nodes.items, tuples.items, sizes.terms, *this);
   }
 
+  constexpr graph copy() const {
+    graph g = borrow();
+    g.nodes.items.own(), g.tuples.items.own(), g.sizes.terms.own(), g.requirements.own();
+    g.literals.own(), g.ports.own(), g.outputs.own(), g.callees.own(), g.implicit_inputs.own();
+    return g;
+  }
+
   constexpr dtype element(int id) const { return element_of(nodes.items.data[id].type); }
   constexpr int shape_id(int id) const { return nodes.items.data[id].type / type_radix; }
   constexpr tuple shape(int id) const {

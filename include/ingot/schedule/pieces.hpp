@@ -183,9 +183,10 @@ constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& 
   return wide;
 }
 
-/// Replaces maps and row kernels by their pieces. Windows over an image with its channels last are
-/// left whole: their masks hold for all lanes at once, and cost less than the code would.
-constexpr void cut_into_pieces(const graph& g, schedule& s, int splits) {
+/// Replaces maps and row kernels by their pieces, of which equal ones `may_copy` their code.
+/// Windows over an image with its channels last are left whole: their masks hold for all lanes at
+/// once, and cost less than the code would.
+constexpr void cut_into_pieces(const graph& g, schedule& s, bool may_copy) {
   int id = 1;
   while (id < g.size() && (g.nodes.items.data[id].op != op::pad || s.places.data[id].inside)) ++id;
   if (id == g.size()) return;
@@ -203,7 +204,7 @@ constexpr void cut_into_pieces(const graph& g, schedule& s, int splits) {
     list<kernel_piece> pieces;
     if (cuts && search.reads_pads(k)) {
       const int space = search.best_space(k);
-      pieces = pieces_of(search, k, g.tuples.items[space], own.axes, splits == 0);
+      pieces = pieces_of(search, k, g.tuples.items[space], own.axes, may_copy);
       if (pieces.size == 1 && pieces[0].copies == 1) pieces.size = 0;
       if (pieces.size > 0) own.space = space;
     }

@@ -14,6 +14,8 @@ struct program_source {
   const char* backend;
   graph (*captured)();
   const passes_run* passes = nullptr;  ///< If they have run at run time already.
+  bool unrolls = true;  ///< False if the compiler's limit left no room to unroll short axes.
+  bool raised_limits = true;
 };
 
 /// A tensor or view that is to hold a result.

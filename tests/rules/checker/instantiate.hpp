@@ -230,6 +230,19 @@ class instantiation {
     wanted source = w;
     tuple& from = source.shape;
     if (code == op::reshape) return from = regrouped(pick_, g_.sizes, w.shape), plan{{source}};
+    if (code == op::pick) {
+      if (domain_ != domain::elements || part_shape(w.shape, 0) != w.shape) return {};
+      tuple indices{};
+      from = {};
+      for (int i = 0; i <= w.shape.size; ++i) {
+        if (pick_.one_in(2))
+          from.push(pick_.among({1, 3})),
+              indices.push(
+                  pick_.between(from.at[from.size - 1] == 1 ? -1 : 0, from.at[from.size - 1] - 1));
+        if (i < w.shape.size) from.push(w.shape.at[i]), indices.push(every_index);
+      }
+      return plan{{source}, g_.tuples.intern(indices)};
+    }
     if (w.shape.size == 0 || code > op::check) return {};
 
     const int axis = pick_.below(w.shape.size);

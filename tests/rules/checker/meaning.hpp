@@ -100,6 +100,14 @@ class meaning {
         position = plus_times(position, counting(i, shape), where.at[1] ? strides.at[i] : dense);
       return load(where.at[0], element, position, 0);
     }
+    if (n.op == op::pick) {
+      int part = tensor(n.a);
+      const tuple indices = g_.attribute(id);
+      for (int i = 0; i < indices.size; ++i)
+        if (indices.at[i] != every_index)
+          part = restride(out, op::slice, part, i, {indices.at[i], 1, 1});
+      return reshape_to(out, part, shape);
+    }
     if (n.op == op::input) n.op = op::literal, n.value = t_.memories.at(n.value).first_byte;
     if (n.op == op::size) n.op = op::constant, n.value = size_(n.value);
     if ((n.op >= op::permute && n.op <= op::pad) || n.op == op::check)

@@ -55,6 +55,9 @@ struct short_axes {
   static constexpr int longest_chain = 16;
 };
 
+/// A join cannot be split, so after this many splits the graph does without unrolling.
+inline constexpr int most_unrolled_splits = 4;
+
 /// Lowering a movement op can take as long as scheduling this many nodes.
 inline constexpr int nodes_per_move = 20;
 /// Emitting a kernel takes two nested calls for each link of a chain, and compilers allow 512.

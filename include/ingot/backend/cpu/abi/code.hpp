@@ -29,12 +29,12 @@ struct value_ref {
 /// In `quads`, each four lanes are adjacent, and the stride leads to the next four.
 enum class lanes : std::uint8_t { same, adjacent, strided, quads };
 
-/// The lanes of a nest. Any type fits `words`. A map whose values are all small integers has more
-/// and narrower lanes; in `bytes` they are unsigned, except for values of type int8.
-enum class packing : std::uint8_t { words, halves, unsigned_halves, bytes };
+/// The lanes of a nest. Any type fits `wide` ones. A map whose values are all small integers has
+/// more and narrower lanes; in `bytes` they are unsigned, except for values of type int8.
+enum class packing : std::uint8_t { wide, halves, unsigned_halves, bytes };
 
 constexpr int lanes_per_word(packing p) {
-  return p == packing::words ? 1 : p == packing::bytes ? 4 : 2;
+  return p == packing::wide ? 1 : p == packing::bytes ? 4 : 2;
 }
 
 /// What an instruction does. Below `load`, an opcode is the pointwise op or the reduction with that
@@ -89,19 +89,23 @@ constexpr op primitive_of(opcode code) {
 
 struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4;
+  /// For a store of a float that has yet to be rounded to its type.
+  static constexpr int unrounded = 2;
 
   opcode code;
   dtype type;
   int detail;  ///< For a load or a store the flags above; for a pointwise op its operands' dtype.
   lanes layout;
   value_ref to, a, b, c;
-  packing packs = packing::words;
+  packing packs = packing::wide;
 
   /// A small number of either sign, in place of `b`.
   static constexpr value_ref immediate(i64 number) { return {static_cast<int>(number) + 1024}; }
   constexpr int immediate() const { return b.bits - 1024; }
   constexpr bool has_immediate() const {
-    return code >= opcode::load_interleaved && code <= opcode::low_bits;
+    return code == opcode::load_interleaved || code == opcode::store_interleaved ||
+           code == opcode::repeat || code == opcode::swizzle || code == opcode::shift_right ||
+           code == opcode::low_bits;
   }
 
   /// A plain load reads this many elements after its operand's position, in place of `a` and `b`.

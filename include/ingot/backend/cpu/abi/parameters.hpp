@@ -52,6 +52,8 @@ struct parameter_list {
 
   constexpr int size() const { return words.size; }
   constexpr parameter_list borrow() const { return {words.borrow(), buffer_words.borrow()}; }
+  /// Run-time sizes are still symbols there.
+  constexpr kernel_parameters unresolved() const { return {words.data}; }
   constexpr void add_extent(i64 extent) { words.push(extent); }
   constexpr void add_buffer(i64 buffer) { buffer_words.push(words.push(buffer)); }
   constexpr void add(location at) { words.push(at.buffer), words.push(at.first_byte); }

@@ -55,7 +55,7 @@ inline std::string lanes_text(const passes_run& run, int index) {
     const instruction i = instruction::from(packed);
     const bool moves = primitive_of(i.code) == op::load || primitive_of(i.code) == op::store;
     const auto memory =
-        as_nest({kernel.parameters.words.data}, loops).operand(moves ? i.c.bits : 0);
+        as_nest(kernel.parameters.unresolved(), loops).operand(moves ? i.c.bits : 0);
     if (moves && i.has_immediate())
       add_once(interleaved, buffer_text(run.g, run.plan, static_cast<int>(memory.buffer())));
     if (const std::string why =
@@ -64,7 +64,7 @@ inline std::string lanes_text(const passes_run& run, int index) {
       add_once(single, why);
   }
   if (form.period > 1) line += ", of " + std::to_string(form.period) + " elements each";
-  if (form.packs != packing::words)
+  if (form.packs != packing::wide)
     line += ", " + std::to_string(32 / lanes_per_word(form.packs)) + " bits wide";
   if (!interleaved.empty()) line += "; shuffles for " + interleaved;
   return line + "\n" + (single.empty() ? "" : "    single elements: " + single + "\n");

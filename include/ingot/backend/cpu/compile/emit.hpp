@@ -83,13 +83,8 @@ class nest_emitter {
       const int to = operand(k_.facts[id].stream);
       const int block =
           k_.facts[id].loops & inner_ ? loop_block(last) : row_block(last + ends_in_loop);
-      if (leader) stores.push({block, store_neighbours(id, to, last, block)});
-      else
-        stores.push(
-            {block,
-             {opcode::store, type_of(id), 0, layout_of(to), {}, stored(id, last), {}, {to}}});
-      if (instruction& store = stores[stores.size - 1].what; k_.facts[id].offset)
-        store.b = emit(k_.facts[id].offset, last), store.detail = instruction::has_offset;
+      stores.push(
+          {block, leader ? store_neighbours(id, to, last, block) : store_alone(id, to, last)});
     }
     for (const placed& store : stores) code_.push(store);
     if (ends_in_loop) lasting_ = slots_[static_cast<int>(level::row)];
@@ -155,7 +150,7 @@ class nest_emitter {
   list<int> operand_of_;  ///< For each stream, 1 + its operand.
   list<neighbourhood> neighbours_;
   integer_ranges integers_;
-  packing packs_ = packing::words;
+  packing packs_ = packing::wide;
   bool hoists_ = false;
   list<placed> code_;
   list<i64> constants_;
@@ -169,6 +164,7 @@ class nest_emitter {
 
   constexpr dtype type_of(int id) const {
     const dtype type = k_.g.element(id);
+    if (integers_.only_moves && is_float(type)) return dtype::int16;
     if (type != dtype::index && type != dtype::int64) return type;
     return integers_.fit_32_bits ? dtype::int32 : dtype::int64;
   }
@@ -253,6 +249,17 @@ class nest_emitter {
                     where == level::inner ? phase + 1 : any_phase,
                     0,
                     0};
+  }
+
+  constexpr instruction store_alone(int id, int to, int phase) {
+    const int value = k_.g[id].a, offset = k_.facts[id].offset;
+    instruction what{opcode::store, type_of(id), 0, layout_of(to), {}, {}, {}, {to}};
+    if (offset) what.b = emit(offset, phase), what.detail = instruction::has_offset;
+    else if (what.type == dtype::float16 && k_.g[value].op == op::cast &&
+             type_of(k_.g[value].a) == dtype::float32)
+      what.detail = instruction::unrounded;
+    what.a = what.detail == instruction::unrounded ? emit(k_.g[value].a, phase) : stored(id, phase);
+    return what;
   }
 
   /// Copies their values to slots that follow each other, and returns the store.
@@ -374,13 +381,19 @@ class nest_emitter {
     } else if (n.op == op::remainder && widened(what.type) == dtype::int32 && power_of_2(n.b) < 0 &&
                k_.g[n.b].op == op::constant && k_.g[n.b].value != 0 &&
                twin_of(id, op::floor_divide)) {
-      const int word = static_cast<int>(dtype::int32);
+      const int in_lanes = static_cast<int>(dtype::int32);
       const value_ref times = emit(twin_of(id, op::floor_divide), phase),
                       divisor = emit(n.b, phase);
-      what.b = put(
-          level_of(id), phase,
-          {opcode_of(op::multiply), dtype::int32, word, lanes::adjacent, {}, times, divisor, {}});
-      what.code = opcode_of(op::subtract), what.a = emit(n.a, phase), what.detail = word;
+      what.b = put(level_of(id), phase,
+                   {opcode_of(op::multiply),
+                    dtype::int32,
+                    in_lanes,
+                    lanes::adjacent,
+                    {},
+                    times,
+                    divisor,
+                    {}});
+      what.code = opcode_of(op::subtract), what.a = emit(n.a, phase), what.detail = in_lanes;
     } else if (n.op == op::permute) {
       what.code = opcode::swizzle, what.a = emit(n.a, phase),
       what.b = instruction::immediate(n.value);

@@ -104,7 +104,15 @@ class integer_ranges {
   /// Whether every int64 and every index does, and none comes from memory or goes there.
   bool fit_32_bits = false;
 
+  /// Whether the kernel only copies or clears 16-bit floats, which can then pass for integers.
+  bool only_moves = true;
+
   constexpr explicit integer_ranges(const strided_kernel& k) : k_(k) {
+    for (int id = 1; id < k.facts.size && only_moves; ++id)
+      if (const node& n = k.g.nodes.items.data[id]; n.type != index_type)
+        only_moves = is_float(element_of(n.type)) && size_of(element_of(n.type)) == 2 &&
+                     !k.facts[id].offset &&
+                     (n.op == op::store || k.is_plain_load(id) || k.g.is_number(id, 0));
     bool wanted = false;
     for (int id = 1; id < k.facts.size && !wanted; ++id) {
       const dtype type = element_of(k.g.nodes.items.data[id].type);
@@ -137,11 +145,12 @@ class integer_ranges {
 
   /// For a map whose lanes run along a loop of this length.
   constexpr packing narrowest(i64 extent) const {
+    if (only_moves && extent >= 2 * tuning::typical_lanes) return packing::halves;
     for (const packing lanes : {packing::bytes, packing::halves, packing::unsigned_halves})
       if (ranges_.size > 0 && extent >= tuning::typical_lanes * lanes_per_word(lanes) &&
           all_fit(lanes))
         return lanes;
-    return packing::words;
+    return packing::wide;
   }
 };
 

@@ -133,6 +133,8 @@ struct nest_shape {
       form.length = static_cast<int>(lanes_extent());
     for (const placed_instruction& p : code)
       if (p.block > 0 && p.what.has_immediate()) instructions += p.what.detail;
+      else if (p.what.layout == lanes::strided && packs == packing::wide)
+        instructions += tuning::typical_lanes;
     if (k.period == tuning::most_lanes && !slow) out.unroll[0] = tuning::map_unroll;
     if (slow || instructions > tuning::light_loop_cost || form.stretch == 0 || k.period == 3)
       return;

@@ -44,11 +44,39 @@ struct rewriting_pass {
 template <class Source>
 inline constexpr auto rewritten = keep<kept_graph, rewriting_pass<Source>>();
 
-template <class Source, int Splits>
+template <class Source>
+concept can_choose_short_axes =
+    limits_are_raised || rewritten<Source>.nodes.size <= nodes_within_any_limit ||
+    requires { typename std::bool_constant<has_short_axes(rewritten<Source>.borrow())>; };
+
+template <class Source>
+inline constexpr bool wants_unrolling = false;
+template <can_choose_short_axes Source>
+inline constexpr bool wants_unrolling<Source> = has_short_axes(rewritten<Source>.borrow());
+
+template <class Source>
+struct unrolling_pass {
+  static constexpr graph run() {
+    graph g = rewritten<Source>.borrow();
+    unroll_short_axes(g);
+    return g;
+  }
+};
+
+template <class Source, bool Unrolls>
+struct final_graph {
+  static constexpr const auto& value = rewritten<Source>;
+};
+template <class Source>
+struct final_graph<Source, true> {
+  static constexpr auto value = keep<kept_graph, unrolling_pass<Source>>();
+};
+
+template <class Source, strategy How>
 struct scheduling_pass {
   static constexpr schedule run() {
-    graph g = rewritten<Source>.borrow();
-    return schedule_for_cpu(g, Splits);
+    graph g = final_graph<Source, How.unrolls>::value.borrow();
+    return schedule_for_cpu(g, How.splits, limits_are_raised);
   }
 };
 
@@ -92,23 +120,25 @@ struct snug_summary {
   static constexpr exact_array<size_term, count> terms{summary_of<Passes>.sizes.data};
 };
 
-template <class Source, int Splits>
+template <class Source, strategy How>
 struct dedup_pass {
-  static constexpr auto input = keep<kept_schedule, scheduling_pass<Source, Splits>>();
+  static constexpr auto input = keep<kept_schedule, scheduling_pass<Source, How>>();
   static constexpr duplicates run() {
-    return find_duplicates(rewritten<Source>.borrow(), input.borrow());
+    return find_duplicates(final_graph<Source, How.unrolls>::value.borrow(), input.borrow());
   }
 };
 
 template <class Source>
 struct cpu_passes;
 
-template <class Source, int Splits>
+template <class Source, strategy How>
 struct passes_with {
-  static constexpr const auto& tensors = rewritten<Source>;
-  static constexpr const auto& plan = dedup_pass<Source, Splits>::input;
+  static constexpr strategy how = How;
+  static constexpr bool has_use_for_unrolling = wants_unrolling<Source>;
+  static constexpr const auto& tensors = final_graph<Source, How.unrolls>::value;
+  static constexpr const auto& plan = dedup_pass<Source, How>::input;
   static constexpr const batch_slices& slices = slices_of<Source>;
-  static constexpr auto alike = keep<kept_duplicates, dedup_pass<Source, Splits>>();
+  static constexpr auto alike = keep<kept_duplicates, dedup_pass<Source, How>>();
   static constexpr bool tiny = runs_straight(tensors.borrow(), plan.borrow(), slices.count);
 
   template <int K>
@@ -137,15 +167,9 @@ struct passes_with {
   static constexpr auto kernel = keep<kept_kernel, translation_pass<K>>();
 };
 
-constexpr bool is_any(std::initializer_list<bool> each) {
-  for (const bool one : each)
-    if (one) return true;
-  return false;
-}
-
 template <class Passes, int... K>
 constexpr bool any_overflows(std::integer_sequence<int, K...>) {
-  return is_any({Passes::template kernel<original_of<Passes, K>>.overflows...});
+  return union_of({Passes::template kernel<original_of<Passes, K>>.overflows...}) != 0;
 }
 
 /// Whether the kernels from `From` on that might reach the compiler's limit stay within it.
@@ -172,32 +196,79 @@ struct hollow_source {
   static constexpr auto value = keep<kept_graph, hollowing_pass<Source>>();
 };
 
-template <class Source, int Splits>
-constexpr bool can_schedule() {
+template <class Source>
+constexpr bool can_rewrite() {
   constexpr int nodes = differentiated<Source>.nodes.size;
   if constexpr (!is_within_limits<kept_slices, slicing_pass<Source>, nodes>()) return false;
-  else if constexpr (!is_within_limits<kept_graph, rewriting_pass<Source>, nodes>()) return false;
-  else if constexpr (!is_within_limits<kept_schedule, scheduling_pass<Source, Splits>, nodes>())
-    return false;
-  else if constexpr (!is_within_limits<kept_duplicates, dedup_pass<Source, Splits>, nodes>())
-    return false;
-  else return can_translate<passes_with<Source, Splits>>();
+  else return is_within_limits<kept_graph, rewriting_pass<Source>, nodes>();
 }
 
+template <class Source, strategy How>
+constexpr bool can_schedule() {
+  constexpr int nodes = differentiated<Source>.nodes.size;
+  if constexpr (!is_within_limits<kept_schedule, scheduling_pass<Source, How>, nodes>())
+    return false;
+  else if constexpr (!is_within_limits<kept_duplicates, dedup_pass<Source, How>, nodes>())
+    return false;
+  else return can_translate<passes_with<Source, How>>();
+}
+
+/// Only a fused kernel's translation can be long.
+template <class Passes, int K>
+concept translates = !is_fused(Passes::plan.kernels.data[K].kind) || original_of<Passes, K> != K ||
+                     completes<kept_kernel, typename Passes::template translation_pass<K>>;
+
+template <class Passes, int... K>
+constexpr bool translations_complete(std::integer_sequence<int, K...>) {
+  return !union_of({!translates<Passes, K>...});
+}
+
+/// Unrolling only adds speed, so a graph that it would take past the compiler's limit does without.
+template <class Source, strategy How>
+constexpr bool can_unroll() {
+  if constexpr (limits_are_raised) return true;
+  else if constexpr (!completes<kept_graph, unrolling_pass<Source>>) return false;
+  else if constexpr (!completes<kept_schedule, scheduling_pass<Source, How>>) return false;
+  else if constexpr (!completes<kept_duplicates, dedup_pass<Source, How>>) return false;
+  else
+    return translations_complete<passes_with<Source, How>>(
+        std::make_integer_sequence<int, passes_with<Source, How>::plan.kernels.size>{});
+}
+
+template <class Source, strategy How>
+constexpr bool can_compile() {
+  if constexpr (How.unrolls) return can_unroll<Source, How>();
+  else return can_schedule<Source, How>();
+}
+
+/// Once the user has been told that the graph is too large.
+template <class Source>
+using hollow_passes = passes_with<hollow_source<Source>, strategy{false, 0}>;
+
 /// The first schedule none of whose kernels overflows.
-template <class Source, int Splits = 0>
+template <class Source, strategy How>
 constexpr auto passes_that_fit() {
-  using passes = passes_with<Source, Splits>;
-  if constexpr (!can_schedule<Source, Splits>())
-    return std::type_identity<passes_with<hollow_source<Source>, 0>>{};
-  else if constexpr (any_overflows<passes>(
-                         std::make_integer_sequence<int, passes::plan.kernels.size>{}))
-    return passes_that_fit<Source, Splits + 1>();
-  else return std::type_identity<passes>{};
+  using passes = passes_with<Source, How>;
+  if constexpr (!can_compile<Source, How>()) {
+    if constexpr (How.unrolls) return passes_that_fit<Source, strategy{false, 0}>();
+    else return std::type_identity<hollow_passes<Source>>{};
+  } else if constexpr (any_overflows<passes>(
+                           std::make_integer_sequence<int, passes::plan.kernels.size>{})) {
+    return passes_that_fit<Source, How.next()>();
+  } else {
+    return std::type_identity<passes>{};
+  }
 }
 
 template <class Source>
-struct cpu_passes : decltype(passes_that_fit<Source>()) {};
+constexpr auto best_passes() {
+  if constexpr (can_rewrite<Source>())
+    return passes_that_fit<Source, strategy{wants_unrolling<Source>, 0}>();
+  else return std::type_identity<hollow_passes<Source>>{};
+}
+
+template <class Source>
+struct cpu_passes : decltype(best_passes<Source>()) {};
 
 /// `values` has those of the variables, and room for the other terms.
 constexpr statistics statistics_at(const call_totals& total, constants<size_term> terms,

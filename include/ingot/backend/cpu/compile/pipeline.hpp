@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/layout.hpp>
+#include <ingot/backend/cpu/compile/saturation.hpp>
 #include <ingot/backend/cpu/compile/scatter_runs.hpp>
 #include <ingot/backend/cpu/compile/slices.hpp>
 #include <ingot/backend/cpu/compile/strided_pads.hpp>
@@ -20,24 +21,34 @@ constexpr batch_slices slices_for_cpu(const graph& g, bool is_barrier) {
   return is_barrier ? batch_slices{} : choose_slices(g);
 }
 
-inline constexpr auto cpu_simplify_rules =
-    joined(notation::simplify_rules, notation::scatter_run_rules);
+inline constexpr auto cpu_simplify_rules = joined(
+    joined(notation::simplify_rules, notation::scatter_run_rules), notation::saturation_rules);
 
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   keep_one_slice(g, slices);
   rewrite_outputs(g, cpu_simplify_rules, log);
   choose_cpu_layouts(g, log);
   interleave_strided_pads(g, log);
-  unroll_short_axes(g);
 }
 
-/// How large a kernel's code is shows only when it is translated. If one `overflows`, the graph is
-/// scheduled again with one more split, which halves the limits on a kernel's size.
-constexpr schedule schedule_for_cpu(graph& g, int splits) {
+/// How large a kernel's code is shows only when it is translated. If one `overflows`, the steps
+/// from here on are taken again with the next strategy.
+struct strategy {
+  bool unrolls;  ///< Whether `unroll_short_axes` comes next.
+  int splits;    ///< How often the limits on a kernel's size are halved.
+
+  constexpr strategy next() const {
+    return unrolls && splits == tuning::most_unrolled_splits ? strategy{false, 0}
+                                                             : strategy{unrolls, splits + 1};
+  }
+};
+
+/// Pieces that share their iterations take several times the steps to translate.
+constexpr schedule schedule_for_cpu(graph& g, int splits, bool raised_limits) {
   if (size_limit(g, tuning::largest_kernel, splits) == 0)
     fail("ingot: one op is too large for a kernel");
   schedule s = make_schedule(g, {.splits = splits});
-  cut_into_pieces(g, s, splits);
+  cut_into_pieces(g, s, raised_limits && splits == 0);
   return s;
 }
 
@@ -52,15 +63,18 @@ constexpr cpu_kernel translate_for_cpu(const graph& g, const schedule& s, int in
   return translate(g, s, index, straight && index >= s.early_kernels);
 }
 
-/// The last three steps in one, for run time.
-constexpr schedule schedule_that_fits(graph& g, i64 slices) {
-  for (int splits = 0;; ++splits) {
-    schedule s = schedule_for_cpu(g, splits);
+/// All that follows `rewrite_for_cpu`, for run time.
+constexpr schedule schedule_that_fits(graph& rewritten, i64 slices, bool unrolls,
+                                      bool raised_limits) {
+  for (strategy how{unrolls && has_short_axes(rewritten), 0};; how = how.next()) {
+    graph g = rewritten.copy();
+    if (how.unrolls) unroll_short_axes(g);
+    schedule s = schedule_for_cpu(g, how.splits, raised_limits);
     const bool straight = runs_straight(g, s, slices);
     bool fits = true;
     for (int k = 0; k < s.kernels.size && fits; ++k)
       fits = !is_fused(s.kernels[k].kind) || !translate_for_cpu(g, s, k, straight).overflows;
-    if (fits) return s;
+    if (fits) return rewritten = std::move(g), std::move(s);
   }
 }
 

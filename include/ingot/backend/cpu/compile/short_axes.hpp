@@ -69,7 +69,8 @@ class short_axes {
   constexpr void find_whole_values() {
     bool frozen = false;
     for (const port& p : g_.ports) frozen = frozen || p.frozen;
-    const list<node_facts> facts = frozen ? gather_facts(g_) : list<node_facts>();
+    list<node_facts> facts;
+    if (frozen) facts = gather_facts(g_);
     const list<axis_choice> orders = choose_axis_orders(g_);
     list<bool> is_factor(g_.size());
     for (int id = g_.size() - 1; id > 0; --id) {

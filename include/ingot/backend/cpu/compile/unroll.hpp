@@ -230,6 +230,8 @@ class unroller {
   }
 };
 
+constexpr bool has_short_axes(const graph& g) { return choose_short_axes(g).size > 0; }
+
 constexpr void unroll_short_axes(graph& g) {
   if (list<unrolled_axes> axes = choose_short_axes(g); axes.size > 0)
     const unroller pass(g, std::move(axes));

@@ -1,4 +1,4 @@
-// The kernels for AVX2 with FMA.
+// The kernels for AVX2 with FMA, and F16C, which every CPU with those has.
 
 #define INGOT_DETAIL_SET with_avx2
 #define INGOT_DETAIL_TARGET "avx2,fma"
@@ -52,6 +52,21 @@ INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
     const auto x = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
     return (__m256)(std::is_signed_v<Narrow> ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
   }
+}
+// F16C is no part of the target, so that these kernels can join code that is built without it.
+template <class Half>
+INGOT_DETAIL_LEAF vec load_halves(const Half* from) {
+  __m256 x;
+  __asm__("vcvtph2ps {%1, %0|%0, %1}"
+          : "=x"(x)
+          : "x"(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+  return x;
+}
+template <class Half>
+INGOT_DETAIL_LEAF void store_halves(Half* to, vec x) {
+  __m128i halves;
+  __asm__("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=x"(halves) : "x"(x.data));
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), halves);
 }
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
   return (__m256)_mm256_shuffle_epi8((__m256i)x.data, simd<std::int8_t>::load_unaligned(control));

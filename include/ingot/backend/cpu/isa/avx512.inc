@@ -59,6 +59,14 @@ INGOT_DETAIL_LEAF vec load_widened(const Narrow* from) {
                                              : _mm512_maskz_cvtepu16_epi32(0xffff, x));
   }
 }
+template <class Half>
+INGOT_DETAIL_LEAF vec load_halves(const Half* from) {
+  return _mm512_maskz_cvtph_ps(0xffff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+}
+template <class Half>
+INGOT_DETAIL_LEAF void store_halves(Half* to, vec x) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_maskz_cvtps_ph(0xffff, x, 0));
+}
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
   return (__m512)_mm512_shuffle_epi8((__m512i)x.data, simd<std::int8_t>::load_unaligned(control));
 }

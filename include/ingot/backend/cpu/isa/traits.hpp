@@ -30,7 +30,8 @@ struct isa_traits {
   bool masks = false;              ///< They are as fast as whole loads and stores.
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
   bool shuffles_bytes = false;     ///< `shuffled_bytes` is one instruction.
-  /// It supplies `load_widened(from)`, for integers of 8 and 16 bits.
+  /// It supplies `load_widened(from)`, for integers of 8 and 16 bits; and `load_halves(from)`
+  /// and `store_halves(to, x)`, which rounds to nearest.
   bool widens = false;
   /// It supplies `look_up(table, index)`, in 16 floats, and `times_power_of_2(x, n)`.
   bool tables = false;

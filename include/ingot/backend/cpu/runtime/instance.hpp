@@ -7,6 +7,7 @@
 #include <ingot/backend/cpu/runtime/workspace.hpp>
 #include <ingot/backend/overlap.hpp>
 #include <ingot/backend/plan_cache.hpp>
+#include <ingot/storage/program.hpp>
 #include <ingot/storage/storage.hpp>
 
 namespace ingot {
@@ -244,6 +245,11 @@ class cpu_instance {
     if (!is_plain_call()) return run_with_care();
     if (must_place()) place(0);
     launch_all();
+  }
+
+  static void describe(program_source& source) {
+    source.unrolls = compiled::passes::how.unrolls || !compiled::passes::has_use_for_unrolling;
+    source.raised_limits = limits_are_raised;
   }
 
   statistics stats() const {

@@ -6,9 +6,9 @@ inline constexpr std::make_integer_sequence<int, N> each_of;
 /// In each block, four words: 0 to 3 are those of `a`, and 4 to 7 those of `b`.
 template <int W0, int W1, int W2, int W3, int... I>
 INGOT_DETAIL_LEAF vec from_two(vec a, vec b, std::integer_sequence<int, I...>) {
-  constexpr int word[] = {W0, W1, W2, W3};
+  constexpr int place[] = {W0, W1, W2, W3};
   a.data = INGOT_DETAIL_SHUFFLE(a.data, b.data,
-                                (I / 4 * 4 + word[I % 4] % 4 + word[I % 4] / 4 * width)...);
+                                (I / 4 * 4 + place[I % 4] % 4 + place[I % 4] / 4 * width)...);
   return a;
 }
 
@@ -16,7 +16,7 @@ INGOT_DETAIL_LEAF vec from_two(vec a, vec b, std::integer_sequence<int, I...>) {
 /// so that the next result can share it.
 template <word_sources S, int First>
 INGOT_DETAIL_LEAF vec with_pair(const vec* from) {
-  constexpr int a = S.word[First] & 2, b = 4 + (S.word[First + 1] & 2);
+  constexpr int a = S.place[First] & 2, b = 4 + (S.place[First + 1] & 2);
   if constexpr (S.vector[First] == S.vector[First + 1]) return from[S.vector[First]];
   else
     return from_two<a, a + 1, b, b + 1>(from[S.vector[First]], from[S.vector[First + 1]],
@@ -26,14 +26,14 @@ INGOT_DETAIL_LEAF vec with_pair(const vec* from) {
 template <word_sources S>
 INGOT_DETAIL_LEAF vec gathered_words(const vec* from) {
   if constexpr (constexpr int first = S.vector[0], second = S.second_vector(); second >= 0) {
-    return from_two<S.word[0], S.word[1] + 4 * (S.vector[1] != first),
-                    S.word[2] + 4 * (S.vector[2] != first), S.word[3] + 4 * (S.vector[3] != first)>(
-        from[first], from[second], each_lane);
+    return from_two<S.place[0], S.place[1] + 4 * (S.vector[1] != first),
+                    S.place[2] + 4 * (S.vector[2] != first),
+                    S.place[3] + 4 * (S.vector[3] != first)>(from[first], from[second], each_lane);
   } else {
     constexpr bool low = S.vector[0] == S.vector[1], high = S.vector[2] == S.vector[3];
-    return from_two < low ? S.word[0] : S.word[0] & 1, low ? S.word[1] : 2 + (S.word[1] & 1),
-           4 + (high ? S.word[2] : S.word[2] & 1),
-           4 + (high ? S.word[3] : 2 + (S.word[3] & 1)) >
+    return from_two < low ? S.place[0] : S.place[0] & 1, low ? S.place[1] : 2 + (S.place[1] & 1),
+           4 + (high ? S.place[2] : S.place[2] & 1),
+           4 + (high ? S.place[3] : 2 + (S.place[3] & 1)) >
                (with_pair<S, 0>(from), with_pair<S, 2>(from), each_lane);
   }
 }
@@ -97,7 +97,7 @@ INGOT_DETAIL_LEAF void store_quads(char* to, i64 pitch, vec x, int count,
 template <int Bytes, int Block = 0>
 INGOT_DETAIL_LEAF void store_heads(char* to, vec x) {
   using pairs INGOT_DETAIL_VECTOR(16) = u64;
-  using words INGOT_DETAIL_VECTOR(16) = std::uint32_t;
+  using singles INGOT_DETAIL_VECTOR(16) = std::uint32_t;
   constexpr int blocks = Bytes < 12 && Block + 1 < quads ? 2 : 1, bytes = blocks * Bytes;
   quad head = quad_at<Block>(x);
   if constexpr (blocks == 2 && Bytes == 4)
@@ -110,9 +110,9 @@ INGOT_DETAIL_LEAF void store_heads(char* to, vec x) {
     std::memcpy(to, &head, 16);
   } else {
     const u64 pair = ((pairs)head)[0];
-    const std::uint32_t word = ((words)head)[bytes / 8 * 2 % 4];
+    const std::uint32_t single = ((singles)head)[bytes / 8 * 2 % 4];
     if constexpr (bytes >= 8) std::memcpy(to, &pair, 8);
-    if constexpr (bytes % 8 != 0) std::memcpy(to + bytes - 4, &word, 4);
+    if constexpr (bytes % 8 != 0) std::memcpy(to + bytes - 4, &single, 4);
   }
   if constexpr (Block + blocks < quads) store_heads<Bytes, Block + blocks>(to + bytes, x);
 }
@@ -153,9 +153,12 @@ INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first,
   (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
 }
 
+/// The instructions that convert halves would make a signalling NaN quiet.
+INGOT_DETAIL_LEAF bool has_nan(vec x) { return xsimd::any(x != x); }
+
 template <dtype T, packing Packs>
 inline constexpr int lane_bytes =
-    Packs == packing::words ? size_of(widened(T)) : 4 / lanes_per_word(Packs);
+    Packs == packing::wide ? size_of(widened(T)) : 4 / lanes_per_word(Packs);
 
 template <dtype T, packing Packs, int Stride, int Count>
 inline constexpr row_layout layout_of{size_of(T), lane_bytes<T, Packs>, Stride* size_of(T),
@@ -170,7 +173,7 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
   [[maybe_unused]] char room[Partial ? l.span(all) : 1];
   if constexpr (Partial)
     if (count < all) [[unlikely]] {
-      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense()) {
+      if constexpr (l.is_dense()) {
         std::memset(room, 0, sizeof room),
             std::memcpy(room, first, static_cast<std::size_t>(count * l.run));
         first = room;
@@ -179,7 +182,12 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
       }
     }
   if constexpr (Stride == 1 && l.size == l.lane) {
-    std::memcpy(&to->data, first, sizeof(vec));
+    *to = vec::load_unaligned(reinterpret_cast<const float*>(first));
+  } else if constexpr (Stride == 1 && T == dtype::float16 && isa.widens) {
+    *to = load_halves(reinterpret_cast<const element_t<T>*>(first));
+    if (has_nan(*to)) [[unlikely]]
+      *to = from_bits<T>(load_widened(
+          reinterpret_cast<const std::conditional_t<is_float(T), std::uint16_t, void>*>(first)));
   } else if constexpr (Stride == 1 && l.lane == 4 && isa.widens) {
     *to = load_widened(
         reinterpret_cast<const std::conditional_t<is_float(T), std::uint16_t, element_t<T>>*>(
@@ -200,7 +208,7 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
   char room[Partial ? l.span(all) : 1];
   char* const to = Partial && count < all ? room : first;
   if constexpr (Stride == 1 && l.size == l.lane) {
-    std::memcpy(to, &from->data, sizeof(vec));
+    from->store_unaligned(reinterpret_cast<float*>(to));
   } else {
     interleave_rows<l, T, halves>(from, to, each_of<l.stored_chunks()>, each_of<Count>);
     if constexpr (halves == 2)
@@ -209,8 +217,7 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
   }
   if constexpr (Partial)
     if (count < all) [[unlikely]] {
-      if (INGOT_DETAIL_IS_KNOWN(count) && l.is_dense())
-        std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
+      if constexpr (l.is_dense()) std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
       else copy_rows(first, room, l.pitch, l.run, count);
     }
 }

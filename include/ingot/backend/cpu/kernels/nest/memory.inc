@@ -65,9 +65,10 @@ INGOT_DETAIL_NOINLINE void scatter(const lane_t<T>* in, char* base, i64 position
 template <dtype T, int... I>
 INGOT_DETAIL_LEAF vec spaced(const char* base, i64 position, i64 stride, int count,
                              std::integer_sequence<int, I...>) {
-  // Sixteen addresses do not fit the registers, so then each four lanes share a start.
-  constexpr int group = width == 16 ? 4 : sizeof...(I), groups = sizeof...(I) / group;
+  // An address for each lane would not fit the registers, so each four lanes share a start.
+  constexpr int group = sizeof...(I) < 4 ? sizeof...(I) : 4, groups = sizeof...(I) / group;
   const char* start[groups] = {base + position * size_of(T)};
+  if (!INGOT_DETAIL_IS_KNOWN(stride)) start[0] = unrelated(start[0]);
   INGOT_DETAIL_UNROLL(4)
     for (int g = 1; g < groups; ++g)
       start[g] = unrelated(start[g - 1] + group * stride * size_of(T));
@@ -105,7 +106,7 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
                     16);
     *to = from_quads(each);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
-    load_rows<T, packing::words, 1, 1, Partial>(to, base + position * size_of(T), count);
+    load_rows<T, packing::wide, 1, 1, Partial>(to, base + position * size_of(T), count);
   } else {
     if constexpr (Layout == lanes::strided)
       if (stride == 1) return load_plain<T, lanes::adjacent, Partial>(to, base, position, 1, count);
@@ -180,7 +181,7 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
     store_quads(o.base + 4 * position, 4 * stride, *value, Partial ? at.count / 4 : quads,
                 each_of<quads>);
   } else if constexpr (Layout == lanes::adjacent && isa.shuffles_bytes) {
-    store_rows<T, packing::words, 1, 1, Partial>(value, o.base + position * size_of(T), at.count);
+    store_rows<T, packing::wide, 1, 1, Partial>(value, o.base + position * size_of(T), at.count);
   } else {
     Lane each[width];
     to_array(each, value);
@@ -191,12 +192,22 @@ INGOT_DETAIL_FRAME void store(const vec* value, const operand& o, const cursor& 
   }
 }
 
+template <dtype T, lanes Layout, bool Partial>
+INGOT_DETAIL_FRAME void store_rounded(vec value, const operand& o, const cursor& at) {
+  if constexpr (isa.widens && Layout == lanes::adjacent)
+    if ((!Partial || at.count == width) && !has_nan(value)) [[likely]]
+      return store_halves(reinterpret_cast<element_t<T>*>(o.base) + position_of<Layout>(o, at),
+                          value);
+  narrow<T>(&value);
+  store<T, Layout, Partial>(&value, o, at);
+}
+
 /// `Count` neighbours in each lane, where the lanes lie `Stride` elements apart.
 template <dtype T, packing Packs, int Stride, int Count, bool Partial>
 INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance,
                                          const cursor& at) {
   const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride + distance;
-  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
+  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::wide)
     load_rows<T, Packs, Stride, Count, Partial>(to, o.base + position * size_of(T), at.count);
   else
     for (int i = 0; i < Count; ++i)
@@ -206,7 +217,7 @@ INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance
 template <dtype T, packing Packs, int Stride, int Count, bool Partial>
 INGOT_DETAIL_FRAME void store_interleaved(const vec* values, operand o, const cursor& at) {
   const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride;
-  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::words)
+  if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::wide)
     store_rows<T, Packs, Stride, Count, Partial>(values, o.base + position * size_of(T), at.count);
   else
     for (int i = 0; i < Count; ++i, ++o.position)

@@ -52,15 +52,16 @@ INGOT_DETAIL_LEAF vec wrapped(vec x) {
 }
 
 template <dtype T, class Lane>
-INGOT_DETAIL_NOINLINE vec gather_packed(const char* base, i64 position, i64 stride, int count) {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD vec gather_packed(const char* base, i64 position,
+                                                          i64 stride, int count) {
   plain_vector<Lane> x{};
   for (int i = 0; i < count; ++i) x[i] = static_cast<Lane>(read<T>(base, position + i * stride));
   return as_vec(x);
 }
 
 template <dtype T, class Lane>
-INGOT_DETAIL_NOINLINE void scatter_packed(vec values, char* base, i64 position, i64 stride,
-                                          int count) {
+INGOT_DETAIL_NOINLINE INGOT_DETAIL_COLD void scatter_packed(vec values, char* base, i64 position,
+                                                            i64 stride, int count) {
   const auto x = (plain_vector<Lane>)values.data;
   for (int i = 0; i < count; ++i) write<T>(base, position + i * stride, x[i]);
 }

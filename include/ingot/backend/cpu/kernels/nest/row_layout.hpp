@@ -12,7 +12,7 @@ namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 /// For each of a block's four words, the vector and the word of it that it comes from.
 struct word_sources {
-  int vector[4], word[4];
+  int vector[4], place[4];
 
   /// The other one besides the first; the first if there is none; or -1 if there are more.
   constexpr int second_vector() const {
@@ -70,7 +70,7 @@ struct row_layout {
     for (int i = 0; i < 4; ++i) {
       const int row = 4 * i / lane, byte = element * size + 4 * i % lane;
       s.vector[i] = chunk_with(row, byte);
-      s.word[i] = (row * pitch + byte - load_start(0, s.vector[i])) / 4;
+      s.place[i] = (row * pitch + byte - load_start(0, s.vector[i])) / 4;
     }
     return s;
   }
@@ -106,7 +106,7 @@ struct row_layout {
     word_sources s{};
     for (int i = 0; i < 4; ++i) {
       const int at = store_start(chunk) + 4 * i;
-      s.vector[i] = at % pitch / size, s.word[i] = (at / pitch * lane + at % pitch % size) / 4;
+      s.vector[i] = at % pitch / size, s.place[i] = (at / pitch * lane + at % pitch % size) / 4;
     }
     return s;
   }

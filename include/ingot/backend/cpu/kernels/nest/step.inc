@@ -31,7 +31,7 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     constexpr int order = i.immediate();
     *to = from_two < order & 3, order / 4 % 4, order / 16 % 4, order / 64 > (*a, *a, each_lane);
   } else if constexpr (i.code == opcode::truncate || i.code == opcode::truncate_bounded) {
-    *to = truncated_low_bits < i.code == opcode::truncate_bounded > (*a);
+    *to = truncated_low_bits<(i.code != opcode::truncate)>(*a);
   } else if constexpr (i.code == opcode::sine_and_cosine) {
     using Lane = lane_t<i.type>;
     sine_and_cosine<Lane>(to[0], to[parts<Lane>], a[0]);
@@ -41,7 +41,7 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     const operand& o = at.operands[number];
     *to =
         repeated_quad(o.base + 4 * (position_of<lanes::same>(o, at) + (at.lane & ~15) + distance));
-  } else if constexpr (i.packs != packing::words) {
+  } else if constexpr (i.packs != packing::wide) {
     packed_step<Kind, Partial>(to, a, b, c, number, distance, at);
   } else if constexpr (i.has_immediate()) {
     to[0] = by_power_of_2<i.code, lane_t<i.type>, i.immediate()>(a[0]);
@@ -50,6 +50,8 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], distance, at);
   } else if constexpr (i.code == opcode::store && i.detail == instruction::has_offset) {
     store_at_offsets<i.type, i.layout>(a, b, at.operands[number], at);
+  } else if constexpr (i.code == opcode::store && i.detail == instruction::unrounded) {
+    store_rounded<i.type, i.layout, Partial>(*a, at.operands[number], at);
   } else if constexpr (i.code == opcode::store) {
     store<i.type, i.layout, Partial>(a, at.operands[number], at);
   } else if constexpr (i.code == opcode::prefetch) {
