@@ -1,7 +1,5 @@
 // Pointwise kernels at every length around the vector widths, in every element type.
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "support/fenced.hpp"
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -34,25 +32,13 @@ void check_fixed_map() {
   CHECK(agrees(guarded(f, x, row)[0], read(x) * read(row) + read(x)));
 }
 
-/// A page between two that cannot be read.
-class fenced_page {
-  const std::size_t size_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  char* const all_ =
-      static_cast<char*>(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-
- public:
-  fenced_page() { REQUIRE(mprotect(all_ + size_, size_, PROT_READ | PROT_WRITE) == 0); }
-  fenced_page(const fenced_page&) = delete;
-  ~fenced_page() { munmap(all_, 3 * size_); }
-
-  /// Copies the elements to the start or the end of the page.
-  template <class T>
-  view<const T, cols> place(const tensor<T, cols>& x, bool at_end) {
-    const std::size_t bytes = sizeof(T) * static_cast<std::size_t>(x.size());
-    void* first = std::memcpy(all_ + (at_end ? 2 * size_ - bytes : size_), x.data(), bytes);
-    return view<const T, cols>(static_cast<const T*>(first), cols(x.size()));
-  }
-};
+/// Copies the elements to the start or the end of the pages.
+template <class T>
+view<const T, cols> place(const fenced_pages& pages, const tensor<T, cols>& x, bool at_end) {
+  const std::size_t bytes = sizeof(T) * static_cast<std::size_t>(x.size());
+  void* first = std::memcpy(pages.place(bytes, at_end), x.data(), bytes);
+  return view<const T, cols>(static_cast<const T*>(first), cols(x.size()));
+}
 
 }  // namespace
 
@@ -68,12 +54,12 @@ TEST_CASE_TEMPLATE("each element type is loaded, stored and never read past its 
                    float, half, bfloat16, std::int8_t, std::uint8_t, std::int16_t, std::int32_t,
                    i64, bool) {
   constexpr function f = [](const auto& x) { return std::tuple{maximum(x, flip<0>(x))}; };
-  fenced_page page;
+  const fenced_pages page(1024);
   for (int n = 0; n <= 70; ++n)
     for (const bool at_end : {false, true}) {
       INFO(n, " elements");
       const auto x = sample<tensor<T, cols>>(cols(n));
-      CHECK(agrees(guarded(f, page.place(x, at_end))[0],
+      CHECK(agrees(guarded(f, place(page, x, at_end))[0],
                    ref::maximum(read(x), ref::window(read(x), 0, n - 1, n, -1))));
     }
 }

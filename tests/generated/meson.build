@@ -14,6 +14,9 @@ foreach unit : range(2)
   )
 endforeach
 
+units += custom_target(output: 'rows.cpp', input: 'write_rows.py',
+                       command: [python, '@INPUT@', '0', '60', '@OUTPUT@'])
+
 batch = executable(
   'programs_test',
   units,
