@@ -50,6 +50,26 @@ TEST_CASE("explain shows nested functions, every kind of rule, early kernels and
               "fuses  permute, multiply, reduce_sum, cos", "rows * 128 bytes"}));
 }
 
+TEST_CASE("explain gives each kernel's lanes and layout, and where it takes single elements") {
+  const auto explained = [](auto body, const auto&... x) {
+    return explain(prepare(function{body}, x...));
+  };
+  const std::string lengths =
+      explained([](const auto& x) { return sum<1>(x * x); }, tensor<float, rows, 3>(rows(2)));
+  CHECK(says(lengths, {"lanes  along axis 0, rows in a row; shuffles for input 0"}));
+  CHECK(!says(lengths, {"single elements"}));
+  CHECK(says(explained([](const auto& x) { return 255 - x; }, tensor<std::uint8_t, 8, 100>()),
+             {"800 in a row, 8 bits wide"}));
+  CHECK(says(explained([](const auto& x) { return transpose(x) * 2; }, tensor<float, 100, 200>()),
+             {"single elements: stores to result 0 with a stride of 100"}));
+  CHECK(says(explained([](const auto& x, const auto& y) { return concat<0>(x, y); },
+                       tensor<float, 100>(), tensor<float, 50>()),
+             {"the [100] from [0]", "the [50] from [100], another piece of kernel 0"}));
+  CHECK(says(explained([](const auto& x, const auto& w) { return conv2d(conv2d(x, w), w); },
+                       tensor<float, 8, 20, 20>(), tensor<float, 8, 8, 3, 3>()),
+             {"in the order [", "in tiles"}));
+}
+
 TEST_CASE("INGOT_DEBUG logs each new plan, and the time of each kernel") {
   REQUIRE(debug_is_set == 0);
   auto compiled = make_program();

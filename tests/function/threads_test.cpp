@@ -57,6 +57,22 @@ TEST_CASE("any number of threads gives the bits that one does") {
   }
 }
 
+TEST_CASE("threads share interleaved rows, pieces, and rows whose last step backs up") {
+  constexpr int count = 2 * 64 * 1500 + 5;
+  constexpr function f = [](const auto& x, const auto& shift) {
+    return std::tuple{x + shift, sum<1>(x * x), pad<0, 70, 3>(select<1, 1>(x))};
+  };
+  const auto x = sample<tensor<float, count, 3>>();
+  const auto shift = sample<tensor<float, 3>>();
+  counting_pool pool;
+  auto shared = prepare(cpu{.threads = 2, .pool = &pool}, f, x, shift);
+  const auto got = guarded(shared, x, shift);
+  CHECK(pool.kernels == 2 * 3);
+  CHECK(agrees(got[0], read(x) + read(shift)));
+  CHECK(agrees(got[1], ref::sum(read(x) * read(x), 1)));
+  CHECK(agrees(got[2], ref::window(ref::flat(ref::window(read(x), 1, 1, 1)), 0, -70, count + 73)));
+}
+
 TEST_CASE("threads share batches of products, and convolutions") {
   constexpr function f = [](const auto& x, const auto& w) {
     const auto y = conv2d<{.padding = 1}>(tanh(conv2d<{.padding = 1}>(x, w)), w);

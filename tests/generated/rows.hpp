@@ -34,7 +34,8 @@ class fenced_views {
 
   template <class T, auto... Dims>
   ingot::view<T, Dims...> make(std::type_identity<ingot::view<T, Dims...>>) {
-    T* const first = filled<std::remove_const_t<T>>(((Dims.is_fixed() ? Dims.size : length_) * ...));
+    T* const first =
+        filled<std::remove_const_t<T>>(((Dims.is_fixed() ? Dims.size : length_) * ...));
     if constexpr (is_fixed<ingot::view<T, Dims...>>) return ingot::view<T, Dims...>(first);
     else return ingot::view<T, Dims...>(first, n(length_));
   }
@@ -43,7 +44,8 @@ class fenced_views {
 template <class T>
 [[gnu::noinline]] void check_same(const T* got, const T* expected, i64 count, int length) {
   CAPTURE(length);
-  if constexpr (std::is_floating_point_v<T>) check_close(got, expected, static_cast<int>(count), length);
+  if constexpr (std::is_floating_point_v<T>)
+    check_close(got, expected, static_cast<int>(count), length);
   else CHECK(std::mismatch(got, got + count, expected).first - got == count);
 }
 
@@ -53,7 +55,8 @@ void check_rows(const auto& f) {
   for (const int length : {1, 7, 16, 33, 64, 71, 131})
     for (const bool at_end : {false, true}) {
       fenced_views memory(length, at_end);
-      Out got = memory.make(std::type_identity<Out>{}), expected = memory.make(std::type_identity<Out>{});
+      Out got = memory.make(std::type_identity<Out>{}),
+          expected = memory.make(std::type_identity<Out>{});
       [&](const First& first, const Rest&... rest) {
         auto program = ingot::prepare(f, first, rest...);
         program.into(got, first, rest...);

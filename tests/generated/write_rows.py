@@ -80,7 +80,10 @@ class RowProgram:
             by = self.dice.choice([2, 3, 4, 16, 100])
             forms += ["{0} * {1}", "({0} ^ {1})", f"floor_div({{0}} + {{1}}, {by})"]
             forms += [f"remainder({{0}}, {by}) + floor_div({{0}}, {by}) * {{1}}"]
-            forms += ["clamp(cast<int>({0}) + {1}, 0, 255)", "floor_div(cast<int>({0}) * 77 + {1}, 64)"]
+            forms += [
+                "clamp(cast<int>({0}) + {1}, 0, 255)",
+                "floor_div(cast<int>({0}) * 77 + {1}, 64)",
+            ]
         return self.dice.choice(forms).format(a, b)
 
     def combine(self, x: Value) -> Value:

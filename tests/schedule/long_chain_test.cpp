@@ -110,7 +110,7 @@ TEST_CASE("a kernel with too many values is split") {
     f.plan();
     REQUIRE(translate(f.g, f.s, 0).overflows);
 
-    const schedule split = schedule_that_fits(f.g, 1);
+    const schedule split = schedule_that_fits(f.g, 1, false, true);
     CHECK(split.kernels.size > f.s.kernels.size);
     for (int k = 0; k < split.kernels.size; ++k) CHECK_FALSE(translate(f.g, split, k).overflows);
   }

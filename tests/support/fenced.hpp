@@ -20,7 +20,9 @@ class fenced_pages {
   ~fenced_pages() { munmap(all_, size_ + 2 * page_); }
 
   /// Room against the first fence, or against the second.
-  void* place(std::size_t bytes, bool at_end) const { return all_ + page_ + (at_end ? size_ - bytes : 0); }
+  void* place(std::size_t bytes, bool at_end) const {
+    return all_ + page_ + (at_end ? size_ - bytes : 0);
+  }
 };
 
 }  // namespace support

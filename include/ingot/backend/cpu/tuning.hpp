@@ -43,10 +43,14 @@ inline constexpr i64 fewest_direct_fold_channels = 8;
 /// Axes are unrolled where a loop along them would have at most `always` steps; or at most
 /// `if_many`, with `many_rows` rows to repay the build time. Axes of up to `longest` follow those.
 struct short_axes {
-  static constexpr i64 always = 4, if_many = 12, many_rows = 512, longest = 16;
+  static constexpr i64 always = 4, if_many = 12, many_rows = 256, longest = 16;
+  /// Nor does a value repay it that has less than one part in this many of the longest sum's terms.
+  static constexpr i64 lightest_share = 256;
   /// With fewer rows there is no long axis, and a value of up to `most_scalars` elements is split
   /// into single numbers.
   static constexpr i64 fewest_rows = 8, most_scalars = 64;
+  /// Up to this many stay whole if their rows fill half a vector, as those of a 6x6 product do.
+  static constexpr i64 most_in_short_vectors = 512;
   /// The most parts of one value. A product with more terms is left to the microkernels.
   static constexpr i64 most_parts = 256;
   /// The instructions that unrolling may add to a group of values: at once, and for each value.

@@ -128,6 +128,16 @@ class short_axes {
            nominal_count(g_, shape) <= limits::most_scalars;
   }
 
+  /// Whether a value is enough of the graph's work to repay more code.
+  constexpr bool is_heavy(const tuple& shape, i64 rows) const {
+    if (rows < limits::many_rows) return false;
+    const i64 count = nominal_count(g_, shape);
+    for (const node& n : g_.nodes.items)
+      if (is_reduction(n.op) && nominal_count(g_, g_.shape(n.a)) / limits::lightest_share > count)
+        return false;
+    return true;
+  }
+
   /// `starts` has a bit for each axis that an op keeps from sharing a loop with the one before.
   /// Returns the axes of the innermost loops that are too short. Where there is no long loop
   /// either, it is all of them, unless the op `suits_vectors` and has half of one to work on.
@@ -141,15 +151,15 @@ class short_axes {
       const bool fills_vector = steps % tuning::typical_lanes == 0 && !sums;
       if (rows < limits::fewest_rows ||
           (steps > limits::always &&
-           (steps > limits::if_many || rows < limits::many_rows || fills_vector)))
+           (steps > limits::if_many || !is_heavy(shape, rows) || fills_vector)))
         break;
       chosen |= loop, rest &= ~loop, loop = 0;
     }
     for (int i = 0; i < shape.size; ++i)
       if (shape.at[i] > limits::if_many) return chosen;
     const i64 count = nominal_count(g_, shape);
-    if (!innermost ||
-        (innermost >= tuning::typical_lanes / 2 && suits_vectors && count <= limits::many_rows))
+    if (!innermost || (innermost >= tuning::typical_lanes / 2 && suits_vectors &&
+                       count <= limits::most_in_short_vectors))
       return 0;
     return count <= limits::most_scalars ? rest | chosen : chosen;
   }
@@ -196,7 +206,7 @@ class short_axes {
       // Over a few planes. A plain sum may be one over a small batch, which is better left a loop.
       const contraction c = contraction_at(g_, id);
       if ((c ? c.only(c.left) && c.only(c.right) : needs_a_term(n.op)) &&
-          !(n.value & ~short_[g_.shape_id(n.a)]) && nominal_count(g_, own) >= limits::many_rows)
+          !(n.value & ~short_[g_.shape_id(n.a)]) && is_heavy(below, nominal_count(g_, own)))
         add(n.a, n.value);
     } else if (n.op == op::slice || n.op == op::pad) {
       const strided_part how = g_.part(id);

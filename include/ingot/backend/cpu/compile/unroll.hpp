@@ -109,7 +109,7 @@ class unroller {
     }
 
     i64& index = indices.at[how.axis];
-    if (to.at[how.axis] == 1 && (axes_[n.a].split >> how.axis & 1) && !how.sheared &&
+    if (to.at[how.axis] == 1 && (axes_[n.a].wanted >> how.axis & 1) && !how.sheared &&
         is_static(how.start))
       index = 0;
     if (index == every_index) {
@@ -159,10 +159,12 @@ class unroller {
     return reshaped(reduce(g_, n.op, total, rest), shape);
   }
 
-  /// A product that stays whole has terms that are not wanted in parts.
-  constexpr bool spells_out(int reduction) const {
-    const unrolled_axes terms = axes_[old_[reduction].a];
-    return terms.split || (terms.wanted & old_[reduction].value);
+  /// For a node that is not split itself.
+  constexpr bool reads_parts(int id) const {
+    const node n = old_[id];
+    const unrolled_axes source = axes_[n.a];
+    if (is_reduction(n.op)) return source.split || (source.wanted & n.value);
+    return n.op == op::slice && (source.split || (source.wanted >> old_.part(id).axis & 1));
   }
 
   constexpr int make_part(int id, i64 number) {
@@ -216,7 +218,7 @@ class unroller {
         first_part_[id] = parts_.size;
         for (i64 i = 0, count = part_count(old_.shape(id), axes_[id].split); i < count; ++i)
           parts_.push(make_part(id, i));
-      } else if (is_reduction(n.op) ? spells_out(id) : n.op == op::slice && axes_.data[n.a].split) {
+      } else if (axes_.data[n.a].wanted && reads_parts(id)) {
         whole_[id] = reshaped(make_part(id, 0), old_.shape(id));
       } else {
         const int a = whole(n.a), b = whole(n.b);

@@ -174,6 +174,19 @@ INGOT_DETAIL_LEAF void sine_and_cosine(vec& sine, vec& cosine, vec x) {
   cosine = as<float>(mended<op::cos>(angle.x, angle.x, second, angle.hard));
 }
 
+/// erf in double, where xsimd's is off by 68 ULP.
+template <class Lane>
+INGOT_DETAIL_LEAF simd<Lane> fine_erf(simd<Lane> x) {
+  const simd<Lane> one(Lane{1}), size = smaller(every<Lane>(6), xsimd::abs(x)), z = size * size;
+  const simd<Lane> near = xsimd::fma(size, polynomial<12>(z, fine_erf_series), size);
+  const auto is_far = one < size;
+  if (xsimd::none(is_far)) return signed_like(x, near);
+  const simd<Lane> u = quotient(size - one, size + every<Lane>(3));
+  const simd<Lane> far =
+      xsimd::fnma(exponential<op::exp>(-z), polynomial<15>(u, fine_erfc_series), one);
+  return signed_like(x, xsimd::select(is_far, far, near));
+}
+
 /// Not inlined: these are long, and one copy serves every kernel.
 template <op Code, class Lane>
 INGOT_DETAIL_NOINLINE simd<Lane> transcendental(simd<Lane> x) {
