@@ -1,30 +1,30 @@
 // Recognises a sum of products, and names its axes. Every pass and backend asks here.
 #pragma once
 
-#include <ingot/graph/build.hpp>
+#include <ingot/graph/parts.hpp>
 #include <ingot/schedule/tuning.hpp>
 
 namespace ingot::detail {
 
 /// A bit for each axis along which a node's value can change.
 constexpr i64 varying_axes(const graph& g, int id, int depth = 4) {
-  const node n = g[id];
+  const node& n = g.nodes.items.data[id];
   if (id == 0 || n.op == op::constant) return 0;
   if (depth > 0 && (n.op == op::expand || is_pointwise(n.op)))
-    return varying_axes(g, n.a, depth - 1) | varying_axes(g, n.b, depth - 1) |
-           varying_axes(g, n.c, depth - 1);
-  const tuple shape = g.shape(id);
-  return differing_axes(shape, reduced_shape(shape, -1));
+    return varying_axes(g, n.a, depth - 1) | (n.b ? varying_axes(g, n.b, depth - 1) : 0) |
+           (n.c ? varying_axes(g, n.c, depth - 1) : 0);
+  return proper_axes(g.tuples.items.data[n.type / type_radix]);
 }
 
 /// The number of elements, guessing at run-time dims; for heuristics only.
 constexpr i64 nominal_count(const graph& g, const tuple& shape) {
-  interval count{1, 1};
+  i64 count = 1;
   for (int i = 0; i < shape.size; ++i) {
-    const i64 most = g.sizes.range(shape.at[i]).high;
-    count = count * interval{0, most == unlimited ? tuning::nominal_dim : most};
+    const i64 most = shape.at[i] < first_symbol ? shape.at[i] : g.sizes.range(shape.at[i]).high;
+    const i64 size = most == unlimited ? tuning::nominal_dim : most < 0 ? 0 : most;
+    count = size > 0 && count > unlimited / size ? unlimited : count * size;
   }
-  return count.high;
+  return count;
 }
 
 /// The factors of a sum's terms, in a tensor graph or in a kernel's.
@@ -70,10 +70,12 @@ constexpr contraction contraction_at(const graph& g, int sum) {
 
 /// Whether each factor is used again, often enough to repay blocking. In a matrix times a vector
 /// one is not, so packing cannot pay, and that is a row kernel.
-constexpr bool is_matrix_product(const graph& g, int sum) {
-  const contraction c = contraction_at(g, sum);
+constexpr bool is_matrix_product(const graph& g, int sum, const contraction& c) {
   return c && is_float(c.accumulator) && c.only(c.left) && c.only(c.right) &&
          nominal_count(g, g.shape(g[sum].a)) > tuning::terms_worth_blocking;
+}
+constexpr bool is_matrix_product(const graph& g, int sum) {
+  return is_matrix_product(g, sum, contraction_at(g, sum));
 }
 
 }  // namespace ingot::detail

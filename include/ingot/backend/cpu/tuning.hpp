@@ -21,8 +21,8 @@ inline constexpr i64 resident_bytes = 320 << 10;
 /// kernels, or blocking its products, would take much of the time (the LSTM's step). The last two
 /// count iterations: of all kernels, and of one matrix product.
 inline constexpr i64 most_tiny_kernels = 8, most_tiny_work = 1 << 14, most_tiny_product = 1 << 13;
-/// It may have any number of kernels, if they average no more iterations than a launch takes.
-inline constexpr i64 work_of_a_launch = 64;
+/// It may have any number of kernels, if they average no more iterations and ops than this.
+inline constexpr i64 work_of_a_launch = 512;
 /// A batch is cut while the largest value between two kernels keeps this many bytes, and while the
 /// values of a slice outweigh this many times the weights that it reads (the CNN at batch 320).
 inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;

@@ -88,7 +88,7 @@ constexpr op primitive_of(opcode code) {
 }
 
 struct instruction {
-  static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4;
+  static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, mask_varies = 8;
   /// For a store of a float that has yet to be rounded to its type.
   static constexpr int unrounded = 2;
 

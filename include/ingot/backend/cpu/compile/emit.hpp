@@ -33,7 +33,7 @@ class nest_emitter {
   constexpr void use_tile(int sum) {
     stream tile{scratch_, 0, {}};
     tile.stride[order_.loop[0]] = tuning::blocking::pitch, tile.stride[order_.loop[1]] = 1;
-    operands.push(tile);
+    operands.push(tile), is_tile_ = true;
     if (sum)
       known_[sum] = {
           put(level::row, 0, {opcode::load, type_of(sum), 0, lanes::adjacent, {}, {}, {}, {0}}),
@@ -151,7 +151,7 @@ class nest_emitter {
   list<neighbourhood> neighbours_;
   integer_ranges integers_;
   packing packs_ = packing::wide;
-  bool hoists_ = false;
+  bool hoists_ = false, is_tile_ = false;
   list<placed> code_;
   list<i64> constants_;
   int slots_[3]{};
@@ -159,7 +159,7 @@ class nest_emitter {
   int accumulators_ = 0, lasting_ = 0, rows_ = 1;
 
   constexpr nest_shape shape() const {
-    return {k_, order_, code_, straight_line, packs_, may_repeat};
+    return {k_, order_, code_, straight_line, packs_, may_repeat, is_tile_};
   }
 
   constexpr dtype type_of(int id) const {
@@ -373,6 +373,7 @@ class nest_emitter {
       if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;
       if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
+      if (n.b && varies_by_lane(n.b)) what.detail |= instruction::mask_varies;
       address(id, what);
     } else if (n.op == op::join) {
       return in_turns(id, phase);

@@ -36,6 +36,7 @@ struct nest_shape {
   bool straight_line;
   packing packs;
   bool may_repeat;  ///< An iteration that runs twice does no harm.
+  bool is_tile;     ///< A product runs it on blocks, whose sizes are its own.
 
   /// A plain sum of products runs on several rows at once. Across rows, that pays only where the
   /// compiler can see that they share their loads.
@@ -125,6 +126,7 @@ struct nest_shape {
         may_repeat && form.tail && form.stretch > 0 && least >= form.stretch && k.period != 3;
     if (form.backs_up) form.tail = false;
     if (form.tail && instructions > tuning::longest_map_with_tail) form.stretch = 0;
+    if (is_tile) return;
 
     interval rows{1, 1};
     for (int i = 0; i + 1 < order.outer; ++i)

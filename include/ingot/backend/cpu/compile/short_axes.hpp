@@ -42,7 +42,6 @@ class short_axes {
   const graph& g_;
   list<i64> short_;    ///< For each shape, the axes that are short enough.
   list<bool> whole_;   ///< For each node, whether it must stay as it is.
-  list<i64> allowed_;  ///< For each node, the axes that it can be split along.
   i64 longest_;
   bool changed_ = false;
 
@@ -52,8 +51,8 @@ class short_axes {
 
   /// Whether a product fills the microkernels, or has too many terms to spell out.
   constexpr bool is_for_microkernels(int sum) const {
-    if (!is_matrix_product(g_, sum)) return false;
     const contraction c = contraction_at(g_, sum);
+    if (!is_matrix_product(g_, sum, c)) return false;
     const tuple shape = g_.shape(g_[sum].a);
     const i64 rows = count_along(shape, c.only(c.left)),
               columns = count_along(shape, c.only(c.right));
@@ -64,30 +63,32 @@ class short_axes {
     return depth * fewer * (more > longest_ ? 1 : more) > limits::most_parts;
   }
 
-  /// Leaves alone products and gathers, with the views that they read through; images with their
-  /// channels last; and what `prepare` computes.
+  /// Leaves alone products, gathers, images with their channels last and what `prepare` computes,
+  /// with the views that they read through.
   constexpr void find_whole_values() {
-    bool frozen = false;
-    for (const port& p : g_.ports) frozen = frozen || p.frozen;
-    list<node_facts> facts;
-    if (frozen) facts = gather_facts(g_);
+    enum : std::uint8_t { frozen = 1, live = 2 };
+    const node* const nodes = g_.nodes.items.data;
     const list<axis_choice> orders = choose_axis_orders(g_);
-    list<bool> is_factor(g_.size());
-    for (int id = g_.size() - 1; id > 0; --id) {
-      const node& n = g_.nodes.items.data[id];
-      const bool computes = is_pointwise(n.op) || is_reduction(n.op);
-      const bool moves = is_movement(n.op) && n.op != op::gather;
-      const bool is_product = n.op == op::reduce_sum && is_for_microkernels(id);
-      if (is_product) whole_[n.a] = is_factor[g_[n.a].a] = is_factor[g_[n.a].b] = true;
-      if (n.op == op::gather) is_factor[n.a] = is_factor[n.b] = true;
-      if (moves && is_factor.data[id]) is_factor.data[n.a] = true;
-      whole_.data[id] = whole_.data[id] || is_product || (moves && is_factor.data[id]) ||
-                        !(computes || moves || n.op == op::iota) ||
-                        (orders.size > 0 && orders.data[id].minor) ||
-                        (frozen && computes && facts.data[id].frozen && !facts.data[id].live);
+    list<int> sources(g_.size());
+    bool* const whole = whole_.data;
+    for (int id = 1, *const from = sources.data; id < sources.size; ++id) {
+      const node& n = nodes[id];
+      const op_class is = class_of(n.op);
+      from[id] = n.op != op::input ? from[n.a] | from[n.b] | from[n.c] : g_.ports.data[n.value].frozen ? frozen : live;
+      whole[id] = is == op_class::pointwise || is == op_class::reduction ? from[id] == frozen
+                  : is == op_class::movement ? n.op == op::gather : n.op != op::iota;
+      if (orders.size > 0 && orders.data[id].minor) whole[id] = true;
+    }
+    for (int id = sources.size - 1; id > 0; --id) {
+      const node& n = nodes[id];
+      if (n.op == op::reduce_sum && is_for_microkernels(id)) whole[id] = whole[n.a] = true;
+      if (!whole[id] || needs_buffer(n.op)) continue;
+      for (const int operand : {n.a, n.b, n.c})
+        if (operand && is_movement(nodes[operand].op)) whole[operand] = true;
     }
   }
 
+  /// The axes that a node can be split along.
   constexpr i64 allowed_in(int id) const {
     const node& n = g_.nodes.items.data[id];
     i64 allowed = whole_.data[id] ? 0 : short_.data[shape_id_of(n.type)];
@@ -115,7 +116,7 @@ class short_axes {
     if (const tuple shape = g_.shape(id);
         possible == proper_axes(shape) && is_small(shape, possible & ~own.wanted))
       own.wanted = possible;
-    own.split = own.wanted & allowed_.data[id];
+    own.split = own.wanted & allowed_in(id);
   }
 
   /// The loops that are left.
@@ -236,7 +237,7 @@ class short_axes {
     if (is_pointwise(n.op)) {
       add(id, all), add(n.a, all), add(n.b, all), add(n.c, all);
     } else if (n.a) {
-      add(id, axes_above(g_, n, first) & allowed_.data[id]);
+      if (first) add(id, axes_above(g_, n, first) & allowed_in(id));
       // The groups of a reshape are split whole, so this may add to its own axes too.
       const i64 below = axes_below(g_, n, of[id].split);
       if (n.op == op::reshape) add(id, axes_above(g_, n, below));
@@ -287,15 +288,14 @@ class short_axes {
     for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
     if (!any) return;
 
-    whole_ = list<bool>(g.size()), allowed_ = list<i64>(g.size()),
+    whole_ = list<bool>(g.size()),
     axes = list<unrolled_axes>(g.size());
     find_whole_values();
-    for (int id = 1; id < g.size(); ++id) allowed_.data[id] = allowed_in(id);
     list<int> seeds;
     for (int id = 1; id < g.size(); ++id)
       if (const node& n = g.nodes.items.data[id];
           !whole_.data[id] && !is_pointwise(n.op) && n.op != op::reshape &&
-          (allowed_.data[id] | short_.data[g.shape_id(n.a)]))
+          (short_.data[shape_id_of(n.type)] | short_.data[g.shape_id(n.a)]))
         seeds.push(id), seed(id);
     if (!changed_) axes = {};
     while (std::exchange(changed_, false)) {

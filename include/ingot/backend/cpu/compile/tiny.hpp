@@ -9,7 +9,7 @@ namespace ingot::detail {
 /// Whether launching the kernels, or blocking their products, would take much of a call's time.
 constexpr bool is_tiny(const graph& g, const schedule& s) {
   if (s.sizes.size > 0) return false;
-  i64 elements = 0;
+  i64 elements = 0, flops = 0;
   bool windows = false;  // A convolution needs its weights packed, whatever its size.
   for (int id = 1; id < s.places.size; ++id) {
     if (s.places.data[id].inside) return false;
@@ -21,11 +21,11 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
     if (!is_fused(kind) && kind != kernel_kind::copy && kind != kernel_kind::check) return false;
     if (kind == kernel_kind::contraction && (windows || count > tuning::most_tiny_product))
       return false;
-    elements += count;
+    elements += count, flops += lesser(s.kernels[k].flops, INT32_MAX);
   }
   const int kernels = s.kernels.size - s.early_kernels;
   return elements <= tuning::most_tiny_work &&
-         (kernels <= tuning::most_tiny_kernels || elements <= kernels * tuning::work_of_a_launch);
+         (kernels <= tuning::most_tiny_kernels || greater(elements, flops) <= kernels * tuning::work_of_a_launch);
 }
 
 }  // namespace ingot::detail
