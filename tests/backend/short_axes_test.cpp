@@ -1,4 +1,5 @@
 // Short axes, which are unrolled: each program is one kernel, and agrees with loops in double.
+#include "support/fenced.hpp"
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -33,6 +34,40 @@ TEST_CASE_TEMPLATE("points are shifted, measured and multiplied, whatever their 
         in_one_kernel([](const auto& a, const auto& b) { return std::tuple{linear(a, b)}; }, x, m),
         ref::linear(read(x), read(m))));
   }
+}
+
+TEST_CASE_TEMPLATE("each item's points get its own shift", Points, tensor<float, 64, 9, 3>,
+                   tensor<float, 32, 5, 3>, tensor<float, 32, 7, 2>, tensor<float, 20, 40, 4>) {
+  const auto x = sample<Points>();
+  const tensor shift = slice<1, 0, 1>(sample<Points>());
+  CHECK(agrees(x + shift, read(x) + read(shift)));
+}
+
+TEST_CASE("interleaved samples are read at a run-time offset") {
+  constexpr function f = [](const auto& x, const auto& start) {
+    const auto window = narrow<0, 50>(x, start);
+    return std::tuple{select<1, 0>(window) - select<1, 1>(window),
+                      window * sum<1>(window, keepdim)};
+  };
+  const auto x = sample<tensor<float, 90, 2>>();
+  for (const int start : {0, 13, 40}) {
+    const ref::array window = ref::window(read(x), 0, start, 50);
+    const auto got = guarded(f, x, start);
+    CHECK(agrees(got[0], ref::flat(ref::window(window, 1, 0, 1) - ref::window(window, 1, 1, 1))));
+    CHECK(agrees(got[1], window * ref::sum(window, 1, true)));
+  }
+}
+
+TEST_CASE("the edges of a small padded pool read nothing beyond the image") {
+  const auto x = sample<tensor<float, 3, 9, 9>>();
+  const std::size_t bytes = sizeof(float) * 3 * 9 * 9;
+  const fenced_pages pages(bytes);
+  const view<const float, 3, 9, 9> last(
+      static_cast<float*>(std::memcpy(pages.place(bytes, true), x.data(), bytes)));
+  ref::array sums = 0;
+  for (int i = 0; i < 9; ++i)
+    sums = sums + ref::window(ref::window(read(x), 1, i / 3 - 1, 9), 2, i % 3 - 1, 9);
+  CHECK(agrees(avg_pool2d<{.kernel = 3, .stride = 1, .padding = 1}>(last), sums / 9, 1e-6));
 }
 
 TEST_CASE("many small products") {

@@ -57,12 +57,13 @@ enum class opcode : std::uint8_t {
   load_repeated,    ///< The same four neighbours for each four of 16 lanes.
 
   // In these, `b` is a number.
-  load_interleaved,   ///< `detail + 1` neighbours, to as many values. The lanes' stride is `b`.
-  store_interleaved,  ///< The reverse, from the values that start at `a`.
-  repeat,             ///< Vector `detail` of the endless sequence of the `b` numbers from `a` on.
-  swizzle,            ///< Reorders each four lanes of `a`. `b` has two bits for each.
-  shift_right,        ///< An integer's `floor_divide` by 2^b.
-  low_bits,           ///< Its `remainder`.
+  load_interleaved,     ///< `detail + 1` neighbours, to as many values. The lanes' stride is `b`.
+  load_interleaved_at,  ///< The same with a further offset `a`, which all lanes share.
+  store_interleaved,    ///< The reverse, from the values that start at `a`.
+  repeat,               ///< Vector `detail` of the endless sequence of the `b` numbers from `a` on.
+  swizzle,              ///< Reorders each four lanes of `a`. `b` has two bits for each.
+  shift_right,          ///< An integer's `floor_divide` by 2^b.
+  low_bits,             ///< Its `remainder`.
 
   // Forms of ops on floats that take fewer instructions.
   reduce_max_skipping_nan,
@@ -78,11 +79,11 @@ constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
 
 /// The op that an instruction computes, or the nearest one, whose traits it shares.
 constexpr op primitive_of(opcode code) {
-  constexpr op nearest[] = {op::load,       op::store,   op::none,    op::iota,       op::constant,
-                            op::reduce_sum, op::maximum, op::maximum, op::cast,       op::cast,
-                            op::sin,        op::load,    op::load,    op::store,      op::maximum,
-                            op::maximum,    op::bit_and, op::bit_and, op::reduce_max, op::maximum,
-                            op::minimum,    op::exp,     op::tanh,    op::erf};
+  constexpr op nearest[] = {op::load,       op::store,   op::none,    op::iota,    op::constant,
+                            op::reduce_sum, op::maximum, op::maximum, op::cast,    op::cast,
+                            op::sin,        op::load,    op::load,    op::load,    op::store,
+                            op::maximum,    op::maximum, op::bit_and, op::bit_and, op::reduce_max,
+                            op::maximum,    op::minimum, op::exp,     op::tanh,    op::erf};
   const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
   return own < 0 ? static_cast<op>(code) : nearest[own];
 }
@@ -99,13 +100,18 @@ struct instruction {
   value_ref to, a, b, c;
   packing packs = packing::wide;
 
+  static constexpr instruction of(opcode code, dtype type, value_ref a, value_ref b = {},
+                                  value_ref c = {}) {
+    return {code, type, 0, lanes::adjacent, {}, a, b, c};
+  }
+
   /// A small number of either sign, in place of `b`.
   static constexpr value_ref immediate(i64 number) { return {static_cast<int>(number) + 1024}; }
   constexpr int immediate() const { return b.bits - 1024; }
   constexpr bool has_immediate() const {
-    return code == opcode::load_interleaved || code == opcode::store_interleaved ||
-           code == opcode::repeat || code == opcode::swizzle || code == opcode::shift_right ||
-           code == opcode::low_bits;
+    return code == opcode::load_interleaved || code == opcode::load_interleaved_at ||
+           code == opcode::store_interleaved || code == opcode::repeat || code == opcode::swizzle ||
+           code == opcode::shift_right || code == opcode::low_bits;
   }
 
   /// A plain load reads this many elements after its operand's position, in place of `a` and `b`.

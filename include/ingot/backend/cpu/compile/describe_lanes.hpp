@@ -24,9 +24,7 @@ inline std::string single_elements_text(const passes_run& run, const instruction
     return access + (is_static(stride) ? " with a stride of " + std::to_string(stride)
                                        : " unless a run-time stride is 1");
   }
-  return i.detail & instruction::mask_varies
-             ? access + " at the edges of a pad"
-             : "";
+  return i.detail & instruction::mask_varies ? access + " at the edges of a pad" : "";
 }
 
 inline std::string lanes_text(const passes_run& run, int index) {

@@ -1,33 +1,15 @@
-// Turns the scalar graph of a kernel into the instructions and parameters of one loop nest.
+// Turns the scalar graph of a kernel into the instructions of one loop nest.
 #pragma once
 
-#include <ingot/backend/cpu/abi/nest.hpp>
 #include <ingot/backend/cpu/compile/easy_cases.hpp>
-#include <ingot/backend/cpu/compile/integer_ranges.hpp>
-#include <ingot/backend/cpu/compile/loop_order.hpp>
-#include <ingot/backend/cpu/compile/nest_shape.hpp>
+#include <ingot/backend/cpu/compile/nest_builder.hpp>
 
 namespace ingot::detail {
 
-class nest_emitter {
+class nest_emitter : public nest_builder {
  public:
-  list<stream> operands;
-  i64 scratch_bytes = 0;
-  bool overflows = false;      ///< The nest has more values or phases than its code can name.
-  bool straight_line = false;  ///< The compiler will know the parameters.
-  bool may_repeat = false;     ///< An iteration that runs twice does no harm.
-
   constexpr nest_emitter(strided_kernel& k, const loop_order& order, int scratch_buffer)
-      : k_(k),
-        order_(order),
-        scratch_(scratch_buffer),
-        known_(k.g.size()),
-        operand_of_(k.streams.size),
-        neighbours_(find_neighbours(k, order.lane_loop())),
-        integers_(k) {
-    for (int i = 0; i < order.size(); ++i)
-      (i < order.outer ? outer_ : inner_) |= 1U << order.loop[i];
-  }
+      : nest_builder(k, order), scratch_(scratch_buffer), known_(k.g.size()) {}
 
   /// Makes operand 0 a tile of the scratch area. If `sum` is a node, it is read from there.
   constexpr void use_tile(int sum) {
@@ -43,21 +25,6 @@ class nest_emitter {
   constexpr void fill_tile(int value) {
     code_.push({row_block(0),
                 {opcode::store, type_of(value), 0, lanes::adjacent, {}, emit(value, 0), {}, {0}}});
-  }
-
-  /// For a kernel that is this nest alone.
-  constexpr void plan_map() {
-    if (order_.inner) return;
-    const i64 length = lesser(k_.nominal_extent(order_.lane_loop()), INT32_MAX) * k_.period;
-    if (!takes_single_elements()) packs_ = integers_.narrowest(length);
-    for (int id = 1; id < k_.facts.size && length >= tuning::shortest_hoisting_row && !hoists_;
-         ++id) {
-      const scalar_facts& f = k_.facts.data[id];
-      hoists_ =
-          (f.loops & outer_) && !varies_by_lane(id) && k_.g[id].type != index_type &&
-          (k_.g[id].op != op::load || f.family || length >= 4 * tuning::shortest_hoisting_row);
-    }
-    if (hoists_) outer_ = 1U << order_.lane_loop();
   }
 
   /// Every store comes after every load of its iteration, so a kernel can work in place.
@@ -94,47 +61,9 @@ class nest_emitter {
     if (last > 0 && ends_in_loop && !scratch_bytes && shape().suits_pairs()) rows_ = 2;
   }
 
-  constexpr nest_listing finish(parameter_list& parameters, list<u64>& instructions) const {
-    for (int i = 0; i < order_.size(); ++i) parameters.add_extent(k_.loops[order_.loop[i]].extent);
-    for (const stream& s : operands)
-      parameters.add_operand(s.buffer, s.first, s.stride, order_.loop, order_.size());
-    for (const i64 bits : constants_) nest_constants::add(parameters, bits);
-
-    const u64 packs = instruction{{}, {}, 0, {}, {}, {}, {}, {}, packs_}.packed();
-    nest_listing out{};
-    out.block_start[0] = instructions.size;
-    for (const placed& p : code_)
-      out.phases = static_cast<int>(greater(out.phases, (p.block + 2) / 3));
-    for (int b = 0; b <= 3 * out.phases; ++b) {
-      for (int i = 0; i < code_.size; ++i)
-        if (code_.data[i].block == b) instructions.push(code_.data[i].what.packed() | packs);
-      out.block_start[b + 1] = instructions.size;
-    }
-    out.form = {.outer = order_.outer,
-                .inner = order_.inner,
-                .operands = operands.size,
-                .slots = {slots_[0], slots_[1], slots_[2]},
-                .lasting = lasting_,
-                .accumulators = accumulators_,
-                .across = order_.across,
-                .stretch = 0,
-                .rows = rows_,
-                .tail = false,
-                .long_sums = false,
-                .short_rows = false,
-                .packs = packs_,
-                .period = k_.period,
-                .length = 0,
-                .backs_up = false,
-                .hoists = hoists_};
-    shape().complete(out);
-    return out;
-  }
-
  private:
   static constexpr int any_phase = -1;
 
-  using placed = placed_instruction;
   struct known_value {
     value_ref at;
     int valid_in;  ///< 0 if not computed; `any_phase`; or 1 + the phase whose loop computed it.
@@ -142,41 +71,8 @@ class nest_emitter {
     int cost;      ///< Of the part that an inner loop would have to compute again.
   };
 
-  strided_kernel& k_;
-  loop_order order_;
   int scratch_;
-  unsigned outer_ = 0, inner_ = 0;
   list<known_value> known_;
-  list<int> operand_of_;  ///< For each stream, 1 + its operand.
-  list<neighbourhood> neighbours_;
-  integer_ranges integers_;
-  packing packs_ = packing::wide;
-  bool hoists_ = false, is_tile_ = false;
-  list<placed> code_;
-  list<i64> constants_;
-  int slots_[3]{};
-  int inner_slots_[nest_listing::max_phases]{};
-  int accumulators_ = 0, lasting_ = 0, rows_ = 1;
-
-  constexpr nest_shape shape() const {
-    return {k_, order_, code_, straight_line, packs_, may_repeat, is_tile_};
-  }
-
-  constexpr dtype type_of(int id) const {
-    const dtype type = k_.g.element(id);
-    if (integers_.only_moves && is_float(type)) return dtype::int16;
-    if (type != dtype::index && type != dtype::int64) return type;
-    return integers_.fit_32_bits ? dtype::int32 : dtype::int64;
-  }
-
-  /// A run-time stride may well be 1.
-  constexpr bool takes_single_elements() const {
-    for (int id = 1; id < k_.facts.size && k_.period == 1; ++id)
-      if (const i64 stride = k_.stream_of(id).stride[order_.lane_loop()];
-          stride != 0 && stride != 1 && is_static(stride) && !k_.facts[id].affine && !leader_of(id))
-        return true;
-    return false;
-  }
 
   /// Another op on the same operands, or 0.
   constexpr int twin_of(int id, op code) const {
@@ -187,62 +83,14 @@ class nest_emitter {
     return 0;
   }
 
-  constexpr int leader_of(int id) const {
-    return neighbours_.size ? neighbours_.data[id].leader : 0;
-  }
-
-  constexpr int operand(int stream_id) {
-    if (!operand_of_[stream_id]) operand_of_[stream_id] = 1 + operands.push(k_.streams[stream_id]);
-    return operand_of_[stream_id] - 1;
-  }
-
-  constexpr lanes layout_of(int which) const {
-    const i64 stride = operands[which].stride[order_.lane_loop()];
-    if (k_.period > 1 && stride != 0) return stride == k_.period ? lanes::adjacent : lanes::quads;
-    return stride == 0 ? lanes::same : stride == 1 ? lanes::adjacent : lanes::strided;
-  }
-
-  constexpr bool varies_by_lane(int id) const {
-    return k_.facts[id].loops >> order_.lane_loop() & 1;
-  }
-
-  /// An inner value lives for one phase, so each phase counts its slots from 0.
-  constexpr value_ref new_slot(level where, dtype type, int phase) {
-    int& most = slots_[static_cast<int>(where)];
-    int& used = where == level::inner ? inner_slots_[phase] : most;
-    const value_ref result = value_ref::at(where, used);
-    used += size_of(widened(type)) / 4;
-    most = static_cast<int>(greater(most, used));
-    overflows = overflows || used > value_ref::slots;
-    return result;
-  }
-
-  constexpr value_ref put(level where, int phase, instruction what) {
-    what.to = new_slot(where, what.type, phase);
-    code_.push({where == level::uniform ? 0
-                : where == level::row   ? row_block(phase)
-                                        : loop_block(phase),
-                what});
-    return what.to;
-  }
-
-  constexpr instruction interleaved(opcode code, int leader, int which, value_ref from) const {
-    return {code,
-            type_of(leader),
-            neighbours_[leader].count - 1,
-            lanes::strided,
-            {},
-            from,
-            instruction::immediate(operands[which].stride[order_.lane_loop()]),
-            {which}};
-  }
-
   /// Loads all that lie with `leader`, into slots that follow each other.
   constexpr void load_neighbours(int leader, level where, int phase) {
     const dtype type = type_of(leader);
+    const int offset = k_.facts[leader].offset;
+    const opcode code = offset ? opcode::load_interleaved_at : opcode::load_interleaved;
+    const value_ref moved_by = offset ? emit(offset, phase) : value_ref{};
     const value_ref first =
-        put(where, phase,
-            interleaved(opcode::load_interleaved, leader, operand(k_.facts[leader].stream), {}));
+        put(where, phase, interleaved(code, leader, operand(k_.facts[leader].stream), moved_by));
     for (int i = 1; i < neighbours_[leader].count; ++i) new_slot(where, type, phase);
     for (int id = leader; id; id = neighbours_[id].next)
       known_[id] = {{first.bits + neighbours_[id].place * size_of(widened(type)) / 4},
@@ -285,28 +133,7 @@ class nest_emitter {
     if (type_of(n.a) != dtype::float32 || size_of(type_of(id)) >= 4)
       return emit(is_integer_cast(id) ? n.a : id, phase);
     const opcode code = is_at_most(k_.g, n.a, 0x1p30) ? opcode::truncate_bounded : opcode::truncate;
-    return put(level_of(id), phase,
-               {code, dtype::int32, 0, lanes::adjacent, {}, emit(n.a, phase), {}, {}});
-  }
-
-  constexpr level level_of(int id) const {
-    const scalar_facts& f = k_.facts.data[id];
-    return f.loops & inner_                ? level::inner
-           : (f.loops & outer_) || f.depth ? level::row
-                                           : level::uniform;
-  }
-
-  /// A plain load shares the operand of the first of its family, which saves a register.
-  constexpr void address(int id, instruction& what) {
-    const int family = k_.facts.data[id].family;
-    int from = id;
-    for (int other = family; family && other < k_.facts.size; ++other)
-      if (k_.facts.data[other].family == family &&
-          k_.stream_of(other).first < k_.stream_of(from).first &&
-          k_.stream_of(id).first - k_.stream_of(other).first <= instruction::longest_distance)
-        from = other;
-    if (from != id) what.set_distance(k_.stream_of(id).first - k_.stream_of(from).first);
-    what.c.bits = operand(k_.facts[from].stream), what.layout = layout_of(what.c.bits);
+    return put(level_of(id), phase, instruction::of(code, dtype::int32, emit(n.a, phase)));
   }
 
   /// The values of a `join` take turns along the lanes. Three of them take three vectors to repeat.
@@ -315,20 +142,13 @@ class nest_emitter {
     list<value_ref> values;
     for (int link = k_.g[id].a; link; link = k_.g[link].b) values.push(emit(k_.g[link].a, phase));
     for (value_ref& value : values)
-      value =
-          put(level::uniform, phase, {opcode::copy, type, 0, lanes::adjacent, {}, value, {}, {}});
-    instruction what{opcode::repeat,
-                     type,
-                     0,
-                     lanes::adjacent,
-                     {},
-                     values[0],
-                     instruction::immediate(values.size),
-                     {}};
+      value = put(level::uniform, phase, instruction::of(opcode::copy, type, value));
+    instruction what =
+        instruction::of(opcode::repeat, type, values[0], instruction::immediate(values.size));
     if (k_.period != 3) return what;
     const value_ref first = put(level::uniform, phase, what);
     while (++what.detail < 3) put(level::uniform, phase, what);
-    return {opcode::in_phase, type, 0, lanes::adjacent, {}, first, {}, {}};
+    return instruction::of(opcode::in_phase, type, first);
   }
 
   /// Whether a node is a cast between integers that have lanes of one size.
@@ -345,6 +165,18 @@ class nest_emitter {
     const bool found = n.op == op::constant && !is_float(type_of(id)) && n.value > 0 &&
                        n.value < unlimited && std::has_single_bit(bits);
     return found ? std::countr_zero(bits) : -1;
+  }
+
+  /// For a divisor other than zero, whose quotient the kernel needs anyway.
+  constexpr instruction remainder_by_quotient(int id, int phase) {
+    const value_ref times = emit(twin_of(id, op::floor_divide), phase);
+    instruction product =
+        instruction::of(opcode_of(op::multiply), dtype::int32, times, emit(k_.g[id].b, phase));
+    instruction rest =
+        instruction::of(opcode_of(op::subtract), type_of(id), emit(k_.g[id].a, phase));
+    product.detail = rest.detail = static_cast<int>(dtype::int32);
+    rest.b = put(level_of(id), phase, product);
+    return rest;
   }
 
   constexpr opcode opcode_for(const node& n, dtype type) const {
@@ -382,19 +214,7 @@ class nest_emitter {
     } else if (n.op == op::remainder && widened(what.type) == dtype::int32 && power_of_2(n.b) < 0 &&
                k_.g[n.b].op == op::constant && k_.g[n.b].value != 0 &&
                twin_of(id, op::floor_divide)) {
-      const int in_lanes = static_cast<int>(dtype::int32);
-      const value_ref times = emit(twin_of(id, op::floor_divide), phase),
-                      divisor = emit(n.b, phase);
-      what.b = put(level_of(id), phase,
-                   {opcode_of(op::multiply),
-                    dtype::int32,
-                    in_lanes,
-                    lanes::adjacent,
-                    {},
-                    times,
-                    divisor,
-                    {}});
-      what.code = opcode_of(op::subtract), what.a = emit(n.a, phase), what.detail = in_lanes;
+      return remainder_by_quotient(id, phase);
     } else if (n.op == op::permute) {
       what.code = opcode::swizzle, what.a = emit(n.a, phase),
       what.b = instruction::immediate(n.value);
@@ -434,14 +254,7 @@ class nest_emitter {
           sizes.rounded_up(sizes.times(count, size_of(type_of(id))), tuning::cache_line));
       value.spilled = 1 + operands.push(row);
       code_.push({loop_block(value.valid_in - 1),
-                  {opcode::store,
-                   type_of(id),
-                   0,
-                   lanes::adjacent,
-                   {},
-                   value.at,
-                   {},
-                   {value.spilled - 1}}});
+                  instruction::of(opcode::store, type_of(id), value.at, {}, {value.spilled - 1})});
     }
     return {opcode::load, type_of(id), 0, lanes::adjacent, {}, {}, {}, {value.spilled - 1}};
   }
@@ -495,38 +308,6 @@ class nest_emitter {
     accumulators_ += size_of(widened(what.type)) / 4;
     code_.push({reduction_block(phase), what});
     known_[id] = {what.to, any_phase, 0, 0};
-  }
-
-  /// A long row is read in the first phase and written in the last, and in between memory would
-  /// idle. So the phase before the last fetches the output. The next row's input is fetched there
-  /// too if that phase is a slow one, and otherwise by the last loop.
-  constexpr void add_prefetches(int last, bool ends_in_loop) {
-    const int next_row = order_.loop[order_.outer - 1];
-    if (k_.nominal_extent(order_.lane_loop()) < tuning::shortest_prefetched_row) return;
-    bool before_last = !ends_in_loop;
-    for (const placed& p : code_)
-      before_last = before_last || (p.block == loop_block(last - 1) && p.is_slow());
-    for (int i = 0, end = code_.size; i < end; ++i) {
-      const placed p = code_[i];
-      const bool first_read =
-          p.what.code == opcode::load && p.block == loop_block(0) && !p.what.detail;
-      const bool output = p.what.code == opcode::store && p.block == loop_block(last);
-      if ((!first_read && !output) || p.what.layout != lanes::adjacent) continue;
-      stream ahead = operands[p.what.c.bits];
-      if (ahead.stride[next_row] == 0) continue;
-      if (first_read)
-        ahead.first = k_.g.sizes.plus(ahead.first,
-                                      k_.g.sizes.plus(ahead.stride[next_row], p.what.distance()));
-      code_.push({loop_block(last - (output || before_last)),
-                  {opcode::prefetch,
-                   p.what.type,
-                   0,
-                   lanes::adjacent,
-                   {},
-                   {},
-                   {},
-                   {operands.push(ahead)}}});
-    }
   }
 };
 

@@ -13,7 +13,9 @@ constexpr bool may_interleave(const strided_kernel& k, int id, int loop) {
   const scalar_facts& f = k.facts.data[id];
   const i64 stride = k.streams.data[f.stream].stride[loop], distance = greater(stride, -stride);
   if (stride == 0 || stride == 1 || distance > tuning::longest_interleaved_stride) return false;
-  return f.family || (k.is_plain_load(id) && distance * size_of(k.g.element(id)) <= 16);
+  if (k.facts.data[f.offset].loops >> loop & 1) return false;
+  return f.family ||
+         (k.g[id].op == op::load && !k.g[id].b && distance * size_of(k.g.element(id)) <= 16);
 }
 
 struct neighbourhood {

@@ -62,7 +62,8 @@ class roller {
 
     const bool in_order = order == (0b11100100 & ((1 << 2 * run) - 1));
     if (in_order && !repeats) return first;
-    if (run == 3 || size_of(k_.g.element(first)) != 4) return 0;
+    if (run == 3 || (repeats && k_.facts[first].offset) || size_of(k_.g.element(first)) != 4)
+      return 0;
     if (repeats) first = k_.add({op::expand, k_.g[first].type, first, 0, 0, 0});
     if (run == 2) order |= (order | 0b1010) << 4;
     return in_order ? first : k_.add({op::permute, k_.g[first].type, first, 0, 0, order});

@@ -40,8 +40,8 @@ class short_axes {
   using limits = tuning::short_axes;
 
   const graph& g_;
-  list<i64> short_;    ///< For each shape, the axes that are short enough.
-  list<bool> whole_;   ///< For each node, whether it must stay as it is.
+  list<i64> short_;   ///< For each shape, the axes that are short enough.
+  list<bool> whole_;  ///< For each node, whether it must stay as it is.
   i64 longest_;
   bool changed_ = false;
 
@@ -74,9 +74,12 @@ class short_axes {
     for (int id = 1, *const from = sources.data; id < sources.size; ++id) {
       const node& n = nodes[id];
       const op_class is = class_of(n.op);
-      from[id] = n.op != op::input ? from[n.a] | from[n.b] | from[n.c] : g_.ports.data[n.value].frozen ? frozen : live;
+      from[id] = n.op != op::input               ? from[n.a] | from[n.b] | from[n.c]
+                 : g_.ports.data[n.value].frozen ? frozen
+                                                 : live;
       whole[id] = is == op_class::pointwise || is == op_class::reduction ? from[id] == frozen
-                  : is == op_class::movement ? n.op == op::gather : n.op != op::iota;
+                  : is == op_class::movement                             ? n.op == op::gather
+                                                                         : n.op != op::iota;
       if (orders.size > 0 && orders.data[id].minor) whole[id] = true;
     }
     for (int id = sources.size - 1; id > 0; --id) {
@@ -288,8 +291,7 @@ class short_axes {
     for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
     if (!any) return;
 
-    whole_ = list<bool>(g.size()),
-    axes = list<unrolled_axes>(g.size());
+    whole_ = list<bool>(g.size()), axes = list<unrolled_axes>(g.size());
     find_whole_values();
     list<int> seeds;
     for (int id = 1; id < g.size(); ++id)

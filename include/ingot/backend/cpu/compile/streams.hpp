@@ -20,8 +20,8 @@ struct scalar_facts {
   int stream;      ///< For a load, a store or an affine index in use; 0 for none.
   int offset;      ///< For a load or a store, the part of its index that is no stream.
   int height;      ///< The longest chain of nodes below it.
-  /// For a plain load or a store, the first that differs from it only by a fixed distance. That may
-  /// be itself; it is 0 if there is no other.
+  /// For a load with no mask, or a store, the first that differs from it only by a fixed distance.
+  /// That may be itself; it is 0 if there is no other.
   int family;
 };
 
@@ -128,7 +128,8 @@ class strided_kernel {
   constexpr bool are_related(int one, int other) const {
     const stream &s = streams.data[facts.data[one].stream],
                  &t = streams.data[facts.data[other].stream];
-    if (s.buffer != t.buffer || g[one].op != g[other].op || g[one].type != g[other].type)
+    if (s.buffer != t.buffer || facts[one].offset != facts[other].offset ||
+        g[one].op != g[other].op || g[one].type != g[other].type)
       return false;
     for (int i = 0; i < loop_count; ++i)
       if (s.stride[i] != t.stride[i]) return false;
@@ -140,8 +141,8 @@ class strided_kernel {
     list<int> founders;
     for (int id = 1; id < facts.size; ++id) {
       const scalar_facts& f = facts.data[id];
-      if (!f.stream || f.affine || f.offset || !is_static(streams.data[f.stream].first) ||
-          (g[id].op != op::store && !is_plain_load(id)))
+      if (!f.stream || f.affine || !is_static(streams.data[f.stream].first) ||
+          (g[id].op == op::store ? f.offset : g[id].b))
         continue;
       int i = 0;
       while (i < founders.size && !are_related(founders.data[i], id)) ++i;

@@ -25,7 +25,8 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
   }
   const int kernels = s.kernels.size - s.early_kernels;
   return elements <= tuning::most_tiny_work &&
-         (kernels <= tuning::most_tiny_kernels || greater(elements, flops) <= kernels * tuning::work_of_a_launch);
+         (kernels <= tuning::most_tiny_kernels ||
+          greater(elements, flops) <= kernels * tuning::work_of_a_launch);
 }
 
 }  // namespace ingot::detail

@@ -117,7 +117,7 @@ INGOT_DETAIL_FRAME void load_plain(vec* to, const char* base, i64 position, i64 
         return from_array(to, each);
       }
     constexpr std::make_integer_sequence<int, width / parts<Lane>> each;
-    const int wanted = Partial && INGOT_DETAIL_IS_KNOWN(count) ? count : width;
+    const int wanted = Partial ? count : width;
     to[0] = spaced<T>(base, position, stride, wanted, each);
     if constexpr (parts<Lane> == 2)
       to[1] = spaced<T>(base, position + width / 2 * stride, stride, wanted - width / 2, each);
@@ -204,7 +204,7 @@ INGOT_DETAIL_FRAME void store_rounded(vec value, const operand& o, const cursor&
 
 /// `Count` neighbours in each lane, where the lanes lie `Stride` elements apart.
 template <dtype T, packing Packs, int Stride, int Count, bool Partial>
-INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, int distance,
+INGOT_DETAIL_FRAME void load_interleaved(vec* to, const operand& o, i64 distance,
                                          const cursor& at) {
   const i64 position = position_of<lanes::same>(o, at) + at.lane * Stride + distance;
   if constexpr (size_of(T) >= 4 || isa.shuffles_bytes || Packs != packing::wide)

@@ -15,6 +15,10 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
   if constexpr (i.code == opcode::load_interleaved) {
     load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number],
                                                                             0, at);
+  } else if constexpr (i.code == opcode::load_interleaved_at) {
+    const i64 offset = ((plain_vector<i64>)a->data)[0];
+    load_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(to, at.operands[number],
+                                                                            offset, at);
   } else if constexpr (i.code == opcode::store_interleaved) {
     store_interleaved<i.type, i.packs, i.immediate(), i.detail + 1, Partial>(a, at.operands[number],
                                                                              at);
