@@ -56,10 +56,10 @@ TEST_CASE("explain gives each kernel's lanes and layout, and where it takes sing
   };
   const std::string lengths =
       explained([](const auto& x) { return sum<1>(x * x); }, tensor<float, rows, 3>(rows(2)));
-  CHECK(says(lengths, {"lanes  along axis 0, rows in a row; shuffles for input 0"}));
+  CHECK(says(lengths, {"lanes  along axis 0, in runs of rows; shuffles for input 0"}));
   CHECK(!says(lengths, {"single elements"}));
   CHECK(says(explained([](const auto& x) { return 255 - x; }, tensor<std::uint8_t, 8, 100>()),
-             {"800 in a row, 8 bits wide"}));
+             {"in runs of 800, 8 bits wide"}));
   CHECK(says(explained([](const auto& x) { return transpose(x) * 2; }, tensor<float, 100, 200>()),
              {"single elements: stores to result 0 with a stride of 100"}));
   CHECK(says(explained([](const auto& x, const auto& y) { return concat<0>(x, y); },

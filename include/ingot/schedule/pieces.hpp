@@ -152,9 +152,11 @@ class edge_search {
   }
 };
 
-/// The pieces of kernel `k`, which iterates over `space`.
-constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& space, i64 reduced,
-                                       bool may_copy) {
+/// For kernel number `k`. A list of one box means that there is no cut.
+constexpr list<kernel_piece> pieces_of(const graph& g, edge_search& search, int k,
+                                       const scheduled_kernel& kernel, bool may_copy) {
+  const tuple space = g.tuples.items[kernel.space];
+  const i64 reduced = kernel.axes, moves = kernel.moves, elements = nominal_count(g, space);
   list<kernel_piece> thin, wide;
   wide.push({{space.size, {}}, space, 0, 1});
   for (int axis = 0; axis < space.size; ++axis) {
@@ -169,14 +171,26 @@ constexpr list<kernel_piece> pieces_of(edge_search& search, int k, const tuple& 
         piece.extent.at[axis] = edges[0], piece.axis = axis, piece.copies = edges.size;
       break;
     }
-    if (edges.size * wide.size > tuning::most_pieces) continue;
-    list<kernel_piece> cut;
+    list<kernel_piece> cut, borders;
     for (kernel_piece piece : wide)
-      for (i64 start = 0; const i64 end : edges) {
-        piece.start.at[axis] = start, piece.extent.at[axis] = end - start;
-        ((end - start) * tuning::thin_piece_parts < space.at[axis] ? thin : cut).push(piece);
-        start = end;
+      for (int i = 0; i < edges.size; ++i) {
+        const auto is_thin = [&](int j) {
+          return j < edges.size &&
+                 (edges[j] - (j ? edges[j - 1] : 0)) * tuning::thin_piece_parts < space.at[axis];
+        };
+        const bool is_border = is_thin(i);
+        piece.start.at[axis] = i ? edges[i - 1] : 0;
+        while (is_border && is_thin(i + 1)) ++i;
+        piece.extent.at[axis] = edges[i] - piece.start.at[axis];
+        (is_border ? borders : cut).push(piece);
       }
+    // Each piece has code of its own, which a long kernel repays only on enough elements.
+    const i64 count = thin.size + borders.size + cut.size;
+    if (cut.size > tuning::most_pieces ||
+        (borders.size > 0 && count * moves > tuning::most_moves_in_pieces) ||
+        (moves > tuning::few_moves && count * moves > elements))
+      continue;
+    for (const kernel_piece& piece : borders) thin.push(piece);
     wide = std::move(cut);
   }
   for (const kernel_piece& piece : thin) wide.push(piece);
@@ -203,10 +217,10 @@ constexpr void cut_into_pieces(const graph& g, schedule& s, bool may_copy) {
       cuts = cuts && !s.places[id].minor;
     list<kernel_piece> pieces;
     if (cuts && search.reads_pads(k)) {
-      const int space = search.best_space(k);
-      pieces = pieces_of(search, k, g.tuples.items[space], own.axes, may_copy);
-      if (pieces.size == 1 && pieces[0].copies == 1) pieces.size = 0;
-      if (pieces.size > 0) own.space = space;
+      own.space = search.best_space(k);
+      pieces = pieces_of(g, search, k, own, may_copy);
+      if (pieces.size == 1 && pieces[0].copies == 1)
+        pieces.size = 0, own.space = s.kernels[k].space;
     }
     if (pieces.size == 0) kernels.push(own);
     else

@@ -23,6 +23,9 @@ inline constexpr int largest_cone = 48, largest_kernel = 128;
 inline constexpr int unrolled_size_factor = 4;
 /// The most pieces that one axis of a kernel is cut into. Each is compiled by itself.
 inline constexpr int most_pieces = 12;
+/// Borders are cut off while all pieces together have no more movement ops than this (a padded 5x5
+/// filter). A kernel with more than `few_moves` also needs an element for each of those.
+inline constexpr i64 most_moves_in_pieces = 200, few_moves = 8;
 /// This many equal pieces of a row share their iterations, if they are no longer than this.
 inline constexpr int most_boxes = 4, longest_box = 256;
 /// A piece that has less than one part in this many of an axis keeps its masks on the later axes.

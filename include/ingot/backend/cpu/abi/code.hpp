@@ -54,6 +54,7 @@ enum class opcode : std::uint8_t {
   truncate,
   truncate_bounded,
   sine_and_cosine,  ///< To two values.
+  load_quietly,     ///< Halves, of which a signalling NaN may become a quiet one.
   load_repeated,    ///< The same four neighbours for each four of 16 lanes.
 
   // In these, `b` is a number.
@@ -81,9 +82,10 @@ constexpr opcode opcode_of(op code) { return static_cast<opcode>(code); }
 constexpr op primitive_of(opcode code) {
   constexpr op nearest[] = {op::load,       op::store,   op::none,    op::iota,    op::constant,
                             op::reduce_sum, op::maximum, op::maximum, op::cast,    op::cast,
-                            op::sin,        op::load,    op::load,    op::load,    op::store,
-                            op::maximum,    op::maximum, op::bit_and, op::bit_and, op::reduce_max,
-                            op::maximum,    op::minimum, op::exp,     op::tanh,    op::erf};
+                            op::sin,        op::load,    op::load,    op::load,    op::load,
+                            op::store,      op::maximum, op::maximum, op::bit_and, op::bit_and,
+                            op::reduce_max, op::maximum, op::minimum, op::exp,     op::tanh,
+                            op::erf};
   const int own = static_cast<int>(code) - static_cast<int>(opcode::load);
   return own < 0 ? static_cast<op>(code) : nearest[own];
 }
@@ -117,7 +119,9 @@ struct instruction {
   /// A plain load reads this many elements after its operand's position, in place of `a` and `b`.
   static constexpr int longest_distance = (1 << 22) - 1;
   constexpr bool has_distance() const {
-    return (code == opcode::load || code == opcode::load_repeated) && !detail;
+    return (code == opcode::load || code == opcode::load_repeated ||
+            code == opcode::load_quietly) &&
+           !detail;
   }
   constexpr int distance() const { return has_distance() ? a.bits << 11 | b.bits : 0; }
   constexpr void set_distance(i64 elements) {

@@ -24,12 +24,19 @@ inline std::string single_elements_text(const passes_run& run, const instruction
     return access + (is_static(stride) ? " with a stride of " + std::to_string(stride)
                                        : " unless a run-time stride is 1");
   }
-  return i.detail & instruction::mask_varies ? access + " at the edges of a pad" : "";
+  const bool has_masked_load =
+      size_of(i.type) == 4 && i.layout == lanes::adjacent && !(i.detail & instruction::has_offset);
+  return (i.detail & instruction::mask_varies) && !has_masked_load
+             ? access + " at the edges of a pad"
+             : "";
 }
 
 inline std::string lanes_text(const passes_run& run, int index) {
   const kernel_kind kind = run.plan.kernels[index].kind;
-  if (kind == kernel_kind::opaque) return "    lanes  none\n";
+  if (kind == kernel_kind::opaque)
+    return run.g[run.g[run.plan.kernels[index].first_member].b].op == op::check
+               ? "    lanes  none: it moves whole runs of the part\n"
+               : "    single elements: all\n";
   if (!is_fused(kind) && kind != kernel_kind::copy) return "";
   const cpu_kernel kernel =
       translate_for_cpu(run.g, run.plan, index, runs_straight(run.g, run.plan, run.slices));
@@ -39,8 +46,8 @@ inline std::string lanes_text(const passes_run& run, int index) {
   graph sizes;
   sizes.sizes.terms = run.plan.sizes.borrow();
   for (const size_term& term : kernel.sizes) sizes.sizes.terms.push(term);
-  std::string line = "    lanes  along axis " + std::to_string(kernel.lane_loop.axis) + ", " +
-                     size_text(sizes, kernel.lane_loop.extent) + " in a row";
+  std::string line = "    lanes  along axis " + std::to_string(kernel.lane_loop.axis) +
+                     ", in runs of " + size_text(sizes, kernel.lane_loop.extent);
   if (kernel.kind == kernel_kind::contraction)
     return line +
            (kernel.method == product_method::winograd ? ", by Winograd's method" : ", in tiles") +
@@ -61,7 +68,7 @@ inline std::string lanes_text(const passes_run& run, int index) {
         !why.empty())
       add_once(single, why);
   }
-  if (form.period > 1) line += ", of " + std::to_string(form.period) + " elements each";
+  if (form.period > 1) line += " rows of " + std::to_string(form.period);
   if (form.packs != packing::wide)
     line += ", " + std::to_string(32 / lanes_per_word(form.packs)) + " bits wide";
   if (!interleaved.empty()) line += "; shuffles for " + interleaved;

@@ -20,6 +20,18 @@ constexpr bool is_at_most(const graph& g, int id, double bound) {
   return n.op == op::maximum && is_at_most(g, n.b, bound) && is_at_most(g, n.a, bound);
 }
 
+/// Whether a float goes only into arithmetic, which makes a signalling NaN quiet.
+constexpr bool is_only_computed_with(const graph& g, int id) {
+  for (int user = id + 1; user < g.size(); ++user) {
+    const node& n = g.nodes.items.data[user];
+    if (n.a != id && n.b != id && n.c != id) continue;
+    if (n.op == op::cast ? !is_only_computed_with(g, user)
+                         : n.op == op::negate || !passes_nan(n.op))
+      return false;
+  }
+  return true;
+}
+
 /// Whether this is x - max(x).
 constexpr bool is_below_maximum(const graph& g, int id) {
   const node n = g[id];

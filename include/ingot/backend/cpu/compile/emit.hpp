@@ -207,6 +207,9 @@ class nest_emitter : public nest_builder {
       if (n.b) what.b = emit(n.b, phase), what.detail |= instruction::has_mask;
       if (n.b && varies_by_lane(n.b)) what.detail |= instruction::mask_varies;
       address(id, what);
+      if (what.type == dtype::float16 && !what.detail && what.layout == lanes::adjacent &&
+          is_only_computed_with(k_.g, id))
+        what.code = opcode::load_quietly;
     } else if (n.op == op::join) {
       return in_turns(id, phase);
     } else if (n.op == op::expand) {

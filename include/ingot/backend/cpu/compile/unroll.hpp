@@ -222,7 +222,8 @@ class unroller {
         whole_[id] = reshaped(make_part(id, 0), old_.shape(id));
       } else {
         const int a = whole(n.a), b = whole(n.b);
-        whole_.data[id] = g.add({n.op, n.type, a, b, whole(n.c), n.value});
+        const bool has_buffer = n.op == op::contiguous && g[underlying(g, a)].op == op::join;
+        whole_.data[id] = has_buffer ? a : g.add({n.op, n.type, a, b, whole(n.c), n.value});
       }
     }
     list<int> outputs;

@@ -82,6 +82,10 @@ INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
     return _mm256_zextps128_ps256(_mm_loadu_ps(static_cast<const float*>(from)));
   return _mm256_maskload_ps(static_cast<const float*>(from), first_words(count));
 }
+INGOT_DETAIL_LEAF vec load_where(const void* from, vec wanted) {
+  return _mm256_maskload_ps(static_cast<const float*>(from),
+                            _mm256_slli_epi32((__m256i)wanted.data, 31));
+}
 /// In pieces, since a masked store is slow on AMD and cannot be forwarded to the next load.
 INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
   auto* out = static_cast<float*>(to);

@@ -76,6 +76,10 @@ INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
 INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
   return _mm512_maskz_loadu_ps(first_words(count), from);
 }
+INGOT_DETAIL_LEAF vec load_where(const void* from, vec wanted) {
+  return _mm512_maskz_loadu_ps(_mm512_test_epi32_mask((__m512i)wanted.data, (__m512i)wanted.data),
+                               from);
+}
 INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
   _mm512_mask_storeu_ps(to, first_words(count), x);
 }

@@ -23,10 +23,12 @@ namespace ingot::detail {
 
 struct isa_traits {
   const char* name;
-  int registers;                   ///< Of vectors: 16 or 32.
-  bool fuses = false;              ///< It has a multiply-add.
-  bool rounds = false;             ///< `floor` and `nearbyint` keep the sign of a zero.
-  bool partial_vectors = false;    ///< `load_first` and `store_first` are a few instructions.
+  int registers;        ///< Of vectors: 16 or 32.
+  bool fuses = false;   ///< It has a multiply-add.
+  bool rounds = false;  ///< `floor` and `nearbyint` keep the sign of a zero.
+  /// `load_first` and `store_first` are a few instructions, and it supplies `load_where(from,
+  /// bools)`.
+  bool partial_vectors = false;
   bool masks = false;              ///< They are as fast as whole loads and stores.
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
   bool shuffles_bytes = false;     ///< `shuffled_bytes` is one instruction.

@@ -132,6 +132,13 @@ INGOT_DETAIL_FRAME void load(vec* to, const vec* offset, const vec* mask, const 
   const i64 position = position_of<Layout>(o, at), stride = lane_stride<Layout>(o);
   if constexpr (Flags == 0) {
     load_plain<T, Layout, Partial>(to, o.base, position + distance, stride, at.count);
+  } else if constexpr (!has_offset && Layout == lanes::adjacent && size_of(T) == 4 &&
+                       isa.partial_vectors) {
+    // The address may lie beyond the tensor, so it is computed as an integer.
+    const auto address =
+        std::bit_cast<std::uintptr_t>(o.base) + static_cast<std::uintptr_t>(4 * position);
+    *to = load_where(std::bit_cast<const element_t<T>*>(address),
+                     Partial ? first_then(at.count, *mask, vec(0.F)) : *mask);
   } else {
     i64 offsets[width];
     if constexpr (has_offset) to_array(offsets, offset);

@@ -50,7 +50,11 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
   } else if constexpr (i.has_immediate()) {
     to[0] = by_power_of_2<i.code, lane_t<i.type>, i.immediate()>(a[0]);
     if constexpr (size_of(i.type) == 8) to[1] = by_power_of_2<i.code, i64, i.immediate()>(a[1]);
-  } else if constexpr (i.code == opcode::load) {
+  } else if constexpr (i.code == opcode::load_quietly && isa.widens && !Partial) {
+    const operand& o = at.operands[number];
+    *to = load_halves(reinterpret_cast<const element_t<i.type>*>(o.base) +
+                      position_of<i.layout>(o, at) + distance);
+  } else if constexpr (i.code == opcode::load || i.code == opcode::load_quietly) {
     load<i.type, i.layout, i.detail, Partial>(to, a, b, at.operands[number], distance, at);
   } else if constexpr (i.code == opcode::store && i.detail == instruction::has_offset) {
     store_at_offsets<i.type, i.layout>(a, b, at.operands[number], at);
