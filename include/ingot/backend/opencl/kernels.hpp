@@ -25,7 +25,7 @@ struct table : std::vector<T> {
 /// slots are left to `memory_plan`.
 inline schedule schedule_for_device(graph& g, const fusion& fused) {
   const ordering order(g, fused);
-  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, 0};
+  schedule s{{}, list<placement>(g.size()), {}, list<port_use>(g.ports.size), {}, {}, 0};
   for (int id = 0; id < g.size(); ++id)
     s.places[id] = {
         -1, order.next_member[id], -1, false, fused.facts[id].uses == 1, fused.positions[id], 0, 0};
@@ -35,7 +35,9 @@ inline schedule schedule_for_device(graph& g, const fusion& fused) {
 
   for (const int number : order.groups) {
     const group& own = fused.groups[number];
-    scheduled_kernel kernel{own.kind, own.space, own.axes, order.first_member[number], -1, 0, 0, 0};
+    scheduled_kernel kernel{
+        own.kind,       own.space, own.axes, order.first_member[number], -1, 0, 0, 0,
+        s.kernels.size, 0,         false};
     for (int id = kernel.first_member; id; id = order.next_member[id]) {
       s.places[id].kernel = s.kernels.size;
       if (g[id].op == op::store || is_opaque(g[id].op) || g[id].op == op::custom)
