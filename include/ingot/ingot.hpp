@@ -8,6 +8,7 @@
 #include <ingot/function/grad.hpp>
 #include <ingot/function/prepare.hpp>
 #include <ingot/function/rules.hpp>
+#include <ingot/function/scan.hpp>
 #include <ingot/interop/standard.hpp>
 #include <ingot/nn/init.hpp>
 #include <ingot/nn/optim.hpp>

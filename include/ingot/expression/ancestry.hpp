@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ingot/expression/traced.hpp>
-#include <ingot/graph/call.hpp>
+#include <ingot/graph/scan.hpp>
 
 namespace ingot::detail {
 
@@ -37,7 +37,7 @@ constexpr list<bool> inputs_reached(const routine& target, i64 output) {
     if (!reached.data[id] || !is_float(element_of(n.type)) || n.op == op::detach) continue;
     if (n.op == op::input) {
       inputs.data[n.value] = true;
-    } else if (n.op == op::result) {
+    } else if (n.op == op::result && g[n.a].op == op::call) {
       const list<int> operands = operands_of(g, n.a);
       const list<bool> inner = inputs_reached(*g.callees.data[g[n.a].value].of, n.value);
       for (int i = 0; i < inner.size; ++i) reached[operands[i]] |= inner[i];
@@ -68,6 +68,16 @@ class gradient_reach {
       trace_node* n = pending.data[--pending.size];
       if (!is_float(n->what->type) || std::exchange(n->caller, mark_) == mark_) continue;
       if (n->what->kind == origin::implicit) globals_.push(n->address);
+      if (n->what->kind == origin::parameter) {
+        if (n->written) pending.push(n->a), pending.push(n->written);
+        continue;
+      }
+      if (n->what->kind == origin::result && n->a->what->kind == origin::scan) {
+        const trace_node* link = n->value < n->a->value ? n->a->b : n->a->c;
+        for (i64 i = 0; i < n->value; ++i) link = link->b;
+        pending.push(link->a);
+        continue;
+      }
       if (n->what->kind == origin::result) {
         const routine& target = *static_cast<const call_operation&>(*n->a->what).target;
         const trace_node* link = n->a->a;

@@ -3,8 +3,8 @@
 
 #include <ingot/expression/ancestry.hpp>
 #include <ingot/expression/tracer.hpp>
-#include <ingot/graph/call.hpp>
 #include <ingot/graph/consecutive.hpp>
+#include <ingot/graph/scan.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -29,6 +29,8 @@ class importer {
     for (const trace_node* result : t.results) add_result(g, result->id);
     for (int i = 0; i < t.inputs.size; ++i)
       if (t.inputs[i].final_value) add_update(g, i, t.inputs[i].final_value->id);
+    g.faults.escaped_step = g.parameters > 0 && has_free_parameter(g);
+    g.faults.unseen_update = t.arena().has_unseen_update;
     g.faults.idle_loss = t.arena().has_idle_loss;
     g.faults.lost_step = (t.arena().steps & ~steps_used_) != 0;
   }
@@ -96,6 +98,32 @@ class importer {
                   site.add_call({&target, callee::part::forward, throws, {}, {}}, target.barrier),
               first = results_.size;
     for (int i = 0; i < body.outputs.size; ++i) results_.push(site.result(made, i));
+    return first;
+  }
+
+  /// Returns the place of its first result.
+  constexpr int scan(const trace_node& n) {
+    scan_node loop;
+    loop.carries = static_cast<int>(n.value);
+    loop.order = static_cast<step_order>(n.what->attribute[0]);
+    for (const trace_node* link = n.b; link; link = link->b)
+      loop.parameters.push(link->a->differentiated ? g[link->a->id].a : link->a->id), loop.operands.push(link->a->a->id);
+    loop.steps = g.shape(loop.operands[loop.carries]).at[0];
+    for (int k = loop.carries; k < loop.operands.size; ++k) {
+      tuple shape = g.shape(loop.operands[k]);
+      require_same(loop.steps, std::exchange(shape.at[0], loop.steps));
+      loop.operands[k] = reshape_to(g, loop.operands[k], shape);
+    }
+    for (const trace_node* link = n.c; link; link = link->b) {
+      const int k = loop.outputs.push(link->a->id);
+      if (k >= loop.carries) continue;
+      const tuple before = g.shape(loop.parameters[k]), after = g.shape(link->a->id);
+      for (int i = 0; i < before.size; ++i) require_same(before.at[i], after.at[i]);
+      loop.outputs[k] = reshape_to(g, link->a->id, before);
+    }
+    const int made = loop.add_to(g), first = results_.size;
+    for (int k = 0; k < loop.outputs.size; ++k)
+      results_.push(loop.result(g, made, k, k < loop.carries ? yield::last : yield::stacked));
     return first;
   }
 
@@ -336,6 +364,9 @@ class importer {
     if (what.kind == origin::literal) return literal(n);
     if (what.kind == origin::element || what.kind == origin::operand) return a;
     if (what.kind == origin::call) return call(n);
+    if (what.kind == origin::scan) return scan(n);
+    if (what.kind == origin::parameter)
+      return new_parameter(g, n.value ? type_of_slice(g, g[a].type) : g[a].type);
     if (what.kind == origin::result) return results_.data[a + n.value];
     steps_used_ |= static_cast<u64>(n.value);
     return conform(g, a, make_type(what.type, shape_for(*what.shape, b ? b : a)));

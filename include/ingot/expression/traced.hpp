@@ -96,7 +96,7 @@ struct traced : unreadable<T, Shape> {
   template <operand X>
   constexpr auto& operator=(const X& value) & {
     if constexpr (assignable<Shape, X>())
-      trace_.node = assigned<traced>(trace_.node, node_of(value));
+      trace_.node = assigned<traced>(trace_.node, node_of(value), &trace_.node);
     return *this;
   }
 
@@ -125,7 +125,7 @@ class traced_view : public unreadable<T, Shape> {
 
   constexpr void copy_from(const auto& value) const {
     if constexpr (assignable<Shape, decltype(value)>())
-      trace_.node->written = assigned<traced_view>(access::node(*this), node_of(value));
+      trace_.node->written = assigned<traced_view>(access::node(*this), node_of(value), &trace_.node->written);
   }
 
   template <class, class>
@@ -200,10 +200,16 @@ struct call_operation : operation {
 template <const routine& Target, class T = float, class Shape = shape<>>
 inline constexpr call_operation call_operation_of{operation_of<origin::call, T, Shape>, &Target};
 
-constexpr trace_node* record_call(const call_operation& what, const list<trace_node*>& operands) {
+/// Null if there is no operand.
+constexpr trace_node* record_chain(const list<trace_node*>& operands) {
   trace_node* chain = nullptr;
   for (int i = operands.size - 1; i >= 0; --i)
     chain = record(operation_of<origin::operand, float, shape<>>, operands[i], chain);
+  return chain;
+}
+
+constexpr trace_node* record_call(const call_operation& what, const list<trace_node*>& operands) {
+  trace_node* const chain = record_chain(operands);
   return chain ? record(what, chain) : (new trace_arena)->add(what);
 }
 

@@ -20,6 +20,7 @@ inline passes_run inspect(graph start, const program_source& source, bool is_bar
   graph& g = done.g = std::move(start);
   resolve(g, interpreted ? inlining::all : inlining::all_but_barriers, {!interpreted, &done.fired});
   if (interpreted) return done;
+  if (g.parameters > 0) rewrite_loops_for_cpu(g, &done.fired), done.with_loops = g.copy();
   done.slices = slices_for_cpu(g, is_barrier).count;
   rewrite_for_cpu(g, done.slices, &done.fired);
   done.plan =
@@ -46,12 +47,16 @@ class barrier_walk {
       const node first = one.g[one.plan.kernels[k].first_member];
       if (first.op != op::call) continue;
       const signature own{one.g.callees.data[first.value], frozen_operands(one.g, one.plan, k)};
+      if (own.target.is == callee::part::loop) {
+        run(title + ", scan of kernel " + std::to_string(k), inspect(with_frozen_inputs(body_of_loop(one.with_loops, own.target.loop.scan), own.frozen), source_, true), visit);
+        continue;
+      }
       bool known = false;
       for (const signature& other : seen_)
         known = known || (other.target == own.target && other.frozen == own.frozen);
       if (known) continue;
       seen_.push(own);
-      run(callee_text(own.target), inspect(frozen_body_of(own.target, own.frozen), source_, true),
+      run(callee_text(own.target), inspect(with_frozen_inputs(body_of(own.target, {}), own.frozen), source_, true),
           visit);
     }
   }

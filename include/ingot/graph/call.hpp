@@ -98,6 +98,7 @@ class call_site {
     if (body_.literals.size) g_.literals.grow_to(literals);
     for (const unsigned char byte : body_.literals) g_.literals.push(byte);
     g_.recomputes = g_.recomputes || body_.recomputes;
+    const int parameters = std::exchange(g_.parameters, g_.parameters + body_.parameters);
 
     list<int> renamed(body_.size()), outputs;
     int* const now = renamed.data;
@@ -110,10 +111,24 @@ class call_site {
         now[id] = g_.add({n.op, type_of(n.type), now[n.a], now[n.b], now[n.c],
                           is_pointwise(n.op)    ? 0
                           : n.op == op::literal ? literals + n.value
+ : n.op == op::parameter ? parameters + n.value
                                                 : value_of(n)});
     }
     for (const int output : body_.outputs) outputs.push(now[output]);
     return outputs;
+  }
+
+  // What the type and the `value` of a node of the body are in the caller.
+
+  constexpr int type_of(int type) {
+    return make_type(element_of(type), tuple_for(shape_id_of(type)));
+  }
+
+  constexpr i64 value_of(const node& n) {
+    if (has_tuple(n.op)) return tuple_for(n.value);
+    if (n.op == op::call || n.op == op::custom)
+      return callee_number(g_, body_.callees.data[n.value]);
+    return n.op == op::size ? sizes_(n.value) : n.value;
   }
 
  private:
@@ -128,17 +143,6 @@ class call_site {
     tuple values = body_.tuples.items.data[id];
     for (int i = 0; i < values.size; ++i) values.at[i] = sizes_(values.at[i]);
     return shapes_.data[id] = g_.tuples.intern(values);
-  }
-
-  constexpr int type_of(int type) {
-    return make_type(element_of(type), tuple_for(shape_id_of(type)));
-  }
-
-  constexpr i64 value_of(const node& n) {
-    if (has_tuple(n.op)) return tuple_for(n.value);
-    if (n.op == op::call || n.op == op::custom)
-      return callee_number(g_, body_.callees.data[n.value]);
-    return n.op == op::size ? sizes_(n.value) : n.value;
   }
 };
 

@@ -54,22 +54,34 @@ struct port_set {
   constexpr bool operator==(const port_set&) const = default;
 };
 
+/// How a call that stands for a scan runs its body. See `outline.hpp`.
+struct loop_form {
+  int scan;  ///< Its node, in the graph that still has it.
+  int carries, slices;
+  i64 steps;  ///< A size.
+  bool reverse;
+
+  constexpr bool operator==(const loop_form&) const = default;
+};
+
 struct callee {
   enum class part : std::uint8_t {
     forward,
     derived_backward,  ///< Takes the inputs and the `given` gradients; returns the `wanted` ones.
     custom_backward,
-    by_hand
+    by_hand,
+    loop
   };
 
   const routine* of;
   part is;
   bool throws;
   port_set wanted, given;
+  loop_form loop{};
 
   constexpr bool operator==(const callee& o) const {
     return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted &&
-           given == o.given;
+           given == o.given && loop == o.loop;
   }
 };
 

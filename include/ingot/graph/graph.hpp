@@ -57,6 +57,8 @@ struct graph_faults {
   bool shared_state;        ///< A callee assigns to a variable that it gets twice.
   bool opaque_gradient;     ///< Through a hand-written kernel.
   bool computed_offset;     ///< A callee needs as a size what only a kernel can compute.
+  bool escaped_step;  ///< A value of a scan's step is used after the loop.
+  bool unseen_update;  ///< A step may have assigned to a variable that its scan could not see.
   bool retyping_rule;       ///< A user's rule changed an element type.
 
   constexpr void include(const graph_faults& more) {
@@ -77,6 +79,7 @@ struct graph : dag<op> {
   list<implicit_input> implicit_inputs;  ///< They are the last inputs.
   graph_options options;
   graph_faults faults{};
+  int parameters = 0;  ///< Above the serial number of each. It is 0 if there never was a scan.
   bool recomputes = false;  ///< Then the order of the nodes is what keeps the workspace small.
   bool unrolled = false;    ///< Some of its values are split into parts.
 
@@ -92,7 +95,7 @@ struct graph : dag<op> {
     g.outputs = rest.outputs.borrow(), g.callees = rest.callees.borrow();
     g.implicit_inputs = rest.implicit_inputs.borrow(), g.inputs = rest.inputs;
     g.options = rest.options, g.faults = rest.faults, g.recomputes = rest.recomputes;
-    g.unrolled = rest.unrolled;
+    g.unrolled = rest.unrolled, g.parameters = rest.parameters;
     return g;
   }
 
@@ -227,7 +230,7 @@ struct kept_graph {
   kept_list<int, Room> outputs;
   kept_list<callee, Room / 16> callees;
   kept_list<implicit_input, Room / 4> implicit_inputs;
-  int inputs;
+  int inputs, parameters;
   graph_options options;
   graph_faults faults;
   bool recomputes, unrolled;
@@ -243,7 +246,7 @@ struct kept_graph {
     kept.sizes.keep(g.sizes.terms), kept.requirements.keep(g.requirements);
     kept.literals.keep(g.literals), kept.ports.keep(g.ports), kept.outputs.keep(g.outputs);
     kept.callees.keep(g.callees), kept.implicit_inputs.keep(g.implicit_inputs);
-    kept.inputs = g.inputs, kept.options = g.options;
+    kept.inputs = g.inputs, kept.parameters = g.parameters, kept.options = g.options;
     kept.faults = g.faults, kept.recomputes = g.recomputes, kept.unrolled = g.unrolled;
     return kept;
   }

@@ -16,6 +16,7 @@ enum class op : std::uint8_t {
   constant,  ///< The same number everywhere. value: an integer, or the bits of a double.
   size,      ///< A run-time size everywhere. value: the size.
   iota,      ///< Counts along an axis. value: the axis.
+  parameter,  ///< A carry or a slice, in one step of a `scan`. value: a serial number.
 
   // Pointwise. Operands have the node's shape, and one type.
   cast,
@@ -92,7 +93,8 @@ enum class op : std::uint8_t {
   // Calls. Their `a` is the first of their operands, and their value one of the graph's callees.
   custom,   ///< A kernel that the user wrote.
   call,     ///< Another graph.
-  result,   ///< Of the call `a`. value: its position.
+  scan,     ///< A loop, which has no callee: see `scan.hpp`.
+  result,   ///< Of the call or the scan `a`. value: its position.
   operand,  ///< `a`, and then the operands `b`.
 
   grad,      ///< Of `a` with respect to `b`; gone after differentiation.

@@ -19,7 +19,9 @@ struct size_term {
   enum class kind : std::uint8_t { variable, sum, product, quotient, least, most };
 
   kind is;
-  i64 a, b;  ///< Sizes. If one is static, it is `b`.
+  /// Sizes. If one is static, it is `b`. A variable of a loop's body has in `a` the size that it
+  /// is around the loop.
+  i64 a, b;
   interval range;
   const char* name;  ///< Of the first dim that it depends on, for messages.
 };
@@ -131,7 +133,8 @@ class size_table {
   }
 };
 
-/// Restates sizes of one table in another, given what the variables are there.
+/// Restates sizes of one table in another, given what the variables are there. One that is not
+/// given becomes a new variable.
 class size_mapping {
   size_table& to_;
   list<size_term> from_;
@@ -156,8 +159,10 @@ class size_mapping {
     if (known_[i]) return values_[i];
     using kind = size_term::kind;
     const size_term t = from_[i];
-    const i64 a = (*this)(t.a), b = (*this)(t.b);
     known_[i] = true;
+    if (t.is == kind::variable)
+      return values_[i] = first_symbol + to_.terms.push({t.is, size, 0, t.range, t.name});
+    const i64 a = (*this)(t.a), b = (*this)(t.b);
     return values_[i] = t.is == kind::sum        ? to_.plus(a, b)
                         : t.is == kind::product  ? to_.times(a, b)
                         : t.is == kind::quotient ? to_.over(a, b)

@@ -4,6 +4,7 @@
 #include <ingot/graph/call.hpp>
 #include <ingot/rules/apply.hpp>
 #include <ingot/rules/gradient.hpp>
+#include <ingot/rules/scan_gradient.hpp>
 
 namespace ingot::detail {
 
@@ -23,6 +24,7 @@ class reverse_sweep {
   list<bool> needed_;
   list<int> adjoint_;
   list<int> results_;  ///< Those `result` nodes that have an adjoint.
+  list<bool> body_;  ///< For a sweep through one step of a scan, the nodes that it goes through.
 
   constexpr void pass_back(int id, int gradient) {
     match given{id, {}};
@@ -45,6 +47,8 @@ class reverse_sweep {
         gradients.data[result.value] = adjoint_[id];
       }
     if (gradients.size == 0) return;
+    if (g_[call].op == op::scan)
+      return scan_gradient<reverse_sweep>(g_, *this, call, std::move(gradients)).pass_back();
     const list<int> operands = operands_of(g_, call);
     list<bool> wanted;
     for (const int id : operands) wanted.push(needed_[id]);
@@ -53,7 +57,19 @@ class reverse_sweep {
     for (int i = 0; i < operands.size; ++i) contribute(operands[i], partials[i]);
   }
 
+  constexpr reverse_sweep(graph& g, Callees& callees, list<bool> body, list<bool> needed)
+      : g_(g), callees_(callees), needed_(std::move(needed)), adjoint_(needed_.size), body_(std::move(body)) {}
+
  public:
+  /// A sweep that stops where it leaves `body`. Both lists must outlive it.
+  constexpr reverse_sweep within(const list<bool>& body, const list<bool>& needed) const {
+    return {g_, callees_, body.borrow(), needed.borrow()};
+  }
+
+  constexpr bool needs(int id) const { return needed_.data[id]; }
+  /// 0 if nothing has contributed.
+  constexpr int adjoint(int id) const { return adjoint_.data[id]; }
+
   /// No node after `last` gets a gradient.
   constexpr reverse_sweep(graph& g, int last, const list<int>& variables, Callees& callees)
       : g_(g), callees_(callees), needed_(last + 1), adjoint_(last + 1) {
@@ -79,7 +95,8 @@ class reverse_sweep {
   constexpr void run() {
     for (int id = adjoint_.size - 1; id > 0; --id) {
       const op code = g_.nodes.items.data[id].op;
-      if (code == op::call && needed_.data[id]) pass_through_call(id);
+      if (body_.size && !body_.data[id]) continue;
+      if ((code == op::call || code == op::scan) && needed_.data[id]) pass_through_call(id);
       if (!adjoint_.data[id] || is_leaf(code)) continue;
       if (code == op::result) results_.push(id);
       else if (code == op::custom) g_.faults.opaque_gradient = true;

@@ -171,6 +171,10 @@ class fusion {
     const position from = positions[r.source];
     const bool only_delivers =
         g_[r.reader].op == op::store && underlying(g_, g_[r.reader].a) == r.source;
+    // A later step of a loop could throw after an earlier one has written.
+    if (host.throws && g_[r.source].op == op::result &&
+        g_.callees.data[g_[g_[r.source].a].value].is == callee::part::loop)
+      return {};
     if (host.kind == kernel_kind::opaque || host.kind == kernel_kind::call)
       return {only_delivers && opaque_delivers_ && !g_.ports.data[g_[r.reader].value].strides &&
                   !delivered_.data[r.source] && g_[r.source].op != op::custom,

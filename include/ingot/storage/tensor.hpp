@@ -169,7 +169,7 @@ class tensor : public detail::typed<T, Dims...> {
       if (!INGOT_DETAIL_CAPTURING) return detail::assign(*this, std::forward<X>(value));
       if constexpr (std::is_base_of_v<detail::typed<T, Dims...>, detail::bare<X>>)
         if (!trace_.node) return trace_.reset(detail::initialised<tensor>(detail::node_of(value)));
-      trace_.reset(detail::assigned<tensor>(trace_.node, detail::node_of(value)));
+      trace_.reset(detail::assigned<tensor>(trace_.node, detail::node_of(value), &trace_.node));
     }
   }
 

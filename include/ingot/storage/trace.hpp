@@ -12,6 +12,9 @@ namespace ingot::detail {
 
 enum class origin : std::uint8_t {
   input,     ///< `value` is its position among the inputs.
+  /// Of a scan: a carry that starts as `a`, or if `value` is 1 a slice of `a`. Once the step has
+  /// been traced, `written` is what it holds in later steps.
+  parameter,
   implicit,  ///< A tensor that was not passed, at `address`.
   number,    ///< `value` holds an integer, or the bits of a double.
   element,   ///< One element of a literal: `a` is the number, `b` the element before it.
@@ -22,7 +25,10 @@ enum class origin : std::uint8_t {
   apply,    ///< The primitive op `code`.
   operand,  ///< `a`, and then the operands `b`.
   call,     ///< On the operands `a`. `value` counts those that it changes through another.
-  result    ///< Of the call `a`; `value` is its position.
+  /// Has the chains of its parameters in `b` and its outputs in `c`, and its carries in `value`.
+  /// Its attribute is a `step_order`.
+  scan,
+  result    ///< Of the call or the scan `a`; `value` is its position.
 };
 
 /// All that the types say about a node. One static object serves every node like it.
@@ -61,6 +67,7 @@ struct trace_node {
   /// graph computes it in `double`: as the node `in_double`.
   bool is_untyped = false;
   int in_double = 0;
+  trace_node** variable = nullptr;  ///< For an assignment, the holder, which may be gone by now.
   bool is_replaced = false;  ///< Some variable that held it was assigned to.
 };
 
@@ -76,6 +83,9 @@ struct trace_arena {
   /// Freed by the capture, not by counting: g++ 12 runs some destructors twice.
   bool pinned = false;
   bool has_idle_loss = false;  ///< The gradient of a loss was taken by a model that it ignores.
+  /// A scan sees only the assignments in its own set of arenas. So it is a fault to join one that
+  /// has a scan with one that has, unseen by any, a variable computed from its own old value.
+  bool has_scan = false, has_update = false, has_unseen_update = false;
   u64 steps = 0;               ///< A bit for each of the first steps of optimisers.
 
   constexpr trace_arena* root() {
@@ -93,6 +103,11 @@ struct trace_arena {
     if (b->pinned) return join(b, a);
     b->parent = a, a->holders += b->holders, a->size += b->size;
     a->has_idle_loss |= b->has_idle_loss, a->steps |= b->steps;
+    if (a->has_scan || b->has_scan) {
+      a->has_unseen_update |= b->has_unseen_update || (a->has_scan ? !b->has_scan && b->has_update : a->has_update);
+      a->has_scan = true;
+    }
+    a->has_update |= b->has_update;
     a->last->next = b, a->last = b->last;
     return a;
   }
@@ -219,14 +234,16 @@ constexpr trace_node* node_of(const X& x) {
   }
 }
 
-/// The node of a `Variable` that held `previous` and is now given `value`.
+/// The node of a `Variable` that held `previous` and is now given `value`. It goes to `holder`.
 template <class Variable>
-constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
+constexpr trace_node* assigned(trace_node* previous, trace_node* value, trace_node** holder) {
+  if (previous && previous->arena->root() == value->arena->root())
+    value->arena->root()->has_update = true;
   const bool fills = value->what->shape->rank < rank_of<Variable>;
   trace_node* result = record(operation_of<origin::assign, dtype_of<Variable>, shape_of<Variable>>,
                               value, fills ? previous : nullptr);
   if (previous) trace_arena::join(previous->arena, result->arena), previous->is_replaced = true;
-  result->previous = previous;
+  result->previous = previous, result->variable = previous ? holder : nullptr;
   return result;
 }
 
@@ -234,7 +251,7 @@ constexpr trace_node* assigned(trace_node* previous, trace_node* value) {
 /// of either, unless it gives that value a type.
 template <class Variable>
 constexpr trace_node* initialised(trace_node* value) {
-  return value->is_untyped ? assigned<Variable>(nullptr, value) : value;
+  return value->is_untyped ? assigned<Variable>(nullptr, value, nullptr) : value;
 }
 
 template <class Target, class Value>

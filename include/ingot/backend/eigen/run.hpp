@@ -4,7 +4,7 @@
 #include <ingot/backend/eigen/contract.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
-#include <ingot/graph/call.hpp>
+#include <ingot/graph/outline.hpp>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {

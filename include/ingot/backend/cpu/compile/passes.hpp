@@ -10,18 +10,38 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-template <callee Target, port_set Frozen>
+template <callee Target, port_set Frozen, class Around>
 struct callee_source;
 
 template <class Source>
 inline constexpr bool is_callee = false;
-template <callee Target, port_set Frozen>
-inline constexpr bool is_callee<callee_source<Target, Frozen>> = true;
+template <callee Target, port_set Frozen, class Around>
+inline constexpr bool is_callee<callee_source<Target, Frozen, Around>> = true;
+
+template <class Source>
+struct loop_pass {
+  static constexpr graph run() {
+    graph g = differentiated<Source>.borrow();
+    rewrite_loops_for_cpu(g);
+    return g;
+  }
+};
+
+/// The graph that the bodies of its loops are taken from.
+template <class Source>
+struct with_loops {
+  static constexpr const auto& value = differentiated<Source>;
+};
+template <class Source>
+  requires(differentiated<Source>.parameters > 0)
+struct with_loops<Source> {
+  static constexpr auto value = keep<kept_graph, within_limits_or<hollowing_pass<Source>, kept_graph, loop_pass<Source>, differentiated<Source>.nodes.size>>();
+};
 
 template <class Source>
 struct slicing_pass {
   static constexpr batch_slices run() {
-    return slices_for_cpu(differentiated<Source>.borrow(), is_callee<Source>);
+    return slices_for_cpu(with_loops<Source>::value.borrow(), is_callee<Source>);
   }
 };
 template <int>
@@ -35,7 +55,7 @@ inline constexpr batch_slices slices_of = slicing_pass<Source>::run();
 template <class Source>
 struct rewriting_pass {
   static constexpr graph run() {
-    graph g = differentiated<Source>.borrow();
+    graph g = with_loops<Source>::value.borrow();
     rewrite_for_cpu(g, slices_of<Source>.count);
     return g;
   }
@@ -80,16 +100,19 @@ struct scheduling_pass {
   }
 };
 
-template <callee Target, port_set Frozen>
+template <callee Target, port_set Frozen, class Around>
 struct callee_pass {
-  static constexpr graph run() { return frozen_body_of(Target, Frozen); }
+  static constexpr graph run() {
+    if constexpr (std::is_void_v<Around>) return with_frozen_inputs(body_of(Target, {}), Frozen);
+    else return with_frozen_inputs(body_of_loop(with_loops<Around>::value.borrow(), Target.loop.scan), Frozen);
+  }
 };
 
-/// The body of a barrier. Every call with one signature names the same type, so it is compiled
-/// once.
-template <callee Target, port_set Frozen>
+/// The body of a loop in the source `Around`, or with `void` that of a barrier. Every call of that
+/// with one signature names the same type, so it is compiled once.
+template <callee Target, port_set Frozen, class Around>
 struct callee_source {
-  static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen>>();
+  static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen, Around>>();
 };
 
 /// The kernel whose translation serves kernel `K`.
@@ -148,7 +171,7 @@ struct passes_with {
   struct called {
     static constexpr callee target = tensors.callees.data[first_member<K>.value];
     static constexpr port_set frozen = frozen_operands(tensors.borrow(), plan.borrow(), K);
-    using source = callee_source<target, frozen>;
+    using source = callee_source<target, frozen, std::conditional_t<target.is == callee::part::loop, Source, void>>;
   };
 
   template <int K>

@@ -1,8 +1,9 @@
-// Translates a barrier: a launch that runs another compiled graph in the caller's scratch area.
+// Translates a barrier or a loop: a launch that runs another compiled graph in the caller's scratch area.
 #pragma once
 
 #include <ingot/backend/cpu/abi/call.hpp>
 #include <ingot/backend/cpu/compile/translate.hpp>
+#include <ingot/graph/outline.hpp>
 #include <ingot/rules/resolve.hpp>
 #include <ingot/storage/memory.hpp>
 
@@ -80,7 +81,8 @@ constexpr call_summary summarise(const schedule& s, const duplicates& alike,
 constexpr port_set frozen_operands(const graph& g, const schedule& s, int index) {
   port_set frozen{};
   const list<int> operands = operands_of(g, s.kernels[index].first_member);
-  for (int i = 0; i < operands.size && i < port_set::capacity && s.kernels[index].packed >= 0;
+  const loop_form loop = g.callees.data[g[s.kernels[index].first_member].value].loop;
+  for (int i = loop.carries + loop.slices; i < operands.size && i < port_set::capacity && s.kernels[index].packed >= 0;
        ++i) {
     const int id = underlying(g, operands[i]), maker = s.places[id].kernel;
     if (g[id].op == op::input ? g.ports.data[g[id].value].frozen : maker < s.early_kernels)
@@ -89,8 +91,7 @@ constexpr port_set frozen_operands(const graph& g, const schedule& s, int index)
   return frozen;
 }
 
-constexpr graph frozen_body_of(const callee& target, const port_set& frozen) {
-  graph g = body_of(target, {});
+constexpr graph with_frozen_inputs(graph g, const port_set& frozen) {
   g.ports.own();
   for (int p = 0; p < g.inputs; ++p) g.ports[p].frozen = frozen.has(p);
   return g;
@@ -107,26 +108,34 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
   caller.sizes.terms = s.sizes.borrow();
   size_table& sizes = caller.sizes;
   size_mapping restated(summary.sizes, sizes);
-  bind_sizes(restated, caller, body, operands);
+  const callee target = g.callees.data[g[call].value];
+  const loop_form loop = target.loop;
+  const bool loops = target.is == callee::part::loop;
+  if (!loops) bind_sizes(restated, caller, body, operands);
+  for (int i = 0; loops && i < its_plan.sizes.size; ++i)
+    restated.bind(first_symbol + i, its_plan.sizes[i].a);
 
   cpu_kernel out{};
   parameter_list& parameters = out.parameters;
-  for (int p = 0; p < body.inputs; ++p) parameters.add(location_of(g, s, operands[p]));
   i64 unused = 0;
-  for (int p = body.inputs; p < body.ports.size; ++p) {
+  const auto bytes_of = [&](int port) {
+    const tuple shape = body.shape_of_type(body.ports[port].type);
+    i64 bytes = size_of(element_of(body.ports[port].type));
+    for (int i = 0; i < shape.size; ++i) bytes = sizes.times(bytes, restated(shape.at[i]));
+    return bytes;
+  };
+  const auto add_result = [&](int position, int port) {
     int id = call;
-    while (id && (g[id].op != op::result || g[id].value != p - body.inputs))
-      id = s.places[id].next_member;
-    if (id) {
-      parameters.add(location_of(g, s, id));
-      continue;
-    }
+    while (id && (g[id].op != op::result || g[id].value != position)) id = s.places[id].next_member;
+    if (id) return parameters.add(location_of(g, s, id));
     // The body writes a result that the caller does not want, all the same.
     parameters.add({s.scratch_buffer(), unused});
-    const tuple shape = body.shape_of_type(body.ports[p].type);
-    i64 bytes = size_of(element_of(body.ports[p].type));
-    for (int i = 0; i < shape.size; ++i) bytes = sizes.times(bytes, restated(shape.at[i]));
-    unused = sizes.plus(unused, sizes.rounded_up(bytes, alignment));
+    unused = sizes.plus(unused, sizes.rounded_up(bytes_of(port), alignment));
+  };
+  for (int p = 0; p < body.ports.size; ++p) {
+    if (p < loop.carries) add_result(p, p);
+    else if (p < body.inputs) parameters.add(location_of(g, s, operands[p]));
+    else add_result(loop.carries + p - body.inputs, p);
   }
   const location plan{s.scratch_buffer(), unused};
   unused = sizes.plus(unused, round_up(summary.plan_bytes, alignment));
@@ -135,11 +144,19 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
   for (int i = 0; i < its_plan.sizes.size; ++i)
     parameters.add_extent(
         its_plan.sizes[i].is == size_term::kind::variable ? restated(first_symbol + i) : 0);
+  if (loops) {
+    list<i64> bytes;
+    for (int p = 0; p < body.ports.size; ++p) bytes.push(bytes_of(p));
+    loop_view::add(parameters, loop.steps, bytes);
+    for (int p = 0; p < loop.carries; ++p) parameters.add(location_of(g, s, operands[p]));
+  }
 
+  const i64 runs = loops ? loop.steps : 1;
   out.kind = kernel_kind::call, out.launches = summary.launches;
   out.scratch_bytes = sizes.plus(unused, restated(summary.workspace_bytes));
   out.packed_bytes = summary.folded_bytes;
-  out.flops = restated(summary.flops), out.bytes = restated(summary.bytes);
+  out.flops = sizes.times(runs, restated(summary.flops));
+  out.bytes = sizes.times(runs, restated(summary.bytes));
   for (int i = s.sizes.size; i < sizes.terms.size; ++i) out.sizes.push(sizes.terms[i]);
   return out;
 }

@@ -85,7 +85,7 @@ struct compiled_kernel {
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<K>::target.of>;
     else if constexpr (first == op::call)
-      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
+      return entry_of_call<cpu_compiled<typename Passes::template called<K>::source>, Passes::template called<K>::target.is == callee::part::loop, Passes::template called<K>::target.loop.carries, Passes::template called<K>::target.loop.slices, Passes::template called<K>::target.loop.reverse>();
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
@@ -97,7 +97,7 @@ struct compiled_kernel {
   static constexpr kernel_entry prepack() {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
-      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
+      return &fold_callee<cpu_compiled<typename Passes::template called<K>::source>>;
     else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
   }
 
