@@ -22,5 +22,6 @@
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
 #include <ingot/ops/strided.hpp>
+#include <ingot/ops/subscript.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>

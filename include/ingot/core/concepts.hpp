@@ -49,6 +49,7 @@ inline constexpr int rank_of = shape_of<X>::rank;
 /// silence, so that one mistake gives one error.
 struct mistake : typed<float> {
   constexpr mistake operator()(const auto&...) const { return {}; }
+  constexpr mistake operator[](const auto&) const { return {}; }
   constexpr void into(const auto&...) const {}
 };
 

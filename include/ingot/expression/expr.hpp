@@ -168,10 +168,16 @@ class expr : public statically_sized<dtype_of<result_of<Op, typename Held::trace
     if (!INGOT_DETAIL_CAPTURING) operands_.~operands();
   }
 
+  template <op_input Index>
+  constexpr auto operator[](const Index& i) const {
+    return subscripted(*this, i);
+  }
+
   template <class X>
   constexpr auto& operator=(const X&) {
     static_assert(sizeof(X) == 0,
-                  "ingot: an expression cannot be assigned to; make a variable with let(...)");
+                  "ingot: an expression cannot be assigned to; make a variable with let(...), or "
+                  "change an element with x(i, j) = value");
     return *this;
   }
 

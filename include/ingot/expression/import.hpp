@@ -247,10 +247,10 @@ class importer {
           g.require(requirement::kind::enough_to_crop, size, at[4]);
         return restride(g, op::slice, a, at[0],
                         python_slice(s, g.shape(a).at[at[0]], at[1], at[2], at[3]));
-      case form::select: {  // axis, index
-        const i64 size = g.shape(a).at[at[0]];
-        if (!is_static(size)) g.require(requirement::kind::index_in_range, size, at[1]);
-        return restride(g, op::slice, a, at[0], {at[1] < 0 ? s.plus(size, at[1]) : at[1], 1, 1});
+      case form::select: {  // axis, and the index unless that is the constant `b`
+        const i64 size = g.shape(a).at[at[0]], index = b ? g[b].value : at[1];
+        if (!is_static(size)) g.require(requirement::kind::index_in_range, size, index);
+        return restride(g, op::slice, a, at[0], {index < 0 ? s.plus(size, index) : index, 1, 1});
       }
       case form::chunk: {  // axis, pieces, which
         const i64 size = g.shape(a).at[at[0]], each = s.over(s.plus(size, at[1] - 1), at[1]);

@@ -70,9 +70,8 @@ struct unreadable : statically_sized<T, Shape> {
     return static_cast<const T*>(nullptr);
   }
   constexpr auto operator()(auto...) const {
-    static_assert(
-        sizeof(T) == 0,
-        "ingot: x(i) reads an element, which a function body cannot do; write select<Axis, I>(x)");
+    static_assert(sizeof(T) == 0,
+                  "ingot: x(i) reads an element, which a function body cannot do; write x[i]");
     return T{};
   }
   constexpr auto at(auto... index) const { return (*this)(index...); }
@@ -91,6 +90,11 @@ struct traced : unreadable<T, Shape> {
   constexpr explicit traced(trace_node* value) : trace_{value} {}
   constexpr traced(const traced&) = default;
   ~traced() = default;
+
+  template <op_input Index>
+  constexpr auto operator[](const Index& i) const {
+    return subscripted(*this, i);
+  }
 
   constexpr traced& operator=(const traced& other) & { return operator= <traced>(other); }
   template <operand X>
@@ -140,6 +144,11 @@ class traced_view : public unreadable<T, Shape> {
   ~traced_view() = default;
 
   constexpr operator traced<T, Shape>() const { return traced<T, Shape>(access::node(*this)); }
+
+  template <op_input Index>
+  constexpr auto operator[](const Index& i) const {
+    return subscripted(*this, i);
+  }
 
   constexpr traced_view& operator=(const traced_view& other) {
     return operator= <traced_view>(other);

@@ -34,10 +34,29 @@ struct concat_op {
   constexpr auto operator()(const auto& whole) const { return whole; }
 };
 
+template <class First, class... Rest>
+constexpr auto first_tensor(const First& first, const Rest&... rest) {
+  if constexpr (First::weak) return first_tensor(rest...);
+  else return first;
+}
+
+/// A number fills the shape of `like`; a tensor stays as it is.
+template <class T, class X>
+constexpr auto number_as(const X& x, const auto& like) {
+  if constexpr (X::weak) return expand_as<T>(cast_op<T>{}(x), like);
+  else return x;
+}
+
 template <int Axis>
 struct stack_op {
-  constexpr auto operator()(const auto&... x) const {
-    return lift<concat_op<Axis>>(unsqueeze_op<Axis>{}(x)...);
+  template <class... X>
+  constexpr auto operator()(const X&... x) const {
+    if constexpr ((X::weak || ...) && !(X::weak && ...)) {
+      const auto like = first_tensor(x...);
+      return (*this)(number_as<element_t<common_dtype<X...>()>>(x, like)...);
+    } else {
+      return lift<concat_op<Axis>>(unsqueeze_op<Axis>{}(x)...);
+    }
   }
 };
 
@@ -72,11 +91,11 @@ constexpr auto concat(First&& first, Rest&&... rest) {
                                                std::forward<Rest>(rest)...);
 }
 
-/// Joins tensors of one shape along a new axis.
-template <int Axis, expression First, expression... Rest>
-constexpr auto stack(First&& first, Rest&&... rest) {
-  return detail::lift<detail::stack_op<Axis>>(std::forward<First>(first),
-                                              std::forward<Rest>(rest)...);
+/// Joins tensors of one shape along a new axis. A number among them fills that shape.
+template <int Axis, class... X>
+  requires detail::operands<X...>
+constexpr auto stack(X&&... x) {
+  return detail::lift<detail::stack_op<Axis>>(std::forward<X>(x)...);
 }
 
 /// A tuple of equal parts of an axis, of which the last may be shorter.

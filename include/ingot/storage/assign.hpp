@@ -10,6 +10,18 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 template <class Target, class Value>
 struct evaluation;
 
+/// Makes `x[i]`; <ingot/ingot.hpp> defines it.
+template <class Index>
+struct subscript;
+
+template <class X, class Index>
+constexpr auto subscripted(const X& x, const Index& i) {
+  constexpr bool has_ops = requires { sizeof(subscript<Index>); };
+  static_assert(has_ops, "ingot: x[i] is an op, and needs <ingot/ingot.hpp>");
+  if constexpr (has_ops) return subscript<Index>::of(x, i);
+  else return mistake{};
+}
+
 template <class Target, class Value>
 INGOT_DETAIL_JOINED void assign(Target& target, Value&& value) {
   using T = dtype_of<Target>;

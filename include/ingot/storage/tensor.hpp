@@ -137,6 +137,12 @@ class tensor : public detail::typed<T, Dims...> {
     return storage_.shape.check(index...), (*this)(index...);
   }
 
+  /// The value at `i` along axis 0. A negative `i` counts from the end.
+  template <detail::op_input Index>
+  INGOT_DETAIL_TAGGED constexpr auto operator[](const Index& i) const {
+    return detail::subscripted(*this, i);
+  }
+
   /// Sets the run-time dims. The leading elements in memory are kept, and new ones are zero.
   template <detail::extent... Given>
   INGOT_DETAIL_TAGGED void resize(detail::sized<Given>... given) {

@@ -124,6 +124,12 @@ class view : public detail::view_base<T, shape<Dims...>, false> {
   INGOT_DETAIL_TAGGED constexpr view(const view& other) : base(other) {}
   INGOT_DETAIL_TAGGED constexpr ~view() {}
 
+  /// The value at `i` along axis 0. A negative `i` counts from the end.
+  template <detail::op_input Index>
+  INGOT_DETAIL_TAGGED constexpr auto operator[](const Index& i) const {
+    return detail::subscripted(*this, i);
+  }
+
   /// Writes the value through to the caller's memory.
   template <detail::operand X>
     requires(!std::same_as<detail::bare<X>, view>)
@@ -165,6 +171,12 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
   INGOT_DETAIL_TAGGED constexpr strided_view(const strided_view& other) : base(other) {}
   INGOT_DETAIL_TAGGED constexpr ~strided_view() {}
 
+  /// The value at `i` along axis 0. A negative `i` counts from the end.
+  template <detail::op_input Index>
+  INGOT_DETAIL_TAGGED constexpr auto operator[](const Index& i) const {
+    return detail::subscripted(*this, i);
+  }
+
   /// Writes the value through to the caller's memory.
   template <detail::operand X>
     requires(!std::same_as<detail::bare<X>, strided_view>)
@@ -191,7 +203,7 @@ template <expression To, expression From>
 constexpr void copy(To&& to, From&& from) {
   if constexpr (detail::writes_through<To>)
     detail::access::write_through(to, std::forward<From>(from));
-  else to = std::forward<From>(from);
+  else std::forward<To>(to) = std::forward<From>(from);
 }
 
 }  // namespace INGOT_DETAIL_ABI
