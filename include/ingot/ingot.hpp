@@ -17,6 +17,7 @@
 #include <ingot/ops/custom.hpp>
 #include <ingot/ops/einsum.hpp>
 #include <ingot/ops/join.hpp>
+#include <ingot/ops/matrix.hpp>
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/pool.hpp>
 #include <ingot/ops/random.hpp>

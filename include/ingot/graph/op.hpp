@@ -80,6 +80,12 @@ enum class op : std::uint8_t {
   cumsum,
   scatter,      ///< `a`, with `c` at the positions `b`, which are distinct.
   scatter_add,  ///< `a`, with `c` added at the positions `b`.
+  // On the matrices in the last two axes, with a fixed number of rows. value: the axis of the rows.
+  solve,        ///< From [A | B] to [I | X], where A is square and AX = B.
+  solve_lower,  ///< The same, as if A were zero above its diagonal.
+  solve_upper,  ///< The same, as if A were zero below it.
+  cholesky,     ///< Reads only the lower triangle.
+  det,          ///< Has the determinant in every element.
 
   // Each of these has the value of `a`.
   detach,      ///< Stops gradients.

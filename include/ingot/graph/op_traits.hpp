@@ -49,6 +49,7 @@ enum flag : unsigned {
   reindexes = 128,      ///< A kernel computes indices for it.
   needs_a_term = 256,   ///< It has no value over an empty axis.
   no_gradient = 512,    ///< It passes none on. Any other op needs a row in `gradient_rules`.
+  on_matrices = 1024,   ///< It works on whole matrices, in the last two axes.
 };
 
 // clang-format off
@@ -111,6 +112,11 @@ inline constexpr op_traits rows[] = {
     {op::cumsum,       "cumsum",       opaque,    1, 0},
     {op::scatter,      "scatter",      opaque,    3, 0},
     {op::scatter_add,  "scatter_add",  opaque,    3, 0},
+    {op::solve,        "solve",        opaque,    1, 0,    on_floats | on_matrices},
+    {op::solve_lower,  "solve_lower",  opaque,    1, 0,    on_floats | on_matrices},
+    {op::solve_upper,  "solve_upper",  opaque,    1, 0,    on_floats | on_matrices},
+    {op::cholesky,     "cholesky",     opaque,    1, 0,    on_floats | on_matrices},
+    {op::det,          "det",          opaque,    1, 0,    on_floats | on_matrices},
     {op::detach,       "detach",       identity,  1, 0,    no_gradient},
     {op::graft,        "graft",        identity,  2, 0},
     {op::mark,         "mark",         identity,  1, 0},
@@ -166,6 +172,7 @@ INGOT_DETAIL_OP_TEST(passes_nan, flags& op_table::passes_nan)
 INGOT_DETAIL_OP_TEST(has_tuple, flags& op_table::has_tuple)
 INGOT_DETAIL_OP_TEST(reindexes, flags& op_table::reindexes)
 INGOT_DETAIL_OP_TEST(needs_a_term, flags& op_table::needs_a_term)
+INGOT_DETAIL_OP_TEST(is_on_matrices, flags& op_table::on_matrices)
 INGOT_DETAIL_OP_TEST(has_no_gradient, flags& op_table::no_gradient)
 #undef INGOT_DETAIL_OP_TEST
 

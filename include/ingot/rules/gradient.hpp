@@ -1,6 +1,7 @@
 // The gradient of each primitive op, by PyTorch's conventions at ties and corners.
 #pragma once
 
+#include <ingot/rules/matrix_gradient.hpp>
 #include <ingot/rules/notation.hpp>
 
 namespace ingot::detail::notation {
@@ -69,6 +70,10 @@ constexpr int undo_cumsum(graph& g, const match& found) {
     return restride(g, op::slice, id, axis, {g.sizes.plus(size, -1), -1, size});
   };
   return only_partial(g, reversed(opaque(g, op::cumsum, axis, reversed(found[dout]))));
+}
+
+constexpr int undo_matrix_op(graph& g, const match& found) {
+  return only_partial(g, matrix_gradient(g, found.root)(found[dout]));
 }
 
 constexpr int undo_graft(graph& g, const match& found) {
@@ -200,6 +205,7 @@ inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots
     rule(the(op::gather, x, y),                       undo_gather),
     rule(any({op::scatter, op::scatter_add}, x, y, z), undo_scatter),
     rule(the(op::cumsum, x),                          undo_cumsum),
+    rule(any({op::solve, op::solve_lower, op::solve_upper, op::cholesky, op::det}, x), undo_matrix_op),
     rule(the(op::reduce_sum, x),                      undo_sum),
     rule(the(op::reduce_prod, x),                     undo_product),
     rule(any({op::reduce_max, op::reduce_min}, x),    undo_extreme));

@@ -191,6 +191,8 @@ struct winograd {
 
 /// The running sums that `cumsum` keeps at a time.
 inline constexpr i64 cumsum_strip = 256;
+/// The vectors of columns that a solve takes at a time, so that they wait for their sums together.
+inline constexpr int solve_vectors = 3;
 /// Checks and scatters take this many elements in a loop of fixed length, which g++ vectorises even
 /// at -O2.
 inline constexpr i64 opaque_block = 64;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/eigen/contract.hpp>
+#include <ingot/backend/eigen/matrix.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
 #include <ingot/graph/call.hpp>
@@ -206,6 +207,7 @@ inline array by_hand(const step& s, auto value_of_node) {
 inline array compute(const step& s) {
   constexpr double infinity = HUGE_VAL;
   const i64 value = s.n.value;
+  if (is_on_matrices(s.n.op)) return s.finish(on_each_matrix(s.n.op, s.a), s.type());
   // clang-format off
   switch (s.n.op) {
     case op::input:       return load(s.type(), s.port_layout(), s.arguments[value].data);

@@ -6,6 +6,7 @@
 
 #include <ingot/backend/opencl/memory_plan.hpp>
 #include <ingot/backend/opencl/numbers.hpp>
+#include <ingot/backend/opencl/matrix.hpp>
 #include <ingot/backend/opencl/opaque.hpp>
 #include <ingot/backend/opencl/prelude.hpp>
 #include <ingot/backend/opencl/render.hpp>
@@ -56,7 +57,8 @@ class compiled : public passes_run {
         return {value, "an op that is no loop nest reads it as a plain array"};
       on_host.memory.push_back({value, false});
     }
-    kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
+    if (is_on_matrices(g[id].op)) kernels[index] = render_on_matrices(g, layouts.of, id);
+    else kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
     return {};
   }
 

@@ -18,7 +18,9 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
   for (int k = s.early_kernels; k < s.kernels.size; ++k) {
     const kernel_kind kind = s.kernels[k].kind;
     const i64 count = lesser(nominal_count(g, s.piece_of(g, k).extent), tuning::most_tiny_work + 1);
-    if (!is_fused(kind) && kind != kernel_kind::copy && kind != kernel_kind::check) return false;
+    if (!is_fused(kind) && kind != kernel_kind::copy && kind != kernel_kind::check &&
+        !is_on_matrices(g[s.kernels[k].first_member].op))
+      return false;
     if (kind == kernel_kind::contraction && (windows || count > tuning::most_tiny_product))
       return false;
     elements += count, flops += lesser(s.kernels[k].flops, INT32_MAX);

@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/runtime/barrier.hpp>
 #include <ingot/backend/cpu/compile/passes.hpp>
-#include <ingot/backend/cpu/kernels/opaque.hpp>
+#include <ingot/backend/cpu/kernels/matrix.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -75,13 +75,22 @@ struct compiled_kernel {
 
   static constexpr op first = Passes::template first_member<K>.op;
 
-  INGOT_DETAIL_INLINE static void check(void* const* buffers) {
-    run_check<element_type>(opaque_parameters::read(known), buffers);
+  static constexpr kernel_entry matrix_entry() {
+    constexpr node n = Passes::template first_member<K>;
+    constexpr i64 rows = Passes::tensors.tuples.data[shape_id_of(n.type)].at[n.value];
+    return &run_on_matrices<first, element_type, static_cast<int>(rows)>;
+  }
+
+  INGOT_DETAIL_INLINE static void run_whole(void* const* buffers) {
+    if constexpr (is_on_matrices(first)) matrix_entry()(known, buffers);
+    else run_check<element_type>(opaque_parameters::read(known), buffers);
   }
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (first == op::check || is_opaque(first)) return &run_opaque<first, element_type>;
+    if constexpr (is_on_matrices(first)) return matrix_entry();
+    else if constexpr (first == op::check || is_opaque(first))
+      return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<K>::target.of>;
     else if constexpr (first == op::call)
