@@ -4,11 +4,13 @@
 // These two come first, so that the compile errors that point into them list few includes.
 #include <ingot/core/error.hpp>
 #include <ingot/function/backward.hpp>
+#include <ingot/function/derivatives.hpp>
 #include <ingot/function/explain.hpp>
 #include <ingot/function/grad.hpp>
 #include <ingot/function/prepare.hpp>
 #include <ingot/function/rules.hpp>
 #include <ingot/function/scan.hpp>
+#include <ingot/function/vmap.hpp>
 #include <ingot/interop/standard.hpp>
 #include <ingot/nn/init.hpp>
 #include <ingot/nn/optim.hpp>

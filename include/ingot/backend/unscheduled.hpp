@@ -14,13 +14,21 @@ constexpr schedule unscheduled(const graph& g) {
   return s;
 }
 
+/// Whether a graph has, or may get, a loop that could be batched.
+constexpr bool maps(const graph& g) {
+  for (const node& n : g.nodes.items)
+    if (n.op == op::scan || (n.op == op::grad && n.value)) return true;
+  return false;
+}
+
 /// Works out gradients, and inlines every call.
 template <class Source, bool UserRules>
 struct unscheduled_passes {
   /// Where there is nothing to choose, the choice is the CPU's, so that the two share the pass.
   static constexpr bool calls = Source::value.callees.size > 0;
   static constexpr inlining which = calls ? inlining::all : inlining::all_but_barriers;
-  static constexpr bool rules = UserRules || (!calls && !Source::value.options.has_rules);
+  static constexpr bool rules =
+      UserRules || (!calls && !Source::value.options.has_rules && !maps(Source::value.borrow()));
 
   struct resolved {
     static constexpr const auto& value = differentiated<Source, which, rules>;

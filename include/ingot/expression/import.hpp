@@ -4,7 +4,7 @@
 #include <ingot/expression/ancestry.hpp>
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/consecutive.hpp>
-#include <ingot/graph/scan.hpp>
+#include <ingot/graph/counter.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -56,7 +56,7 @@ class importer {
         continue;
       }
       if (n->what->kind == origin::apply && n->what->code == static_cast<int>(form::grad))
-        note_gradient(n->a, n->b);
+        note_derivative(*n);
       if (n->what->kind == origin::implicit) n->id = implicit(*n);
       else n->id = -1, order_.push(n);
       n = n->caller;
@@ -121,18 +121,32 @@ class importer {
       for (int i = 0; i < before.size; ++i) require_same(before.at[i], after.at[i]);
       loop.outputs[k] = reshape_to(g, link->a->id, before);
     }
+    for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k)
+      g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
     const int made = loop.add_to(g), first = results_.size;
     for (int k = 0; k < loop.outputs.size; ++k)
       results_.push(loop.result(g, made, k, k < loop.carries ? yield::last : yield::stacked));
     return first;
   }
 
-  constexpr void note_gradient(trace_node* y, trace_node* x) {
-    x->differentiated = true;
-    const bool computed = is_result_of_op(*x);
-    if (!x->previous && !computed) return;
+  /// A Jacobian has all its variables in `c`, and is refused only if each of them would be.
+  constexpr void note_derivative(const trace_node& n) {
+    n.b->differentiated = true;
+    if (n.what->attribute[0] == static_cast<i64>(derivative_kind::jacobian))
+      for (const trace_node* link = n.c; link; link = link->b)
+        if (!is_astray(n.a, link->a)) return;
+    if (is_astray(n.a, n.b)) note_stray(n.b);
+  }
+
+  /// Whether `y` does not depend on a variable that is not an argument as it was passed.
+  constexpr bool is_astray(trace_node* y, const trace_node* x) {
+    if (!x->previous && !is_result_of_op(*x)) return false;
     if (std::exchange(last_searched_, y) != y) mark_ancestors(y, ++searches_);
-    if (x->search == searches_) return;
+    return x->search != searches_;
+  }
+
+  constexpr void note_stray(const trace_node* x) {
+    const bool computed = is_result_of_op(*x);
     bool stale = false;
     for (const trace_node* old = x->previous; old; old = old->previous)
       stale = stale || old->search == searches_;
@@ -249,6 +263,13 @@ class importer {
   /// The product of the sizes of some axes.
   constexpr i64 count_of(int a, i64 axes) { return g.count(reduced_shape(g.shape(a), ~axes)); }
 
+  constexpr int derivative(derivative_kind kind, int y, int x, int seed) {
+    int type = g[kind == derivative_kind::vjp ? x : y].type;
+    if (kind == derivative_kind::jacobian) type = type_of_jacobian(g, y, x), seed = 0;
+    else if (seed) seed = conform(g, seed, g[kind == derivative_kind::vjp ? y : x].type);
+    return g.add({op::grad, type, y, x, seed, static_cast<i64>(kind)});
+  }
+
   constexpr int apply(const operation& what, int a, int b, int c) {
     const i64* const at = what.attribute;
     size_table& s = g.sizes;
@@ -326,8 +347,8 @@ class importer {
       }
       case form::count:  // axes, and how many to leave out
         return size_node(g, s.most(s.plus(count_of(a, at[0]), -at[1]), 0), 0);
-      case form::grad:
-        return g.add({op::grad, g[b].type, a, b, 0, 0});
+      case form::grad:  // a `derivative_kind`
+        return derivative(static_cast<derivative_kind>(at[0]), a, b, c);
     }
     return 0;
   }

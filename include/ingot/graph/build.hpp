@@ -190,6 +190,13 @@ constexpr int opaque(graph& g, op code, i64 axis, int a, int ids = 0, int values
                 element);
 }
 
+/// The axes of `y` and then those of `x`, with the wider of their element types.
+constexpr int type_of_jacobian(graph& g, int y, int x) {
+  tuple shape = g.shape(y);
+  for (int i = 0; i < g.shape(x).size; ++i) shape.push(g.shape(x).at[i]);
+  return make_type(promoted(g.element(y), g.element(x)), g.tuples.intern(shape));
+}
+
 /// Stands for an omitted start or stop.
 inline constexpr i64 open_end = std::numeric_limits<i64>::min();
 

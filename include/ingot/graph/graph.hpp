@@ -59,6 +59,7 @@ struct graph_faults {
   bool computed_offset;     ///< A callee needs as a size what only a kernel can compute.
   bool escaped_step;  ///< A value of a scan's step is used after the loop.
   bool unseen_update;  ///< A step may have assigned to a variable that its scan could not see.
+  bool mapped_update;       ///< Under `vmap`, a capture is assigned to that is no generator.
   bool retyping_rule;       ///< A user's rule changed an element type.
 
   constexpr void include(const graph_faults& more) {

@@ -18,7 +18,7 @@ enum class op : std::uint8_t {
   iota,      ///< Counts along an axis. value: the axis.
   parameter,  ///< A carry or a slice, in one step of a `scan`. value: a serial number.
 
-  // Pointwise. Operands have the node's shape, and one type.
+  // Pointwise. Operands have the node's shape, and one type. value: 0, or `drops_zeros`.
   cast,
   bitcast,  ///< Between a float and the signed integer of its size.
   negate,
@@ -103,7 +103,7 @@ enum class op : std::uint8_t {
   result,   ///< Of the call or the scan `a`. value: its position.
   operand,  ///< `a`, and then the operands `b`.
 
-  grad,      ///< Of `a` with respect to `b`; gone after differentiation.
+  grad,      ///< Of `a` by `b`, with the seed `c`; gone after differentiation. value: its kind.
   partials,  ///< What a gradient rule returns: one operand for each of the node's.
 
   // Inside a kernel.
@@ -116,6 +116,13 @@ enum class op : std::uint8_t {
 };
 
 inline constexpr i64 every_index = -1;
+
+/// Marks arithmetic on the rows or columns of a Jacobian. An operand that is known to be zero is a
+/// structural zero there: a backend may drop its term, whatever the other factor holds.
+inline constexpr i64 drops_zeros = 1;
+
+/// What a `grad` node asks for. A `vjp` with no seed is a gradient.
+enum class derivative_kind : std::uint8_t { vjp, jvp, jacobian };
 
 enum class check_kind : std::uint8_t { index, label, probability, batch };
 

@@ -27,6 +27,7 @@ constexpr const char* fault_in(graph& g, int id) {
     const dtype wanted = is_comparison(n.op) ? dtype::boolean : operands;
     return n.op == op::cast || g.element(id) == wanted ? nullptr : "it has the wrong type";
   }
+  if (n.op == op::grad && n.value) return nullptr;
   if (n.op == op::grad) return n.type == g[n.b].type ? nullptr : "it differs from its variable";
   if (g.element(id) != g.element(n.a)) return "it changes the element type";
 

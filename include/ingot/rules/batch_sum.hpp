@@ -64,10 +64,9 @@ class batch_sum {
 
   /// The samples' positions, one after another along the axis, make one scatter.
   constexpr int scattered(const node& n) {
-    const auto axis = static_cast<int>(n.value);
-    tuple joined = g_.shape(n.b), order{};
-    joined.at[axis] = g_.count(batched_.shape_for({1, {joined.at[axis]}}));
-    for (int i = 0; i <= joined.size; ++i) order.push(i < axis ? i + 1 : i == axis ? 0 : i);
+    tuple joined = g_.shape(n.b);
+    joined.at[n.value] = g_.count(batched_.shape_for({1, {joined.at[n.value]}}));
+    const tuple order = batch_before(n.value, joined.size);
     const auto join = [&](int buffer) {
       const int value = g_[buffer].op == op::contiguous ? g_[buffer].a : buffer;
       return g_.make(op::contiguous, reshape_to(g_, permute(g_, batched_(value), order), joined));

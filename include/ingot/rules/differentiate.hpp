@@ -3,6 +3,7 @@
 
 #include <ingot/graph/call.hpp>
 #include <ingot/rules/apply.hpp>
+#include <ingot/rules/derivatives.hpp>
 #include <ingot/rules/gradient.hpp>
 #include <ingot/rules/scan_gradient.hpp>
 
@@ -109,9 +110,10 @@ class reverse_sweep {
   }
 };
 
-/// Inner gradients are resolved first, so an outer one sees ordinary nodes: any order works.
+/// Inner gradients are resolved first, so an outer one sees ordinary nodes: any order works. With
+/// `batches`, it also sees a `vmap` as batched nodes where that is possible.
 template <class Callees = no_callees>
-constexpr void differentiate(graph& g, Callees&& callees = {}) {
+constexpr void differentiate(graph& g, Callees&& callees = {}, bool batches = true) {
   const int count = g.size();
   list<int> renamed(count), requests;
   int* const now = renamed.data;
@@ -119,6 +121,8 @@ constexpr void differentiate(graph& g, Callees&& callees = {}) {
     if (g.nodes.items.data[id].op == op::grad) requests.push(id);
   if (requests.size == 0) return;
 
+  using sweep = reverse_sweep<std::remove_reference_t<Callees>>;
+  derivatives<sweep, Callees> of(g, callees, batches);
   for (int id = 1; id < count; ++id) {
     if (now[id]) continue;
     const node n = g.nodes.items.data[id];
@@ -126,18 +130,25 @@ constexpr void differentiate(graph& g, Callees&& callees = {}) {
       now[id] = now[n.a] == n.a && now[n.b] == n.b && now[n.c] == n.c
                     ? id
                     : g.add({n.op, n.type, now[n.a], now[n.b], now[n.c], n.value});
+      if (n.op == op::scan && batches) replace_by_batch(g, id, renamed);
       continue;
     }
-    list<int> variables;
-    for (const int request : requests)
-      if (g[request].a == n.a) variables.push(now[g[request].b]);
-    reverse_sweep sweep(g, now[n.a], variables, callees);
-    sweep.contribute(now[n.a], g.number(1, now[n.a]));
-    sweep.run();
+    const auto kind = static_cast<derivative_kind>(n.value);
+    if (kind == derivative_kind::jvp) {
+      now[id] = of.jvp(now[n.a], now[n.b], now[n.c]);
+      continue;
+    }
     // A variable that comes later is not one that `y` depends on; it gets its zeros in its turn.
+    list<int> alike, variables;
     for (const int request : requests)
-      if (const node r = g[request]; r.a == n.a && now[r.b])
-        now[request] = sweep.gradient(now[r.b]);
+      if (const node r = g[request];
+          r.a == n.a && r.c == n.c && r.value == n.value && now[r.b] && !now[request])
+        alike.push(request), variables.push(now[r.b]);
+    const list<int> results =
+        kind == derivative_kind::jacobian
+            ? of.jacobians(now[n.a], variables)
+            : of.vjps(now[n.a], variables, n.c ? now[n.c] : g.number(1, now[n.a]));
+    for (int i = 0; i < alike.size; ++i) now[alike[i]] = results[i];
   }
 
   list<int> outputs;

@@ -10,7 +10,7 @@ namespace ingot::detail {
 
 /// How the bodies of callees are read.
 struct resolution {
-  bool user_rules = true;
+  bool user_rules = true;  ///< Without them the graph stays as written: a `vmap` is a loop, too.
   rule_log* log = nullptr;
 };
 
@@ -98,8 +98,9 @@ constexpr void apply_user_rules(graph& g, resolution how) {
 constexpr void resolve(graph& g, inlining which, resolution how = {}) {
   inline_calls(g, inlining::before_gradients, how);
   apply_user_rules(g, how);
-  differentiate(g, callee_bodies(how));
+  differentiate(g, callee_bodies(how), how.user_rules);
   inline_calls(g, which, how);
+  if (how.user_rules && g.parameters > 0) batch_loops(g);
   apply_user_rules(g, how);
 }
 
