@@ -53,11 +53,13 @@ constexpr bool is_sound() {
   static_assert(!faults.escaped_step,
                 "ingot::scan: a value from inside the step is used after the loop; return it from "
                 "the step");
-  static_assert(!faults.unseen_update,
-                "ingot::scan: a variable is updated apart from all that the scan works on, so it "
-                "is unclear whether the step does that; put it in the carry, or compute it from an argument");
-  return !faults.escaped_step && !faults.unseen_update && !faults.stale_gradient && !faults.unrelated_variable && !faults.idle_loss &&
-         !faults.lost_step && !faults.unbound_dim && !faults.shared_state;
+  static_assert(
+      !faults.unseen_update,
+      "ingot::scan: a variable is updated apart from all that the scan works on, so it "
+      "is unclear whether the step does that; put it in the carry, or compute it from an argument");
+  return !faults.escaped_step && !faults.unseen_update && !faults.stale_gradient &&
+         !faults.unrelated_variable && !faults.idle_loss && !faults.lost_step &&
+         !faults.unbound_dim && !faults.shared_state;
 }
 
 /// The same for the mistakes that show only once calls, rules and gradients are worked out.

@@ -107,7 +107,8 @@ class importer {
     loop.carries = static_cast<int>(n.value);
     loop.order = static_cast<step_order>(n.what->attribute[0]);
     for (const trace_node* link = n.b; link; link = link->b)
-      loop.parameters.push(link->a->differentiated ? g[link->a->id].a : link->a->id), loop.operands.push(link->a->a->id);
+      loop.parameters.push(link->a->differentiated ? g[link->a->id].a : link->a->id),
+          loop.operands.push(link->a->a->id);
     loop.steps = g.shape(loop.operands[loop.carries]).at[0];
     for (int k = loop.carries; k < loop.operands.size; ++k) {
       tuple shape = g.shape(loop.operands[k]);

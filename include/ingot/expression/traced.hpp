@@ -125,7 +125,8 @@ class traced_view : public unreadable<T, Shape> {
 
   constexpr void copy_from(const auto& value) const {
     if constexpr (assignable<Shape, decltype(value)>())
-      trace_.node->written = assigned<traced_view>(access::node(*this), node_of(value), &trace_.node->written);
+      trace_.node->written =
+          assigned<traced_view>(access::node(*this), node_of(value), &trace_.node->written);
   }
 
   template <class, class>

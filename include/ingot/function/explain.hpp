@@ -48,7 +48,11 @@ class barrier_walk {
       if (first.op != op::call) continue;
       const signature own{one.g.callees.data[first.value], frozen_operands(one.g, one.plan, k)};
       if (own.target.is == callee::part::loop) {
-        run(title + ", scan of kernel " + std::to_string(k), inspect(with_frozen_inputs(body_of_loop(one.with_loops, own.target.loop.scan), own.frozen), source_, true), visit);
+        run(title + ", scan of kernel " + std::to_string(k),
+            inspect(
+                with_frozen_inputs(body_of_loop(one.with_loops, own.target.loop.scan), own.frozen),
+                source_, true),
+            visit);
         continue;
       }
       bool known = false;
@@ -56,8 +60,8 @@ class barrier_walk {
         known = known || (other.target == own.target && other.frozen == own.frozen);
       if (known) continue;
       seen_.push(own);
-      run(callee_text(own.target), inspect(with_frozen_inputs(body_of(own.target, {}), own.frozen), source_, true),
-          visit);
+      run(callee_text(own.target),
+          inspect(with_frozen_inputs(body_of(own.target, {}), own.frozen), source_, true), visit);
     }
   }
 };

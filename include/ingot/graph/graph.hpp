@@ -57,8 +57,8 @@ struct graph_faults {
   bool shared_state;        ///< A callee assigns to a variable that it gets twice.
   bool opaque_gradient;     ///< Through a hand-written kernel.
   bool computed_offset;     ///< A callee needs as a size what only a kernel can compute.
-  bool escaped_step;  ///< A value of a scan's step is used after the loop.
-  bool unseen_update;  ///< A step may have assigned to a variable that its scan could not see.
+  bool escaped_step;        ///< A value of a scan's step is used after the loop.
+  bool unseen_update;       ///< A step may have assigned to a variable that its scan could not see.
   bool retyping_rule;       ///< A user's rule changed an element type.
 
   constexpr void include(const graph_faults& more) {
@@ -79,7 +79,7 @@ struct graph : dag<op> {
   list<implicit_input> implicit_inputs;  ///< They are the last inputs.
   graph_options options;
   graph_faults faults{};
-  int parameters = 0;  ///< Above the serial number of each. It is 0 if there never was a scan.
+  int parameters = 0;       ///< Above the serial number of each. It is 0 if there never was a scan.
   bool recomputes = false;  ///< Then the order of the nodes is what keeps the workspace small.
   bool unrolled = false;    ///< Some of its values are split into parts.
 

@@ -11,11 +11,11 @@ enum class op : std::uint8_t {
   none,
 
   // Leaves.
-  input,     ///< value: its position.
-  literal,   ///< value: where its elements start in the graph's `literals`.
-  constant,  ///< The same number everywhere. value: an integer, or the bits of a double.
-  size,      ///< A run-time size everywhere. value: the size.
-  iota,      ///< Counts along an axis. value: the axis.
+  input,      ///< value: its position.
+  literal,    ///< value: where its elements start in the graph's `literals`.
+  constant,   ///< The same number everywhere. value: an integer, or the bits of a double.
+  size,       ///< A run-time size everywhere. value: the size.
+  iota,       ///< Counts along an axis. value: the axis.
   parameter,  ///< A carry or a slice, in one step of a `scan`. value: a serial number.
 
   // Pointwise. Operands have the node's shape, and one type.

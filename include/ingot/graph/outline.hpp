@@ -1,4 +1,5 @@
-// Turns each outermost scan into a call, and its body into a graph of its own, for a backend to run.
+// Turns each outermost scan into a call, and its body into a graph of its own, for a backend to
+// run.
 //
 // The call's operands are the first carries, what is sliced, and what the body reads from outside.
 // Those are the body's inputs too, and it updates the carries in place. The call's results are the
@@ -74,10 +75,9 @@ class live_scan {
 
   constexpr bool throws() const {
     for (int id = 1; id < reached.size; ++id)
-      if (const node n = g_[id];
-          reached[id] && is_inside(id) &&
-          (n.op == op::check ||
-           ((n.op == op::call || n.op == op::custom) && g_.callees.data[n.value].throws)))
+      if (const node n = g_[id]; reached[id] && is_inside(id) &&
+                                 (n.op == op::check || ((n.op == op::call || n.op == op::custom) &&
+                                                        g_.callees.data[n.value].throws)))
         return true;
     return false;
   }
@@ -167,8 +167,8 @@ constexpr graph body_of_loop(const graph& g, int scan) {
   for (const int capture : loop.captures) now[capture] = input_like(capture);
   for (int id = 1; id < scan; ++id)
     if (const node n = g[id]; loop.reached.data[id] && !now[id])
-      now[id] = body.add(
-          {n.op, from.type_of(n.type), now[n.a], now[n.b], now[n.c], from.value_of(n)});
+      now[id] =
+          body.add({n.op, from.type_of(n.type), now[n.a], now[n.b], now[n.c], from.value_of(n)});
 
   for (const int stack : loop.stacks) add_result(body, now[loop.value_for(stack)]);
   int port = 0;

@@ -52,8 +52,9 @@ struct scan_node {
   static constexpr scan_node at(const graph& g, int id) {
     const node n = g[id];
     const tuple t = g.attribute(id);
-    return {linked(g, n.a),           linked(g, n.b), linked(g, n.c), static_cast<int>(t.at[0]),
-            t.at[1], static_cast<step_order>(t.at[2])};
+    return {linked(g, n.a), linked(g, n.b),
+            linked(g, n.c), static_cast<int>(t.at[0]),
+            t.at[1],        static_cast<step_order>(t.at[2])};
   }
 
   constexpr int add_to(graph& g) const {

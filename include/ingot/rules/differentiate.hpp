@@ -24,7 +24,7 @@ class reverse_sweep {
   list<bool> needed_;
   list<int> adjoint_;
   list<int> results_;  ///< Those `result` nodes that have an adjoint.
-  list<bool> body_;  ///< For a sweep through one step of a scan, the nodes that it goes through.
+  list<bool> body_;    ///< For a sweep through one step of a scan, the nodes that it goes through.
 
   constexpr void pass_back(int id, int gradient) {
     match given{id, {}};
@@ -58,7 +58,11 @@ class reverse_sweep {
   }
 
   constexpr reverse_sweep(graph& g, Callees& callees, list<bool> body, list<bool> needed)
-      : g_(g), callees_(callees), needed_(std::move(needed)), adjoint_(needed_.size), body_(std::move(body)) {}
+      : g_(g),
+        callees_(callees),
+        needed_(std::move(needed)),
+        adjoint_(needed_.size),
+        body_(std::move(body)) {}
 
  public:
   /// A sweep that stops where it leaves `body`. Both lists must outlive it.

@@ -29,8 +29,8 @@ class scan_gradient {
     for (bool grew = true; std::exchange(grew, false);) {
       for (int id = 1; id < id_; ++id)
         if (const node& n = g_.nodes.items.data[id]; inside_.data[id] && !varies_.data[id])
-          varies_.data[id] = passes_gradient(n) &&
-                             (varies_.data[n.a] || varies_.data[n.b] || varies_.data[n.c]);
+          varies_.data[id] =
+              passes_gradient(n) && (varies_.data[n.a] || varies_.data[n.b] || varies_.data[n.c]);
       for (int k = 0; k < forward_.carries; ++k)
         if (varies_[forward_.outputs[k]] && !std::exchange(varies_[forward_.parameters[k]], true))
           grew = true;
@@ -41,7 +41,8 @@ class scan_gradient {
   constexpr void find_what_matters() {
     for (int k = 0; k < forward_.outputs.size; ++k) {
       if (given(k, yield::stacked) || given(k, yield::summed)) matters_[forward_.outputs[k]] = true;
-      if (given(k, yield::last) || given(k, yield::history)) matters_[forward_.parameters[k]] = true;
+      if (given(k, yield::last) || given(k, yield::history))
+        matters_[forward_.parameters[k]] = true;
     }
     for (bool grew = true; std::exchange(grew, false);) {
       for (int id = id_ - 1; id > 0; --id)
@@ -103,7 +104,8 @@ class scan_gradient {
 
     list<int> receivers;
     for (const int k : carried)
-      receivers.push(forward_.operands[k]), back.outputs.push(step.gradient(forward_.parameters[k]));
+      receivers.push(forward_.operands[k]),
+          back.outputs.push(step.gradient(forward_.parameters[k]));
     for (int k = forward_.carries; k < forward_.parameters.size; ++k)
       if (const int each = step.adjoint(forward_.parameters[k]))
         receivers.push(forward_.operands[k]), back.outputs.push(each);
@@ -121,7 +123,9 @@ class scan_gradient {
     substitute(g_, forward_.parameters, again, back.outputs);
     const int made = back.add_to(g_);
     for (int k = 0; k < receivers.size; ++k) {
-      const yield is = k < back.carries ? yield::last : k < first_sum ? yield::stacked : yield::summed;
+      const yield is = k < back.carries ? yield::last
+                       : k < first_sum  ? yield::stacked
+                                        : yield::summed;
       outer_.contribute(receivers[k], back.result(g_, made, k, is));
     }
   }

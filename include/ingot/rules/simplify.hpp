@@ -69,7 +69,8 @@ constexpr int drop_contiguous(graph& g, const match& found) {
   const bool in_memory =
       source.op == op::contiguous || source.op == op::literal || is_opaque(source.op) ||
       source.op == op::check || source.op == op::custom ||
-      (source.op == op::result && g[source.a].op == op::call && is_barrier(g.callees.data[g[source.a].value])) ||
+      (source.op == op::result && g[source.a].op == op::call &&
+       is_barrier(g.callees.data[g[source.a].value])) ||
       (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
   return in_memory ? found[x] : 0;
 }

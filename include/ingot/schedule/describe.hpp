@@ -1,7 +1,7 @@
 // Graphs, rules and schedules as text for people.
 #pragma once
 
-#include <ingot/graph/call.hpp>
+#include <ingot/graph/scan.hpp>
 #include <ingot/rules/apply.hpp>
 #include <ingot/schedule/axis_order.hpp>
 #include <ingot/schedule/schedule.hpp>
@@ -15,6 +15,7 @@ namespace ingot::detail {
 /// A graph after every pass that a backend runs.
 struct passes_run {
   graph g;
+  graph with_loops;  ///< Where the calls of `g` that stand for scans have their bodies.
   rule_log fired;
   schedule plan{};
   i64 slices = 1;                           ///< Of the batch, of which `g` computes one.
@@ -106,8 +107,8 @@ inline std::string op_text(const graph& g, int id) {
     return name + "[" + indices + "]";
   }
   if (is_movement(n.op) && has_tuple(n.op)) return name + tuple_text(g, g.attribute(id));
-  const bool numbered =
-      n.op == op::iota || n.op == op::gather || is_opaque(n.op) || n.op == op::result;
+  const bool numbered = n.op == op::iota || n.op == op::gather || is_opaque(n.op) ||
+                        n.op == op::result || n.op == op::parameter;
   return numbered ? name + "[" + std::to_string(n.value) + "]" : name;
 }
 
@@ -115,6 +116,11 @@ inline list<int> sources_of(const graph& g, int id) {
   const node n = g[id];
   if (n.op == op::call || n.op == op::custom || n.op == op::join) return operands_of(g, id);
   list<int> sources;
+  if (n.op == op::scan) {
+    for (const int chain : {n.a, n.b, n.c})
+      for (const int operand : linked(g, chain)) sources.push(operand);
+    return sources;
+  }
   for (const int operand : {n.a, n.b, n.c})
     if (operand) sources.push(operand);
   return sources;
@@ -131,7 +137,7 @@ inline std::string graph_text(const graph& g) {
     else
       lines += "  " + reference_text(g, id) + " = " + op_text(g, id) +
                (operands.empty() ? "" : "(" + operands + ")") +
-               (code == op::call ? "" : " : " + type_text(g, id)) + "\n";
+               (code == op::call || code == op::scan ? "" : " : " + type_text(g, id)) + "\n";
   }
   return lines;
 }

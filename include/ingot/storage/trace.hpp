@@ -11,7 +11,7 @@
 namespace ingot::detail {
 
 enum class origin : std::uint8_t {
-  input,     ///< `value` is its position among the inputs.
+  input,  ///< `value` is its position among the inputs.
   /// Of a scan: a carry that starts as `a`, or if `value` is 1 a slice of `a`. Once the step has
   /// been traced, `written` is what it holds in later steps.
   parameter,
@@ -28,7 +28,7 @@ enum class origin : std::uint8_t {
   /// Has the chains of its parameters in `b` and its outputs in `c`, and its carries in `value`.
   /// Its attribute is a `step_order`.
   scan,
-  result    ///< Of the call or the scan `a`; `value` is its position.
+  result  ///< Of the call or the scan `a`; `value` is its position.
 };
 
 /// All that the types say about a node. One static object serves every node like it.
@@ -68,7 +68,7 @@ struct trace_node {
   bool is_untyped = false;
   int in_double = 0;
   trace_node** variable = nullptr;  ///< For an assignment, the holder, which may be gone by now.
-  bool is_replaced = false;  ///< Some variable that held it was assigned to.
+  bool is_replaced = false;         ///< Some variable that held it was assigned to.
 };
 
 /// Owns a connected set of nodes, since constant evaluation must free all that it allocates. A
@@ -86,7 +86,7 @@ struct trace_arena {
   /// A scan sees only the assignments in its own set of arenas. So it is a fault to join one that
   /// has a scan with one that has, unseen by any, a variable computed from its own old value.
   bool has_scan = false, has_update = false, has_unseen_update = false;
-  u64 steps = 0;               ///< A bit for each of the first steps of optimisers.
+  u64 steps = 0;  ///< A bit for each of the first steps of optimisers.
 
   constexpr trace_arena* root() {
     trace_arena* top = this;
@@ -104,7 +104,8 @@ struct trace_arena {
     b->parent = a, a->holders += b->holders, a->size += b->size;
     a->has_idle_loss |= b->has_idle_loss, a->steps |= b->steps;
     if (a->has_scan || b->has_scan) {
-      a->has_unseen_update |= b->has_unseen_update || (a->has_scan ? !b->has_scan && b->has_update : a->has_update);
+      a->has_unseen_update |=
+          b->has_unseen_update || (a->has_scan ? !b->has_scan && b->has_update : a->has_update);
       a->has_scan = true;
     }
     a->has_update |= b->has_update;

@@ -73,7 +73,8 @@ class view_base : public typed_as<std::remove_const_t<T>, Shape> {
   INGOT_DETAIL_TAGGED constexpr void copy_from(X&& value) const {
     if constexpr (assignable<Shape, X>()) {
       if (INGOT_DETAIL_CAPTURING)
-        trace_.node->written = assigned<view_base>(access::node(*this), node_of(value), &trace_.node->written);
+        trace_.node->written =
+            assigned<view_base>(access::node(*this), node_of(value), &trace_.node->written);
       else assign(*this, std::forward<X>(value));
     }
   }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <ingot/backend/eigen/contract.hpp>
+#include <ingot/backend/eigen/loop.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
-#include <ingot/graph/outline.hpp>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -251,10 +251,12 @@ inline node as_run(const graph& g, int id) {
 /// Runs a graph that has no `grad` node. `sizes` has the value of each term of its size table, and
 /// `arguments` the memory of each port. Nothing is written until every result has been computed,
 /// so a failure changes nothing, and results may lie on top of inputs.
-inline void run_on_eigen(const graph& g, const i64* sizes, const argument* arguments) {
+inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* arguments) {
   using namespace on_eigen;
+  const graph g = whole.parameters > 0 ? without_loops(whole) : whole.borrow();
   struct entry {
     array value;
+    std::vector<array> results;  ///< Of a loop.
     int readers = 0;
   };
   std::vector<entry> storage(static_cast<std::size_t>(g.nodes.items.size));
@@ -273,7 +275,14 @@ inline void run_on_eigen(const graph& g, const i64* sizes, const argument* argum
     if (!of[id].readers) continue;
     const step s = step_for(id);
     if (s.n.op == op::operand) continue;  // It keeps its operands alive.
-    of[id].value = s.n.op == op::custom ? by_hand(s, [&](int x) { return of[x].value; })
+    if (s.n.op == op::call) {
+      std::vector<array> operands;
+      for (const int operand : operands_of(g, id)) operands.push_back(of[operand].value);
+      of[id].results = run_loop(whole, g.callees.data[s.n.value].loop, sizes, operands);
+      continue;
+    }
+    of[id].value = s.n.op == op::result   ? of[s.n.a].results[static_cast<std::size_t>(s.n.value)]
+                   : s.n.op == op::custom ? by_hand(s, [&](int x) { return of[x].value; })
                    : s.n.op == op::reduce_sum && s.n.b
                        ? s.finish(contract(s.a, s.b, s.n.value, is_float(s.type())), s.type())
                        : compute(s);

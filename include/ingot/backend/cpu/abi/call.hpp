@@ -20,7 +20,9 @@ class loop_view {
 
   INGOT_DETAIL_INLINE i64 steps() const { return words_[0]; }
   INGOT_DETAIL_INLINE i64 bytes(int port) const { return words_[1 + port]; }
-  location first(int carry) const { return location::read(words_ + 1 + ports_ + carry * location::size); }
+  location first(int carry) const {
+    return location::read(words_ + 1 + ports_ + carry * location::size);
+  }
 };
 
 /// A location for each of the callee's ports; its memory; and a value for each of its size terms,

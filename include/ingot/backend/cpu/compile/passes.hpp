@@ -35,7 +35,9 @@ struct with_loops {
 template <class Source>
   requires(differentiated<Source>.parameters > 0)
 struct with_loops<Source> {
-  static constexpr auto value = keep<kept_graph, within_limits_or<hollowing_pass<Source>, kept_graph, loop_pass<Source>, differentiated<Source>.nodes.size>>();
+  static constexpr auto value =
+      keep<kept_graph, within_limits_or<hollowing_pass<Source>, kept_graph, loop_pass<Source>,
+                                        differentiated<Source>.nodes.size>>();
 };
 
 template <class Source>
@@ -104,7 +106,9 @@ template <callee Target, port_set Frozen, class Around>
 struct callee_pass {
   static constexpr graph run() {
     if constexpr (std::is_void_v<Around>) return with_frozen_inputs(body_of(Target, {}), Frozen);
-    else return with_frozen_inputs(body_of_loop(with_loops<Around>::value.borrow(), Target.loop.scan), Frozen);
+    else
+      return with_frozen_inputs(body_of_loop(with_loops<Around>::value.borrow(), Target.loop.scan),
+                                Frozen);
   }
 };
 
@@ -171,7 +175,8 @@ struct passes_with {
   struct called {
     static constexpr callee target = tensors.callees.data[first_member<K>.value];
     static constexpr port_set frozen = frozen_operands(tensors.borrow(), plan.borrow(), K);
-    using source = callee_source<target, frozen, std::conditional_t<target.is == callee::part::loop, Source, void>>;
+    using source = callee_source<target, frozen,
+                                 std::conditional_t<target.is == callee::part::loop, Source, void>>;
   };
 
   template <int K>

@@ -25,9 +25,7 @@ inline constexpr auto cpu_simplify_rules = joined(
     joined(notation::simplify_rules, notation::scatter_run_rules), notation::saturation_rules);
 
 /// For a graph that has scans. Their bodies are taken from the result.
-constexpr void rewrite_loops_for_cpu(graph& g, rule_log* log = nullptr) {
-  simplify(g, log);
-}
+constexpr void rewrite_loops_for_cpu(graph& g, rule_log* log = nullptr) { simplify(g, log); }
 
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   if (g.parameters > 0) g = without_loops(g).copy();

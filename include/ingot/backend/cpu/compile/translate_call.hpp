@@ -1,4 +1,5 @@
-// Translates a barrier or a loop: a launch that runs another compiled graph in the caller's scratch area.
+// Translates a barrier or a loop: a launch that runs another compiled graph in the caller's scratch
+// area.
 #pragma once
 
 #include <ingot/backend/cpu/abi/call.hpp>
@@ -82,8 +83,8 @@ constexpr port_set frozen_operands(const graph& g, const schedule& s, int index)
   port_set frozen{};
   const list<int> operands = operands_of(g, s.kernels[index].first_member);
   const loop_form loop = g.callees.data[g[s.kernels[index].first_member].value].loop;
-  for (int i = loop.carries + loop.slices; i < operands.size && i < port_set::capacity && s.kernels[index].packed >= 0;
-       ++i) {
+  for (int i = loop.carries + loop.slices;
+       i < operands.size && i < port_set::capacity && s.kernels[index].packed >= 0; ++i) {
     const int id = underlying(g, operands[i]), maker = s.places[id].kernel;
     if (g[id].op == op::input ? g.ports.data[g[id].value].frozen : maker < s.early_kernels)
       frozen.insert(i);

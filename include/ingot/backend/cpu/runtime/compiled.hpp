@@ -1,7 +1,7 @@
 // Instantiates the kernels of a graph that has been through the CPU's passes.
 #pragma once
 
-#include <ingot/backend/cpu/runtime/barrier.hpp>
+#include <ingot/backend/cpu/runtime/callee.hpp>
 #include <ingot/backend/cpu/compile/passes.hpp>
 #include <ingot/backend/cpu/kernels/opaque.hpp>
 
@@ -58,6 +58,15 @@ void prepack_product(kernel_parameters parameters, void* const* buffers) {
 template <class Source>
 struct cpu_compiled;
 
+template <class Called>
+constexpr kernel_entry entry_of_call() {
+  using body = cpu_compiled<typename Called::source>;
+  constexpr loop_form loop = Called::target.loop;
+  if constexpr (Called::target.is == callee::part::loop)
+    return &run_loop<body, loop.carries, loop.slices, loop.reverse>;
+  else return &run_barrier<body>;
+}
+
 template <class Passes, int K>
 inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{
     Passes::template kernel<K>.sizes.data};
@@ -85,7 +94,7 @@ struct compiled_kernel {
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<K>::target.of>;
     else if constexpr (first == op::call)
-      return entry_of_call<cpu_compiled<typename Passes::template called<K>::source>, Passes::template called<K>::target.is == callee::part::loop, Passes::template called<K>::target.loop.carries, Passes::template called<K>::target.loop.slices, Passes::template called<K>::target.loop.reverse>();
+      return entry_of_call<typename Passes::template called<K>>();
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
