@@ -24,9 +24,10 @@ constexpr bool is_seed_for() {
     return false;
   } else {
     constexpr bool same = matches(extents_in<traced_for<Seed>>, extents_in<Like>);
-    static_assert(same,
-                  "ingot: the last operand of vjp must have the shape of the value, and that of jvp "
-                  "the shape of the variable");
+    static_assert(
+        same,
+        "ingot: the last operand of vjp must have the shape of the value, and that of jvp "
+        "the shape of the variable");
     return same;
   }
 }
@@ -65,7 +66,7 @@ constexpr auto jacobian_by(trace_node* y, trace_node* x, trace_node* variables) 
 inline namespace INGOT_DETAIL_ABI {
 
 /// `dy` times the Jacobian of `y` by `x`, in the shape of `x`: the gradient of `sum(y * dy)`.
-template <expression Y, expression X, detail::scalar_operand Seed>
+template <expression Y, expression X, detail::operand Seed>
 constexpr auto vjp(const Y& y, const X& x, const Seed& dy) {
   using namespace detail;
   if constexpr (!have_derivatives<Y, X>()) return mistake{};
@@ -76,7 +77,7 @@ constexpr auto vjp(const Y& y, const X& x, const Seed& dy) {
 }
 
 /// The Jacobian of `y` by `x` times `dx`, in the shape of `y`: its slope as `x` moves along `dx`.
-template <expression Y, expression X, detail::scalar_operand Seed>
+template <expression Y, expression X, detail::operand Seed>
 constexpr auto jvp(const Y& y, const X& x, const Seed& dx) {
   using namespace detail;
   if constexpr (!have_derivatives<Y, X>()) return mistake{};
@@ -101,7 +102,8 @@ constexpr auto jacobian(const Y& y, const X& x, const More&... more) {
   } else {
     trace_node* const value = node_of(y);
     trace_node* const each[] = {node_of(x), node_of(more)...};
-    trace_node* const all = INGOT_DETAIL_CAPTURING ? record_chain({each, 1 + sizeof...(More)}) : nullptr;
+    trace_node* const all =
+        INGOT_DETAIL_CAPTURING ? record_chain({each, 1 + sizeof...(More)}) : nullptr;
     const auto first = jacobian_by<Y, X>(value, each[0], all);
     if constexpr (sizeof...(More) == 0) {
       return first;

@@ -104,7 +104,8 @@ class batcher {
       return !is_merged(id) || (how.axis != 0 && !(how.sheared && how.other_axis == 0));
     }
     if (n.op == op::gather || is_opaque(n.op))
-      return !is_merged(id) || (n.value != 0 && (!n.b || g_.shape(n.b).at[0] == g_.shape(n.a).at[0]));
+      return !is_merged(id) ||
+             (n.value != 0 && (!n.b || g_.shape(n.b).at[0] == g_.shape(n.a).at[0]));
     return is_pointwise(n.op) || is_reduction(n.op) || is_identity(n.op) || n.op == op::check ||
            n.op == op::reshape || n.op == op::expand || n.op == op::operand;
   }
@@ -197,7 +198,8 @@ class batcher {
   constexpr batcher inside(int id, const scan_node& loop) const {
     batcher body(g_, samples_, is_basis_);
     body.facts_ = list<facts>(id);
-    for (int i = 1; i < id; ++i) body.facts_.data[i] = facts_.data[i], body.facts_.data[i].is_own = false;
+    for (int i = 1; i < id; ++i)
+      body.facts_.data[i] = facts_.data[i], body.facts_.data[i].is_own = false;
     for (bool grew = true; std::exchange(grew, false);)
       for (int k = 0; k < loop.parameters.size; ++k) {
         const int parameter = loop.parameters[k];

@@ -41,10 +41,11 @@ class batch_sum {
   constexpr bool gains(int wanted) {
     for (int id = gains_.size; id <= wanted; ++id) {
       const node& n = g_.nodes.items.data[id];
-      gains_.push(n.op == op::reduce_sum || n.op == op::pad || n.op == op::expand ||
-                  is_scatter_into_zeros(n) ||
-                  (n.op == op::multiply && (g_[n.a].op == op::expand || g_[n.b].op == op::expand)) ||
-                  (is_linear(n) && (gains_.data[n.a] || gains_.data[n.b])));
+      gains_.push(
+          n.op == op::reduce_sum || n.op == op::pad || n.op == op::expand ||
+          is_scatter_into_zeros(n) ||
+          (n.op == op::multiply && (g_[n.a].op == op::expand || g_[n.b].op == op::expand)) ||
+          (is_linear(n) && (gains_.data[n.a] || gains_.data[n.b])));
     }
     return gains_.data[wanted];
   }

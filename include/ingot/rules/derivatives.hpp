@@ -30,9 +30,11 @@ class derivatives {
     // Each element is a row of the Jacobian times the tangent.
     const i64 rows = count_of(y);
     const int row = basis_vector(g_.element(y), rows);
-    const int terms = g_.make(op::multiply, vjps(y, {&x, 1}, shaped_as(row, y))[0], tangent);
+    const list<int> slopes = vjps(y, {&x, 1}, shaped_as(row, y));
+    const int terms = g_.make(op::multiply, slopes[0], tangent);
     const int dot = reduce(g_, op::reduce_sum, g_.cast(terms, widened(g_.element(x))), -1);
-    return shaped_as(over_basis(row, {&dot, 1})[0], y);
+    const list<int> all = over_basis(row, {&dot, 1});
+    return shaped_as(all[0], y);
   }
 
   /// In forward mode if the variables have fewer elements than `y`.
@@ -77,18 +79,23 @@ class derivatives {
 
   constexpr list<int> by_columns(int y, const list<int>& variables, i64 columns) {
     const int column = basis_vector(g_.element(variables[0]), columns);
-    list<int> tangents, results;
-    list<progression> places;
-    for (i64 start = 0; const int x : variables) {
-      places.push({std::exchange(start, g_.sizes.plus(start, count_of(x))), 1, count_of(x)});
-      tangents.push(shaped_as(restride(g_, op::slice, column, 0, places[tangents.size]), x));
-    }
+    const auto split = [&](int whole) {
+      list<int> parts;
+      i64 start = 0;
+      for (const int x : variables) {
+        parts.push(restride(g_, op::slice, whole, 0, {start, 1, count_of(x)}));
+        start = g_.sizes.plus(start, count_of(x));
+      }
+      return parts;
+    };
+    list<int> tangents = split(column);
+    for (int i = 0; i < tangents.size; ++i) tangents[i] = shaped_as(tangents[i], variables[i]);
     int slope = forward(y, variables, tangents);
     if (!slope) return {};
     slope = reshape_to(g_, slope, {1, {count_of(y)}});
-    const int all = over_basis(column, {&slope, 1})[0];
-    for (const progression& place : places)
-      results.push(permute(g_, restride(g_, op::slice, all, 0, place), {2, {1, 0}}));
+    const list<int> all = over_basis(column, {&slope, 1});
+    list<int> results = split(all[0]);
+    for (int& each : results) each = permute(g_, each, {2, {1, 0}});
     return results;
   }
 
@@ -108,7 +115,8 @@ class derivatives {
     for (const int value : values)
       wanted.push(scan_result{loop.outputs.push(value), yield::stacked}.packed());
 
-    list<int> results = batches_ ? batched_results(g_, loop, wanted, true) : list<int>();
+    list<int> results;
+    if (batches_) results = batched_results(g_, loop, wanted, true);
     for (const int made = results.size > 0 ? 0 : loop.add_to(g_); results.size < values.size;)
       results.push(loop.result(g_, made, results.size, yield::stacked));
     return results;

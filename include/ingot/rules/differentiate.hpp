@@ -25,7 +25,7 @@ class reverse_sweep {
   list<bool> needed_;
   list<int> adjoint_;
   list<int> results_;  ///< Those `result` nodes that have an adjoint.
-  list<bool> body_;  ///< For a sweep through one step of a scan, the nodes that it goes through.
+  list<bool> body_;    ///< For a sweep through one step of a scan, the nodes that it goes through.
 
   constexpr void pass_back(int id, int gradient) {
     match given{id, {}};
@@ -59,7 +59,11 @@ class reverse_sweep {
   }
 
   constexpr reverse_sweep(graph& g, Callees& callees, list<bool> body, list<bool> needed)
-      : g_(g), callees_(callees), needed_(std::move(needed)), adjoint_(needed_.size), body_(std::move(body)) {}
+      : g_(g),
+        callees_(callees),
+        needed_(std::move(needed)),
+        adjoint_(needed_.size),
+        body_(std::move(body)) {}
 
  public:
   /// A sweep that stops where it leaves `body`. Both lists must outlive it.
@@ -144,10 +148,9 @@ constexpr void differentiate(graph& g, Callees&& callees = {}, bool batches = tr
       if (const node r = g[request];
           r.a == n.a && r.c == n.c && r.value == n.value && now[r.b] && !now[request])
         alike.push(request), variables.push(now[r.b]);
-    const list<int> results =
-        kind == derivative_kind::jacobian
-            ? of.jacobians(now[n.a], variables)
-            : of.vjps(now[n.a], variables, n.c ? now[n.c] : g.number(1, now[n.a]));
+    list<int> results;
+    if (kind == derivative_kind::jacobian) results = of.jacobians(now[n.a], variables);
+    else results = of.vjps(now[n.a], variables, n.c ? now[n.c] : g.number(1, now[n.a]));
     for (int i = 0; i < alike.size; ++i) now[alike[i]] = results[i];
   }
 
