@@ -25,6 +25,7 @@ targets = {
       'matmul': ['openblas', 'onednn', 'onnxruntime'],
       'rows': ['rows', 'onnxruntime'],
       'networks': ['networks'],
+      'cart_pole': ['cart_pole'],
       'plan_cache': [],
       'offsets': [],
       'scaling': [],

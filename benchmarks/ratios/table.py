@@ -40,6 +40,10 @@ def training(name: str, goal: float, layers: list[int], weights: int) -> Workloa
     return Workload(name, f"train_{model}", goal, with_pytorch("training", model), flops, floats)
 
 
+def cart_pole(name: str, goal: float, function: str, doubles: int) -> Workload:
+    return Workload(name, "cart_pole", goal, with_pytorch("cart_pole", function), 0, 2 * doubles)
+
+
 def on_two_threads(alone: Workload, program: str, goal: float) -> Workload:
     return replace(alone, name=f"{alone.name}, two threads", program=program, goal=goal, cores=2)
 
@@ -82,6 +86,9 @@ WORKLOADS = [
     each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
     each_weight_once("network 48-512-256-128-12", "networks", 1, small.policy, POLICY_WEIGHTS),
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
+    cart_pole("cart-pole step's jacobian", 0.9, "step_jacobian", 4 + 1 + 20),
+    cart_pole("cart-pole rollout's gradient", 1, "rollout_gradient", 4 + 50 + 50),
+    cart_pole("cart-pole, 1024 rollouts", 1, "many_rollouts", 1024 * (4 + 50 + 1)),
     RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000
