@@ -1,5 +1,5 @@
 // Each layer's names, values and gradients against PyTorch's, eagerly and in a body.
-#include "nn/recorded.hpp"
+#include "nn/check_layer.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -7,35 +7,7 @@ using namespace support;
 namespace {
 
 constexpr auto batch = dim<"batch">;
-constexpr double tolerance = 1e-5;
-
-constexpr auto plainly = [](auto& layer, const auto&... x) { return layer(x...); };
 constexpr auto in_training = [](auto& layer, const auto& x) { return layer(x, nn::training); };
-
-template <class Layer, class... Input, class Call = decltype(plainly)>
-void check_layer(const std::string& name, Call call = {}) {
-  const auto inputs = recorded<std::tuple<Input...>>(name + ".inputs");
-  const auto after = recorded<Layer>(name + ".after");
-  auto layer = recorded<Layer>(name + ".before"), eager = layer;
-
-  const tensor result = std::apply([&](const auto&... x) { return call(eager, x...); }, inputs);
-  const auto wanted = read(recorded<std::remove_const_t<decltype(result)>>(name + ".result"));
-  CHECK(agrees(result, wanted, tolerance));
-  check_same(eager, after, tolerance);
-
-  constexpr function differentiate = [](auto& own, auto& gradients, const auto&... x) {
-    const auto y = Call{}(own, x...);
-    const auto g = grad(sum(sin(y)), own);
-    for_each_parameter([&](const auto& p, auto& out) { out = g[p]; }, own, gradients);
-    return y;
-  };
-  Layer gradients;
-  CHECK(agrees(
-      std::apply([&](const auto&... x) { return differentiate(layer, gradients, x...); }, inputs),
-      wanted, tolerance));
-  check_same(layer, after, tolerance);
-  check_same(gradients, recorded<Layer>(name + ".gradients", {"running_*"}), tolerance);
-}
 
 }  // namespace
 

@@ -49,6 +49,25 @@ def record_layers():
     )
 
 
+def record_sequences():
+    def flat(y, *states):
+        return torch.cat([each.flatten() for each in (y, *states)])
+
+    def lstm(layer, x, *state):
+        y, (h, c) = layer(x, state or None)
+        return flat(y, h, c)
+
+    def gru(layer, *inputs):
+        return flat(*layer(*inputs))
+
+    rand = torch.randn
+    record_layer("plain_lstm", nn.LSTM(3, 5), rand(7, 3), call=lstm)
+    deep = nn.LSTM(3, 4, num_layers=2, bidirectional=True)
+    record_layer("deep_lstm", deep, rand(6, 2, 3), rand(4, 2, 4), rand(4, 2, 4), call=lstm)
+    record_layer("deep_gru", nn.GRU(3, 9, num_layers=3), rand(5, 2, 3), call=gru)
+    record_layer("both_gru", nn.GRU(2, 5, bidirectional=True), rand(4, 2), rand(2, 5), call=gru)
+
+
 def record_training():
     def network():
         torch.manual_seed(1)
@@ -80,4 +99,5 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     record_layers()
     record_training()
+    record_sequences()
     save_file(recorded, Path(__file__).with_name("expected.safetensors"))

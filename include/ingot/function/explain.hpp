@@ -45,7 +45,7 @@ class barrier_walk {
     visit(title, one);
     for (int k = 0; k < one.plan.kernels.size; ++k) {
       const node first = one.g[one.plan.kernels[k].first_member];
-      if (first.op != op::call) continue;
+      if (first.op != op::call || source_.passes) continue;
       const signature own{one.g.callees.data[first.value], frozen_operands(one.g, one.plan, k)};
       if (own.target.is == callee::part::loop) {
         run(title + ", scan of kernel " + std::to_string(k),

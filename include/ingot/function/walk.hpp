@@ -50,6 +50,16 @@ INGOT_DETAIL_NOINLINE void visit_child(Fn& fn, X& child, std::string& path, auto
   path.erase(length);
 }
 
+/// A struct that turns the paths of its tensors into other names.
+template <class X>
+concept has_own_keys = requires { X::ingot_key(""); };
+
+template <class Names, class Fn, class X, std::size_t... I>
+void visit_fields([[maybe_unused]] Fn& fn, [[maybe_unused]] X& x, [[maybe_unused]] std::string& path, std::index_sequence<I...>) {
+  if constexpr (tuple_like<Names>) (visit_child(fn, field<I>(x), path, I), ...);
+  else (visit_child(fn, field<I>(x), path, field_name<Names, I>), ...);
+}
+
 template <class Fn, class X>
 void visit_named(Fn& fn, X& x, std::string& path) {
   if constexpr (is_stored<X>) {
@@ -57,11 +67,16 @@ void visit_named(Fn& fn, X& x, std::string& path) {
   } else if constexpr (is_std_array<bare<X>>) {
     for (std::size_t i = 0; i < x.size(); ++i) visit_child(fn, x[i], path, i);
   } else if constexpr (nested<X>) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      using names = typename source_of_names<bare<X>>::type;
-      if constexpr (tuple_like<names>) (visit_child(fn, field<I>(x), path, I), ...);
-      else (visit_child(fn, field<I>(x), path, field_name<names, I>), ...);
-    }(field_indices<X>());
+    using names = typename source_of_names<bare<X>>::type;
+    if constexpr (has_own_keys<names>) {
+      const auto renamed = [&](std::string_view inner, auto& leaf) {
+        visit_child(fn, leaf, path, names::ingot_key(inner));
+      };
+      std::string inner;
+      visit_fields<names>(renamed, x, inner, field_indices<X>());
+    } else {
+      visit_fields<names>(fn, x, path, field_indices<X>());
+    }
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <ingot/nn/layers.hpp>
 #include <ingot/nn/norm.hpp>
-#include <ingot/nn/recurrent.hpp>
+#include <ingot/nn/recurrent_layers.hpp>
 
 #include <cmath>
 

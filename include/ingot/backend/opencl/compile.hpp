@@ -9,6 +9,7 @@
 #include <ingot/backend/opencl/opaque.hpp>
 #include <ingot/backend/opencl/prelude.hpp>
 #include <ingot/backend/opencl/render.hpp>
+#include <ingot/graph/outline.hpp>
 #include <ingot/schedule/describe.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
@@ -56,6 +57,8 @@ class compiled : public passes_run {
         return {value, "an op that is no loop nest reads it as a plain array"};
       on_host.memory.push_back({value, false});
     }
+    for (int member = id; member; member = plan.places[member].next_member)
+      if (g[member].op == op::result) on_host.memory.push_back({member, true});
     kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
     return {};
   }
@@ -103,6 +106,19 @@ class compiled : public passes_run {
     source = with_prelude(std::move(source), can_);
   }
 
+  void compile_bodies() {
+    for (const scheduled_kernel& kernel : plan.kernels) {
+      const node n = g[kernel.first_member];
+      if (n.op != op::call) continue;
+      const graph body = body_of_loop(with_loops, g.callees.data[n.value].loop.scan);
+      call_form step{std::vector(static_cast<std::size_t>(body.ports.size), storage::buffer), {}, true};
+      for (int i = 0; i < body.sizes.terms.size; ++i) step.sizes.push_back(first_symbol + i);
+      target on_buffers = can_;
+      on_buffers.storage = storage::buffer;
+      bodies[kernel.first_member] = std::make_shared<const compiled>(body, on_buffers, std::move(step));
+    }
+  }
+
   std::string layout_text(int id) const {
     const layout& how = layouts.of[id];
     const tuple shape = g.shape(id);
@@ -142,11 +158,13 @@ class compiled : public passes_run {
   chosen_layouts layouts;
   table<device_kernel> kernels;  ///< One for each of the plan's.
   memory_plan memory;
+  std::map<int, std::shared_ptr<const compiled>> bodies;  ///< Of the loops, by their `call` nodes.
 
   /// `resolved` has no calls or gradients left.
   compiled(const graph& resolved, const target& can, call_form given)
       : can_(can), all_ports_(given), form(std::move(given)) {
-    graph simplified = numbers.take_from(specialised(resolved, form, &fired), form);
+    with_loops = specialised(resolved, form, &fired);
+    graph simplified = numbers.take_from(without_loops(with_loops).copy(), form);
     simplify(simplified, &fired);
     all_ports_.ports.insert(all_ports_.ports.begin() + resolved.inputs,
                             static_cast<std::size_t>(numbers.count()), storage::buffer);
@@ -164,7 +182,7 @@ class compiled : public passes_run {
     }
     loops_.clear();
     memory = memory_plan(g, kernels, plan.early_kernels, layouts.of);
-    write_source();
+    write_source(), compile_bodies();
     describe();
   }
 

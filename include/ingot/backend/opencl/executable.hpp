@@ -46,6 +46,7 @@ class executable {
   table<i64> inputs_sizes_, sizes_;
   table<cl_mem> lent_;
   table<host_bytes> on_host_;
+  std::map<int, std::unique_ptr<executable>> bodies_;
 
   void create_kernels() {
     for (const device_kernel& kernel : code->kernels) {
@@ -118,9 +119,53 @@ class executable {
     upload(id, views[0].data);
   }
 
+  /// The host queues each step's kernels, and the copies to and from the memory of the body.
+  void run_loop(int call, const device_kernel& whole) {
+    const graph& g = code->g;
+    const loop_form loop = g.callees.data[g[call].value].loop;
+    executable& body = *bodies_.at(call);
+    const graph& step = body.code->g;
+    const int operands = whole_operands(g, call).count();
+    table<int> inputs(operands), results(static_cast<int>(body.code->form.ports.size()));
+    for (int id = 1; id < step.size(); ++id) {
+      if (step[id].op != op::input || body.code->memory.slot_of[id] < 0) continue;
+      i64 number = 0;
+      if (const i64 p = body.code->port_of(id); p >= 0) inputs[p] = id;
+      else body.code->numbers.compute(step[id].value, nullptr, body.sizes(), &number), body.upload(id, &number);
+    }
+    for (const auto& [id, is_written] : whole.memory)
+      if (const i64 k = g[id].value; is_written) results[k < loop.carries ? k : k - loop.carries + operands] = id;
+
+    const auto pass = [&](cl_mem from, int p, i64 slice) {
+      if (const i64 bytes = inputs[p] ? body.bytes_of(inputs[p]) : 0)
+        on_->copy(from, slice * bytes, body.memory_of(inputs[p]), 0, bytes);
+    };
+    const auto operand = [&](int p) { return memory_of(whole.memory[p].value); };
+    const int first_invariant = loop.carries + loop.slices;
+    for (int p = 0; p < operands; ++p) {
+      if (p < loop.carries || p >= first_invariant) pass(operand(p), p, 0);
+      if (results[p]) on_->copy(operand(p), 0, memory_of(results[p]), 0, bytes_of(results[p]));
+    }
+    for (i64 done = 0, steps = value_of(loop.steps, sizes_.data()); done < steps; ++done) {
+      const i64 at = loop.reverse ? steps - 1 - done : done;
+      for (int p = loop.carries; p < first_invariant; ++p) pass(operand(p), p, at);
+      body.run();
+      for (const int id : step.outputs) {
+        const auto p = static_cast<int>(body.code->port_of(id));
+        const i64 bytes = body.bytes_of(id);
+        const bool is_carry = p < loop.carries;
+        if (is_carry) pass(body.memory_of(id), p, 0);
+        if (results[p] && (!is_carry || done == steps - 1))
+          on_->copy(body.memory_of(id), 0, memory_of(results[p]), is_carry ? 0 : at * bytes, bytes);
+      }
+    }
+  }
+
   void run_kernel(int index) {
     const device_kernel& kernel = code->kernels[index];
-    if (kernel.text.empty()) visit_host(code->plan.kernels[index].first_member, kernel);
+    const int first = code->plan.kernels[index].first_member;
+    if (code->g[first].op == op::call) run_loop(first, kernel);
+    else if (kernel.text.empty()) visit_host(first, kernel);
     else launch(kernel);
   }
 
@@ -143,6 +188,7 @@ class executable {
         code(std::move(made)) {
     if (!code->source.empty()) program_ = built_program(*on_, code->source);
     create_kernels();
+    for (const auto& [call, body] : code->bodies) bodies_[call] = std::make_unique<executable>(on_, body);
   }
 
   executable(const executable& other)
@@ -155,6 +201,7 @@ class executable {
         lent_(slots_.count()),
         code(other.code) {
     create_kernels();
+    for (const auto& [call, body] : other.bodies_) bodies_[call] = std::make_unique<executable>(*body);
     for (int i = 0; i < slots_.count(); ++i) {
       const device_slot& slot = code->memory.slots[i];
       if (slot.is_constant || !other.slots_[i]) slots_[i] = other.slots_[i];
@@ -175,6 +222,14 @@ class executable {
       if (slot >= 0 && !code->memory.slots[slot].is_constant &&
           !(is_port && code->layouts.of[id].is_image()))
         allocate(slot);
+    }
+    for (const auto& [call, body] : bodies_) {
+      table<i64> own;
+      const list<size_term>& terms = body->code->g.sizes.terms;
+      for (int i = 0; i < std::ssize(body->code->form.sizes); ++i)
+        own.push_back(terms[i].is == size_term::kind::variable ? value_of(terms[i].a, sizes_.data()) : 0);
+      evaluate_sizes(terms.data, own.count(), 0, own.data());
+      body->resize(own);
     }
   }
 
@@ -241,6 +296,7 @@ class executable {
     }
     for (int i = 0; i < slots_.count(); ++i)
       if (slots_[i] && !code->memory.slots[i].is_constant) total.workspace_bytes += capacities_[i];
+    for (const auto& [call, body] : bodies_) total.workspace_bytes += body->stats().workspace_bytes;
     return total;
   }
 };

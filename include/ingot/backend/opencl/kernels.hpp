@@ -40,7 +40,7 @@ inline schedule schedule_for_device(graph& g, const fusion& fused) {
         s.kernels.size, 0,         false};
     for (int id = kernel.first_member; id; id = order.next_member[id]) {
       s.places[id].kernel = s.kernels.size;
-      if (g[id].op == op::store || is_opaque(g[id].op) || g[id].op == op::custom)
+      if (g[id].op == op::store || is_opaque(g[id].op) || g[id].op == op::custom || g[id].op == op::result)
         s.places[id].stored = true;
     }
     for (int i = order.first_reading[number]; i; i = order.next_reading[i])
@@ -137,10 +137,10 @@ constexpr bool has_loops(kernel_kind kind) {
   return kind == kernel_kind::map || kind == kernel_kind::row || kind == kernel_kind::contraction;
 }
 
-/// The operands that a check, an opaque op or a hand-written kernel reads whole.
+/// The operands that a check, an opaque op, a loop or a hand-written kernel reads whole.
 inline table<int> whole_operands(const graph& g, int id) {
   table<int> operands;
-  if (g[id].op == op::custom) {
+  if (g[id].op == op::custom || g[id].op == op::call) {
     for (int link = g[id].a; link; link = g[link].b) operands.push_back(g[link].a);
   } else {
     for (const int operand : {g[id].a, g[id].b, g[id].c})

@@ -92,6 +92,7 @@ struct library : loaded_library {
   decltype(&clReleaseMemObject) release_memory = find("clReleaseMemObject");
   decltype(&clEnqueueReadBuffer) read_buffer = find("clEnqueueReadBuffer");
   decltype(&clEnqueueWriteBuffer) write_buffer = find("clEnqueueWriteBuffer");
+  decltype(&clEnqueueCopyBuffer) copy_buffer = find("clEnqueueCopyBuffer");
   decltype(&clEnqueueFillBuffer) fill_buffer = find("clEnqueueFillBuffer");
   decltype(&clEnqueueReadImage) read_image = find("clEnqueueReadImage");
   decltype(&clEnqueueWriteImage) write_image = find("clEnqueueWriteImage");

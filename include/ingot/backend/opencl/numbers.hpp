@@ -30,7 +30,7 @@ class host_numbers {
     if (n.op == op::size) return known::at_each_call;
     if (n.op == op::input) {
       const tuple shape = whole_.shape(id);
-      if (shape != reduced_shape(shape, -1) ||
+      if (shape != reduced_shape(shape, -1) || form.is_step ||
           form.ports[static_cast<std::size_t>(n.value)] != storage::buffer)
         return known::never;
       return whole_.ports.data[n.value].frozen ? known::when_prepared : known::at_each_call;

@@ -21,6 +21,7 @@ struct call_form {
   std::vector<ingot::storage> ports;  ///< The host's tensors go through buffers.
   /// For each term of the graph's sizes: a number, or the term itself to leave it open.
   std::vector<i64> sizes;
+  bool is_step = false;  ///< Of a loop, so that the host has none of its inputs.
 
   bool operator==(const call_form&) const = default;
 };
@@ -88,7 +89,7 @@ class staging {
     const node n = old_[base];
     if (n.op == op::input) return form_.ports[n.value] != storage::buffer;
     return n.op == op::contiguous ||
-           (facts_[base].anchor && !is_opaque(n.op) && n.op != op::custom);
+           (facts_[base].anchor && !is_opaque(n.op) && n.op != op::custom && n.op != op::result);
   }
 
   bool is_computed(int factor) const { return facts_[base_of(old_, factor)].cost > 0; }
