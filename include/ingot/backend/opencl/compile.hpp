@@ -6,6 +6,7 @@
 
 #include <ingot/backend/opencl/memory_plan.hpp>
 #include <ingot/backend/opencl/numbers.hpp>
+#include <ingot/backend/opencl/matrix.hpp>
 #include <ingot/backend/opencl/opaque.hpp>
 #include <ingot/backend/opencl/prelude.hpp>
 #include <ingot/backend/opencl/render.hpp>
@@ -59,7 +60,8 @@ class compiled : public passes_run {
     }
     for (int member = id; member; member = plan.places[member].next_member)
       if (g[member].op == op::result) on_host.memory.push_back({member, true});
-    kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
+    if (is_on_matrices(g[id].op)) kernels[index] = render_on_matrices(g, layouts.of, id);
+    else kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
     return {};
   }
 
