@@ -23,6 +23,14 @@ class live_scan {
            (is_movement(code) && code != op::gather && code != op::pad);
   }
 
+  /// A mask such as that of a join, which the body can decide if it sees how it is made.
+  constexpr bool compares_positions(const node& n) const {
+    const auto is_position = [&](op code) {
+      return code == op::iota || code == op::constant || code == op::size;
+    };
+    return is_comparison(n.op) && is_position(g_[n.a].op) && is_position(g_[n.b].op);
+  }
+
   constexpr void mark_body(int end) {
     for (int id = end - 1; id > 0; --id) {
       const node& n = g_.nodes.items.data[id];
@@ -42,7 +50,8 @@ class live_scan {
   list<int> captures;
 
   constexpr bool is_inside(int id) const {
-    return open_.data[id] || is_free(g_.nodes.items.data[id].op);
+    const node& n = g_.nodes.items.data[id];
+    return open_.data[id] || is_free(n.op) || compares_positions(n);
   }
 
   /// What the body computes for a `result` node.

@@ -182,6 +182,15 @@ class batcher {
     return g_.add(n);
   }
 
+  /// One division serves the whole basis.
+  constexpr int scaled_by_reciprocal(const node& n) {
+    const bool repeats = g_[n.b].op == op::expand;
+    const int divisor = repeats ? g_[n.b].a : n.b, a = operand(n.a);
+    const int factor = g_.make(op::divide, g_.number(1, divisor), divisor);
+    const int all = repeated(broadcast_to(g_, factor, g_.shape_id(n.b)));
+    return derivative({op::multiply, g_[a].type, a, all, 0, 0});
+  }
+
   /// All samples read one table in one gather, so its gradient is one scatter into one table.
   constexpr int shared_gather(const node& n) {
     const tuple order = batch_before(n.value, g_.shape(n.b).size);
@@ -265,6 +274,7 @@ class batcher {
     if (n.op == op::scan) return batched_scan(id);
     if (n.op == op::result) return batched_result(id);
     if (n.op == op::gather && !facts_[n.a].varies && !is_merged(id)) return shared_gather(n);
+    if (is_basis_ && n.op == op::divide && !facts_[n.b].varies) return scaled_by_reciprocal(n);
     const int a = operand(n.a), b = operand(n.b), c = operand(n.c);
     if (is_pointwise(n.op)) {
       const node all{n.op, make_type(element_of(n.type), g_.shape_id(a)), a, b, c, n.value};

@@ -23,11 +23,9 @@ constexpr int fold_constant(graph& g, const match& found) {
 
 /// Only for floats of ordinary size: constant evaluation refuses to overflow or to make a NaN. The
 /// result of a double operation on narrower floats rounds to the same value as their own would.
-constexpr int fold_arithmetic(graph& g, const match& found) {
-  const node root = g[found.root];
+constexpr int folded(graph& g, const node& root) {
   if (!is_float(g.element(root.a))) return 0;
-  const auto a = std::bit_cast<double>(g[found[m]].value),
-             b = std::bit_cast<double>(g[found[n]].value);
+  const auto a = std::bit_cast<double>(g[root.a].value), b = std::bit_cast<double>(g[root.b].value);
   const auto ordinary = [](double v) {
     const i64 exponent = std::bit_cast<i64>(v) >> 52 & 0x7ff;
     return (exponent > 1023 - 256 && exponent < 1023 + 256) || std::bit_cast<i64>(v) == 0;
@@ -42,6 +40,8 @@ constexpr int fold_arithmetic(graph& g, const match& found) {
       cast_constant(std::bit_cast<i64>(result), dtype::float64, element_of(root.type));
   return g.add({op::constant, root.type, 0, 0, 0, value});
 }
+
+constexpr int fold_arithmetic(graph& g, const match& found) { return folded(g, g[found.root]); }
 
 constexpr int compose_permutes(graph& g, const match& found) {
   return permute(g, found[x], in_order(g.attribute(g[found.root].a), g.attribute(found.root)));

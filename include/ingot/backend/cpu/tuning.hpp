@@ -57,6 +57,8 @@ struct short_axes {
   static constexpr i64 growth = 640, growth_per_value = 6;
   /// A longer sum is added up in several chains, so that it does not wait for the adder.
   static constexpr int longest_chain = 16;
+  /// In a Jacobian, constant factors in a row become one, if that is no further from 1 than this.
+  static constexpr double largest_factor = 0x1p24;
 };
 
 /// A join cannot be split, so after this many splits the graph does without unrolling.

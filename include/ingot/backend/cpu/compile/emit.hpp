@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/compile/easy_cases.hpp>
 #include <ingot/backend/cpu/compile/nest_builder.hpp>
+#include <ingot/backend/cpu/compile/slow_ops.hpp>
 
 namespace ingot::detail {
 
@@ -40,6 +41,9 @@ class nest_emitter : public nest_builder {
       for (int id = 1; id < k_.g.size(); ++id)
         if (k_.facts.data[id].depth == p + 1 && is_reduction(k_.g[id].op)) emit_reduction(id, p);
     lasting_ = slots_[static_cast<int>(level::row)];
+
+    if (straight_line && !last)
+      for (const int id : slow_ops_by_start(k_)) emit(id, 0);
 
     bool ends_in_loop = false;
     for (const int id : k_.g.outputs) ends_in_loop = ends_in_loop || (k_.facts[id].loops & inner_);

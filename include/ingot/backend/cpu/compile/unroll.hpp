@@ -6,6 +6,7 @@
 // numbers, and the result is straight-line code.
 #pragma once
 
+#include <ingot/backend/cpu/compile/known_parts.hpp>
 #include <ingot/backend/cpu/compile/short_axes.hpp>
 #include <ingot/graph/call.hpp>
 
@@ -61,21 +62,6 @@ class unroller {
         if (!(wanted >> i & 1)) indices.at[i] = every_index;
     }
     return moved(op::pick, source, part_shape(shape, wanted), g_.tuples.intern(indices));
-  }
-
-  /// Decides what depends only on positions, as the condition of a join does.
-  constexpr int computed(const node& n, int a, int b, int c) {
-    const node x = g_[a], y = g_[b];
-    const int type = make_type(element_of(n.type), shape_id_of(x.type));
-    if (x.op == op::constant) {
-      if (n.op == op::where) return x.value ? b : c;
-      if (n.op == op::cast) return conform(g_, a, type);
-      if (is_comparison(n.op) && y.op == op::constant && !is_float(g_.element(a)))
-        return g_.add(
-            {op::constant, type, 0, 0, 0,
-             (n.op != op::equal && x.value < y.value) || (n.op != op::less && x.value == y.value)});
-    }
-    return g_.add({n.op, type, a, b, c, 0});
   }
 
   /// The number of an axis among those that are not `gone`.
@@ -139,7 +125,8 @@ class unroller {
 
     int total = 0, chain = 0;
     // As in a loop, a sum of negative zeros is a positive one.
-    if (spelled && adds_floats && (fuses || !looped))
+    const bool is_sparse = adds_floats && has_structural_zeros(old_, n.a);
+    if (spelled && adds_floats && (fuses || !looped) && !is_sparse)
       chain = typed(op::constant, old_.element(id), without_axes(from, gone), 0);
     for (i64 t = 0; t < terms; ++t) {
       const tuple own = part_at(from, spelled, t);
@@ -147,12 +134,16 @@ class unroller {
         if (spelled >> i & 1) indices.at[i] = own.at[i];
       const int term = part(n.a, indices);
       const node product = g_[term];
+      const auto combined = [&](int a, int b) {
+        return is_sparse ? pointwise_part(g_, {op::add, product.type, a, b, 0, drops_zeros})
+                         : g_.make(combiner, a, b);
+      };
       chain = !chain ? term
-              : fuses && product.op == op::multiply
+              : fuses && product.op == op::multiply && !(is_sparse && is_zero(g_, chain))
                   ? g_.make(op::multiply_add, product.a, product.b, chain)
-                  : g_.make(combiner, term, chain);
+                  : combined(term, chain);
       if ((t + 1) % tuning::short_axes::longest_chain == 0 || t + 1 == terms)
-        total = total ? g_.make(combiner, chain, total) : chain, chain = 0;
+        total = total ? combined(chain, total) : chain, chain = 0;
     }
     i64 rest = 0;
     for (int i = 0; i < from.size; ++i) rest |= (looped >> i & 1) << renumbered(i, gone);
@@ -171,8 +162,9 @@ class unroller {
     const node n = old_[id];
     const tuple to = old_.shape(id), indices = part_at(to, axes_.data[id].split, number);
     if (is_pointwise(n.op)) {
-      const int a = part(n.a, indices), b = part(n.b, indices);
-      return computed(n, a, b, part(n.c, indices));
+      const int a = part(n.a, indices), b = part(n.b, indices), c = part(n.c, indices);
+      return pointwise_part(
+          g_, {n.op, make_type(element_of(n.type), g_.shape_id(a)), a, b, c, n.value});
     }
     const tuple shape = part_shape(to, axes_.data[id].split), from = old_.shape(n.a);
     const i64 gone = axes_.data[id].split | ~proper_axes(to);
@@ -223,7 +215,9 @@ class unroller {
       } else {
         const int a = whole(n.a), b = whole(n.b);
         const bool has_buffer = n.op == op::contiguous && g[underlying(g, a)].op == op::join;
-        whole_.data[id] = has_buffer ? a : g.add({n.op, n.type, a, b, whole(n.c), n.value});
+        whole_.data[id] = has_buffer            ? a
+                          : n.op == op::reshape ? reshaped(a, old_.shape(id))
+                                                : g.add({n.op, n.type, a, b, whole(n.c), n.value});
       }
     }
     list<int> outputs;
