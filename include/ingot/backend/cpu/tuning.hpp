@@ -169,6 +169,18 @@ struct column_cost {
   static constexpr double clearly_better = 0.8;
 };
 
+/// A product with fixed sizes up to these is not blocked or packed, which would take several times
+/// as long as its arithmetic (the Kalman step).
+struct small_product {
+  static constexpr i64 longest_side = 32, most_terms = 1 << 13;
+  /// Larger frozen weights repay being packed once.
+  static constexpr i64 most_frozen = 256;
+  /// A loop nest is as good for a shorter side.
+  static constexpr i64 shortest_side = 4;
+  /// The vectors of sums that are in registers at a time, for each 16 registers.
+  static constexpr int sums = 12;
+};
+
 /// A tile whose sums are longer has time to prefetch its outputs and the next rows. With AVX-512,
 /// large products lose up to a tenth without that.
 inline constexpr i64 longest_unfetched_sum = 64;
@@ -191,8 +203,10 @@ struct winograd {
 
 /// The running sums that `cumsum` keeps at a time.
 inline constexpr i64 cumsum_strip = 256;
-/// The vectors of columns that a solve takes at a time, so that they wait for their sums together.
-inline constexpr int solve_vectors = 3;
+/// A solve takes about this many columns at a time, so that they wait for their sums together.
+inline constexpr int solve_columns = 12;
+/// Up to this many rows, its loops over them are unrolled, which keeps the solution in registers.
+inline constexpr int most_unrolled_rows = 8;
 /// Checks and scatters take this many elements in a loop of fixed length, which g++ vectorises even
 /// at -O2.
 inline constexpr i64 opaque_block = 64;

@@ -8,8 +8,8 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// How a product's sums are formed. For the second see `lanewise_columns`.
-enum class product_method : std::uint8_t { plain, lanewise, winograd };
+/// How a product's sums are formed. See `lanewise_columns` and `product_loops::is_small`.
+enum class product_method : std::uint8_t { plain, lanewise, winograd, small };
 
 /// The microkernels that a product's sizes call for. The others are not compiled for it, since they
 /// are most of a small program's code.
@@ -19,14 +19,17 @@ struct tile_shapes {
   /// The most columns after the last whole strip, which get narrow ones. Without any, whole strips
   /// stand in.
   i64 leftover = tuning::blocking::widest;
+  /// A small product has one microkernel, for all of it.
+  int rows = 0, columns = 0, depth = 0;
 };
 
 enum class product_part : std::uint8_t { left, right, result };
 
-/// One of three things, each with operands that have a stride in each of the product's loops:
+/// One of four things, each with operands that have a stride in each of the product's loops:
 ///   one operand, which is read or written in place, and for a factor perhaps at a `shift`;
 ///   a nest of two loops, whose operand 0 is a tile of the scratch area;
-///   a `simple_epilogue`, whose operands are the result, the scale and the shift.
+///   a `simple_epilogue`, whose operands are the result, the scale and the shift;
+///   for a small product, the result and a matrix that is added, and the sign of the sums.
 class part_view {
   enum field : std::uint8_t { operand_count, nest_size, is_transposed, is_shifted, header };
   const i64* words_;
@@ -61,6 +64,7 @@ class part_view {
     std::memcpy(room, after_operands(), static_cast<std::size_t>(words_[nest_size]) * sizeof(i64));
     return {room, 2};
   }
+  i64 sign() const { return after_operands()[0]; }
   /// The bounds of a simple epilogue.
   float low() const {
     return std::bit_cast<float>(static_cast<std::uint32_t>(after_operands()[0]));
@@ -156,6 +160,7 @@ class product_writer {
     out_.words[part_ + part_view::is_shifted] = 1;
     out_.add_buffer(buffer), out_.words.push(position), out_.words.push(stride);
   }
+  constexpr void add_sign(i64 sign) { out_.words.push(sign); }
   constexpr void set_nest_size(int size) { out_.words[part_ + part_view::nest_size] = size; }
   constexpr void add_bounds(std::uint32_t low_bits, std::uint32_t high_bits) {
     out_.words.push(low_bits), out_.words.push(high_bits);

@@ -6,18 +6,51 @@
 
 namespace ingot::detail {
 
+/// The factors of a row kernel that is one sum of products of floats, and writes nothing else.
+constexpr factors lone_product(const strided_kernel& k) {
+  int sum = 0;
+  for (int id = 1; id < k.g.size() && sum >= 0; ++id)
+    if (is_reduction(k.g[id].op)) sum = sum ? -1 : id;
+  if (sum <= 0 || !is_float(k.g.element(sum)) || size_of(k.g.element(sum)) < 4) return {};
+  const factors product = factors_of(k.g, sum);
+  if (!product || !k.is_plain_load(product.left) || !k.is_plain_load(product.right)) return {};
+  for (const int id : k.g.outputs)
+    if (k.facts[id].loops & k.reduced) return {};
+  return product;
+}
+
+/// Whether a kernel multiplies two small matrices of fixed sizes, or one batch of them.
+constexpr bool is_small_product(const strided_kernel& k, factors product) {
+  using limits = tuning::small_product;
+  if (!product) return false;
+  const unsigned left = k.facts[product.left].loops, right = k.facts[product.right].loops;
+  enum role : std::uint8_t { batch, of_left, of_right, depth };
+  int loops[4] = {};
+  i64 terms = 1;
+  for (int i = 0; i < k.loop_count; ++i) {
+    const i64 extent = k.loops[i].extent;
+    if (extent == 1) continue;
+    const bool in_left = left >> i & 1, in_right = right >> i & 1;
+    if (!in_left && !in_right) return false;
+    const role is = k.loops[i].reduced    ? depth
+                    : in_left == in_right ? batch
+                    : in_left             ? of_left
+                                          : of_right;
+    ++loops[is];
+    if (is == batch) continue;
+    if (extent < limits::shortest_side || extent > limits::longest_side) return false;
+    terms *= extent;
+  }
+  return loops[batch] <= 1 && loops[of_left] == 1 && loops[of_right] == 1 && loops[depth] == 1 &&
+         terms <= limits::most_terms;
+}
+
 /// A row kernel that is one sum of products can run as a matrix product whose left operand changes
 /// from column to column, as a depthwise convolution does. Returns the loop of those columns, or
 /// -1.
 constexpr int lanewise_columns(const strided_kernel& k) {
-  int sum = 0;
-  for (int id = 1; id < k.g.size() && sum >= 0; ++id)
-    if (is_reduction(k.g[id].op)) sum = sum ? -1 : id;
-  if (sum <= 0 || !is_float(k.g.element(sum)) || size_of(k.g.element(sum)) < 4) return -1;
-  const factors product = factors_of(k.g, sum);
-  if (!product || !k.is_plain_load(product.left) || !k.is_plain_load(product.right)) return -1;
-  for (const int id : k.g.outputs)
-    if (k.facts[id].loops & k.reduced) return -1;
+  const factors product = lone_product(k);
+  if (!product) return -1;
 
   const unsigned left = k.facts[product.left].loops, right = k.facts[product.right].loops;
   int columns = -1;
@@ -74,6 +107,12 @@ class product_loops {
     order[count++] = lanes;
     first_depth = count;
     append(reduced_, innermost_depth());
+  }
+
+  constexpr bool is_small() const {
+    return is_small_product(k_, {left, right}) &&
+           (!prepacks || k_.loops[columns()].extent * k_.loops[depth()].extent <=
+                             tuning::small_product::most_frozen);
   }
 
   /// Whether this is a 3x3 convolution with frozen weights, channels last and taps a stride apart,

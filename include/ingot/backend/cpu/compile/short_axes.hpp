@@ -85,6 +85,7 @@ class short_axes {
     for (int id = sources.size - 1; id > 0; --id) {
       const node& n = nodes[id];
       if (n.op == op::reduce_sum && is_for_microkernels(id)) whole[id] = whole[n.a] = true;
+      if (is_on_matrices(n.op) && nodes[n.a].op == op::contiguous) whole[nodes[n.a].a] = true;
       if (!whole[id] || needs_buffer(n.op)) continue;
       for (const int operand : {n.a, n.b, n.c})
         if (operand && is_movement(nodes[operand].op)) whole[operand] = true;

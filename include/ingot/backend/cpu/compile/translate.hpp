@@ -71,7 +71,9 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     strided_kernel k(lower(g, s, index));
     if (k.height > tuning::longest_chain) return out.overflows = true, std::move(out);
     const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
-    if (out.kind == kernel_kind::contraction || lanes >= 0) {
+    const bool is_small =
+        out.kind == kernel_kind::row && !tiny && is_small_product(k, lone_product(k));
+    if (out.kind == kernel_kind::contraction || lanes >= 0 || is_small) {
       const product_translation product(g, s, index, k, lanes, out);
     } else {
       const loop_order order = order_loops(k, tiny);

@@ -155,6 +155,38 @@ class product_translation {
                           (winograd ? whole_depth / 9 * 16 : whole_depth) * size_of(out_.element);
   }
 
+  /// A small product adds its sums to a matrix in memory, or subtracts them, by itself.
+  constexpr bool add_sum_with_matrix() {
+    const int store = k_.g.outputs[0];
+    const node n = k_.g[k_.g[store].a];
+    const int other = n.b == loops_.sum ? n.a : n.b;
+    const auto is_rows = [&](int id) {
+      return k_.streams[k_.facts[id].stream].stride[loops_.columns()] == 1;
+    };
+    const bool adds = n.op == op::add && (n.a == loops_.sum || n.b == loops_.sum);
+    if ((!adds && (n.op != op::subtract || n.b != loops_.sum)) || k_.g.outputs.size != 1 ||
+        k_.facts[store].offset || !is_rows(store) || !k_.is_plain_load(other) || !is_rows(other))
+      return false;
+    writer_.start_part(result, 2);
+    for (const int id : {store, other}) add_operand(k_.streams[k_.facts[id].stream]);
+    writer_.add_sign(adds ? 1 : -1);
+    return true;
+  }
+
+  /// It has a tile for each of its parts, and nothing else in its scratch area.
+  constexpr void finish_small() {
+    if (result_is_direct()) add_direct_part(result, k_.g.outputs[0]);
+    else if (!add_sum_with_matrix())
+      add_nest_part(result, 0, loops_.rows(), loops_.columns(), false);
+    const auto extent = [&](int loop) { return static_cast<int>(k_.loops[loop].extent); };
+    out_.shapes = {
+        false, false, 0, extent(loops_.rows()), extent(loops_.columns()), extent(loops_.depth())};
+    constexpr i64 tile = tuning::small_product::longest_side * tuning::small_product::longest_side;
+    writer_.header().right_tile() = tile, writer_.header().sums() = 2 * tile;
+    writer_.header().scratch_buffer() = scratch_, writer_.header().packed_buffer() = -1;
+    if (out_.instructions.size > 0) out_.scratch_bytes = 3 * tile * size_of(out_.element);
+  }
+
  public:
   constexpr product_translation(const graph& whole, const schedule& s, int index, strided_kernel& k,
                                 int lanes, cpu_kernel& out)
@@ -165,6 +197,7 @@ class product_translation {
         loops_(whole, s, index, k, lanes) {
     out.kind = kernel_kind::contraction;
     out.method = lanes >= 0                ? product_method::lanewise
+                 : loops_.is_small()       ? product_method::small
                  : loops_.suits_winograd() ? product_method::winograd
                                            : product_method::plain;
     out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];
@@ -176,6 +209,10 @@ class product_translation {
 
     add_factor(left, loops_.left, loops_.rows(), loops_.depth());
     add_factor(right, loops_.right, loops_.depth(), loops_.columns());
+    if (out.method == product_method::small) {
+      finish_small();
+      return;
+    }
     const bool from_registers = out.method != product_method::winograd;
     const bool direct_result = from_registers && result_is_direct();
     if (direct_result) add_direct_part(result, k.g.outputs[0]);

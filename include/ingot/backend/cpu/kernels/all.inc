@@ -17,5 +17,7 @@
 #include <ingot/backend/cpu/kernels/gemm/microkernel.inc>
 #include <ingot/backend/cpu/kernels/gemm/table.inc>
 #include <ingot/backend/cpu/kernels/gemm/pack.inc>
+#include <ingot/backend/cpu/kernels/gemm/small.inc>
 #include <ingot/backend/cpu/kernels/gemm/winograd.inc>
+#include <ingot/backend/cpu/kernels/matrix.inc>
 #include <ingot/backend/cpu/kernels/entries.inc>

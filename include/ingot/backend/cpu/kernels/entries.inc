@@ -14,7 +14,7 @@ inline constexpr bool left_to_narrower =
 /// One kernel of straight-line code: a nest, or a check or a solve, which have no code.
 template <class Kernel>
 INGOT_DETAIL_FRAME void run_known(void* const* buffers) {
-  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::run_whole(buffers);
+  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::template run_whole<entries>(buffers);
   else nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers);
 }
 
@@ -53,6 +53,11 @@ struct entries {
   static constexpr product_kernels<T> product =
       product_by<T,
                  std::conditional_t<Lanewise, lanewise_microkernels<T>, microkernels<T, Shapes>>>;
+  template <op Code, class T, int Rows>
+  static constexpr kernel_entry on_matrices = &run_on_matrices<Code, T, Rows>;
+  template <class T, tile_shapes Shapes>
+  static constexpr auto small =
+      &small_microkernel<T, Shapes.rows, Shapes.columns, Shapes.depth>::run;
   template <class T>
   static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};
 };

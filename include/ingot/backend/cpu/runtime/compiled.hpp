@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/runtime/barrier.hpp>
 #include <ingot/backend/cpu/compile/passes.hpp>
-#include <ingot/backend/cpu/kernels/matrix.hpp>
+#include <ingot/backend/cpu/kernels/opaque.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -47,7 +47,9 @@ INGOT_DETAIL_INLINE auto product_for(kernel_parameters parameters, void* const* 
 template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>
 void run_product(kernel_parameters parameters, void* const* buffers) {
   static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
-  product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
+  if constexpr (Method == product_method::small)
+    small_product<T>(parameters, buffers, nests).run(Set::template small<T, Shapes>);
+  else product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
 }
 
 template <class Set, class T, product_method Method, tile_shapes Shapes>
@@ -75,20 +77,22 @@ struct compiled_kernel {
 
   static constexpr op first = Passes::template first_member<K>.op;
 
+  template <class Set>
   static constexpr kernel_entry matrix_entry() {
     constexpr node n = Passes::template first_member<K>;
     constexpr i64 rows = Passes::tensors.tuples.data[shape_id_of(n.type)].at[n.value];
-    return &run_on_matrices<first, element_type, static_cast<int>(rows)>;
+    return Set::template on_matrices<first, element_type, static_cast<int>(rows)>;
   }
 
+  template <class Set>
   INGOT_DETAIL_INLINE static void run_whole(void* const* buffers) {
-    if constexpr (is_on_matrices(first)) matrix_entry()(known, buffers);
+    if constexpr (is_on_matrices(first)) matrix_entry<Set>()(known, buffers);
     else run_check<element_type>(opaque_parameters::read(known), buffers);
   }
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (is_on_matrices(first)) return matrix_entry();
+    if constexpr (is_on_matrices(first)) return matrix_entry<Set>();
     else if constexpr (first == op::check || is_opaque(first))
       return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
