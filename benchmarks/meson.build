@@ -25,6 +25,7 @@ targets = {
       'matmul': ['openblas', 'onednn', 'onnxruntime'],
       'rows': ['rows', 'onnxruntime'],
       'networks': ['networks'],
+      'kalman': ['kalman'],
       'plan_cache': [],
       'offsets': [],
       'scaling': [],
@@ -45,6 +46,7 @@ targets = {
       'matmul': ['openblas', 'matmul'],
       'rows': ['rows'],
       'networks': ['networks'],
+      'kalman': ['kalman'],
     },
   },
 }

@@ -79,3 +79,13 @@ def policy() -> Case:
 def lstm() -> Case:
     layers = dense("lstm", 1, 128, "_ih") | dense("lstm", 32, 128, "_hh") | dense("out", 32, 1)
     return Case(uniform({"x": (1,)}) | layers)
+
+
+def kalman() -> Case:
+    """The three covariances are symmetric and positive definite."""
+    roots = uniform({"p": (12, 12), "q": (12, 12), "r": (6, 6)}, 0.3)
+    covariances = {
+        name: np.matmul(root, root.T) + np.eye(len(root), dtype=np.float32)
+        for name, root in roots.items()
+    }
+    return Case(uniform({"f": (12, 12), "h": (6, 12), "x": (12,), "z": (6,)}, 0.5) | covariances)

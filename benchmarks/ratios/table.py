@@ -82,6 +82,7 @@ WORKLOADS = [
     each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
     each_weight_once("network 48-512-256-128-12", "networks", 1, small.policy, POLICY_WEIGHTS),
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
+    Workload("kalman step 12x6", "kalman", 1, small.kalman),
     RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000

@@ -15,10 +15,14 @@
 #include <ingot/ops/attention.hpp>
 #include <ingot/ops/convolve.hpp>
 #include <ingot/ops/custom.hpp>
+#include <ingot/ops/diagonal.hpp>
 #include <ingot/ops/einsum.hpp>
+#include <ingot/ops/elementary.hpp>
+#include <ingot/ops/geometry.hpp>
 #include <ingot/ops/join.hpp>
 #include <ingot/ops/matrix.hpp>
 #include <ingot/ops/network.hpp>
+#include <ingot/ops/periodic.hpp>
 #include <ingot/ops/pool.hpp>
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>

@@ -126,8 +126,9 @@ void sweep(auto take) {
 }
 
 constexpr function of_one = [](const auto& x) {
-  return std::array{exp(x),   exp2(x), expm1(x), log(x),  log2(x), log1p(x),  sqrt(x),
-                    rsqrt(x), sin(x),  cos(x),   tanh(x), erf(x),  sigmoid(x)};
+  return std::array{exp(x),  exp2(x), expm1(x), log(x),   log2(x),    log1p(x), sqrt(x), rsqrt(x),
+                    sin(x),  cos(x),  tanh(x),  erf(x),   sigmoid(x), tan(x),   asin(x), acos(x),
+                    atan(x), sinh(x), cosh(x),  asinh(x), acosh(x),   atanh(x), log10(x)};
 };
 constexpr function of_two = [](const auto& x, const auto& y) {
   return std::array{atan2(x, y), pow(x, y), x / y};
@@ -149,7 +150,17 @@ TEST_CASE_TEMPLATE("functions of one number keep their documented bounds", T, fl
                           {"cos", [](real x, real) { return std::cos(x); }},
                           {"tanh", [](real x, real) { return std::tanh(x); }},
                           {"erf", [](real x, real) { return std::erf(x); }},
-                          {"sigmoid", [](real x, real) { return 1 / (1 + std::exp(-x)); }}};
+                          {"sigmoid", [](real x, real) { return 1 / (1 + std::exp(-x)); }},
+                          {"tan", [](real x, real) { return std::tan(x); }},
+                          {"asin", [](real x, real) { return std::asin(x); }},
+                          {"acos", [](real x, real) { return std::acos(x); }},
+                          {"atan", [](real x, real) { return std::atan(x); }},
+                          {"sinh", [](real x, real) { return std::sinh(x); }},
+                          {"cosh", [](real x, real) { return std::cosh(x); }},
+                          {"asinh", [](real x, real) { return std::asinh(x); }},
+                          {"acosh", [](real x, real) { return std::acosh(x); }},
+                          {"atanh", [](real x, real) { return std::atanh(x); }},
+                          {"log10", [](real x, real) { return std::log10(x); }}};
   sweep<T>([&](const std::vector<T>& values) {
     const column<T> x = column_of(values);
     const auto results = of_one(x);
@@ -210,6 +221,13 @@ TEST_CASE_TEMPLATE("exp2 is exact at integers, and log2 at powers of two", T, fl
   const column<T> e = column_of(exponents), p = column_of(powers);
   CHECK(agrees(of_one(e)[1], read(p)));
   CHECK(agrees(of_one(p)[4], read(e)));
+}
+
+TEST_CASE_TEMPLATE("log10 is exact at the powers of ten that a number can hold", T, float, double) {
+  std::vector<T> exponents{0}, powers{1};
+  for (int e = 1; e <= (sizeof(T) == 4 ? 10 : 22); ++e)
+    exponents.push_back(static_cast<T>(e)), powers.push_back(powers.back() * 10);
+  CHECK(agrees(of_one(column_of(powers)).back(), read(column_of(exponents))));
 }
 
 TEST_CASE_TEMPLATE("pow is exact where its result is a small integer", T, float, double) {

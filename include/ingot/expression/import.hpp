@@ -265,8 +265,10 @@ class importer {
           g.require(requirement::kind::holds_strides, size, at[4]);
         return restride(g, op::slice, a, at[0], {at[1], 1, what.shape->axis[at[0]].size},
                         {at[2], at[3]});
-      case form::diagonal:  // the axis that shrinks to 1, the axis that it follows
-        require_same(g.shape(a).at[at[0]], g.shape(a).at[at[1]]);
+      case form::diagonal:  // the axis that shrinks to 1, the axis that it follows, may they differ
+        if (const i64 own = g.shape(a).at[at[0]], other = g.shape(a).at[at[1]]; !at[2])
+          require_same(own, other);
+        else a = restride(g, op::slice, a, at[1], {0, 1, s.least(own, other)});
         return restride(g, op::slice, a, at[0], {0, 1, 1}, {at[1], 1});
       case form::unfold:  // axis, a `sliding`, and the taps or the axis of `b` that has them
         return unfold(g, a, at[0], b ? g.shape(b).at[at[6]] : at[6],

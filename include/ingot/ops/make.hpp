@@ -50,6 +50,27 @@ struct arange_op {
   }
 };
 
+/// Each half counts from its own end, so that both ends are exact.
+template <class T, class Shape>
+struct linspace_op {
+  template <class Start, class Stop>
+  constexpr auto operator()(const Start& start, const Stop& stop) const {
+    constexpr bool numbers = rank_of<Start> == 0 && rank_of<Stop> == 0;
+    static_assert(numbers, "ingot::linspace: the ends must be numbers or have rank 0");
+    if constexpr (!numbers) {
+      return mistake{};
+    } else {
+      constexpr cast_op<element_t<is_float(dtype_v<T>) ? widened(dtype_v<T>) : dtype::float64>>
+          wide;
+      const auto i = positions_along<0>(full_op<T, Shape>{}(start));
+      const auto last = count_along<1, 1>(i);
+      const auto first = wide(start), step = (wide(stop) - first) / maximum(last, 1);
+      return stated_cast_op<T>{}(where((i < last - i) | (i == 0), first + step * wide(i),
+                                       wide(stop) - step * wide(last - i)));
+    }
+  }
+};
+
 template <class T, class Shape>
 struct eye_op {
   constexpr auto operator()(const auto& zero) const {
@@ -122,6 +143,14 @@ constexpr auto ones_like(X&& x) {
 template <detail::element T, detail::extent N>
 constexpr auto arange() {
   return detail::lift<detail::arange_op<T, shape<N>>>(0);
+}
+
+/// `N` evenly spaced values, from `start` to `stop`, both included.
+template <detail::element T, detail::extent N, detail::operand Start, detail::operand Stop>
+constexpr auto linspace(Start&& start, Stop&& stop) {
+  static_assert(N.size >= 0, "ingot: an extent cannot be negative");
+  return detail::lift<detail::linspace_op<T, shape<N>>>(std::forward<Start>(start),
+                                                        std::forward<Stop>(stop));
 }
 
 /// 0, 1, 2, ... in int64, of rank 1 and as long as an axis of `x`.

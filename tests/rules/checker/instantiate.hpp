@@ -35,10 +35,11 @@ class instantiation {
   struct wanted {
     dtype element;
     tuple shape;
-    bool scalar = false;  ///< One number in a kernel, not a tensor.
-    int depth = 0;        ///< Below the pattern.
-    int axis = -1;        ///< For positions: the axis along which they should differ.
-    i64 limit = 0;        ///< For positions: the end of their range.
+    bool scalar = false;    ///< One number in a kernel, not a tensor.
+    int depth = 0;          ///< Below the pattern.
+    int axis = -1;          ///< For positions: the axis along which they should differ.
+    i64 limit = 0;          ///< For positions: the end of their range.
+    bool dominant = false;  ///< For matrices: far from singular, and positive definite.
   };
 
   trial& t_;
@@ -80,7 +81,7 @@ class instantiation {
   int anything(wanted w) {
     if (w.scalar) return any_scalar(w);
     const op memory = domain_ == domain::elements ? op::buffer : op::input;
-    if (w.axis >= 0 || pick_.one_in(2)) return make(memory, nullptr, w);
+    if (w.axis >= 0 || w.dominant || pick_.one_in(2)) return make(memory, nullptr, w);
     if (const int earlier = pick_.below(g_.size());
         earlier && domain_ != domain::elements && g_[earlier].type == t_.type(w.element, w.shape))
       return earlier;
@@ -122,8 +123,13 @@ class instantiation {
 
   std::vector<i64> values_for(const wanted& w) {
     std::vector<i64> values = t_.draw_values(w.element, t_.count(w.shape));
-    if (w.axis < 0) return values;
     const tuple shape = t_.sizes()(w.shape);
+    if (w.dominant)
+      support::for_each_index(shape, [&](const tuple& index, i64 i) {
+        if (index.at[index.size - 2] == index.at[index.size - 1])
+          values[i] = std::bit_cast<i64>(8.0 + pick_.below(4));
+      });
+    if (w.axis < 0) return values;
     const i64 limit = greater(t_.sizes()(w.limit), 1), turn = pick_.below(limit);
     const bool distinct = shape.at[w.axis] <= limit;
     support::for_each_index(shape, [&](const tuple& index, i64 i) {
@@ -263,6 +269,15 @@ class instantiation {
     }
     if (code == op::gather)
       return ids.limit = from.at[axis] = any_extent(), plan{{source, ids}, axis};
+    if (is_on_matrices(code)) {
+      const int rows = from.size - 2;
+      if (rows < 0 || !is_static(from.at[rows]) || !is_static(from.at[rows + 1])) return {};
+      const i64 spare = from.at[rows + 1] - from.at[rows];
+      const bool is_square = code == op::cholesky || code == op::det;
+      if (spare < 0 || (is_square && spare > 0) || from.at[rows] == 0 || from.at[rows] > 3)
+        return {};
+      return source.dominant = true, plan{{source}, rows};
+    }
     if (code == op::cumsum) return plan{{w}, axis};
     if (is_opaque(code)) {
       // Only sums may name a position twice.
