@@ -141,4 +141,4 @@ WORKLOADS = [
 ]
 
 # The programs that are also built with peers that keep to AVX2.
-ON_AVX2 = ("eager", "matmul", "rows", "networks")
+ON_AVX2 = ("eager", "matmul", "rows", "networks", "kalman")

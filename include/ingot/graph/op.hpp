@@ -11,11 +11,12 @@ enum class op : std::uint8_t {
   none,
 
   // Leaves.
-  input,     ///< value: its position.
-  literal,   ///< value: where its elements start in the graph's `literals`.
-  constant,  ///< The same number everywhere. value: an integer, or the bits of a double.
-  size,      ///< A run-time size everywhere. value: the size.
-  iota,      ///< Counts along an axis. value: the axis.
+  input,      ///< value: its position.
+  literal,    ///< value: where its elements start in the graph's `literals`.
+  constant,   ///< The same number everywhere. value: an integer, or the bits of a double.
+  size,       ///< A run-time size everywhere. value: the size.
+  iota,       ///< Counts along an axis. value: the axis.
+  parameter,  ///< A carry or a slice, in one step of a `scan`. value: a serial number.
 
   // Pointwise. Operands have the node's shape, and one type.
   cast,
@@ -98,7 +99,8 @@ enum class op : std::uint8_t {
   // Calls. Their `a` is the first of their operands, and their value one of the graph's callees.
   custom,   ///< A kernel that the user wrote.
   call,     ///< Another graph.
-  result,   ///< Of the call `a`. value: its position.
+  scan,     ///< A loop, which has no callee: see `scan.hpp`.
+  result,   ///< Of the call or the scan `a`. value: its position.
   operand,  ///< `a`, and then the operands `b`.
 
   grad,      ///< Of `a` with respect to `b`; gone after differentiation.

@@ -1,7 +1,7 @@
 // Instantiates the kernels of a graph that has been through the CPU's passes.
 #pragma once
 
-#include <ingot/backend/cpu/runtime/barrier.hpp>
+#include <ingot/backend/cpu/runtime/callee.hpp>
 #include <ingot/backend/cpu/compile/passes.hpp>
 #include <ingot/backend/cpu/kernels/opaque.hpp>
 
@@ -60,6 +60,15 @@ void prepack_product(kernel_parameters parameters, void* const* buffers) {
 template <class Source>
 struct cpu_compiled;
 
+template <class Called>
+constexpr kernel_entry entry_of_call() {
+  using body = cpu_compiled<typename Called::source>;
+  constexpr loop_form loop = Called::target.loop;
+  if constexpr (Called::target.is == callee::part::loop)
+    return &run_loop<body, loop.carries, loop.slices, loop.reverse>;
+  else return &run_barrier<body>;
+}
+
 template <class Passes, int K>
 inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{
     Passes::template kernel<K>.sizes.data};
@@ -98,7 +107,7 @@ struct compiled_kernel {
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<K>::target.of>;
     else if constexpr (first == op::call)
-      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, false>;
+      return entry_of_call<typename Passes::template called<K>>();
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
@@ -110,7 +119,7 @@ struct compiled_kernel {
   static constexpr kernel_entry prepack() {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
-      return &run_callee<cpu_compiled<typename Passes::template called<K>::source>, true>;
+      return &fold_callee<cpu_compiled<typename Passes::template called<K>::source>>;
     else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
   }
 
