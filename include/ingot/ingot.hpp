@@ -25,6 +25,7 @@
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/periodic.hpp>
 #include <ingot/ops/pool.hpp>
+#include <ingot/ops/print.hpp>
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
 #include <ingot/ops/strided.hpp>

@@ -9,7 +9,8 @@ import recorded
 ROOT = case_table.FOLDER.parents[1]
 
 # No two libraries draw the same random numbers, and a custom kernel computes what its user wrote.
-EXEMPT = {"rand", "randn", "dropout", "custom_kernel"}
+# The last two compute nothing.
+EXEMPT = {"rand", "randn", "dropout", "custom_kernel", "print", "operator<<"}
 
 
 def public_ops() -> set[str]:

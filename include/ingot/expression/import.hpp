@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/expression/ancestry.hpp>
+#include <ingot/expression/print_order.hpp>
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/consecutive.hpp>
 #include <ingot/graph/scan.hpp>
@@ -18,6 +19,7 @@ class importer {
     for (const tracer::input_record& input : t.inputs)
       input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
                                  input.frozen);
+    collect(t.arena().printed);
     for (trace_node* result : t.results) collect(result);
     for (int i = 0; i < t.inputs.size; ++i)
       collect(t.inputs[i].final_value), g.ports[i].reassigned = t.inputs[i].node->is_replaced;
@@ -31,6 +33,7 @@ class importer {
       if (t.inputs[i].final_value) add_update(g, i, t.inputs[i].final_value->id);
     g.faults.escaped_step = g.parameters > 0 && has_free_parameter(g);
     g.faults.unseen_update = t.arena().has_unseen_update;
+    if (t.arena().printed) add_update(g, port_of_print_token(g), t.arena().printed->id);
     g.faults.idle_loss = t.arena().has_idle_loss;
     g.faults.lost_step = (t.arena().steps & ~steps_used_) != 0;
   }

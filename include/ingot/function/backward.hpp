@@ -169,7 +169,15 @@ struct custom_gradient {
       if constexpr (holds_mistake<returned>) return false;
       else if constexpr (!are_gradients_of<returned, bare<typename Parameter::stand_in>...>())
         return false;
-      else return can_capture<own, nested_parameter<const result>, Saved...>();
+      else if constexpr (!can_capture<own, nested_parameter<const result>, Saved...>())
+        return false;
+      else {
+        constexpr bool is_silent = port_of_print_token(source_of<captured>::value) < 0;
+        static_assert(is_silent,
+                      "ingot::print: a custom backward cannot print; print the gradient where grad "
+                      "returns it");
+        return is_silent;
+      }
     }
   };
 

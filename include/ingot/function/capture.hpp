@@ -178,7 +178,8 @@ constexpr bool can_capture() {
     static_assert(captured::try_trace() > 0);  // The compiler says where it stops.
     return false;
   } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
-                       implicit > 0 && !Definition::template has<option_kind::allow_implicit>) {
+                       implicit > int{port_of_print_token(source_of<captured>::value) >= 0} &&
+                       !Definition::template has<option_kind::allow_implicit>) {
     return decltype(implicit_rejection<typename Definition::name, source_of<captured>>(
         std::make_integer_sequence<int, implicit>{}))::value;
   } else {

@@ -94,10 +94,15 @@ constexpr auto call_as_node(const typename Definition::body& closure, Argument&&
   list<trace_node*> operands;
   (push_nodes(operands, arguments), ...);
   target::push_implicit(operands, closure);
+  constexpr int token = port_of_print_token(target::kept);
+  if constexpr (token >= 0) operands[token] = last_print_token(record_chain(operands));
   trace_node* const call = record_call(call_operation_of<target::info>, operands);
   const auto result = [&](const operation& what, int position) {
     return call->arena->add(what, call, nullptr, nullptr, position);
   };
+  if constexpr (token >= 0)
+    pass_print_token_on(
+        result(operation_of<origin::result, bool, shape<>>, target::update_of(token)));
 
   int input = 0;
   [[maybe_unused]] const auto update = [&]<class Leaf>(Leaf& leaf) {

@@ -105,6 +105,19 @@ constexpr bool has_c_array(std::index_sequence<I...>) {
 }
 
 template <class X>
+concept from_eigen = requires { typename bare<X>::PlainObject; };
+
+/// For an argument that does not fit: whether the user has been told that Eigen may be why.
+template <class X>
+constexpr bool blames_eigen() {
+  static_assert(!from_eigen<X>,
+                "ingot: an Eigen vector or matrix is no tensor; pass as_view(v), or as_view<3>(v) "
+                "if its size is dynamic");
+  if constexpr (expression<X>) return blames_dynamic_size<shape_of<X>>();
+  else return from_eigen<X>;
+}
+
+template <class X>
 constexpr bool is_valid_member();
 
 template <class X, std::size_t... I>
@@ -133,7 +146,7 @@ constexpr bool is_valid_member() {
   } else if constexpr (tuple_like<X>) {
     return has_valid_members<X>(field_indices<X>());
   } else if constexpr (!is_struct<X>) {
-    static_assert(is_struct<X>,
+    static_assert(blames_eigen<X>(),
                   "ingot: an argument may hold only tensors, views, aggregate structs, std::array "
                   "(in place of std::vector), std::tuple and std::pair");
   } else if constexpr (requires { X{any_base_of<bare<X>>{}}; }) {

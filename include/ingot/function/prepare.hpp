@@ -53,9 +53,10 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <std::size_t I, class Argument>
   static constexpr bool fits() {
     constexpr bool same = accepts<parameter<I>, Argument>();
-    static_assert(same,
-                  "ingot: an argument differs in type or shape from the one that the program was "
-                  "prepared with");
+    if constexpr (!same)
+      static_assert(blames_eigen<Argument>(),
+                    "ingot: an argument differs in type or shape from the one that the program was "
+                    "prepared with");
     if constexpr (same) {
       constexpr bool changeable = is_changeable_enough<I, Argument>();
       static_assert(changeable,

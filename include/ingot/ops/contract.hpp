@@ -28,7 +28,8 @@ constexpr bool matmul_shapes() {
   constexpr bool inner = !ranks || matches(extents_of<Left>.axis[greater(Left::rank - 1, 0)],
                                            extents_of<Right>.axis[greater(Right::rank - 2, 0)]);
   static_assert(ranks, "ingot::matmul: an operand has rank 0");
-  static_assert(inner, "ingot::matmul: the inner dimensions differ");
+  if constexpr (!inner)
+    static_assert(blames_dynamic_size<Left, Right>(), "ingot::matmul: the inner dimensions differ");
   return ranks && inner;
 }
 
@@ -37,8 +38,10 @@ constexpr bool linear_shapes() {
   constexpr bool fits =
       Input::rank > 0 && Weight::rank == 2 &&
       matches(extents_of<Input>.axis[greater(Input::rank - 1, 0)], extents_of<Weight>.axis[1]);
-  static_assert(
-      fits, "ingot::linear: the weight must be [out, in], with in the last extent of the input");
+  if constexpr (!fits)
+    static_assert(
+        blames_dynamic_size<Input, Weight>(),
+        "ingot::linear: the weight must be [out, in], with in the last extent of the input");
   return fits;
 }
 

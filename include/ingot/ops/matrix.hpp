@@ -25,9 +25,10 @@ constexpr bool is_small_square() {
                    columns = extents_of<Shape>.axis[greater(Shape::rank - 1, 0)];
   constexpr bool fits =
       Shape::rank >= 2 && rows.is_fixed() && columns.is(rows.size) && rows.size <= most_matrix_rows;
-  static_assert(fits,
-                "ingot: the matrix in the last two axes must be square, with a fixed size of at "
-                "most 32");
+  if constexpr (!fits)
+    static_assert(blames_dynamic_size<Shape>(),
+                  "ingot: the matrix in the last two axes must be square, with a fixed size of at "
+                  "most 32");
   return fits;
 }
 
@@ -43,9 +44,10 @@ constexpr bool solve_shapes() {
   constexpr extents a = extents_of<Matrix>, b = extents_of<Right>;
   constexpr bool fits = b.rank >= 2 && b.axis[greater(b.rank - 2, 0)].is(a.axis[a.rank - 1].size) &&
                         broadcast(with_axis(a, a.rank - 1, 1), b).rank >= 0;
-  static_assert(fits,
-                "ingot::solve: for a matrix of [..., n, n], the right-hand side must be [..., n] "
-                "or [..., n, k], with leading axes that broadcast");
+  if constexpr (!fits)
+    static_assert(blames_dynamic_size<Matrix, Right>(),
+                  "ingot::solve: for a matrix of [..., n, n], the right-hand side must be [..., n] "
+                  "or [..., n, k], with leading axes that broadcast");
   return fits;
 }
 

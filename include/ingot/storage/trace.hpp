@@ -86,7 +86,8 @@ struct trace_arena {
   /// A scan sees only the assignments in its own set of arenas. So it is a fault to join one that
   /// has a scan with one that has, unseen by any, a variable computed from its own old value.
   bool has_scan = false, has_update = false, has_unseen_update = false;
-  u64 steps = 0;  ///< A bit for each of the first steps of optimisers.
+  trace_node* printed = nullptr;  ///< In a capture's own: see `print_order.hpp`.
+  u64 steps = 0;                  ///< A bit for each of the first steps of optimisers.
 
   constexpr trace_arena* root() {
     trace_arena* top = this;
@@ -255,10 +256,29 @@ constexpr trace_node* initialised(trace_node* value) {
   return value->is_untyped ? assigned<Variable>(nullptr, value, nullptr) : value;
 }
 
+/// What `as_view` makes of a dynamic size has neither a name nor a bound.
+constexpr bool has_dynamic_size(const extents& shape) {
+  for (int i = 0; i < shape.rank; ++i)
+    if (shape.axis[i].is_unnamed() && shape.axis[i].size == 0) return true;
+  return false;
+}
+
+/// For shapes that do not fit: whether the user has been told that a dynamic size may be why.
+template <class... Shape>
+constexpr bool blames_dynamic_size() {
+  constexpr bool blamed = (has_dynamic_size(extents_of<Shape>) || ...);
+  static_assert(!blamed,
+                "ingot: the shapes do not fit, and one has a size that is known only at run time; "
+                "for an Eigen vector or matrix with a dynamic size, state it, as in as_view<3>(v)");
+  return blamed;
+}
+
 template <class Target, class Value>
 constexpr bool assigned_shapes() {
   constexpr bool same = matches(extents_of<Target>, extents_of<Value>);
-  static_assert(same, "ingot: the shape of the value differs from the shape of its target");
+  if constexpr (!same)
+    static_assert(blames_dynamic_size<Target, Value>(),
+                  "ingot: the shape of the value differs from the shape of its target");
   return same;
 }
 
