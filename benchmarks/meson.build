@@ -26,6 +26,7 @@ targets = {
       'rows': ['rows', 'onnxruntime'],
       'networks': ['networks'],
       'cart_pole': ['cart_pole'],
+      'kalman': ['kalman'],
       'plan_cache': [],
       'offsets': [],
       'scaling': [],
@@ -46,6 +47,7 @@ targets = {
       'matmul': ['openblas', 'matmul'],
       'rows': ['rows'],
       'networks': ['networks'],
+      'kalman': ['kalman'],
     },
   },
 }

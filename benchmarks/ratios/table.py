@@ -89,6 +89,7 @@ WORKLOADS = [
     cart_pole("cart-pole step's jacobian", 0.9, "step_jacobian", 4 + 1 + 20),
     cart_pole("cart-pole rollout's gradient", 1, "rollout_gradient", 4 + 50 + 50),
     cart_pole("cart-pole, 1024 rollouts", 1, "many_rollouts", 1024 * (4 + 50 + 1)),
+    Workload("kalman step 12x6", "kalman", 1, small.kalman),
     RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000
@@ -147,4 +148,4 @@ WORKLOADS = [
 ]
 
 # The programs that are also built with peers that keep to AVX2.
-ON_AVX2 = ("eager", "matmul", "rows", "networks")
+ON_AVX2 = ("eager", "matmul", "rows", "networks", "kalman")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/expression/ancestry.hpp>
+#include <ingot/expression/print_order.hpp>
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/consecutive.hpp>
 #include <ingot/graph/counter.hpp>
@@ -18,6 +19,7 @@ class importer {
     for (const tracer::input_record& input : t.inputs)
       input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
                                  input.frozen);
+    collect(t.arena().printed);
     for (trace_node* result : t.results) collect(result);
     for (int i = 0; i < t.inputs.size; ++i)
       collect(t.inputs[i].final_value), g.ports[i].reassigned = t.inputs[i].node->is_replaced;
@@ -31,6 +33,7 @@ class importer {
       if (t.inputs[i].final_value) add_update(g, i, t.inputs[i].final_value->id);
     g.faults.escaped_step = g.parameters > 0 && has_free_parameter(g);
     g.faults.unseen_update = t.arena().has_unseen_update;
+    if (t.arena().printed) add_update(g, port_of_print_token(g), t.arena().printed->id);
     g.faults.idle_loss = t.arena().has_idle_loss;
     g.faults.lost_step = (t.arena().steps & ~steps_used_) != 0;
   }
@@ -122,8 +125,11 @@ class importer {
       for (int i = 0; i < before.size; ++i) require_same(before.at[i], after.at[i]);
       loop.outputs[k] = reshape_to(g, link->a->id, before);
     }
-    for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k)
-      g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
+    // Samples may draw from one generator, and may print.
+    const trace_node* next = n.c;
+    for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k, next = next->b)
+      if (!is_same_object(next->a->variable, &n.arena->root()->printed))
+        g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
     const int made = loop.add_to(g), first = results_.size;
     for (int k = 0; k < loop.outputs.size; ++k)
       results_.push(loop.result(g, made, k, k < loop.carries ? yield::last : yield::stacked));
@@ -315,8 +321,10 @@ class importer {
           g.require(requirement::kind::holds_strides, size, at[4]);
         return restride(g, op::slice, a, at[0], {at[1], 1, what.shape->axis[at[0]].size},
                         {at[2], at[3]});
-      case form::diagonal:  // the axis that shrinks to 1, the axis that it follows
-        require_same(g.shape(a).at[at[0]], g.shape(a).at[at[1]]);
+      case form::diagonal:  // the axis that shrinks to 1, the axis that it follows, may they differ
+        if (const i64 own = g.shape(a).at[at[0]], other = g.shape(a).at[at[1]]; !at[2])
+          require_same(own, other);
+        else a = restride(g, op::slice, a, at[1], {0, 1, s.least(own, other)});
         return restride(g, op::slice, a, at[0], {0, 1, 1}, {at[1], 1});
       case form::unfold:  // axis, a `sliding`, and the taps or the axis of `b` that has them
         return unfold(g, a, at[0], b ? g.shape(b).at[at[6]] : at[6],

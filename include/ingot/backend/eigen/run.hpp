@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ingot/backend/eigen/contract.hpp>
-#include <ingot/backend/eigen/matrix.hpp>
 #include <ingot/backend/eigen/loop.hpp>
+#include <ingot/backend/eigen/matrix.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
 #include <vector>

@@ -14,8 +14,17 @@ inline constexpr bool left_to_narrower =
 /// One kernel of straight-line code: a nest, or a check or a solve, which have no code.
 template <class Kernel>
 INGOT_DETAIL_FRAME void run_known(void* const* buffers) {
-  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::run_whole(buffers);
+  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::template run_whole<entries>(buffers);
   else nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers);
+}
+
+/// The buffers that `Lone` has are variables, so that they can pass between kernels in registers.
+template <class Lone, class... Kernel, int... Buffer>
+INGOT_DETAIL_FRAME void run_with_locals(void* const* buffers,
+                                        std::integer_sequence<int, Buffer...>) {
+  alignas(8) char numbers[sizeof...(Buffer)][8];
+  void* const own[] = {(Lone::template has<Buffer> ? numbers[Buffer] : buffers[Buffer])...};
+  (run_known<Kernel>(own), ...);
 }
 
 struct entries {
@@ -29,13 +38,15 @@ struct entries {
   }
 
   /// Several kernels as one piece of straight-line code, with their parameters known to the
-  /// compiler.
-  template <class... Kernel>
+  /// compiler. `Lone` may be void.
+  template <class Lone, class... Kernel>
   INGOT_DETAIL_NOINLINE INGOT_DETAIL_ENTRY static void sequence(
       kernel_parameters, [[maybe_unused]] void* const* INGOT_DETAIL_RESTRICT buffers) {
     if constexpr (left_to_narrower<typename Kernel::code...>)
-      narrower::sequence<Kernel...>({}, buffers);
-    else (run_known<Kernel>(buffers), ...);
+      narrower::sequence<Lone, Kernel...>({}, buffers);
+    else if constexpr (std::is_void_v<Lone>) (run_known<Kernel>(buffers), ...);
+    else
+      run_with_locals<Lone, Kernel...>(buffers, std::make_integer_sequence<int, Lone::buffers>{});
   }
 
   /// The same, as part of the caller, which must be compiled for this set. `sequence` must not
@@ -53,6 +64,11 @@ struct entries {
   static constexpr product_kernels<T> product =
       product_by<T,
                  std::conditional_t<Lanewise, lanewise_microkernels<T>, microkernels<T, Shapes>>>;
+  template <op Code, class T, int Rows>
+  static constexpr kernel_entry on_matrices = &run_on_matrices<Code, T, Rows>;
+  template <class T, tile_shapes Shapes>
+  static constexpr auto small =
+      &small_microkernel<T, Shapes.rows, Shapes.columns, Shapes.depth>::run;
   template <class T>
   static constexpr winograd_kernels winograd{&spread_tile<T>, &combine_tiles<T>};
 };

@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/runtime/callee.hpp>
 #include <ingot/backend/cpu/compile/passes.hpp>
-#include <ingot/backend/cpu/kernels/matrix.hpp>
+#include <ingot/backend/cpu/kernels/opaque.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -47,7 +47,9 @@ INGOT_DETAIL_INLINE auto product_for(kernel_parameters parameters, void* const* 
 template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>
 void run_product(kernel_parameters parameters, void* const* buffers) {
   static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
-  product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
+  if constexpr (Method == product_method::small)
+    small_product<T>(parameters, buffers, nests).run(Set::template small<T, Shapes>);
+  else product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
 }
 
 template <class Set, class T, product_method Method, tile_shapes Shapes>
@@ -84,20 +86,22 @@ struct compiled_kernel {
 
   static constexpr op first = Passes::template first_member<K>.op;
 
+  template <class Set>
   static constexpr kernel_entry matrix_entry() {
     constexpr node n = Passes::template first_member<K>;
     constexpr i64 rows = Passes::tensors.tuples.data[shape_id_of(n.type)].at[n.value];
-    return &run_on_matrices<first, element_type, static_cast<int>(rows)>;
+    return Set::template on_matrices<first, element_type, static_cast<int>(rows)>;
   }
 
+  template <class Set>
   INGOT_DETAIL_INLINE static void run_whole(void* const* buffers) {
-    if constexpr (is_on_matrices(first)) matrix_entry()(known, buffers);
+    if constexpr (is_on_matrices(first)) matrix_entry<Set>()(known, buffers);
     else run_check<element_type>(opaque_parameters::read(known), buffers);
   }
 
   template <class Set>
   static constexpr kernel_entry entry() {
-    if constexpr (is_on_matrices(first)) return matrix_entry();
+    if constexpr (is_on_matrices(first)) return matrix_entry<Set>();
     else if constexpr (first == op::check || is_opaque(first))
       return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
@@ -159,6 +163,16 @@ struct sliced_interface {
                                         {}};
 };
 
+/// The slots of straight-line code that hold one number, and only during a call.
+template <class Passes>
+struct lone_slots {
+  static constexpr int first = Passes::plan.borrow().first_slot();
+  static constexpr int buffers = first + Passes::plan.slots.size;
+  template <int Buffer>
+  static constexpr bool has = Buffer >= first && !Passes::plan.slots.data[Buffer - first].early &&
+                              Passes::plan.slots.data[Buffer - first].bytes <= 8;
+};
+
 template <class Source>
 struct cpu_compiled {
   using passes = typename cpu_passes<Source>::type;
@@ -177,7 +191,8 @@ struct cpu_compiled {
 
   template <int... K, class... Set>
   static constexpr launch as_one_launch(std::integer_sequence<int, K...>, set_list<Set...>) {
-    launch all{{&Set::template sequence<compiled_kernel<passes, early + K>...>...},
+    using lone = std::conditional_t<tensors.unrolled, lone_slots<passes>, void>;
+    launch all{{&Set::template sequence<lone, compiled_kernel<passes, early + K>...>...},
                {},
                {},
                {},
