@@ -38,6 +38,9 @@ inline constexpr i64 panel_padding_parts = 8;
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
 
+/// A loop with fewer steps would not fill a vector with them.
+inline constexpr i64 fewest_steps_across = 8;
+
 // Short axes.
 
 /// Axes are unrolled where a loop along them would have at most `always` steps; or at most

@@ -4,6 +4,7 @@
 // did.
 #pragma once
 
+#include <ingot/backend/cpu/compile/across_steps.hpp>
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/cpu/compile/saturation.hpp>
 #include <ingot/backend/cpu/compile/scatter_runs.hpp>
@@ -25,7 +26,10 @@ inline constexpr auto cpu_simplify_rules = joined(
     joined(notation::simplify_rules, notation::scatter_run_rules), notation::saturation_rules);
 
 /// For a graph that has scans. Their bodies are taken from the result.
-constexpr void rewrite_loops_for_cpu(graph& g, rule_log* log = nullptr) { simplify(g, log); }
+constexpr void rewrite_loops_for_cpu(graph& g, rule_log* log = nullptr) {
+  simplify(g, log);
+  compute_across_steps(g);
+}
 
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   if (g.parameters > 0) g = without_loops(g).copy();
