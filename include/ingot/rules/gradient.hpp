@@ -20,6 +20,17 @@ constexpr int undo_cast(graph& g, const match& found) {
   return only_partial(g, g.cast(found[dout], g.element(found[x])));
 }
 
+/// A product is several times as fast, and as good if the reciprocal is a normal number.
+constexpr int undo_constant_divisor(graph& g, const match& found) {
+  const node divisor = g[found[m]];
+  const i64 exponent = (divisor.value >> 52 & 0x7ff) - 1023;
+  if (exponent < -100 || exponent > 100 || size_of(element_of(divisor.type)) < 4) return 0;
+  const i64 reciprocal = cast_constant(std::bit_cast<i64>(1 / std::bit_cast<double>(divisor.value)),
+                                       dtype::float64, element_of(divisor.type));
+  const int factor = g.add({op::constant, divisor.type, 0, 0, 0, reciprocal});
+  return only_partial(g, g.make(op::multiply, found[dout], factor));
+}
+
 constexpr int undo_reshape(graph& g, const match& found) {
   return only_partial(g, reshape_to(g, found[dout], g.shape(found[x])));
 }
@@ -176,6 +187,7 @@ inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots
     rule(x + y,              partials(dout, dout)),
     rule(x - y,              partials(dout, -dout)),
     rule(x * y,              partials(dout * y, dout * x)),
+    rule(x / m,              undo_constant_divisor),
     rule(x / y,              partials(dout / y, -(dout * (out / y)))),
     rule(x % y,              partials(dout, -(dout * floor_div(x, y)))),
     rule(where(z, x, y),     partials(dout, where(z, dout, zero), where(z, zero, dout))),

@@ -94,6 +94,8 @@ struct instruction {
   static constexpr int has_offset = 1, offset_varies = 2, has_mask = 4, mask_varies = 8;
   /// For a store of a float that has yet to be rounded to its type.
   static constexpr int unrounded = 2;
+  /// For a store of one number, which must not wait for its neighbours to make up a vector.
+  static constexpr int apart = 4;
 
   opcode code;
   dtype type;

@@ -110,6 +110,8 @@ class nest_emitter : public nest_builder {
     else if (what.type == dtype::float16 && k_.g[value].op == op::cast &&
              type_of(k_.g[value].a) == dtype::float32)
       what.detail = instruction::unrounded;
+    else if (!k_.facts[id].loops && operands[to].buffer < carried_buffers)
+      what.detail = instruction::apart;
     what.a = what.detail == instruction::unrounded ? emit(k_.g[value].a, phase) : stored(id, phase);
     return what;
   }

@@ -14,6 +14,8 @@ class nest_builder {
   bool overflows = false;      ///< The nest has more values or phases than its code can name.
   bool straight_line = false;  ///< The compiler will know the parameters.
   bool may_repeat = false;     ///< An iteration that runs twice does no harm.
+  /// The first buffers, which the next step or call reads. It can start on each number by itself.
+  int carried_buffers = 0;
 
   /// Chooses the lanes of a map, and what it hoists. For a kernel that is this nest alone.
   constexpr void plan_map() {

@@ -80,6 +80,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
       if (g.unrolled && !order.inner) roll_up(k, order.lane_loop());
       nest_emitter emitter(k, order, s.scratch_buffer());
       emitter.straight_line = tiny, emitter.may_repeat = !s.kernels[index].in_place;
+      emitter.carried_buffers = tiny && g.unrolled ? g.inputs : 0;
       emitter.plan_map(), emitter.emit_outputs();
       out.lane_loop = k.loops[order.lane_loop()];
       out.nests[0] = emitter.finish(out.parameters, out.instructions);

@@ -64,11 +64,13 @@ void run_loop(kernel_parameters parameters, void* const* outer) {
   for (int p = 0; p < Carries; ++p)
     std::copy_n(loop.first(p).in<char>(outer), loop.bytes(p), static_cast<char*>(body.buffers[p]));
   const auto move = [&](i64 steps) {
-    const auto ports = [&](int first, int end) {
-      for (int p = first; p < end; ++p)
-        body.buffers[p] = static_cast<char*>(body.buffers[p]) + steps * loop.bytes(p);
-    };
-    ports(Carries, Carries + Slices), ports(Compiled::inputs, Compiled::ports);
+    INGOT_DETAIL_UNROLL(64)
+      for (int p = Carries; p < Compiled::ports; ++p) {
+        if (p >= Carries + Slices && p < Compiled::inputs) continue;
+        const i64 bytes =
+            Compiled::is_dynamic ? loop.bytes(p) : Compiled::interface.ports.data[p].bytes;
+        body.buffers[p] = static_cast<char*>(body.buffers[p]) + steps * bytes;
+      }
   };
   const int set = chosen_set();
   if (Reverse) move(loop.steps());

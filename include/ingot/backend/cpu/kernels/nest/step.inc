@@ -60,6 +60,10 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
     store_at_offsets<i.type, i.layout>(a, b, at.operands[number], at);
   } else if constexpr (i.code == opcode::store && i.detail == instruction::unrounded) {
     store_rounded<i.type, i.layout, Partial>(*a, at.operands[number], at);
+  } else if constexpr (i.code == opcode::store && i.detail == instruction::apart) {
+    operand hidden = at.operands[number];
+    INGOT_DETAIL_FORGET(hidden.base);
+    store<i.type, i.layout, Partial>(a, hidden, at);
   } else if constexpr (i.code == opcode::store) {
     store<i.type, i.layout, Partial>(a, at.operands[number], at);
   } else if constexpr (i.code == opcode::prefetch) {
