@@ -47,6 +47,8 @@ inline constexpr i64 fewest_steps_across = 8;
 /// `if_many`, with `many_rows` rows to repay the build time. Axes of up to `longest` follow those.
 struct short_axes {
   static constexpr i64 always = 4, if_many = 12, many_rows = 256, longest = 16;
+  /// An axis of up to this length is short too, if half its elements are read or written alone.
+  static constexpr i64 longest_state = 32;
   /// Nor does a value repay it that has less than one part in this many of the longest sum's terms.
   static constexpr i64 lightest_share = 256;
   /// With fewer rows there is no long axis, and a value of up to `most_scalars` elements is split
@@ -58,6 +60,8 @@ struct short_axes {
   static constexpr i64 most_parts = 256;
   /// The instructions that unrolling may add to a group of values: at once, and for each value.
   static constexpr i64 growth = 640, growth_per_value = 6;
+  /// Of the parts of a Jacobian's arithmetic, about one in this many is no structural zero.
+  static constexpr i64 sparsity = 2;
   /// A longer sum is added up in several chains, so that it does not wait for the adder.
   static constexpr int longest_chain = 16;
   /// In a Jacobian, constant factors in a row become one, if that is no further from 1 than this.

@@ -5,7 +5,7 @@
 // that shares the axis, so that the parts stay apart from the inputs to the results.
 #pragma once
 
-#include <ingot/backend/cpu/tuning.hpp>
+#include <ingot/backend/cpu/compile/known_parts.hpp>
 #include <ingot/graph/parts.hpp>
 #include <ingot/schedule/axis_order.hpp>
 
@@ -31,6 +31,28 @@ constexpr i64 axes_above(const graph& g, const node& n, i64 axes) {
   return moved;
 }
 
+/// The length of the axis that a slice takes one element from, or a pad puts one into; or else 0.
+constexpr i64 length_around_one(const graph& g, int id) {
+  const node& n = g.nodes.items.data[id];
+  if (n.op != op::slice && n.op != op::pad) return 0;
+  const strided_part how = g.part(id);
+  const i64 own = g.shape(id).at[how.axis], below = g.shape(n.a).at[how.axis];
+  return how.sheared || lesser(own, below) != 1 ? 0 : greater(own, below);
+}
+
+/// The longest axis that a graph works on element by element, as on the state of a machine; or 0.
+constexpr i64 longest_state(const graph& g) {
+  using limits = tuning::short_axes;
+  int uses[limits::longest_state + 1]{};
+  i64 longest = 0;
+  for (int id = 1; id < g.size(); ++id)
+    if (const op code = g.nodes.items.data[id].op; code == op::slice || code == op::pad)
+      if (const i64 length = length_around_one(g, id);
+          length <= limits::longest_state && 2 * ++uses[length] >= length)
+        longest = greater(longest, length);
+  return longest;
+}
+
 struct unrolled_axes {
   i64 split;   ///< Along these, the value itself is made in parts.
   i64 wanted;  ///< Those, and more along which its users pick parts from it.
@@ -42,8 +64,8 @@ class short_axes {
   const graph& g_;
   list<i64> short_;   ///< For each shape, the axes that are short enough.
   list<bool> whole_;  ///< For each node, whether it must stay as it is.
-  i64 longest_;
-  bool changed_ = false;
+  i64 longest_, state_;
+  bool changed_ = false, has_jacobian_ = false;
 
   constexpr i64 count_along(const tuple& shape, i64 along) const {
     return nominal_count(g_, reduced_shape(shape, ~along));
@@ -162,6 +184,8 @@ class short_axes {
     }
     for (int i = 0; i < shape.size; ++i)
       if (shape.at[i] > limits::if_many) return chosen;
+    // The rows of a larger Jacobian fill vectors, at a fraction of the code of single numbers.
+    if (has_jacobian_ && chosen && count_along(shape, rest) >= limits::fewest_rows) return chosen;
     const i64 count = nominal_count(g_, shape);
     if (!innermost || (innermost >= tuning::typical_lanes / 2 && suits_vectors &&
                        count <= limits::most_in_short_vectors))
@@ -232,6 +256,20 @@ class short_axes {
     }
   }
 
+  /// In a Jacobian, or where it is too long for the other seeds, a state is split however light.
+  constexpr void seed_state(int id) {
+    if (length_around_one(g_, id) != state_) return;
+    const bool in_jacobian = has_structural_zeros(g_, id);
+    has_jacobian_ = has_jacobian_ || in_jacobian;
+    if (state_ > limits::if_many || in_jacobian)
+      add(g_[id].op == op::pad ? id : g_[id].a, i64{1} << g_.part(id).axis);
+  }
+
+  constexpr void spread_all() {
+    for (int id = g_.size() - 1; id > 0; --id) spread(id);
+    for (int id = 1; id < g_.size(); ++id) spread(id);
+  }
+
   constexpr void spread(int id) {
     const node& n = g_.nodes.items.data[id];
     const unrolled_axes* const of = axes.data;
@@ -247,6 +285,15 @@ class short_axes {
       if (n.op == op::reshape) add(id, axes_above(g_, n, below));
       add(n.a, below);
     }
+  }
+
+  /// Along a state, the parts of a join or of a sum of pads are nearly all some other part.
+  constexpr bool is_mostly_wiring(int id) const {
+    const node n = g_[id];
+    if (state_ <= limits::always) return false;
+    if (n.op == op::where) return !is_float(g_.element(g_[n.a].a)) || g_[n.a].op == op::expand;
+    return g_[n.a].op == op::iota ||
+           (n.op == op::add && (g_[n.a].op == op::pad || g_[n.b].op == op::pad));
   }
 
   /// Finds the groups of values that pass parts to each other, and those that would grow too much.
@@ -269,8 +316,11 @@ class short_axes {
       const i64 parts = part_count(g_.shape(id), axes.data[id].wanted);
       const op code = g_[id].op;
       growth[group_of(id)] += parts > limits::most_parts ? INT32_MAX
+                              : is_mostly_wiring(id)     ? 0
                               : is_pointwise(code)
-                                  ? (parts - 1) * (1 + cost_of(code) / 4) - limits::growth_per_value
+                                  ? (parts - 1) * (1 + cost_of(code) / 4) /
+                                            (g_[id].value == drops_zeros ? limits::sparsity : 1) -
+                                        limits::growth_per_value
                                   : 0;
     }
     for (int id = 1; id < g_.size(); ++id)
@@ -281,12 +331,13 @@ class short_axes {
   list<unrolled_axes> axes;  ///< For each node; empty if there are none at all.
   list<int> too_large;
 
-  constexpr short_axes(const graph& g, i64 longest) : g_(g), longest_(longest) {
+  constexpr short_axes(const graph& g, i64 longest, i64 state = 0)
+      : g_(g), longest_(greater(longest, state)), state_(state) {
     i64 any = 0;
     for (const tuple& shape : g.tuples.items) {
       i64 found = 0;
       for (int i = 0; i < shape.size; ++i)
-        found |= i64{shape.at[i] > 1 && shape.at[i] <= longest} << i;
+        found |= i64{shape.at[i] > 1 && shape.at[i] <= longest_} << i;
       short_.push(found);
     }
     for (const node& n : g.nodes.items) any |= short_.data[shape_id_of(n.type)];
@@ -294,6 +345,12 @@ class short_axes {
 
     whole_ = list<bool>(g.size()), axes = list<unrolled_axes>(g.size());
     find_whole_values();
+    // First, or the joins that build a state up would look like values with no long axis.
+    for (int id = 1; id < g.size() && state > limits::always; ++id)
+      if (!whole_.data[id]) seed_state(id);
+    const bool has_state = changed_;
+    while (std::exchange(changed_, false)) spread_all();
+    changed_ = has_state;
     list<int> seeds;
     for (int id = 1; id < g.size(); ++id)
       if (const node& n = g.nodes.items.data[id];
@@ -302,8 +359,7 @@ class short_axes {
         seeds.push(id), seed(id);
     if (!changed_) axes = {};
     while (std::exchange(changed_, false)) {
-      for (int id = g.size() - 1; id > 0; --id) spread(id);
-      for (int id = 1; id < g.size(); ++id) spread(id);
+      spread_all();
       // Without the unrolled axes, other loops come last.
       for (const int id : seeds)
         if (!changed_ && (axes[id].wanted | axes[g[id].a].wanted)) seed(id);
@@ -315,7 +371,7 @@ class short_axes {
 /// For each node, the axes to unroll; empty if there are none. A group that would grow too much
 /// keeps only its shortest axes, or none.
 constexpr list<unrolled_axes> choose_short_axes(const graph& g) {
-  short_axes all(g, tuning::short_axes::longest);
+  short_axes all(g, tuning::short_axes::longest, longest_state(g));
   if (all.too_large.size == 0) return std::move(all.axes);
   short_axes shortest(g, tuning::short_axes::always);
   for (const int id : shortest.too_large) shortest.axes[id] = {};
