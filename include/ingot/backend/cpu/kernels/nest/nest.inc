@@ -310,7 +310,7 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     for (int d = 0; d < Form.outer; ++d)
       if (p.extent(d) == 0) return;
     operand operands[Form.operands];
-    INGOT_DETAIL_UNROLL(64)
+    INGOT_DETAIL_UNROLL(512)
       for (int o = 0; o < Form.operands; ++o) {
         const operand_view<const i64> own = p.operand(o);
         const i64 buffer = own.buffer(), *const stride = own.strides();
