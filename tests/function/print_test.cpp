@@ -98,10 +98,10 @@ TEST_CASE("in a scan it prints once for each step") {
   };
   check_prints("x: -2\nsame: 1.5\nx: 1.5\nsame: 1.5\nslope: [ -2, 1.5]\n", f, pair);
 
-  constexpr function nested = [](const auto& table) {
-    print("rows", size<0>(table));
+  constexpr function nested = [](const auto& grid) {
+    print("rows", size<0>(grid));
     const auto inner = [](const auto& c, const auto& x) { return std::tuple{c, noisy(x)}; };
-    scan([&](const auto& c, const auto& row) { return scan(inner, c, row); }, 0.F, table);
+    scan([&](const auto& c, const auto& row) { return scan(inner, c, row); }, 0.F, grid);
   };
   check_prints("rows: 2\nin: 1\nin: 2\nin: 3\nin: 4\n", nested,
                tensor<float, 2, 2>{{1, 2}, {3, 4}});

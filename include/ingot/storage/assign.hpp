@@ -17,7 +17,7 @@ struct subscript;
 template <class X, class Index>
 constexpr auto subscripted(const X& x, const Index& i) {
   constexpr bool has_ops = requires { sizeof(subscript<Index>); };
-  static_assert(has_ops, "ingot: x[i] is an op, and needs <ingot/ingot.hpp>");
+  static_assert(has_ops, "ingot: x[i] is an op, so include <ingot/ingot.hpp>");
   if constexpr (has_ops) return subscript<Index>::of(x, i);
   else return mistake{};
 }
