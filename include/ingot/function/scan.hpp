@@ -65,6 +65,27 @@ constexpr auto trace_scan(const Step& step, const First& first, const Xs& xs) {
   }
 }
 
+template <scan_options Options, step_order Order, class Step, class First, class Xs>
+INGOT_DETAIL_TAGGED constexpr auto run_scan(const Step& step, const First& first, const Xs& xs) {
+  if constexpr (holds_mistake<First> || !can_slice<Options.axis, Xs>()) {
+    return std::tuple<mistake, mistake>{};
+  } else if constexpr (holds_traced<First> || holds_traced<Xs>) {
+    return trace_scan<Options.axis, Order>(step, first, xs);
+  } else {
+    using eager = eager_scan<Options, Step, First, Xs>;
+    if constexpr (!is_valid_step<First, typename eager::returned>()) {
+      return std::tuple<mistake, mistake>{};
+    } else if constexpr (holds_traced<typename eager::returned>) {
+      return trace_scan<Options.axis, Order>(step, first, xs);
+    } else {
+      if (!INGOT_DETAIL_CAPTURING) return eager::run(step, first, xs);
+      return map_leaves(
+          []<class X>(const X& x) { return access::stand_in<tensor_for<X>>(node_of(x)); },
+          trace_scan<Options.axis, Order>(step, first, xs));
+    }
+  }
+}
+
 }  // namespace detail
 
 inline namespace INGOT_DETAIL_ABI {
@@ -74,25 +95,9 @@ inline namespace INGOT_DETAIL_ABI {
 template <detail::scan_options Options = {}, class Step, detail::tensor_nest First,
           detail::tensor_nest Xs>
 constexpr auto scan(const Step& step, const First& first, const Xs& xs) {
-  using namespace detail;
-  constexpr step_order order = Options.reverse ? step_order::reverse : step_order::forward;
-  if constexpr (holds_mistake<First> || !can_slice<Options.axis, Xs>()) {
-    return std::tuple<mistake, mistake>{};
-  } else if constexpr (holds_traced<First> || holds_traced<Xs>) {
-    return trace_scan<Options.axis, order>(step, first, xs);
-  } else {
-    using eager = eager_scan<Options, Step, First, Xs>;
-    if constexpr (!is_valid_step<First, typename eager::returned>()) {
-      return std::tuple<mistake, mistake>{};
-    } else if constexpr (holds_traced<typename eager::returned>) {
-      return trace_scan<Options.axis, order>(step, first, xs);
-    } else {
-      if (!INGOT_DETAIL_CAPTURING) return eager::run(step, first, xs);
-      return map_leaves(
-          []<class X>(const X& x) { return access::stand_in<tensor_for<X>>(node_of(x)); },
-          trace_scan<Options.axis, order>(step, first, xs));
-    }
-  }
+  using order = detail::step_order;
+  return detail::run_scan<Options, Options.reverse ? order::reverse : order::forward>(step, first,
+                                                                                      xs);
 }
 
 }  // namespace INGOT_DETAIL_ABI

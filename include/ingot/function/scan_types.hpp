@@ -41,10 +41,8 @@ constexpr auto map_leaves(const auto& fn, const X& x) {
   else
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       if constexpr (is_std_array<X> && sizeof...(I) > 0)
-        return std::array<decltype(map_leaves(fn, x[0])), sizeof...(I)>{map_leaves(fn, x[I])...};
-      else if constexpr (requires { x.first; })
-        return std::pair<decltype(map_leaves(fn, x.first)), decltype(map_leaves(fn, x.second))>{
-            map_leaves(fn, field<I>(x))...};
+        return std::array{map_leaves(fn, field<I>(x))...};
+      else if constexpr (requires { x.first; }) return std::pair{map_leaves(fn, field<I>(x))...};
       else
         return std::tuple<decltype(map_leaves(fn, field<I>(x)))...>{map_leaves(fn, field<I>(x))...};
     }(field_indices<X>());
