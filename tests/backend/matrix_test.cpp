@@ -141,3 +141,13 @@ TEST_CASE(
   CHECK(holds(abs(f(tensor<double, 3, 3>{{1, 0, 0}, {0, 0, 0}, {0, 0, 5}})),
               {0, 0, 0, 0, 5, 0, 0, 0, 0}));
 }
+
+TEST_CASE("a solve can be mapped, and its Jacobian by the right-hand side is the inverse") {
+  constexpr function f = [](const auto& a, const auto& b) {
+    return vmap([](const auto& m, const auto& v) { return jacobian(solve(m, v), v); }, a, b);
+  };
+  tensor<double, 2, 5, 5> a;
+  fill_at_random(a);
+  const tensor<double, 2, 5, 5> identity = expand<2, 5, 5>(eye<double, 5>());
+  CHECK(residual(a, f(a, tensor<double, 2, 5>()), identity) < 1e-14);
+}

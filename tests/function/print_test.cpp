@@ -107,3 +107,8 @@ TEST_CASE("in a scan it prints once for each step") {
                tensor<float, 2, 2>{{1, 2}, {3, 4}});
   check_prints("rows: 0\n", nested, tensor<float, rows, 2>());
 }
+
+TEST_CASE("under vmap it prints once for each sample, and a Jacobian does not repeat that") {
+  constexpr function f = [](const auto& x) { print("slopes", diag(jacobian(vmap(noisy, x), x))); };
+  check_prints("in: 1.5\nin: -2\nslopes: [ 3, -4]\n", f, pair);
+}

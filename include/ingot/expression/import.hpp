@@ -126,7 +126,10 @@ class importer {
       loop.outputs[k] = reshape_to(g, link->a->id, before);
     }
     for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k)
-      g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
+      if (!n.written || loop.parameters[k] != n.written->id)
+        g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
+    // Samples that print take turns.
+    if (n.written && loop.order == step_order::any) loop.order = step_order::forward;
     const int made = loop.add_to(g), first = results_.size;
     for (int k = 0; k < loop.outputs.size; ++k)
       results_.push(loop.result(g, made, k, k < loop.carries ? yield::last : yield::stacked));

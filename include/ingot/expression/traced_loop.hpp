@@ -106,6 +106,8 @@ class traced_loop {
     trace_node* const made =
         record(what, slices_[0], record_chain(parameters), record_chain(outputs));
     made->value = carries_.size;
+    for (const variable& each : carried)
+      if (each.holder == &arena_->root()->printed) made->written = each.carried->a;
     for (int k = 0; k < carried.size; ++k)
       assign(carried[k], record_result(operation_of<origin::result, float, shape<>>, made, own + k),
              carried[k].carried->previous);

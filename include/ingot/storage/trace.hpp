@@ -26,7 +26,7 @@ enum class origin : std::uint8_t {
   operand,  ///< `a`, and then the operands `b`.
   call,     ///< On the operands `a`. `value` counts those that it changes through another.
   /// Has the chains of its parameters in `b` and its outputs in `c`, and its carries in `value`.
-  /// Its attribute is a `step_order`.
+  /// Its attribute is a `step_order`. If it prints, `written` is the parameter with the token.
   scan,
   result  ///< Of the call or the scan `a`; `value` is its position.
 };
