@@ -68,3 +68,21 @@ TEST_CASE("a batch of them may be empty, and is divided among threads") {
                  })));
   }
 }
+
+TEST_CASE("beside a solve they are part of straight-line code, also with a frozen factor") {
+  constexpr function f = [](const auto& a, const auto& w, const auto& m) {
+    const auto y = relu(matmul(a, w));
+    return std::tuple{y, matmul(m, solve(m, matmul(y, transpose(w)))) - a};
+  };
+  const auto a = sample<tensor<double, 6, 17>>();
+  const auto w = sample<tensor<double, 17, 19>>();
+  const tensor<double, 6, 6> m = flip<0>(eye<double, 6>()) * 2;
+  const ref::array y = ref::relu(times(read(a), read(w)));
+  auto program = prepare(f, a, frozen(w), m);
+  for (const auto& got : {guarded(f, a, w, m), guarded(program, a, m)}) {
+    CHECK(agrees(got[0], y));
+    CHECK(agrees(got[1], ref::linear(y, read(w)) - read(a)));
+  }
+  const auto b = sample<tensor<double, 6, 6>>();
+  CHECK(agrees(relu(matmul(m, solve(m, b))), ref::relu(read(b))));
+}

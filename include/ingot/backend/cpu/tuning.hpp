@@ -21,6 +21,8 @@ inline constexpr i64 resident_bytes = 320 << 10;
 /// kernels, or blocking its products, would take much of the time (the LSTM's step). The last two
 /// count iterations: of all kernels, and of one matrix product.
 inline constexpr i64 most_tiny_kernels = 8, most_tiny_work = 1 << 14, most_tiny_product = 1 << 13;
+/// It may have this many if one is a solve, and then keeps its small products (the Kalman step).
+inline constexpr i64 most_kernels_with_solve = 24;
 /// It may have any number of kernels, if they average no more iterations and ops than this.
 inline constexpr i64 work_of_a_launch = 512;
 /// A batch is cut while the largest value between two kernels keeps this many bytes, and while the

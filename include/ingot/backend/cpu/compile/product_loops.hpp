@@ -109,10 +109,12 @@ class product_loops {
     append(reduced_, innermost_depth());
   }
 
-  constexpr bool is_small() const {
+  /// A `tiny` graph packs nothing beforehand.
+  constexpr bool is_small(bool tiny) const {
     return is_small_product(k_, {left, right}) &&
-           (!prepacks || k_.loops[columns()].extent * k_.loops[depth()].extent <=
-                             tuning::small_product::most_frozen);
+           (!prepacks || tiny ||
+            k_.loops[columns()].extent * k_.loops[depth()].extent <=
+                tuning::small_product::most_frozen);
   }
 
   /// Whether this is a 3x3 convolution with frozen weights, channels last and taps a stride apart,

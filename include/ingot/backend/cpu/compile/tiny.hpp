@@ -6,6 +6,13 @@
 
 namespace ingot::detail {
 
+/// Such a graph is a run of small products, copies and solves, each too short to repay its launch.
+constexpr bool has_matrix_op(const graph& g, const schedule& s) {
+  for (const scheduled_kernel& each : s.kernels)
+    if (is_on_matrices(g.nodes.items.data[each.first_member].op)) return true;
+  return false;
+}
+
 /// Whether launching the kernels, or blocking their products, would take much of a call's time.
 constexpr bool is_tiny(const graph& g, const schedule& s) {
   if (s.sizes.size > 0) return false;
@@ -28,6 +35,7 @@ constexpr bool is_tiny(const graph& g, const schedule& s) {
   const int kernels = s.kernels.size - s.early_kernels;
   return elements <= tuning::most_tiny_work &&
          (kernels <= tuning::most_tiny_kernels ||
+          (kernels <= tuning::most_kernels_with_solve && has_matrix_op(g, s)) ||
           greater(elements, flops) <= kernels * tuning::work_of_a_launch);
 }
 

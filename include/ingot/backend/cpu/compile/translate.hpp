@@ -53,7 +53,7 @@ constexpr int describe_borders(const graph& g, const schedule& s, int index, par
   return start;
 }
 
-/// In a `tiny` graph, every kernel with loops is one nest.
+/// In a `tiny` graph, every kernel with loops is one nest, but for small products beside a solve.
 constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, bool tiny = false) {
   cpu_kernel out{};
   const int first = s.kernels[index].first_member;
@@ -71,10 +71,10 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     strided_kernel k(lower(g, s, index));
     if (k.height > tuning::longest_chain) return out.overflows = true, std::move(out);
     const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
-    const bool is_small =
-        out.kind == kernel_kind::row && !tiny && is_small_product(k, lone_product(k));
+    const bool is_small = out.kind == kernel_kind::row && is_small_product(k, lone_product(k)) &&
+                          (!tiny || has_matrix_op(g, s));
     if (out.kind == kernel_kind::contraction || lanes >= 0 || is_small) {
-      const product_translation product(g, s, index, k, lanes, out);
+      const product_translation product(g, s, index, k, lanes, tiny, out);
     } else {
       const loop_order order = order_loops(k, tiny);
       if (g.unrolled && !order.inner) roll_up(k, order.lane_loop());

@@ -189,7 +189,7 @@ class product_translation {
 
  public:
   constexpr product_translation(const graph& whole, const schedule& s, int index, strided_kernel& k,
-                                int lanes, cpu_kernel& out)
+                                int lanes, bool tiny, cpu_kernel& out)
       : k_(k),
         out_(out),
         writer_(out.parameters),
@@ -197,7 +197,7 @@ class product_translation {
         loops_(whole, s, index, k, lanes) {
     out.kind = kernel_kind::contraction;
     out.method = lanes >= 0                ? product_method::lanewise
-                 : loops_.is_small()       ? product_method::small
+                 : loops_.is_small(tiny)   ? product_method::small
                  : loops_.suits_winograd() ? product_method::winograd
                                            : product_method::plain;
     out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];

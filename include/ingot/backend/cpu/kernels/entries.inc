@@ -11,10 +11,10 @@ template <class... Code>
 inline constexpr bool left_to_narrower =
     !std::is_same_v<narrower, entries> && (has_short_rows<Code> && ...);
 
-/// One kernel of straight-line code: a nest, or a check or a solve, which have no code.
+/// One kernel of straight-line code: a nest, or else a check, a solve or a small product.
 template <class Kernel>
 INGOT_DETAIL_FRAME void run_known(void* const* buffers) {
-  if constexpr (std::is_void_v<typename Kernel::code>) Kernel::template run_whole<entries>(buffers);
+  if constexpr (!Kernel::is_nest) Kernel::template run_whole<entries>(buffers);
   else nest<typename Kernel::code, true>::run_inline(Kernel::known, buffers);
 }
 

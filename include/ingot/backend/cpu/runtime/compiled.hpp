@@ -84,6 +84,7 @@ struct compiled_kernel {
   using code = typename code_spelling<Passes, original, 0>::type;
   using element_type = element_t<kernel.element>;
 
+  static constexpr bool is_nest = !std::is_void_v<code> && kernel.kind != kernel_kind::contraction;
   static constexpr op first = Passes::template first_member<K>.op;
 
   template <class Set>
@@ -95,8 +96,9 @@ struct compiled_kernel {
 
   template <class Set>
   INGOT_DETAIL_INLINE static void run_whole(void* const* buffers) {
-    if constexpr (is_on_matrices(first)) matrix_entry<Set>()(known, buffers);
-    else run_check<element_type>(opaque_parameters::read(known), buffers);
+    if constexpr (first == op::check)
+      run_check<element_type>(opaque_parameters::read(known), buffers);
+    else entry<Set>()(known, buffers);
   }
 
   template <class Set>

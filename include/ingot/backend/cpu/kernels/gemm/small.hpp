@@ -58,7 +58,7 @@ class small_product {
   small_product(kernel_parameters parameters, void* const* buffers, const kernel_entry* nests)
       : p_(as_product(parameters)), buffers_(buffers), nests_(nests) {}
 
-  INGOT_DETAIL_NOINLINE void run(void (*multiply)(const small_block<T>&)) {
+  void run(void (*multiply)(const small_block<T>&)) {
     index_range own{0, p_.batch_loops() ? p_.extent(0) : 1};
     if (p_.shares() > 1) own = share_of(own.end, 1, p_.share(), p_.shares());
     const part_view result = part(product_part::result);
