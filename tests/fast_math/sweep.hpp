@@ -98,7 +98,8 @@ outcomes pointwise(const operands<T>& given) {
   SWEEP(erf(a));
   SWEEP(stack<0>(tan(a), atan(a), log10(a)));
   SWEEP(stack<0>(asin(a), acos(a), atanh(a)));
-  SWEEP(stack<0>(sinh(a), cosh(a)));
+  SWEEP(sinh(a));
+  SWEEP(cosh(a));
   SWEEP(stack<0>(asinh(a), acosh(a)));
   SWEEP(sigmoid(a));
   SWEEP(silu(a));
