@@ -125,11 +125,11 @@ class importer {
       for (int i = 0; i < before.size; ++i) require_same(before.at[i], after.at[i]);
       loop.outputs[k] = reshape_to(g, link->a->id, before);
     }
-    // Samples may draw from one generator, and may print.
-    const trace_node* next = n.c;
-    for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k, next = next->b)
-      if (!is_same_object(next->a->variable, &n.arena->root()->printed))
+    for (int k = 0; k < loop.carries && loop.order == step_order::any; ++k)
+      if (!n.written || loop.parameters[k] != n.written->id)
         g.faults.mapped_update = g.faults.mapped_update || counter_step(g, loop, k) == no_counter;
+    // Samples that print take turns.
+    if (n.written && loop.order == step_order::any) loop.order = step_order::forward;
     const int made = loop.add_to(g), first = results_.size;
     for (int k = 0; k < loop.outputs.size; ++k)
       results_.push(loop.result(g, made, k, k < loop.carries ? yield::last : yield::stacked));
