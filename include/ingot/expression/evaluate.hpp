@@ -53,13 +53,16 @@ constexpr bool is_sound() {
   static_assert(!faults.escaped_step,
                 "ingot::scan: a value from inside the step is used after the loop; return it from "
                 "the step");
-  static_assert(!faults.unseen_update,
-                "ingot::scan: a variable is updated apart from all that the scan works on, so it "
-                "is unclear whether the step does that; put it in the carry, or compute it from an argument");
-  static_assert(!faults.mapped_update,
-                "ingot::vmap: the function assigns to something that it captures, which all samples "
-                "share; return the value instead");
-  return !faults.mapped_update && !faults.escaped_step && !faults.unseen_update && !faults.stale_gradient && !faults.unrelated_variable && !faults.idle_loss &&
+  static_assert(
+      !faults.unseen_update,
+      "ingot::scan: a variable is updated apart from all that the scan works on, so it "
+      "is unclear whether the step does that; put it in the carry, or compute it from an argument");
+  static_assert(
+      !faults.mapped_update,
+      "ingot::vmap: the function assigns to something that it captures, which all samples "
+      "share; return the value instead");
+  return !faults.mapped_update && !faults.escaped_step && !faults.unseen_update &&
+         !faults.stale_gradient && !faults.unrelated_variable && !faults.idle_loss &&
          !faults.lost_step && !faults.unbound_dim && !faults.shared_state;
 }
 

@@ -55,7 +55,8 @@ template <class X>
 concept has_own_keys = requires { X::ingot_key(""); };
 
 template <class Names, class Fn, class X, std::size_t... I>
-void visit_fields([[maybe_unused]] Fn& fn, [[maybe_unused]] X& x, [[maybe_unused]] std::string& path, std::index_sequence<I...>) {
+void visit_fields([[maybe_unused]] Fn& fn, [[maybe_unused]] X& x,
+                  [[maybe_unused]] std::string& path, std::index_sequence<I...>) {
   if constexpr (tuple_like<Names>) (visit_child(fn, field<I>(x), path, I), ...);
   else (visit_child(fn, field<I>(x), path, field_name<Names, I>), ...);
 }

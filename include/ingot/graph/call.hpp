@@ -109,10 +109,10 @@ class call_site {
       else if (is_reduction(n.op)) now[id] = reduce(g_, n.op, now[n.a], n.value);
       else
         now[id] = g_.add({n.op, type_of(n.type), now[n.a], now[n.b], now[n.c],
-                          is_pointwise(n.op)    ? n.value
-                          : n.op == op::literal ? literals + n.value
- : n.op == op::parameter ? parameters + n.value
-                                                : value_of(n)});
+                          is_pointwise(n.op)      ? n.value
+                          : n.op == op::literal   ? literals + n.value
+                          : n.op == op::parameter ? parameters + n.value
+                                                  : value_of(n)});
     }
     for (const int output : body_.outputs) outputs.push(now[output]);
     return outputs;

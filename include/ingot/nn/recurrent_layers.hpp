@@ -26,11 +26,13 @@ INGOT_DETAIL_TAGGED inline std::string recurrent_key(std::string_view path, int 
 template <class Layers, class X, class... State>
 constexpr bool is_sequence_for() {
   constexpr int rank = rank_of<X>;
-  constexpr bool is_sequence = (rank == 2 || rank == 3) && extents_in<X>.axis[rank - 1].is(Layers::input_size);
+  constexpr bool is_sequence =
+      (rank == 2 || rank == 3) && extents_in<X>.axis[rank - 1].is(Layers::input_size);
   if constexpr ((is_mistake<X> || ... || is_mistake<State>)) {
     return false;
   } else if constexpr (!is_sequence) {
-    static_assert(is_sequence, "ingot::nn: a recurrent layer takes [steps, In] or [steps, batch, In]");
+    static_assert(is_sequence,
+                  "ingot::nn: a recurrent layer takes [steps, In] or [steps, batch, In]");
     return false;
   } else {
     [[maybe_unused]] constexpr extents wanted =
@@ -48,7 +50,8 @@ template <bool Reverse>
 constexpr auto run_cell(const auto& cell, const auto& x, const auto& start) {
   const auto step = [&](const auto& state, const auto& now) {
     const auto next = std::apply([&](const auto&... part) { return cell(now, part...); }, state);
-    if constexpr (expression<decltype(next)>) return std::tuple{std::tuple<bare<decltype(next)>>{next}, next};
+    if constexpr (expression<decltype(next)>)
+      return std::tuple{std::tuple<bare<decltype(next)>>{next}, next};
     else return std::tuple{std::tuple{next.first, next.second}, next.first};
   };
   return scan<{.reverse = Reverse}>(step, start, x);
@@ -56,17 +59,24 @@ constexpr auto run_cell(const auto& cell, const auto& x, const auto& start) {
 
 /// Runs the layers from the one with cell number `Cell`. `lasts` are the states of those before.
 template <int Cell, class Layers, class States, class... Last>
-constexpr auto run_layers(const Layers& net, const auto& x, const States& states, const Last&... lasts) {
+constexpr auto run_layers(const Layers& net, const auto& x, const States& states,
+                          const Last&... lasts) {
   if constexpr (Cell == Layers::cells) {
     return [&]<std::size_t... Part>(std::index_sequence<Part...>) {
-      const auto stacked = [&]<std::size_t P>(std::index_sequence<P>) { return stack<0>(std::get<P>(lasts)...); };
+      const auto stacked = [&]<std::size_t P>(std::index_sequence<P>) {
+        return stack<0>(std::get<P>(lasts)...);
+      };
       return std::tuple{x, stacked(std::index_sequence<Part>{})...};
     }(field_indices<States>());
   } else {
     const auto run = [&]<int Direction>(std::integer_sequence<int, Direction>) {
-      const auto start = map_leaves([](const auto& all) { return select<0, Cell + Direction>(all); }, states);
-      if constexpr (Cell == 0) return run_cell<Direction == 1>(net.first_layer[Direction], x, start);
-      else return run_cell<Direction == 1>(net.later_layers[Cell - Layers::directions + Direction], x, start);
+      const auto start =
+          map_leaves([](const auto& all) { return select<0, Cell + Direction>(all); }, states);
+      if constexpr (Cell == 0)
+        return run_cell < Direction == 1 > (net.first_layer[Direction], x, start);
+      else
+        return run_cell < Direction ==
+               1 > (net.later_layers[Cell - Layers::directions + Direction], x, start);
     };
     const auto [last, y] = run(std::integer_sequence<int, 0>{});
     if constexpr (Layers::directions == 1) {
@@ -85,17 +95,20 @@ struct recurrent_body {
   constexpr auto operator()(const Layers& net, const X& x, const State&... state) const {
     if constexpr (sizeof...(State) < Parts) {
       // Only the sizes of this are used.
-      const auto one = slice<-1, 0, Layers::hidden_size>(linear(sum<0>(x, keepdim), net.first_layer[0].weight_ih));
+      const auto one = slice<-1, 0, Layers::hidden_size>(
+          linear(sum<0>(x, keepdim), net.first_layer[0].weight_ih));
       return (*this)(net, x, state..., zeros_like(repeat_axis<0, Layers::cells>(one)));
     } else {
-      return run_layers<0>(net, x, std::tuple<traced_for<State>...>{traced_for<State>(node_of(state))...});
+      return run_layers<0>(net, x,
+                           std::tuple<traced_for<State>...>{traced_for<State>(node_of(state))...});
     }
   }
 };
 
 /// Outside a body the whole sequence is one compiled call.
 template <int Parts, class Layers, class X, class... State>
-INGOT_DETAIL_TAGGED constexpr auto run_recurrent(const Layers& net, const X& x, const State&... state) {
+INGOT_DETAIL_TAGGED constexpr auto run_recurrent(const Layers& net, const X& x,
+                                                 const State&... state) {
   if constexpr (!is_sequence_for<Layers, X, State...>()) return std::array<mistake, 1 + Parts>{};
   else if constexpr ((is_traced<X> || ... || is_traced<State>))
     return recurrent_body<Parts>{}(net, traced_for<X>(node_of(x)), state...);
@@ -121,7 +134,9 @@ struct lstm {
   std::array<lstm_cell<In, Hidden>, directions> first_layer;
   std::array<lstm_cell<directions * Hidden, Hidden>, detail::later_cells<Options>()> later_layers;
 
-  INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) { return detail::recurrent_key(path, directions); }
+  INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) {
+    return detail::recurrent_key(path, directions);
+  }
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x) const {
@@ -142,7 +157,9 @@ struct gru {
   std::array<gru_cell<In, Hidden>, directions> first_layer;
   std::array<gru_cell<directions * Hidden, Hidden>, detail::later_cells<Options>()> later_layers;
 
-  INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) { return detail::recurrent_key(path, directions); }
+  INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) {
+    return detail::recurrent_key(path, directions);
+  }
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x) const {

@@ -113,11 +113,13 @@ class compiled : public passes_run {
       const node n = g[kernel.first_member];
       if (n.op != op::call) continue;
       const graph body = body_of_loop(with_loops, g.callees.data[n.value].loop.scan);
-      call_form step{std::vector(static_cast<std::size_t>(body.ports.size), storage::buffer), {}, true};
+      call_form step{
+          std::vector(static_cast<std::size_t>(body.ports.size), storage::buffer), {}, true};
       for (int i = 0; i < body.sizes.terms.size; ++i) step.sizes.push_back(first_symbol + i);
       target on_buffers = can_;
       on_buffers.storage = storage::buffer;
-      bodies[kernel.first_member] = std::make_shared<const compiled>(body, on_buffers, std::move(step));
+      bodies[kernel.first_member] =
+          std::make_shared<const compiled>(body, on_buffers, std::move(step));
     }
   }
 

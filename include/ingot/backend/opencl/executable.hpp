@@ -131,10 +131,13 @@ class executable {
       if (step[id].op != op::input || body.code->memory.slot_of[id] < 0) continue;
       i64 number = 0;
       if (const i64 p = body.code->port_of(id); p >= 0) inputs[p] = id;
-      else body.code->numbers.compute(step[id].value, nullptr, body.sizes(), &number), body.upload(id, &number);
+      else
+        body.code->numbers.compute(step[id].value, nullptr, body.sizes(), &number),
+            body.upload(id, &number);
     }
     for (const auto& [id, is_written] : whole.memory)
-      if (const i64 k = g[id].value; is_written) results[k < loop.carries ? k : k - loop.carries + operands] = id;
+      if (const i64 k = g[id].value; is_written)
+        results[k < loop.carries ? k : k - loop.carries + operands] = id;
 
     const auto pass = [&](cl_mem from, int p, i64 slice) {
       if (const i64 bytes = inputs[p] ? body.bytes_of(inputs[p]) : 0)
@@ -188,7 +191,8 @@ class executable {
         code(std::move(made)) {
     if (!code->source.empty()) program_ = built_program(*on_, code->source);
     create_kernels();
-    for (const auto& [call, body] : code->bodies) bodies_[call] = std::make_unique<executable>(on_, body);
+    for (const auto& [call, body] : code->bodies)
+      bodies_[call] = std::make_unique<executable>(on_, body);
   }
 
   executable(const executable& other)
@@ -201,7 +205,8 @@ class executable {
         lent_(slots_.count()),
         code(other.code) {
     create_kernels();
-    for (const auto& [call, body] : other.bodies_) bodies_[call] = std::make_unique<executable>(*body);
+    for (const auto& [call, body] : other.bodies_)
+      bodies_[call] = std::make_unique<executable>(*body);
     for (int i = 0; i < slots_.count(); ++i) {
       const device_slot& slot = code->memory.slots[i];
       if (slot.is_constant || !other.slots_[i]) slots_[i] = other.slots_[i];
@@ -227,7 +232,8 @@ class executable {
       table<i64> own;
       const list<size_term>& terms = body->code->g.sizes.terms;
       for (int i = 0; i < std::ssize(body->code->form.sizes); ++i)
-        own.push_back(terms[i].is == size_term::kind::variable ? value_of(terms[i].a, sizes_.data()) : 0);
+        own.push_back(terms[i].is == size_term::kind::variable ? value_of(terms[i].a, sizes_.data())
+                                                               : 0);
       evaluate_sizes(terms.data, own.count(), 0, own.data());
       body->resize(own);
     }

@@ -40,7 +40,8 @@ inline schedule schedule_for_device(graph& g, const fusion& fused) {
         s.kernels.size, 0,         false};
     for (int id = kernel.first_member; id; id = order.next_member[id]) {
       s.places[id].kernel = s.kernels.size;
-      if (g[id].op == op::store || is_opaque(g[id].op) || g[id].op == op::custom || g[id].op == op::result)
+      if (g[id].op == op::store || is_opaque(g[id].op) || g[id].op == op::custom ||
+          g[id].op == op::result)
         s.places[id].stored = true;
     }
     for (int i = order.first_reading[number]; i; i = order.next_reading[i])

@@ -139,8 +139,9 @@ class session {
   }
   void copy(cl_mem from, i64 start, cl_mem to, i64 its_start, i64 bytes) const {
     if (bytes == 0) return;
-    require(cl().copy_buffer(queue.get(), from, to, static_cast<std::size_t>(start), static_cast<std::size_t>(its_start),
-                             static_cast<std::size_t>(bytes), 0, nullptr, nullptr),
+    require(cl().copy_buffer(queue.get(), from, to, static_cast<std::size_t>(start),
+                             static_cast<std::size_t>(its_start), static_cast<std::size_t>(bytes),
+                             0, nullptr, nullptr),
             "copy a tensor");
   }
   void copy(cl_mem from, cl_mem to, image_size size) const {
