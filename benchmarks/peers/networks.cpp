@@ -1,38 +1,10 @@
 // The small networks, written with Eigen's fixed-size matrices.
 #include <memory>
 
-#include "eigen.hpp"
+#include "dense.hpp"
 
 namespace bench {
 namespace {
-
-template <int Size>
-using vector = Eigen::Vector<float, Size>;
-
-template <int Size>
-vector<Size> read(buffers& memory, const std::string& name) {
-  return vector<Size>::Map(memory.input(name, Size));
-}
-
-template <int In, int Out, int Order, bool Lazy>
-struct dense {
-  dense(buffers& memory, const std::string& layer, const std::string& suffix = "")
-      : weight(matrix<Out, In>::Map(memory.input(layer + ".weight" + suffix, Out * In))),
-        bias(read<Out>(memory, layer + ".bias" + suffix)) {}
-
-  vector<Out> operator()(const auto& x) const {
-    if constexpr (Lazy) {
-      return weight.lazyProduct(x) + bias;
-    } else {
-      vector<Out> y = bias;
-      y.noalias() += weight * x;
-      return y;
-    }
-  }
-
-  Eigen::Matrix<float, Out, In, Order> weight;
-  vector<Out> bias;
-};
 
 /// The last layer has too few outputs to fill a vector, so it may want an order of its own.
 template <bool Lazy, int Order, int LastOrder = Order>

@@ -3,7 +3,7 @@
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import casadi  # type: ignore[import-not-found]
 import numpy as np
@@ -12,16 +12,17 @@ from .workload import Array, Case
 
 CART, POLE, LENGTH, GRAVITY, DT = 1, 0.1, 0.5, 9.81, 0.02
 STEPS = 50
+Symbols: TypeAlias = casadi.SX | casadi.MX
 
 
-def rates(x: Any, force: Any) -> Any:
+def rates(x: casadi.SX, force: casadi.SX) -> casadi.SX:
     s, c = casadi.sin(x[1]), casadi.cos(x[1])
     push = (force + POLE * LENGTH * x[3] * x[3] * s) / (CART + POLE)
     turn = (GRAVITY * s - c * push) / (LENGTH * (4 / 3 - POLE * c * c / (CART + POLE)))
     return casadi.vertcat(x[2], x[3], push - POLE * LENGTH * turn * c / (CART + POLE), turn)
 
 
-def rk4(x: Any, force: Any) -> Any:
+def rk4(x: casadi.SX, force: casadi.SX) -> casadi.SX:
     k1 = rates(x, force)
     k2 = rates(x + DT / 2 * k1, force)
     k3 = rates(x + DT / 2 * k2, force)
@@ -29,7 +30,7 @@ def rk4(x: Any, force: Any) -> Any:
     return x + DT / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
 
 
-def library(x: Any, u: Any, y: Any) -> Array:
+def library(x: Symbols, u: Symbols, y: Symbols) -> Array:
     """The bytes of a shared library, whose function `f` gives y."""
     code = casadi.CodeGenerator("f.c")
     code.add(casadi.Function("f", [x, u], [casadi.densify(y)], {"cse": True}))
@@ -53,7 +54,7 @@ def step_jacobian() -> Case:
     return Case(inputs(1, 1) | {"expanded.so": library(x, u, by_rows)})
 
 
-def gradient_library(symbols: Any) -> Array:
+def gradient_library(symbols: type[Symbols]) -> Array:
     """With SX the rollout is straight-line code, and with MX a loop."""
     state, force = casadi.SX.sym("x", 4), casadi.SX.sym("u")
     after = rk4(state, force)

@@ -81,6 +81,12 @@ def lstm() -> Case:
     return Case(uniform({"x": (1,)}) | layers)
 
 
+def recurrent(gates: int, hidden: int) -> Case:
+    rows = gates * hidden
+    layers = dense("rec", 1, rows, "_ih_l0") | dense("rec", hidden, rows, "_hh_l0")
+    return Case(uniform({"x": (64,)}) | layers | dense("out", hidden, 1))
+
+
 def kalman() -> Case:
     """The three covariances are symmetric and positive definite."""
     roots = uniform({"p": (12, 12), "q": (12, 12), "r": (6, 6)}, 0.3)

@@ -44,6 +44,12 @@ def cart_pole(name: str, goal: float, function: str, doubles: int) -> Workload:
     return Workload(name, "cart_pole", goal, with_pytorch("cart_pole", function), 0, 2 * doubles)
 
 
+def recurrent(cell: str, gates: int, hidden: int) -> Workload:
+    make = partial(small.recurrent, gates, hidden)
+    flops = 2 * 64 * hidden * (gates * (hidden + 1) + 1)
+    return Workload(f"{cell} {hidden}, 64 samples", "recurrent", 1.3, make, flops)
+
+
 def on_two_threads(alone: Workload, program: str, goal: float) -> Workload:
     return replace(alone, name=f"{alone.name}, two threads", program=program, goal=goal, cores=2)
 
@@ -86,6 +92,8 @@ WORKLOADS = [
     each_weight_once("network 16-64-64-4", "networks", 1.4, small.network, (16 + 64 + 4) * 64),
     each_weight_once("network 48-512-256-128-12", "networks", 1, small.policy, POLICY_WEIGHTS),
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
+    *(recurrent("lstm", 4, hidden) for hidden in (12, 20, 40)),
+    *(recurrent("gru", 3, hidden) for hidden in (12, 20, 40)),
     cart_pole("cart-pole step's jacobian", 0.9, "step_jacobian", 4 + 1 + 20),
     cart_pole("cart-pole rollout's gradient", 1, "rollout_gradient", 4 + 50 + 50),
     cart_pole("cart-pole, 1024 rollouts", 1, "many_rollouts", 1024 * (4 + 50 + 1)),
@@ -105,6 +113,13 @@ WORKLOADS = [
     ),
     training("train mlp 784-128-10", 2, [784 * 128, 128 * 10], weights=101_770),
     training("train cnn 16-32", 1.5, CNN_LAYERS, weights=20_490),
+    Workload(
+        "train lstm 20, 1024 steps",
+        "train_lstm",
+        2,
+        with_pytorch("training", "lstm"),
+        2 * 1024 * 32 * (3 * 80 * 20 + 2 * 80 + 3 * 20),
+    ),
     Workload(
         "python snake 4x192x1024",
         "python_op",
@@ -148,4 +163,4 @@ WORKLOADS = [
 ]
 
 # The programs that are also built with peers that keep to AVX2.
-ON_AVX2 = ("eager", "matmul", "rows", "networks", "kalman")
+ON_AVX2 = ("eager", "matmul", "rows", "networks", "recurrent", "kalman")

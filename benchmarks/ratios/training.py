@@ -13,12 +13,13 @@ BATCH = 64
 
 
 def trainer(mode: str, model: nn.Module, x: torch.Tensor, labels: torch.Tensor) -> Contender:
+    criterion = nn.MSELoss() if labels.is_floating_point() else nn.CrossEntropyLoss()
     first = copy.deepcopy(model.state_dict())
     optimiser = torch.optim.Adam(model.parameters(), fused=True)
 
     def step() -> torch.Tensor:
         optimiser.zero_grad()
-        loss = nn.functional.cross_entropy(model(x), labels)
+        loss = criterion(model(x), labels)
         loss.backward()
         optimiser.step()
         return loss
@@ -67,3 +68,20 @@ def cnn() -> Case:
     )
     layouts = {"channels-last": torch.channels_last, "channels-first": torch.contiguous_format}
     return case(nn.Sequential(layers), torch.rand(BATCH, 1, 28, 28), layouts)
+
+
+class Amplifier(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rec, self.out = nn.LSTM(1, 20), nn.Linear(20, 1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.out(self.rec(x)[0])
+
+
+def lstm() -> Case:
+    pytorch.set_up()
+    model, x = Amplifier(), 2 * torch.rand(1024, 32, 1) - 1
+    labels = torch.tanh(3 * x)
+    inputs = pytorch.arrays({"x": x, "labels": labels, **model.state_dict()})
+    return Case(inputs, peers=[trainer("fused Adam", copy.deepcopy(model), x, labels)])

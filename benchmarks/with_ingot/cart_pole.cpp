@@ -49,6 +49,7 @@ job of_state_and_forces(buffers& memory, const auto& fn) {
         *results);
     std::ranges::copy(all, memory.output(all.size()));
   };
+  work.publish();  // which makes the output
   return work;
 }
 

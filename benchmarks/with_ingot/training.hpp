@@ -1,4 +1,4 @@
-// A step of Adam on a classifier, whose output is the loss before the step.
+// A step of Adam, whose output is the loss before the step.
 #pragma once
 
 #include <memory>
@@ -14,25 +14,30 @@ inline constexpr function train_step = [](auto& model, auto& opt, const auto& x,
   return loss;
 };
 
-template <class Model, int Batch, int... Extents>
-job train(buffers& memory) {
+template <class Model>
+job training(buffers& memory, auto one_step, auto x, auto labels) {
   struct state {
     Model model;
     optim::adam<Model> opt;
   };
-  struct targets {
-    tensor<std::int64_t, Batch> labels;
-  };
-  const auto x = input<Batch, Extents...>(memory, "x");
-  const auto labels = read<targets>(memory).labels;
   view<float> loss(memory.output(1));
   const state first{read<Model>(memory), {}};
   const auto now = std::make_shared<state>(first);
-  auto step = prepare(train_step, now->model, now->opt, x, labels);
+  auto step = prepare(one_step, now->model, now->opt, x, labels);
   job work = repeat([=]() mutable { step.into(loss, now->model, now->opt, x, labels); });
   // Thousands of steps on one batch would leave denormal gradients and moments.
   work.restart = [=] { *now = first; };
   return work;
+}
+
+/// Of a classifier.
+template <class Model, int Batch, int... Extents>
+job train(buffers& memory) {
+  struct targets {
+    tensor<std::int64_t, Batch> labels;
+  };
+  return training<Model>(memory, train_step, input<Batch, Extents...>(memory, "x"),
+                         read<targets>(memory).labels);
 }
 
 }  // namespace bench

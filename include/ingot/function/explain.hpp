@@ -33,7 +33,7 @@ inline passes_run inspect(graph start, const program_source& source, bool is_bar
 class barrier_walk {
   struct signature {
     callee target;
-    port_set frozen;
+    fixed_operands frozen;
   };
   const program_source& source_;
   list<signature> seen_;
@@ -46,7 +46,7 @@ class barrier_walk {
     for (int k = 0; k < one.plan.kernels.size; ++k) {
       const node first = one.g[one.plan.kernels[k].first_member];
       if (first.op != op::call || source_.passes) continue;
-      const signature own{one.g.callees.data[first.value], frozen_operands(one.g, one.plan, k)};
+      const signature own{one.g.callees.data[first.value], fixed_operands_of(one.g, one.plan, k)};
       if (own.target.is == callee::part::loop) {
         run(title + ", scan of kernel " + std::to_string(k),
             inspect(

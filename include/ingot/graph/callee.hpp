@@ -51,6 +51,11 @@ struct port_set {
     if (i >= capacity) fail("ingot: a call that is differentiated has at most 512 tensors");
     bits[i / 64] |= u64{1} << i % 64;
   }
+  constexpr int count_below(int end) const {
+    int count = 0;
+    for (int i = 0; i < end; ++i) count += has(i);
+    return count;
+  }
   constexpr bool operator==(const port_set&) const = default;
 };
 
@@ -70,7 +75,8 @@ struct callee {
     derived_backward,  ///< Takes the inputs and the `given` gradients; returns the `wanted` ones.
     custom_backward,
     by_hand,
-    loop
+    loop,
+    in_place  ///< A barrier whose `wanted` inputs are carries, as a loop's first ones are.
   };
 
   const routine* of;
@@ -84,6 +90,11 @@ struct callee {
            given == o.given && loop == o.loop;
   }
 };
+
+/// A carry is an input that the callee updates where it lies. The call's first results are those.
+constexpr bool is_carry(const callee& c, int input) {
+  return c.is == callee::part::in_place ? c.wanted.has(input) : input < c.loop.carries;
+}
 
 constexpr bool is_barrier(const callee& c) {
   return c.is != callee::part::forward || c.of->barrier;
@@ -102,6 +113,8 @@ struct graph_options {
   /// Whether a product whose only user is a sum may skip its rounding. An expression is a tree, so
   /// there a product that is used twice, or in two statements, looks like two that are used once.
   bool fuses_products = true;
+  /// Whether its frozen inputs are so only for one run of a loop, which has to repay their packing.
+  bool folds_in_each_call = false;
   bool has_rules = false;
   void (*apply_rules)(graph&, list<fired_rule>* log) = nullptr;
 };

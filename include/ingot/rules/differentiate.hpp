@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/graph/call.hpp>
+#include <ingot/graph/sigmoid.hpp>
 #include <ingot/rules/apply.hpp>
 #include <ingot/rules/derivatives.hpp>
 #include <ingot/rules/gradient.hpp>
@@ -28,6 +29,11 @@ class reverse_sweep {
   list<bool> body_;    ///< For a sweep through one step of a scan, the nodes that it goes through.
 
   constexpr void pass_back(int id, int gradient) {
+    // As PyTorch does. Through its primitives, it would keep four values and divide twice more.
+    if (const int x = argument_of_sigmoid(g_, id)) {
+      const int slope = g_.make(op::multiply, g_.make(op::subtract, g_.number(1, id), id), id);
+      return contribute(x, g_.make(op::multiply, gradient, slope));
+    }
     match given{id, {}};
     given.bound[notation::out.terms[0].slot] = id;
     given.bound[notation::dout.terms[0].slot] = gradient;

@@ -14,7 +14,7 @@ struct resolution {
   rule_log* log = nullptr;
 };
 
-/// The graph that a callee runs: differentiated, and with its updates as further results.
+/// The graph that a callee runs, differentiated. Unless `in_place`, its updates are further results.
 constexpr graph body_of(const callee& target, resolution how);
 
 /// Keeps the last few bodies, since a model calls the same blocks again and again.
@@ -140,7 +140,7 @@ constexpr graph body_of(const callee& target, resolution how) {
   bool updates = false;
   for (const int output : g.outputs)
     values.push(g[output].a), updates = updates || g[output].value < g.inputs;
-  if (updates) return_outputs(g, values);
+  if (updates && target.is != callee::part::in_place) return_outputs(g, values);
   if (target.is == callee::part::derived_backward)
     transpose_body(g, target.wanted, target.given, how);
   g.options.has_rules = false;

@@ -105,6 +105,21 @@ class ordering {
     bool permanent;  ///< The kernel itself reads elements that it may already have written.
   };
 
+  /// Whether a call's carry goes to the input that it starts from, which is no other operand.
+  constexpr bool is_carried_back(const node& store) const {
+    const node result = g_[underlying(g_, store.a)];
+    if (result.op != op::result) return false;
+    const node call = g_[result.a];
+    int carries = 0, found = 0;
+    for (int i = 0, link = call.a; link; ++i, link = g_[link].b) {
+      const node operand = g_[underlying(g_, g_[link].a)];
+      const bool is_own = is_carry(g_.callees.data[call.value], i) && carries++ == result.value;
+      if (is_own != (operand.op == op::input && operand.value == store.value)) return false;
+      found += is_own;
+    }
+    return found > 0;
+  }
+
   constexpr hazard hazard_of(int k, int id) const {
     const node store = g_[id];
     if (store.op != op::store) return {};
@@ -116,6 +131,7 @@ class ordering {
       --others;
       permanent = permanent || order_of(readings[i]) != order_of(id);
     }
+    if (fused_.groups[k].kind == kernel_kind::call && is_carried_back(store)) permanent = false;
     // A barrier runs its own checks before it writes.
     return {!permanent && (others > 0 || checks_ > int{fused_.groups[k].throws}), permanent};
   }

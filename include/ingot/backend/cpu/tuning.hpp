@@ -42,6 +42,8 @@ inline constexpr i64 fewest_direct_fold_channels = 8;
 
 /// A loop with fewer steps would not fill a vector with them.
 inline constexpr i64 fewest_steps_across = 8;
+/// With this many, it packs its weights before the first (a tenth of the LSTM's training step).
+inline constexpr i64 fewest_steps_to_fold = 16;
 
 // Short axes.
 

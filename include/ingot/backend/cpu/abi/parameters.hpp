@@ -6,6 +6,7 @@
 
 #include <ingot/core/kept.hpp>
 #include <ingot/graph/size_table.hpp>
+#include <ingot/storage/memory.hpp>
 
 #include <cstring>
 
@@ -131,6 +132,11 @@ struct parameter_array {
 struct index_range {
   i64 first, end;
 };
+
+/// A thread's own parameters and table of buffers, which follow its scratch area.
+constexpr i64 share_table_bytes(i64 most_words, i64 buffers) {
+  return round_up((most_words + buffers) * i64{sizeof(i64)}, alignment);
+}
 
 /// Share `which` of `shares` of a loop, in whole multiples of `grain` up to its end.
 constexpr index_range share_of(i64 extent, i64 grain, i64 which, i64 shares) {

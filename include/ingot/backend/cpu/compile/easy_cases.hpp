@@ -1,7 +1,7 @@
 // Recognises where in a kernel an op on floats can do with fewer instructions.
 #pragma once
 
-#include <ingot/graph/graph.hpp>
+#include <ingot/graph/sigmoid.hpp>
 
 namespace ingot::detail {
 
@@ -38,13 +38,6 @@ constexpr bool is_below_maximum(const graph& g, int id) {
   return n.op == op::subtract && g[n.b].op == op::reduce_max && g[n.b].a == n.a;
 }
 
-/// Whether this is where(x < 0, x, -x), which the sigmoid takes the `exp` of.
-constexpr bool is_mirrored(const graph& g, int id) {
-  const node n = g[id], a = g[n.a], c = g[n.c];
-  return n.op == op::where && a.op == op::less && g[a.b].op == op::constant && g[a.b].value == 0 &&
-         n.b == a.a && c.op == op::negate && c.a == a.a;
-}
-
 /// Knows the forms that softmax, the sigmoid and a Gaussian take.
 constexpr bool is_never_positive(const graph& g, int id) {
   const node n = g[id], a = g[n.a];
@@ -53,21 +46,18 @@ constexpr bool is_never_positive(const graph& g, int id) {
   return is_mirrored(g, id);
 }
 
-/// The x of a sigmoid, where(x < 0, e, 1) / (e + 1), whose `exp` e nothing else needs; or 0.
+/// The x of a sigmoid whose `exp` nothing else needs; or 0.
 constexpr int under_sigmoid(const graph& g, int id) {
-  if (g[id].op != op::divide) return 0;
-  const node above = g[g[id].a], below = g[g[id].b], e = g[above.b];
-  if (above.op != op::where || !g.is_number(above.c, 1) || e.op != op::exp ||
-      !is_mirrored(g, e.a) || g[e.a].a != above.a || below.op != op::add || below.a != above.b ||
-      !g.is_number(below.b, 1))
-    return 0;
+  const int x = argument_of_sigmoid(g, id);
+  if (!x) return 0;
+  const node above = g[g[id].a];
   int uses = 0;
   for (int user = above.b + 1; user < g.size(); ++user) {
     const node n = g[user];
     for (const int part : {above.b, g[id].a, g[id].b})
       uses += n.a == part || n.b == part || n.c == part;
   }
-  return uses == 4 ? g[e.a].b : 0;
+  return uses == 4 ? x : 0;
 }
 
 /// The x of 1 + erf(x), as in `gelu` and the normal distribution; or 0.

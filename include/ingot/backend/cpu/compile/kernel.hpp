@@ -12,6 +12,7 @@ struct kernel_summary {
   dtype element;          ///< Of a matrix product, or of what a check reads.
   nest_listing nests[3];  ///< A product's left operand, right operand and result; otherwise one.
   i64 scratch_bytes, packed_bytes;
+  i64 share_bytes;  ///< Of a call: what each thread needs for its share of the callee's kernels.
   i64 flops, bytes;
   product_method method;
   tile_shapes shapes;

@@ -45,6 +45,7 @@ constexpr int transpose_frozen(graph& g, const match& found) {
   if (sum.value != i64{1} << last || !is_static(g.count(shape))) return 0;
   const bool large = g.count(shape) > tuning::most_transposed_weights,
              tiny = g.count(shape) <= tuning::most_tiny_product;
+  if (g.options.folds_in_each_call && !tiny) return 0;
 
   const contraction product = contraction_at(g, found.root);
   for (const int factor : {product.left, product.right}) {

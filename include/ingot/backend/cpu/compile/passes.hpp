@@ -10,12 +10,12 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-template <callee Target, port_set Frozen, class Around>
+template <callee Target, fixed_operands Frozen, class Around>
 struct callee_source;
 
 template <class Source>
 inline constexpr bool is_callee = false;
-template <callee Target, port_set Frozen, class Around>
+template <callee Target, fixed_operands Frozen, class Around>
 inline constexpr bool is_callee<callee_source<Target, Frozen, Around>> = true;
 
 template <class Source>
@@ -102,7 +102,7 @@ struct scheduling_pass {
   }
 };
 
-template <callee Target, port_set Frozen, class Around>
+template <callee Target, fixed_operands Frozen, class Around>
 struct callee_pass {
   static constexpr graph run() {
     if constexpr (std::is_void_v<Around>) return with_frozen_inputs(body_of(Target, {}), Frozen);
@@ -114,7 +114,7 @@ struct callee_pass {
 
 /// The body of a loop in the source `Around`, or with `void` that of a barrier. Every call of that
 /// with one signature names the same type, so it is compiled once.
-template <callee Target, port_set Frozen, class Around>
+template <callee Target, fixed_operands Frozen, class Around>
 struct callee_source {
   static constexpr auto value = keep<kept_graph, callee_pass<Target, Frozen, Around>>();
 };
@@ -174,7 +174,7 @@ struct passes_with {
   template <int K>
   struct called {
     static constexpr callee target = tensors.callees.data[first_member<K>.value];
-    static constexpr port_set frozen = frozen_operands(tensors.borrow(), plan.borrow(), K);
+    static constexpr fixed_operands frozen = fixed_operands_of(tensors.borrow(), plan.borrow(), K);
     using source = callee_source<target, frozen,
                                  std::conditional_t<target.is == callee::part::loop, Source, void>>;
   };

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/across_steps.hpp>
+#include <ingot/backend/cpu/compile/in_place_calls.hpp>
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/cpu/compile/saturation.hpp>
 #include <ingot/backend/cpu/compile/scatter_runs.hpp>
@@ -33,6 +34,7 @@ constexpr void rewrite_loops_for_cpu(graph& g, rule_log* log = nullptr) {
 
 constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   if (g.parameters > 0) g = without_loops(g).copy();
+  update_in_place(g);
   keep_one_slice(g, slices);
   rewrite_outputs(g, cpu_simplify_rules, log);
   choose_cpu_layouts(g, log);

@@ -198,7 +198,7 @@ class product_translation {
     out.kind = kernel_kind::contraction;
     out.method = lanes >= 0                ? product_method::lanewise
                  : loops_.is_small(tiny)   ? product_method::small
-                 : loops_.suits_winograd() ? product_method::winograd
+                 : !whole.options.folds_in_each_call && loops_.suits_winograd() ? product_method::winograd
                                            : product_method::plain;
     out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];
     writer_.header().batch_loops() = loops_.first_row;

@@ -19,9 +19,17 @@ INGOT_DETAIL_NOINLINE inline const i64* enter_callee(const cpu_executable& e, co
   char* workspace = call.workspace().in<char>(outer);
   buffers[ports] = const_cast<unsigned char*>(e.literals), buffers[ports + 1] = workspace;
   place_slots(e, false, values, workspace + resolve_launches(e, values, plan).any, buffers);
-  const i64 folded = call.folded_buffer();
-  place_folded(e, folded < 0 ? workspace : static_cast<char*>(outer[folded]), buffers);
+  place_folded(e, call.folded().in<char>(outer), buffers);
   return plan;
+}
+
+/// The carries stay where the call's results are. One that starts there is updated in place.
+INGOT_DETAIL_NOINLINE inline void start_carries(const cpu_executable& e, const call_view& call,
+                                                void* const* outer, void* const* buffers) {
+  for (int p = 0; p < e.interface.inputs; ++p) {
+    const char* const first = call.first(p).in<char>(outer);
+    if (first != buffers[p]) std::copy_n(first, call.bytes(p), static_cast<char*>(buffers[p]));
+  }
 }
 
 /// A body that is ready to run.
@@ -39,8 +47,9 @@ struct entered {
     plan = enter_callee(e, call, outer, buffers, values);
   }
 
-  INGOT_DETAIL_INLINE void run(int set) const {
+  INGOT_DETAIL_INLINE void run(int set, const team* threads) const {
     if constexpr (Compiled::tiny) e.launches.data[e.early_launches].run[set]({}, buffers);
+    else if (threads) threads->run(*threads, e, plan, buffers, Compiled::buffers);
     else run_launches(e, set, e.early_launches, e.launches.size, plan, buffers);
   }
 };
@@ -51,34 +60,33 @@ void fold_callee(kernel_parameters parameters, void* const* outer) {
   fold_constants(body.e, chosen_set(), body.plan, body.buffers);
 }
 
-template <class Compiled>
-void run_barrier(kernel_parameters parameters, void* const* outer) {
-  entered<Compiled>(parameters, outer).run(chosen_set());
-}
-
-/// The carries stay where the loop's results are. The ports of slices and of stacked results move.
-template <class Compiled, int Carries, int Slices, bool Reverse>
-void run_loop(kernel_parameters parameters, void* const* outer) {
+/// From step to step, the ports of slices and of stacked results move. `threads` may be null.
+template <class Compiled, int Carries, int Slices, bool Reverse, bool Folds>
+void share_callee(kernel_parameters parameters, void* const* outer, const team* threads) {
   entered<Compiled> body(parameters, outer);
-  const loop_view loop = body.call.loop(body.e.interface.terms.size);
-  for (int p = 0; p < Carries; ++p)
-    std::copy_n(loop.first(p).in<char>(outer), loop.bytes(p), static_cast<char*>(body.buffers[p]));
+  const int set = chosen_set();
+  start_carries(body.e, body.call, outer, body.buffers);
+  if constexpr (Folds) fold_constants(body.e, set, body.plan, body.buffers);
   const auto move = [&](i64 steps) {
     INGOT_DETAIL_UNROLL(64)
       for (int p = Carries; p < Compiled::ports; ++p) {
         if (p >= Carries + Slices && p < Compiled::inputs) continue;
         const i64 bytes =
-            Compiled::is_dynamic ? loop.bytes(p) : Compiled::interface.ports.data[p].bytes;
+            Compiled::is_dynamic ? body.call.bytes(p) : Compiled::interface.ports.data[p].bytes;
         body.buffers[p] = static_cast<char*>(body.buffers[p]) + steps * bytes;
       }
   };
-  const int set = chosen_set();
-  if (Reverse) move(loop.steps());
-  for (i64 left = loop.steps(); left > 0; --left) {
+  if (Reverse) move(body.call.steps());
+  for (i64 left = body.call.steps(); left > 0; --left) {
     if (Reverse) move(-1);
-    body.run(set);
+    body.run(set, threads);
     if (!Reverse) move(1);
   }
+}
+
+template <shared_entry Entry>
+void run_alone(kernel_parameters parameters, void* const* outer) {
+  Entry(parameters, outer, nullptr);
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -61,12 +61,10 @@ template <class Source>
 struct cpu_compiled;
 
 template <class Called>
-constexpr kernel_entry entry_of_call() {
+constexpr shared_entry entry_of_call() {
   using body = cpu_compiled<typename Called::source>;
   constexpr loop_form loop = Called::target.loop;
-  if constexpr (Called::target.is == callee::part::loop)
-    return &run_loop<body, loop.carries, loop.slices, loop.reverse>;
-  else return &run_barrier<body>;
+  return &share_callee<body, loop.carries, loop.slices, loop.reverse, Called::frozen.folds_on_entry>;
 }
 
 template <class Passes, int K>
@@ -101,6 +99,11 @@ struct compiled_kernel {
     else entry<Set>()(known, buffers);
   }
 
+  static constexpr shared_entry share() {
+    if constexpr (first == op::call) return entry_of_call<typename Passes::template called<K>>();
+    else return nullptr;
+  }
+
   template <class Set>
   static constexpr kernel_entry entry() {
     if constexpr (is_on_matrices(first)) return matrix_entry<Set>();
@@ -109,7 +112,7 @@ struct compiled_kernel {
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<K>::target.of>;
     else if constexpr (first == op::call)
-      return entry_of_call<typename Passes::template called<K>>();
+      return &run_alone<share()>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, kernel.method, kernel.shapes, code,
@@ -145,7 +148,9 @@ struct compiled_kernel {
             label(),
             kernel.borders,
             kernel.kind == kernel_kind::contraction,
-            kernel.nests[0].form};
+            kernel.nests[0].form,
+            share(),
+            kernel.share_bytes};
   }
 };
 

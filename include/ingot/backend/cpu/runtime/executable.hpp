@@ -9,6 +9,17 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
+struct cpu_executable;
+
+/// The threads of a program, as a barrier or a loop gets them for its own kernels.
+struct team {
+  void (*run)(const team&, const cpu_executable&, const i64* plan, void* const* buffers, int count);
+  void* launcher;
+  char* areas;  ///< One for each thread.
+  i64 area_bytes;
+};
+using shared_entry = void (*)(kernel_parameters, void* const* buffers, const team*);
+
 /// One kernel, for each instruction set.
 struct launch {
   kernel_entry run[cpu_sets::size];
@@ -22,15 +33,19 @@ struct launch {
   int borders = 0;
   bool is_product = false;
   nest_form form{};  ///< It has no loops unless the kernel is one loop nest.
+  shared_entry share = nullptr;  ///< For a barrier or a loop, with what each thread needs there.
+  i64 share_bytes = 0;
 
   constexpr bool is_divisible() const { return is_product || form.outer > 0; }
 };
 
-/// The bytes of scratch that any launch needs, and that any which threads can share does.
+/// The bytes of scratch that any launch needs; that any which threads can share does; and that each
+/// thread does inside a barrier or a loop.
 struct scratch_need {
-  i64 any, divisible;
+  i64 any, divisible, in_callees;
 
-  constexpr void include(const launch& l, i64 bytes) {
+  constexpr void include(const launch& l, i64 bytes, i64 share_bytes) {
+    in_callees = greater(in_callees, share_bytes);
     any = greater(any, round_up(bytes, alignment));
     if (l.is_divisible()) divisible = greater(divisible, round_up(bytes, alignment));
   }
@@ -72,7 +87,7 @@ INGOT_DETAIL_NOINLINE inline scratch_need resolve_launches(const cpu_executable&
   for (const launch& l : e.launches) {
     evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, values);
     if (at_bounds) raise_to_bounds(l.terms, values + e.interface.terms.size);
-    scratch.include(l, value_of(l.scratch_bytes, values));
+    scratch.include(l, value_of(l.scratch_bytes, values), value_of(l.share_bytes, values));
     if (plan) l.parameters.resolve(plan, values);
   }
   return scratch;

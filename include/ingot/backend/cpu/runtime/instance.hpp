@@ -61,7 +61,8 @@ class cpu_instance {
 
   static constexpr scratch_need static_scratch = [] {
     scratch_need most{};
-    for (const launch& l : e.launches) most.include(l, dynamic ? 0 : l.scratch_bytes);
+    for (const launch& l : e.launches) 
+      if (!dynamic) most.include(l, l.scratch_bytes, l.share_bytes);
     return most;
   }();
   static constexpr bool needs_workspace = dynamic || static_scratch.any > 0 || e.slots.size > 0;
@@ -140,8 +141,8 @@ class cpu_instance {
   INGOT_DETAIL_INLINE void launch_range(int first, int end) {
     if constexpr (may_share)
       if (launcher_.is_shared())
-        return launcher_.run({e, s_.set, s_.buffers, compiled::buffers, scratch_bytes().divisible},
-                             first, end, current_plan());
+        return launcher_.run(e, first, end, current_plan(), s_.buffers, compiled::buffers,
+                             scratch_bytes());
     run_launches(e, s_.set, first, end, current_plan(), s_.buffers);
   }
 

@@ -43,29 +43,29 @@ class parallel_launcher {
 
   struct job {
     const cpu_executable& e;
-    int set;
     void* const* buffers;
     int buffer_count;
-    i64 scratch_bytes;
-    i64 stride = 0;  ///< From one share's scratch area to the next.
-    u64 float_mode = 0;
+    char* areas;  ///< One for each share: its scratch, and then its table.
+    i64 area_bytes;
+    i64 scratch_bytes = area_bytes - table_bytes(e, buffer_count);
+    int set = chosen_set();
+    u64 float_mode = float_control::mode();
     const launch* kernel = nullptr;
     kernel_parameters parameters{};
     int shares = 0;
   };
 
-  /// A share's parameters and table of buffers, which follow its scratch area.
   static i64 table_bytes(const cpu_executable& e, int buffer_count) {
     i64 most = 0;
-    for (const launch& l : e.launches) most = greater(most, l.parameters.bytes());
-    return round_up(most + buffer_count * i64{sizeof(i64)}, alignment);
+    for (const launch& l : e.launches) most = greater(most, l.parameters.size);
+    return share_table_bytes(most, buffer_count);
   }
 
   static void run_share(void* context, int share) {
     const job& j = *static_cast<const job*>(context);
     const launch& l = *j.kernel;
     const int scratch = j.e.interface.ports.size + 1;
-    char* const start = static_cast<char*>(j.buffers[scratch]) + share * j.stride;
+    char* const start = j.areas + share * j.area_bytes;
     auto* const own = reinterpret_cast<i64*>(start + j.scratch_bytes);
     auto* const buffers = reinterpret_cast<void**>(start + j.scratch_bytes + l.parameters.bytes());
     l.parameters.copy(own, j.parameters);
@@ -91,6 +91,23 @@ class parallel_launcher {
     return shares < size_ ? static_cast<int>(shares) : size_;
   }
 
+  INGOT_DETAIL_NOINLINE void divide(job j, int first, int end, const i64* plan, const team& inner) {
+    for_each_launch(j.e, first, end, plan, j.buffers, [&](const launch& l, kernel_parameters own) {
+      j.kernel = &l, j.parameters = own, j.shares = shares_for(l, own);
+      if (l.share) l.share(own, j.buffers, &inner);
+      else if (j.shares < 2) l.run[j.set](own, j.buffers);
+      else if (users_) users_->run(j.shares, run_share, &j);
+      else own_.run(j.shares, run_share, &j);
+    });
+  }
+
+  static void run_callee(const team& all, const cpu_executable& e, const i64* plan,
+                         void* const* buffers, int count) {
+    static_cast<parallel_launcher*>(all.launcher)
+        ->divide({e, buffers, count, all.areas, all.area_bytes}, e.early_launches, e.launches.size,
+                 plan, all);
+  }
+
  public:
   INGOT_DETAIL_NOINLINE parallel_launcher(int size, thread_pool* users)
       : size_(size), users_(users) {
@@ -109,19 +126,18 @@ class parallel_launcher {
                                  scratch_need need) const {
     if (size_ == 1) return need.any;
     const interval each{0, need.divisible + table_bytes(e, buffer_count)};
-    return greater(need.any, (each * interval{0, size_}).high);
+    const interval all{0, size_};
+    return greater(interval::clamp(need.any + (interval{0, need.in_callees} * all).high),
+                   (each * all).high);
   }
 
-  /// Runs launches `first` to `end`.
-  INGOT_DETAIL_NOINLINE void run(job j, int first, int end, const i64* plan) {
-    j.stride = j.scratch_bytes + table_bytes(j.e, j.buffer_count);
-    j.float_mode = float_control::mode();
-    for_each_launch(j.e, first, end, plan, j.buffers, [&](const launch& l, kernel_parameters own) {
-      j.kernel = &l, j.parameters = own, j.shares = shares_for(l, own);
-      if (j.shares < 2) l.run[j.set](j.parameters, j.buffers);
-      else if (users_) users_->run(j.shares, run_share, &j);
-      else own_.run(j.shares, run_share, &j);
-    });
+  /// Runs launches `first` to `end`. A callee's own memory takes the start of the scratch area, so
+  /// there the threads' areas come after it.
+  INGOT_DETAIL_NOINLINE void run(const cpu_executable& e, int first, int end, const i64* plan,
+                                 void* const* buffers, int count, scratch_need need) {
+    char* const scratch = static_cast<char*>(buffers[e.interface.ports.size + 1]);
+    divide({e, buffers, count, scratch, need.divisible + table_bytes(e, count)}, first, end, plan,
+           {run_callee, this, scratch + need.any, need.in_callees});
   }
 };
 
