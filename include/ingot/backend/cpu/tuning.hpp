@@ -133,6 +133,9 @@ inline constexpr i64 shortest_prefetched_row = 128;
 /// One vector's `exp` is longer than a CPU looks ahead, so a short block works on two or four. Each
 /// is a copy of the code. Straight-line code has nothing else to overlap, so it may be longer.
 inline constexpr int longest_interleaved = 24, longest_interleaved_straight = 80;
+/// A fixed row that ends in a partial vector runs in groups: of this many vectors for a slow map,
+/// and for a matrix times a vector up to this length (a fifth of the GRU of 20 units).
+inline constexpr int map_group = 3, longest_grouped_sums = 256;
 /// The instructions between two passes that are worth a copy for each row.
 inline constexpr int longest_unrolled_row = 6, longest_unrolled_row_straight = 12;
 /// The most elements in rows under one widest vector that a narrower instruction set takes over.

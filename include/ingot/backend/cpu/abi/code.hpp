@@ -188,6 +188,8 @@ struct nest_form {
   bool tail;         ///< The extent may be no multiple of `stretch`.
   bool long_sums;    ///< Sums are long enough to need a second stage.
   bool short_rows;   ///< A few rows, each shorter than the widest vector.
+  /// With a `length`: up to this many vectors run together, of which the last may be partial.
+  int group;
   // For a map.
   packing packs;
   int period;     ///< The lanes that each step of their loop takes: see `roll_up`.

@@ -90,6 +90,7 @@ class product_view {
     sums_start,
     carried_start,
     packed,
+    adds_to_result,
     part_starts,
     header = part_starts + 3
   };
@@ -120,6 +121,8 @@ class product_view {
   constexpr Word& carried() const { return words_[carried_start]; }
   /// It holds the whole right operand, packed; or it is -1.
   constexpr Word& packed_buffer() const { return words_[packed]; }
+  /// Whether the sums are added to what a direct result holds.
+  constexpr Word& accumulates() const { return words_[adds_to_result]; }
 
   /// `loop_count` is `loops()`, which the caller has at hand.
   part_view part(product_part which, int loop_count) const {

@@ -29,6 +29,15 @@ constexpr int summed_in_panels(graph& g, int weights, int vector, i64 outputs, i
   return padded > outputs ? restride(g, op::slice, sums, 0, {0, 1, outputs}) : sums;
 }
 
+/// The same matrix, stored column by column. Each starts a cache line.
+constexpr int by_columns(graph& g, int matrix) {
+  const i64 rows = g.shape(matrix).at[0], padded = round_up(rows, tuning::most_lanes);
+  const tuple turn{2, {1, 0}};
+  if (padded > rows) matrix = restride(g, op::pad, matrix, 0, {0, 1, padded});
+  matrix = permute(g, g.make(op::contiguous, permute(g, matrix, turn)), turn);
+  return padded > rows ? restride(g, op::slice, matrix, 0, {0, 1, rows}) : matrix;
+}
+
 /// Whether a value is a frozen input, but for the order of its axes.
 constexpr bool is_frozen_input(const graph& g, int id) {
   if (g[id].op == op::reshape) id = g[id].a;
@@ -66,8 +75,8 @@ constexpr int transpose_frozen(graph& g, const match& found) {
     const node source = large ? g[moved.a] : moved;
     if (source.op != op::input || !g.ports.data[source.value].frozen || product.shared()) continue;
     const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
-    const auto turned = [&](int id) { return large ? id : permute(g, id, {2, {1, 0}}); };
-    const int same_values = reshape_to(g, turned(g.make(op::contiguous, turned(matrix))), own);
+    const int same_values =
+        reshape_to(g, large ? g.make(op::contiguous, matrix) : by_columns(g, matrix), own);
     return reduce(g, op::reduce_sum,
                   g.make(op::multiply, other, broadcast_to(g, same_values, g.shape_id(sum.a))),
                   sum.value);

@@ -104,6 +104,8 @@ struct nest_shape {
     const int instructions = code.size - (out.block_start[1] - out.block_start[0]);
     if (!order.inner) complete_map(out, instructions, slow);
 
+    if (form.tail) choose_group(out, slow);
+
     interval rows{1, 1}, terms{1, 1};
     for (int i = 0; i < order.size(); ++i) {
       interval& count = i < order.outer ? rows : terms;
@@ -115,6 +117,22 @@ struct nest_shape {
     // may compute the same value. The kernels of straight-line code all run on one set.
     form.short_rows = k.g.sizes.range(lanes_extent()).high < tuning::most_lanes &&
                       (rows * terms).high <= tuning::most_in_short_rows && (!slow || straight_line);
+  }
+
+  /// In a step of a recurrent layer, all waits for the last vector of a short row.
+  constexpr void choose_group(nest_listing& out, bool slow) const {
+    nest_form& form = out.form;
+    const i64 length = lanes_extent();
+    if (!order.across || is_tile || packs != packing::wide || k.period != 1 || form.rows != 1 ||
+        length <= tuning::typical_lanes || !(straight_line || form.length))
+      return;
+    if (!order.inner && slow && length <= tuning::longest_fixed_row &&
+        code.size <= tuning::longest_interleaved_straight)
+      form.group = tuning::map_group;
+    if (order.outer == 1 && order.inner && !slow && out.unroll[0] == tuning::lone_sum_unroll &&
+        length <= tuning::longest_grouped_sums)
+      form.group = tuning::lone_sum_unroll;
+    if (form.group) form.length = static_cast<int>(length);
   }
 
   constexpr void complete_map(nest_listing& out, int instructions, bool slow) const {

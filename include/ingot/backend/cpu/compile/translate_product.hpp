@@ -88,11 +88,23 @@ class product_translation {
       add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
 
+  /// Whether the kernel adds its sums to a matrix in place, as a loop does for a weight's gradient.
+  constexpr bool accumulates() const {
+    const int store = k_.g.outputs[0];
+    const node n = k_.g[k_.g[store].a];
+    const int other = n.a == loops_.sum ? n.b : n.b == loops_.sum ? n.a : 0;
+    if (n.op != op::add || !other || !k_.is_plain_load(other)) return false;
+    const stream &to = k_.streams[k_.facts[store].stream], &from = k_.streams[k_.facts[other].stream];
+    bool same = to.buffer == from.buffer && to.first == from.first;
+    for (const int loop : loops_.order) same = same && to.stride[loop] == from.stride[loop];
+    return same;
+  }
+
   /// The sums can go straight to a buffer whose rows are evenly spaced.
-  constexpr bool result_is_direct() {
+  constexpr bool result_is_direct(bool adds = false) {
     const int store = k_.g.outputs[0];
     const stream to = k_.streams[k_.facts[store].stream];
-    bool direct = k_.g.outputs.size == 1 && k_.g[store].a == loops_.sum &&
+    bool direct = k_.g.outputs.size == 1 && (adds || k_.g[store].a == loops_.sum) &&
                   !k_.facts[store].offset && to.stride[loops_.columns()] == 1;
     for (int i = loops_.first_row + 1; direct && i < loops_.first_depth - 1; ++i)
       direct = to.stride[loops_.order[i - 1]] ==
@@ -214,7 +226,8 @@ class product_translation {
       return;
     }
     const bool from_registers = out.method != product_method::winograd;
-    const bool direct_result = from_registers && result_is_direct();
+    const bool direct_result = from_registers && result_is_direct(accumulates());
+    writer_.header().accumulates() = direct_result && accumulates();
     if (direct_result) add_direct_part(result, k.g.outputs[0]);
     else if (const simple_epilogue e(k, loops_); from_registers && e.found) add_simple_epilogue(e);
     else add_nest_part(result, 0, loops_.rows(), loops_.columns(), false);

@@ -74,14 +74,22 @@ INGOT_DETAIL_LEAF __mmask16 first_words(int count) {
   return static_cast<__mmask16>(count >= 16 ? 0xffff : count <= 0 ? 0 : (1 << count) - 1);
 }
 INGOT_DETAIL_LEAF vec load_first(const void* from, int count) {
+  if (__builtin_constant_p(count) && count >= 16) return _mm512_loadu_ps(from);
   return _mm512_maskz_loadu_ps(first_words(count), from);
 }
 INGOT_DETAIL_LEAF vec load_where(const void* from, vec wanted) {
   return _mm512_maskz_loadu_ps(_mm512_test_epi32_mask((__m512i)wanted.data, (__m512i)wanted.data),
                                from);
 }
+/// A masked store cannot be forwarded to the next load, so whole quarters do without.
 INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
-  _mm512_mask_storeu_ps(to, first_words(count), x);
+  auto* const out = static_cast<float*>(to);
+  if (!__builtin_constant_p(count) || count % 4 != 0)
+    return _mm512_mask_storeu_ps(to, first_words(count), x);
+  if (count >= 16) return _mm512_storeu_ps(to, x);
+  if (count >= 8) _mm256_storeu_ps(out, _mm512_maskz_extractf32x8_ps(0xff, x, 0));
+  if (count == 12) _mm_storeu_ps(out + 8, _mm512_maskz_extractf32x4_ps(0xf, x, 2));
+  if (count == 4) _mm_storeu_ps(out, _mm512_maskz_extractf32x4_ps(0xf, x, 0));
 }
 INGOT_DETAIL_LEAF vec first_then(int count, vec a, vec b) {
   return _mm512_mask_blend_ps(first_words(count), b, a);

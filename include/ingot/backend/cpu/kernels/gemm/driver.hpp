@@ -240,7 +240,7 @@ class blocked_product {
   /// All of the reduction for one block of columns.
   void sum_block(i64 first_row, i64 end_row, i64 wide) {
     product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, 0, 0,
-                         nullptr,    0,       0,         wide,    0, false};
+                         nullptr,    0,       0,         wide,    0, p_.accumulates() != 0};
     // An empty sum takes one pass too, to write its zeros.
     const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
     for (i64 done = 0; done < passes; ++done, job.accumulate = true) {

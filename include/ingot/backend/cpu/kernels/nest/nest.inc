@@ -57,15 +57,20 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
     sums::template add<(Partial && !Form.across)>(totals, r, at.count);
   }
 
+  static constexpr bool grouped = Form.group > 0 && !isa.is_rare;
+
   /// Across rows, too few vectors leave the adder waiting, so odd and even steps sum apart.
   template <int N, bool Partial>
-  static constexpr int sets = Form.across && !Partial && N <= 4 && Unroll > 2 ? 2 * N : N;
+  static constexpr int sets =
+      Form.across && Unroll > 2 && (grouped ? 3 * N <= isa.registers : !Partial && N <= 4) ? 2 * N
+                                                                                          : N;
 
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
     at.row += u % Form.rows * at.spacing,
         at.lane += u / Form.rows * width * lanes_per_word(Form.packs);
     at.starts_line = u / Form.rows * width % tuning::most_lanes == 0;
     if constexpr (Form.period == 3) at.phase += u;
+    if constexpr (grouped) at.count = static_cast<int>(lesser(at.count - u * width, width));
     return at;
   }
 
@@ -80,7 +85,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
         for (int u = 0; u < N; ++u)
           r[u] = {{uniform, rows + u % Form.rows * row_slots, inner[u]}},
           each[u] = vector_at(at, u);
-      run_interleaved<N>(block<Loop...>{}, r, each);
+      run_interleaved<N, false>(block<Loop...>{}, r, each);
       INGOT_DETAIL_UNROLL(4)
         for (int u = 0; u < N; ++u)
           sums::template add<false>(totals + u * total_slots, r[u], width);
@@ -162,7 +167,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
   template <int N, bool Partial>
   INGOT_DETAIL_FRAME static void inner_loops(const nest_state& s, vec* rows, const cursor& at) {
     vec totals[sets<N, Partial> * total_slots];
-    INGOT_DETAIL_UNROLL(8)
+    INGOT_DETAIL_UNROLL(16)
       for (int u = 0; u < sets<N, Partial>; ++u) sums::start(totals + u * total_slots);
 
     bool more = true;
@@ -211,7 +216,7 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
       INGOT_DETAIL_UNROLL(4)
         for (int u = 0; u < Vectors; ++u)
           r[u] = {{s.uniform, rows + u * row_slots, nullptr}}, each[u] = vector_at(at, u);
-      run_interleaved<Vectors>(Row{}, r, each);
+      run_interleaved<Vectors, Partial>(Row{}, r, each);
     } else if constexpr (is_long && Vectors > 1 && !loops) {
       // No phase follows, so a copy keeps the block's values out of memory.
       for (int u = 0; u < live; ++u) {
@@ -259,8 +264,23 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
     (phase_runner<Form, Known, Phase>::template run<Vectors, Partial>(s, values, at), ...);
   }
 
+  /// In groups of nearly equal size, so that no vector is left to wait for its own results.
+  INGOT_DETAIL_FRAME static void in_groups(const nest_state& s, cursor at) {
+    constexpr int all = (Form.length + width - 1) / width,
+                  groups = (all + Form.group - 1) / Form.group,
+                  vectors = (all + groups - 1) / groups, rest = Form.length % (vectors * width);
+    if constexpr (Form.hoists) run_block<false>(Uniform{}, {{s.uniform, nullptr, nullptr}}, at);
+    at.count = vectors * width;
+    if constexpr (rest < Form.length) INGOT_DETAIL_UNROLL(1)
+        for (; at.lane < Form.length - rest; at.lane += at.count) rows<vectors, false>(s, at);
+    at.lane = Form.length - rest, at.count = rest;
+    if constexpr (rest > 0) rows<(rest + width - 1) / width, rest % width != 0>(s, at);
+  }
+
   INGOT_DETAIL_FRAME static void whole_rows(const nest_state& s, cursor at) {
-    if constexpr (Form.across) {
+    if constexpr (Form.group > 0 && !isa.is_rare) {
+      in_groups(s, at);
+    } else if constexpr (Form.across) {
       constexpr int most = Form.inner ? tuning::lone_sum_unroll / Form.rows
                                       : (0 + ... + phase_runner<Form, Known, Phase>::unroll);
       constexpr int each = width * lanes_per_word(Form.packs);

@@ -118,7 +118,7 @@ INGOT_DETAIL_FRAME void put_results(const registers* r, V x) {
   }
 }
 
-template <int N, class I>
+template <int N, bool Partial, class I>
 INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
   constexpr instruction i = I::i;
   // Tables leave short chains.
@@ -126,15 +126,15 @@ INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
     put_results<N, I>(r, activation<i.code>(first_operands<N, I>(r)));
   else INGOT_DETAIL_UNROLL(4)
       for (int u = 0; u < N; ++u)
-        step<I::kind, false>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
+        step<I::kind, Partial>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
                              r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
                              I::distance, at[u]);
 }
 
-/// Runs each instruction on `N` whole vectors before the next, so that their chains overlap.
-template <int N, u64... W>
+/// Runs each instruction on `N` vectors before the next, so that their chains overlap.
+template <int N, bool Partial, u64... W>
 INGOT_DETAIL_FRAME void run_interleaved(block<W...>, const registers* r, const cursor* at) {
-  (step_each<N, decoded<W>>(r, at), ...);
+  (step_each<N, Partial, decoded<W>>(r, at), ...);
 }
 
 /// One reduction instruction: its arithmetic, and its slot among the accumulators.
