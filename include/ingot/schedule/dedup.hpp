@@ -93,8 +93,19 @@ class duplicate_search {
            g_.shape(id) == tuple{1, {1}} && is_static(g_.part(id).start);
   }
 
+  /// A lone integer may become one of the callee's sizes, so it has to be the very same.
+  constexpr int spell_call(const node& call) {
+    for (int link = call.a; link; link = g_[link].b) {
+      const int id = g_[link].a;
+      const bool may_be_size = g_.shape_id(id) == 0 && !is_float(g_.element(id));
+      spell({op::operand, 0, spell_value(id), 0, 0, may_be_size ? id : 0});
+    }
+    return spell({op::call, 0, 0, 0, 0, call.value});
+  }
+
   constexpr int spell_definition(int id) {
     const node& n = g_.nodes.items.data[id];
+    if (n.op == op::call) return spell_call(n);
     if (n.op == op::slice && picks_element(id))
       return spell_buffer(n.type, s_.places.data[n.a].buffer, 0, g_.part(id).start);
     masks_ = masks_ || n.op == op::pad || n.op == op::gather;
@@ -158,11 +169,13 @@ class duplicate_search {
   constexpr duplicate_search(const graph& g, const schedule& s) : g_(g), s_(s), visits_(g.size()) {
     for (; kernel_ < s.kernels.size; ++kernel_) {
       // The other kinds cost next to nothing to translate.
-      const bool has_loops = s.kernels.size > 1 && is_fused(s.kernels.data[kernel_].kind);
+      const scheduled_kernel& own = s.kernels.data[kernel_];
+      const bool is_costly =
+          s.kernels.size > 1 && (is_fused(own.kind) || g[own.first_member].op == op::call);
       start_ = spelling_.size, first_buffer_ = result.buffers.size;
       digest_ = 0, masks_ = false;
-      if (has_loops) spell_kernel(s.kernels.data[kernel_]);
-      result.kernels.push({has_loops ? find_original() : kernel_, first_buffer_,
+      if (is_costly) spell_kernel(own);
+      result.kernels.push({is_costly ? find_original() : kernel_, first_buffer_,
                            result.buffers.size - first_buffer_});
     }
   }

@@ -49,7 +49,7 @@ struct location {
 /// Parameters as the compiler writes them. Any may be a size that is not known yet.
 struct parameter_list {
   list<i64> words;
-  list<int> buffer_words;  ///< For a kernel with loops, those that name a buffer.
+  list<int> buffer_words;  ///< Those that name a buffer.
 
   constexpr int size() const { return words.size; }
   constexpr parameter_list borrow() const { return {words.borrow(), buffer_words.borrow()}; }
@@ -57,7 +57,7 @@ struct parameter_list {
   constexpr kernel_parameters unresolved() const { return {words.data}; }
   constexpr void add_extent(i64 extent) { words.push(extent); }
   constexpr void add_buffer(i64 buffer) { buffer_words.push(words.push(buffer)); }
-  constexpr void add(location at) { words.push(at.buffer), words.push(at.first_byte); }
+  constexpr void add(location at) { add_buffer(at.buffer), words.push(at.first_byte); }
 
   /// An `operand_view`, whose stride in loop i is `stride[order[i]]`.
   constexpr void add_operand(i64 buffer, i64 first, const i64* stride, const int* order,

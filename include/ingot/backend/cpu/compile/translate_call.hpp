@@ -153,7 +153,7 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
   };
   for (int p = 0, position = 0; p < body.ports.size; ++p) {
     const bool is_input = p < body.inputs;
-    const location given = is_input ? location_of(g, s, operands[p]) : location{};
+    const location given = is_input ? location_of(g, s, operands[p]) : location{-1, 0};
     location at = given;
     if (!is_input || is_carry(target, p)) {
       int id = call;

@@ -100,7 +100,7 @@ struct compiled_kernel {
   }
 
   static constexpr shared_entry share() {
-    if constexpr (first == op::call) return entry_of_call<typename Passes::template called<K>>();
+    if constexpr (first == op::call) return entry_of_call<typename Passes::template called<original>>();
     else return nullptr;
   }
 
@@ -110,7 +110,7 @@ struct compiled_kernel {
     else if constexpr (first == op::check || is_opaque(first))
       return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
-      return &run_by_hand<Passes::template called<K>::target.of>;
+      return &run_by_hand<Passes::template called<original>::target.of>;
     else if constexpr (first == op::call)
       return &run_alone<share()>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
@@ -124,13 +124,13 @@ struct compiled_kernel {
   static constexpr kernel_entry prepack() {
     if constexpr (kernel.packed_bytes == 0) return nullptr;
     else if constexpr (first == op::call)
-      return &fold_callee<cpu_compiled<typename Passes::template called<K>::source>>;
+      return &fold_callee<cpu_compiled<typename Passes::template called<original>::source>>;
     else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
   }
 
   static constexpr const char* label() {
     if constexpr (kernel.kind == kernel_kind::call)
-      return Passes::template called<K>::target.of->name;
+      return Passes::template called<original>::target.of->name;
     else return name_of(kernel.kind);
   }
 
