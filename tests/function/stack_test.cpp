@@ -12,7 +12,7 @@ namespace {
 
 constexpr auto n = dim<"n">;
 
-/// Each layer is a kernel, with a plan of its own.
+/// Each wide layer is a kernel, with a plan of its own. Narrow ones fuse into a few long kernels.
 constexpr auto layers = [](const auto& w, const auto& x) {
   auto h = let(x);
   for (int i = 0; i < 120; ++i) h = matmul(h, w);
@@ -35,13 +35,16 @@ std::size_t stack_used(Action action) {
 
 }  // namespace
 
-TEST_CASE("a call that was not prepared keeps a large plan off the stack, in a barrier too") {
+TEST_CASE_TEMPLATE("a call that was not prepared keeps a large plan off the stack, in a barrier too",
+                   Width, std::integral_constant<int, 3>, std::integral_constant<int, 20>) {
+  constexpr int width = Width::value;
   constexpr function inlined{layers};
   constexpr function outer = [](const auto& w, const auto& x) { return barrier(w, x); };
   constexpr function one_layer = [](const auto& w, const auto& x) { return matmul(x, w); };
-  const tensor<float, 3, 3> rotation{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
-  const auto x = sample<tensor<float, n, 3>>(n(5));
-  tensor<float, n, 3> y;
+  tensor<float, width, width> rotation;
+  for (int i = 0; i < width; ++i) rotation(i, (i + 1) % width) = 1;
+  const auto x = sample<tensor<float, n, width>>(n(5));
+  tensor<float, n, width> y;
   const std::size_t allowed = 8192 + stack_used([&] { y = one_layer(rotation, x); });
   CHECK(stack_used([&] { y = inlined(rotation, x); }) < allowed);
   CHECK(agrees(y, read(x)));

@@ -64,6 +64,9 @@ struct short_axes {
   static constexpr i64 most_parts = 256;
   /// The instructions that unrolling may add to a group of values: at once, and for each value.
   static constexpr i64 growth = 640, growth_per_value = 6;
+  /// An activation of a few numbers takes as long as that of a vector. Each counts as this many,
+  /// which leaves a small recurrent cell whole.
+  static constexpr i64 lone_activation = 48;
   /// Of the parts of a Jacobian's arithmetic, about one in this many is no structural zero.
   static constexpr i64 sparsity = 2;
   /// A longer sum is added up in several chains, so that it does not wait for the adder.

@@ -30,6 +30,10 @@ class nest_emitter : public nest_builder {
 
   /// Every store comes after every load of its iteration, so a kernel can work in place.
   constexpr void emit_outputs() {
+    if (!inner_ && known_.size > tuning::largest_kernel) {
+      uses_ = list<int>(known_.size);
+      for (const node& n : k_.g.nodes.items) ++uses_.data[n.a], ++uses_.data[n.b], ++uses_.data[n.c];
+    }
     int last = 0;
     for (const int id : k_.g.outputs)
       last = inner_ ? static_cast<int>(greater(last, k_.facts[id].depth)) : 0;
@@ -77,6 +81,7 @@ class nest_emitter : public nest_builder {
 
   int scratch_;
   list<known_value> known_;
+  list<int> uses_;  ///< Empty but for a long map.
 
   /// Another op on the same operands, or 0.
   constexpr int twin_of(int id, op code) const {
@@ -280,6 +285,23 @@ class nest_emitter : public nest_builder {
     return is_sine ? sine : cosine;
   }
 
+  /// A step of a long map's arithmetic takes the slot of the step before, if only it reads that.
+  /// Without optimisation, every slot is on the stack.
+  constexpr value_ref put_in_place(int id, level where, int phase, instruction what) {
+    const auto is_arithmetic = [&](int each) {
+      const op code = k_.g.nodes.items.data[each].op;
+      return (code == op::add || code == op::multiply || code == op::multiply_add) &&
+             is_float(type_of(each)) && level_of(each) == level::row;
+    };
+    const node n = k_.g[id];
+    for (const int before : {n.a, n.b, n.c}) {
+      if (!is_arithmetic(id) || !is_arithmetic(before) || uses_.data[before] > 1) continue;
+      what.to = known_.data[before].at;
+      return code_.push({row_block(0), what}), what.to;
+    }
+    return put(where, phase, what);
+  }
+
   constexpr value_ref emit(int id, int phase) {
     if (const node& n = k_.g.nodes.items.data[id];
         n.op == op::lookup ||
@@ -294,6 +316,7 @@ class nest_emitter : public nest_builder {
     instruction what = worth_keeping ? reload(id) : instruction_for(id, phase);
     const value_ref at = what.code == opcode_of(op::sin) || what.code == opcode_of(op::cos)
                              ? put_circular(id, where, phase, what)
+                         : uses_.size > 0 ? put_in_place(id, where, phase, what)
                              : put(where, phase, what);
     if (const node n = k_.g[id]; where == level::inner && !before.valid_in)
       known_.data[id].cost = static_cast<int>(

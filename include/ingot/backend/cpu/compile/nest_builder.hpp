@@ -61,6 +61,7 @@ class nest_builder {
                 .tail = false,
                 .long_sums = false,
                 .short_rows = false,
+                .group = 0,
                 .packs = packs_,
                 .period = k_.period,
                 .length = 0,

@@ -315,6 +315,9 @@ class short_axes {
       if (!axes.data[id].wanted) continue;
       const i64 parts = part_count(g_.shape(id), axes.data[id].wanted);
       const op code = g_[id].op;
+      if ((code == op::exp || code == op::tanh || code == op::erf) && parts >= limits::always &&
+          nominal_count(g_, rolled_shape(id)) < limits::fewest_rows)
+        growth[group_of(id)] += (parts - 1) * limits::lone_activation;
       growth[group_of(id)] += parts > limits::most_parts ? INT32_MAX
                               : is_mostly_wiring(id)     ? 0
                               : is_pointwise(code)
