@@ -30,6 +30,7 @@ targets = {
       'kalman': ['kalman'],
       'plan_cache': [],
       'offsets': [],
+      'barriers': [],
       'scaling': [],
       'strided': ['loops'],
       'resnet18': ['onnxruntime'],

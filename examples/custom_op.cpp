@@ -7,7 +7,7 @@ using namespace ingot;
 inline constexpr auto samples = dim<"samples", 4096>;
 using signal_t = tensor<float, samples>;
 
-// y[i] = x[i] + pole * y[i - 1]. Each element needs the one before, which no op can say.
+// y[i] = x[i] + pole * y[i - 1]. A `scan` could say this too.
 constexpr auto one_pole(const auto& x, const auto& pole) {
   const auto recur = [](auto y, auto in, auto a) {
     float last = 0;

@@ -1,6 +1,6 @@
 # Builds the examples. One whose libraries are missing is left out, unless the tests need it.
 examples = {}
-foreach name : ['custom_op', 'custom_rule', 'inspect', 'tutorial']
+foreach name : ['control', 'custom_op', 'custom_rule', 'inspect', 'tutorial']
   examples += {name: executable(name, name + '.cpp', dependencies: ingot_dep)}
 endforeach
 

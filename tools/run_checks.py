@@ -18,6 +18,7 @@ NOT_QUICK = (
     "function/threads",
     "interop/eigen",
     "nn/pytorch",
+    "nn/recurrent",
     "nn/training",
 )
 # With --wide, g++ -O2 runs these again, with every instruction set, and the tests that the

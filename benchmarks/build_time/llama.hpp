@@ -8,7 +8,7 @@ namespace small_llama {
 using namespace ingot;
 
 inline constexpr int vocabulary = 100, context = 32, heads = 4, head_width = 16,
-              width = heads * head_width;
+                     width = heads * head_width;
 inline constexpr auto tokens = dim<"tokens", context>;
 
 struct layer_cache {

@@ -18,6 +18,8 @@ PROGRAMS = {
     "ResNet-18": (HERE / "resnet18.cpp", 7),
     "ResNet-18, with load": (HERE / "resnet18_loaded.cpp", 7),
     "GPT-2, with load": (HERE / "gpt2.cpp", 9),
+    "LSTM, training": (HERE / "lstm_step.cpp", 6),
+    "Llama, precompiled": (HERE / "llama_precompiled.cpp", 12),
 }
 MODES = ["-O2", "-O0 -g"]
 MOST_MEGABYTES = 1500
@@ -27,6 +29,7 @@ LARGE = {
     "plain ops": ("long_chain.cpp", "OPS", 300, 3000),
     "layers, training": ("transformer_step.cpp", "LAYERS", 1, 12),
     "layers, Llama": ("llama.cpp", "LAYERS", 3, 30),
+    "steps, LSTM": ("lstm_step.cpp", "STEPS", 1024, 10240),
 }
 MOST_LARGE_MEGABYTES = 4000
 MOST_GROWTH = 1.2  # of the time for each op

@@ -141,6 +141,7 @@ WORKLOADS = [
         product("matmul 16x16x64 on narrow", "offsets", 0.8, 16, 16, 64),
         make=partial(small.inputs, {"a": (16, 16), "b": (256, 64)}),
     ),
+    Workload("llama 30 layers, precompiled", "barriers", 1 / 1.05, partial(small.inputs, {})),
     on_two_threads(RESNET, "resnet18", 1.7),
     on_two_threads(product("matmul 1024", "", 0, 1024, 1024, 1024), "matmul", 1.7),
     on_two_threads(product("matmul 64", "", 0, 64, 64, 64), "matmul", 0.95),

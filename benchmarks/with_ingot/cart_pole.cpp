@@ -1,28 +1,13 @@
 // The derivatives and rollouts of a cart-pole, in double, written the obvious way.
 #include <memory>
 
+#include "../../examples/models/cart_pole.hpp"
 #include "support.hpp"
 
 namespace bench {
 namespace {
 
-constexpr double cart = 1, pole = 0.1, length = 0.5, gravity = 9.81, dt = 0.02;
-
-/// The state is the cart's position, the pole's angle, and their rates.
-constexpr auto rates(const auto& x, const auto& force) {
-  const auto s = sin(x[1]), c = cos(x[1]);
-  const auto push = (force + pole * length * x[3] * x[3] * s) / (cart + pole);
-  const auto turn = (gravity * s - c * push) / (length * (4.0 / 3 - pole * c * c / (cart + pole)));
-  return stack<0>(x[2], x[3], push - pole * length * turn * c / (cart + pole), turn);
-}
-
-constexpr auto rk4(const auto& x, const auto& force) {
-  const auto k1 = rates(x, force);
-  const auto k2 = rates(x + dt / 2 * k1, force);
-  const auto k3 = rates(x + dt / 2 * k2, force);
-  const auto k4 = rates(x + dt * k3, force);
-  return x + dt / 6 * (k1 + 2 * k2 + 2 * k3 + k4);
-}
+using models::cart_pole::rk4;
 
 constexpr auto cost_of(const auto& start, const auto& forces) {
   const auto step = [](const auto& x, const auto& force) {

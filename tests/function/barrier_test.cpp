@@ -134,6 +134,42 @@ TEST_CASE("a barrier updates its arguments, and an error in one leaves them all 
   CHECK(calls() == 1);
 }
 
+TEST_CASE("barriers update their caches where they lie, once every layer's position is checked") {
+  static constexpr function append{[](auto& cache, const auto& x, const auto& position) {
+                                     cache = update<0>(cache, position, x);
+                                     return narrow<0, 1>(cache, position - 1) + x;
+                                   },
+                                   precompile};
+  constexpr function f = [](auto& first, auto& second, const auto& x, const auto& position) {
+    return append(second, append(first, x, position), position);
+  };
+  tensor<float, 1000, 1> first;
+  tensor<float, 500, 1> second;
+  const tensor<float, 1, 1> x{{4}};
+  first(6, 0) = 1, second(6, 0) = 10;
+  auto compiled = prepare(f, first, second, x, 7);
+  CHECK(compiled.stats().workspace_bytes < 2000);
+  CHECK(holds(compiled(first, second, x, 7), {15}));
+  CHECK((first(7, 0) == 4 && second(7, 0) == 5));
+  CHECK(fails([&] { compiled(first, second, x, 700); }, {"700"}));
+  CHECK(first(700, 0) == 0);
+}
+
+TEST_CASE("a barrier reads the old values of what it updates through another argument") {
+  static constexpr function mix{[](auto& state, const auto& old) {
+                                  state = state + 1;
+                                  return contiguous(cumsum<0>(state)) * flip<0>(old);
+                                },
+                                precompile};
+  constexpr function f = [](auto& state) {
+    auto old = let(state);
+    return mix(state, old);
+  };
+  tensor<float, 2> state{1, 2};
+  CHECK(holds(f(state), {4, 5}));
+  CHECK(holds(state, {2, 3}));
+}
+
 TEST_CASE("frozen weights are folded inside a barrier, for each call of it") {
   struct model {
     std::array<nn::linear<40, 40>, 2> layers;

@@ -35,8 +35,9 @@ std::size_t stack_used(Action action) {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a call that was not prepared keeps a large plan off the stack, in a barrier too",
-                   Width, std::integral_constant<int, 3>, std::integral_constant<int, 20>) {
+TEST_CASE_TEMPLATE(
+    "a call that was not prepared keeps a large plan off the stack, in a barrier too", Width,
+    std::integral_constant<int, 3>, std::integral_constant<int, 20>) {
   constexpr int width = Width::value;
   constexpr function inlined{layers};
   constexpr function outer = [](const auto& w, const auto& x) { return barrier(w, x); };

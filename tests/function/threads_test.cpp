@@ -170,14 +170,37 @@ TEST_CASE("a share that the caller runs leaves its exception flags raised") {
   CHECK(std::fetestexcept(FE_DIVBYZERO) != 0);
 }
 
-TEST_CASE("a barrier, which is never divided, has one workspace for any number of threads") {
+TEST_CASE("threads share the kernels of a barrier, without a copy of its values for each") {
   static constexpr function block{[](const auto& x) { return contiguous(exp(x)) * 2; }, precompile};
   constexpr function f = [](const auto& x) { return std::tuple{block(x) + 1}; };
   const auto x = sample<tensor<float, 512, 512>>();
   counting_pool pool;
   auto shared = prepare(cpu{.threads = 16, .pool = &pool}, f, x);
-  CHECK(shared.stats().workspace_bytes == prepare(f, x).stats().workspace_bytes);
+  CHECK(shared.stats().workspace_bytes <= prepare(f, x).stats().workspace_bytes + 16 * 256);
   check_same(guarded(shared, x), guarded(f, x));
+  CHECK(pool.kernels == 2 * 3);
+}
+
+TEST_CASE("threads share the steps' kernels, in a barrier and with run-time sizes") {
+  static constexpr function recur{[](const auto& w, const auto& first) {
+                                    const auto step = [&](const auto& h, const auto& gain) {
+                                      return std::tuple{tanh(linear(h, slice<0, 0, 300>(w))) * gain,
+                                                        none};
+                                    };
+                                    return std::get<0>(scan(step, first, linspace<float, 3>(1, 2)));
+                                  },
+                                  precompile};
+  constexpr function f = [](const auto& w, const auto& x) { return std::tuple{recur(w, x)}; };
+  counting_pool pool;
+  auto alone = prepare(f, weight, inputs(rows(1)));
+  auto pooled = prepare(cpu{.threads = 3, .pool = &pool}, f, weight, inputs(rows(1)));
+  auto shared = prepare(cpu{.threads = 3}, f, weight, inputs(rows(1)));
+  for (const int m : {0, 5, 130}) {
+    const auto x = sample<inputs>(rows(m));
+    const auto wanted = guarded(alone, weight, x);
+    check_same(guarded(pooled, weight, x), wanted), check_same(guarded(shared, weight, x), wanted);
+  }
+  CHECK(pool.kernels == 2 * 3);
 }
 
 TEST_CASE("a forked child can call an inherited program, prepare it again and destroy it") {

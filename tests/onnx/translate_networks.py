@@ -23,6 +23,37 @@ def gemm(c: Case) -> str:
     return f"{scaled} + {c.get('beta', 1.0)} * {c[2]}" if c.optional(2) else scaled
 
 
+@translates("Det")
+def determinant(c: Case) -> str:
+    return f"det({c[0]})"
+
+
+@translates("LSTM", "GRU", "RNN")
+def recurrent(c: Case) -> list[str]:
+    hidden, batch_first = c.get("hidden_size"), c.get("layout")
+    steps, batch, inputs = c[0].shape
+    x = f"transpose<0, 1>({c[0]})" if batch_first else str(c[0])
+    if batch_first:
+        steps, batch = batch, steps
+    assert all(length == steps for length in c.values(4)), "no sequence may be cut short"
+
+    def given(slot: int, *shape: int) -> str:
+        return f"squeeze<0>({c[slot]})" if c.optional(slot) else f"zeros<float, {listed(shape)}>()"
+
+    operands = [x, given(1), given(2), given(3, 2 * c[1].shape[1]), given(5, batch, hidden)]
+    if c.optional(7):
+        call = f"lstm_with_peepholes({listed([*operands, given(6, batch, hidden), given(7)])})"
+    elif c.op == "LSTM":
+        assert not c.optional(5), "it must start from zeros"
+        call = f"lstm<{inputs}, {hidden}>({listed(operands[:-1])})"
+    else:
+        call = f"{c.op.lower()}({listed(operands)})"
+    y, last = (f"std::get<{i}>(onnx::{call})" for i in range(2))
+    if batch_first:
+        return [unsqueeze(f"transpose<0, 1>({y})", [2]), unsqueeze(last, [1])][-c.outputs :]
+    return [unsqueeze(y, [1]), unsqueeze(last, [0])][-c.outputs :]
+
+
 class Window:
     """A window's attributes, as those of a 2-D one. A 1-D window slides along a single row."""
 

@@ -15,6 +15,7 @@ HEAD = """\
 #include <ingot/ingot.hpp>
 
 #include "onnx/cases.hpp"
+#include "onnx/recurrent.hpp"
 
 using namespace ingot;
 
@@ -22,10 +23,10 @@ using namespace ingot;
 
 # An op is listed by name, so that one that is merely forgotten fails the test.
 LACKING = {
-    "Ops that ingot lacks: sorting, Fourier transforms, determinants, sampling of images": "Det "
-    "DFT GridSample MelWeightMatrix RoiAlign STFT TopK",
+    "Ops that ingot lacks: sorting, Fourier transforms, sampling of images": "DFT GridSample "
+    "MelWeightMatrix RoiAlign STFT TopK",
     "Cosine windows, whose data takes 3.1415 for pi": "BlackmanWindow HammingWindow HannWindow",
-    "Recurrent layers and optimisers": "GRU LSTM RNN Adagrad Adam Momentum",
+    "Optimisers": "Adagrad Adam Momentum",
     "Results whose size depends on the data": "Compress NonMaxSuppression NonZero Unique",
     "Random results, which depend on NumPy's generator": "Bernoulli",
     "Sequences, optional values and control flow": "If Loop Scan",

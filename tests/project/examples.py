@@ -1,9 +1,12 @@
 """Runs a short example and checks what it prints: examples.py NAME PROGRAM"""
 
 import math
+import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 EXPECTED = {
@@ -16,8 +19,20 @@ def output_of(*command, given=None):
     return subprocess.run(command, input=given, check=True, capture_output=True, text=True).stdout
 
 
+def check_control(program):
+    """The pole hangs in the first pose that is drawn, and stands over the origin in the last."""
+    with tempfile.NamedTemporaryFile(suffix=".svg") as drawing:
+        output_of(program, drawing.name)
+        _, *poses = ElementTree.parse(drawing.name).getroot()
+    first, last = (re.findall(r"-?\d[\d.]*", poses[i].get("d")) for i in (0, -1))
+    assert len(poses) == 50 and float(first[-1]) > 0.99, first
+    assert float(last[-1]) < -0.99 and abs(float(last[0]) + 0.1) < 0.1, last
+
+
 def main():
     name, program = sys.argv[1:]
+    if name == "control":
+        return check_control(program)
     printed = output_of(program)
     if name in EXPECTED:
         assert printed == EXPECTED[name], printed

@@ -14,7 +14,8 @@ struct resolution {
   rule_log* log = nullptr;
 };
 
-/// The graph that a callee runs, differentiated. Unless `in_place`, its updates are further results.
+/// The graph that a callee runs, differentiated. Unless `in_place`, its updates are further
+/// results.
 constexpr graph body_of(const callee& target, resolution how);
 
 /// Keeps the last few bodies, since a model calls the same blocks again and again.

@@ -32,7 +32,8 @@ class nest_emitter : public nest_builder {
   constexpr void emit_outputs() {
     if (!inner_ && known_.size > tuning::largest_kernel) {
       uses_ = list<int>(known_.size);
-      for (const node& n : k_.g.nodes.items) ++uses_.data[n.a], ++uses_.data[n.b], ++uses_.data[n.c];
+      for (const node& n : k_.g.nodes.items)
+        ++uses_.data[n.a], ++uses_.data[n.b], ++uses_.data[n.c];
     }
     int last = 0;
     for (const int id : k_.g.outputs)
@@ -317,7 +318,7 @@ class nest_emitter : public nest_builder {
     const value_ref at = what.code == opcode_of(op::sin) || what.code == opcode_of(op::cos)
                              ? put_circular(id, where, phase, what)
                          : uses_.size > 0 ? put_in_place(id, where, phase, what)
-                             : put(where, phase, what);
+                                          : put(where, phase, what);
     if (const node n = k_.g[id]; where == level::inner && !before.valid_in)
       known_.data[id].cost = static_cast<int>(
           lesser(cost_of(op::exp), cost_of(primitive_of(what.code)) + known_.data[n.a].cost +

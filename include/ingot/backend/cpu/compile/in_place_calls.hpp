@@ -47,8 +47,8 @@ struct barrier_updates {
     compact(checks);
     checks.parameters = 0;
     for (int id = 1; id < checks.size(); ++id)
-      if (const op code = checks[id].op; is_float(checks.element(id)) || code == op::literal ||
-                                         code == op::parameter)
+      if (const op code = checks[id].op;
+          is_float(checks.element(id)) || code == op::literal || code == op::parameter)
         return false;
     return true;
   }

@@ -49,7 +49,13 @@ constexpr call_totals amounts_of(const cpu_kernel& kernel, const schedule& s, si
   const auto shared = [&](i64 size) {
     return size < first_symbol + s.sizes.size ? size : restated(size);
   };
-  return {shared(kernel.scratch_bytes), shared(kernel.flops), shared(kernel.bytes), 0, 0, shared(share), 0};
+  return {shared(kernel.scratch_bytes),
+          shared(kernel.flops),
+          shared(kernel.bytes),
+          0,
+          0,
+          shared(share),
+          0};
 }
 
 /// `kernels` has each one's original. What is needed of them is the same for their duplicates.
@@ -165,7 +171,8 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
     call_view::add_port(parameters, at, given, bytes_of(p));
   }
   const i64 runs = loops ? loop.steps : 1;
-  const bool keeps_folded = summary.folded_bytes > 0 && !fixed_operands_of(g, s, index).folds_on_entry;
+  const bool keeps_folded =
+      summary.folded_bytes > 0 && !fixed_operands_of(g, s, index).folds_on_entry;
   const location plan = reserve(summary.plan_bytes),
                  folded = keeps_folded ? location{s.kernels[index].packed, 0}
                                        : reserve(summary.folded_bytes);

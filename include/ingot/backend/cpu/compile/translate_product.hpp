@@ -94,7 +94,8 @@ class product_translation {
     const node n = k_.g[k_.g[store].a];
     const int other = n.a == loops_.sum ? n.b : n.b == loops_.sum ? n.a : 0;
     if (n.op != op::add || !other || !k_.is_plain_load(other)) return false;
-    const stream &to = k_.streams[k_.facts[store].stream], &from = k_.streams[k_.facts[other].stream];
+    const stream &to = k_.streams[k_.facts[store].stream],
+                 &from = k_.streams[k_.facts[other].stream];
     bool same = to.buffer == from.buffer && to.first == from.first;
     for (const int loop : loops_.order) same = same && to.stride[loop] == from.stride[loop];
     return same;
@@ -208,10 +209,11 @@ class product_translation {
         scratch_(s.scratch_buffer()),
         loops_(whole, s, index, k, lanes) {
     out.kind = kernel_kind::contraction;
-    out.method = lanes >= 0                ? product_method::lanewise
-                 : loops_.is_small(tiny)   ? product_method::small
-                 : !whole.options.folds_in_each_call && loops_.suits_winograd() ? product_method::winograd
-                                           : product_method::plain;
+    out.method = lanes >= 0              ? product_method::lanewise
+                 : loops_.is_small(tiny) ? product_method::small
+                 : !whole.options.folds_in_each_call && loops_.suits_winograd()
+                     ? product_method::winograd
+                     : product_method::plain;
     out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];
     writer_.header().batch_loops() = loops_.first_row;
     writer_.header().row_loops() = loops_.first_depth - 1 - loops_.first_row;

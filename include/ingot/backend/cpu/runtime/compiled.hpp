@@ -64,7 +64,8 @@ template <class Called>
 constexpr shared_entry entry_of_call() {
   using body = cpu_compiled<typename Called::source>;
   constexpr loop_form loop = Called::target.loop;
-  return &share_callee<body, loop.carries, loop.slices, loop.reverse, Called::frozen.folds_on_entry>;
+  return &share_callee<body, loop.carries, loop.slices, loop.reverse,
+                       Called::frozen.folds_on_entry>;
 }
 
 template <class Passes, int K>
@@ -100,7 +101,8 @@ struct compiled_kernel {
   }
 
   static constexpr shared_entry share() {
-    if constexpr (first == op::call) return entry_of_call<typename Passes::template called<original>>();
+    if constexpr (first == op::call)
+      return entry_of_call<typename Passes::template called<original>>();
     else return nullptr;
   }
 
@@ -111,8 +113,7 @@ struct compiled_kernel {
       return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
       return &run_by_hand<Passes::template called<original>::target.of>;
-    else if constexpr (first == op::call)
-      return &run_alone<share()>;
+    else if constexpr (first == op::call) return &run_alone<share()>;
     else if constexpr (kernel.kind != kernel_kind::contraction) return nest_entry<Set, code>;
     else
       return &run_product<Set, element_type, kernel.method, kernel.shapes, code,

@@ -32,7 +32,7 @@ struct launch {
   const char* label;
   int borders = 0;
   bool is_product = false;
-  nest_form form{};  ///< It has no loops unless the kernel is one loop nest.
+  nest_form form{};              ///< It has no loops unless the kernel is one loop nest.
   shared_entry share = nullptr;  ///< For a barrier or a loop, with what each thread needs there.
   i64 share_bytes = 0;
 

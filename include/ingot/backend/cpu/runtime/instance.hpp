@@ -61,7 +61,7 @@ class cpu_instance {
 
   static constexpr scratch_need static_scratch = [] {
     scratch_need most{};
-    for (const launch& l : e.launches) 
+    for (const launch& l : e.launches)
       if (!dynamic) most.include(l, l.scratch_bytes, l.share_bytes);
     return most;
   }();

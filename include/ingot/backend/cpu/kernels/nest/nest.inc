@@ -61,9 +61,10 @@ struct phase_runner<Form, Known, phase<Row, block<Loop...>, block<Sum...>, Unrol
 
   /// Across rows, too few vectors leave the adder waiting, so odd and even steps sum apart.
   template <int N, bool Partial>
-  static constexpr int sets =
-      Form.across && Unroll > 2 && (grouped ? 3 * N <= isa.registers : !Partial && N <= 4) ? 2 * N
-                                                                                          : N;
+  static constexpr int sets = Form.across && Unroll > 2 &&
+                                      (grouped ? 3 * N <= isa.registers : !Partial && N <= 4)
+                                  ? 2 * N
+                                  : N;
 
   INGOT_DETAIL_LEAF static cursor vector_at(cursor at, int u) {
     at.row += u % Form.rows * at.spacing,

@@ -127,8 +127,8 @@ INGOT_DETAIL_FRAME void step_each(const registers* r, const cursor* at) {
   else INGOT_DETAIL_UNROLL(4)
       for (int u = 0; u < N; ++u)
         step<I::kind, Partial>(r[u].at[I::to_level] + I::to, r[u].at[I::a_level] + I::a,
-                             r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
-                             I::distance, at[u]);
+                               r[u].at[I::b_level] + I::b, r[u].at[I::c_level] + I::c, I::number,
+                               I::distance, at[u]);
 }
 
 /// Runs each instruction on `N` vectors before the next, so that their chains overlap.
