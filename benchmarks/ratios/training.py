@@ -70,7 +70,7 @@ def cnn() -> Case:
     return case(nn.Sequential(layers), torch.rand(BATCH, 1, 28, 28), layouts)
 
 
-class Amplifier(nn.Module):
+class Amplifier(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.rec, self.out = nn.LSTM(1, 20), nn.Linear(20, 1)

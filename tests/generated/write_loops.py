@@ -27,7 +27,8 @@ AFTERWARDS = [
     "a = second, b = first;",
     "a = first;",
     "b = first, a = first;",
-    "how.call([](auto& s, auto& t, const auto& v) { s = s * 0.5 + v, t = flip<0>(s); }, a, b, first);",
+    "how.call([](auto& s, auto& t, const auto& v) { s = s * 0.5 + v, t = flip<0>(s); },"
+    " a, b, first);",
     "how.call([](auto& s, const auto& v) { s = flip<0>(s) * v; }, b, second);",
 ]
 RESULTS = [

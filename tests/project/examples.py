@@ -24,7 +24,7 @@ def check_control(program):
     with tempfile.NamedTemporaryFile(suffix=".svg") as drawing:
         output_of(program, drawing.name)
         _, *poses = ElementTree.parse(drawing.name).getroot()
-    first, last = (re.findall(r"-?\d[\d.]*", poses[i].get("d")) for i in (0, -1))
+    first, last = (re.findall(r"-?\d[\d.]*", poses[i].attrib["d"]) for i in (0, -1))
     assert len(poses) == 50 and float(first[-1]) > 0.99, first
     assert float(last[-1]) < -0.99 and abs(float(last[0]) + 0.1) < 0.1, last
 
@@ -32,7 +32,8 @@ def check_control(program):
 def main():
     name, program = sys.argv[1:]
     if name == "control":
-        return check_control(program)
+        check_control(program)
+        return
     printed = output_of(program)
     if name in EXPECTED:
         assert printed == EXPECTED[name], printed

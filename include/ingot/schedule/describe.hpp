@@ -247,9 +247,11 @@ inline std::string kernels_text(const passes_run& run) {
     }
     if (const int staged = s.kernels[k].first_member; s.kernels[k].kind == kernel_kind::copy)
       reads = buffer_text(g, s, s.places[staged].buffer), writes = port_text(g, g[staged].value);
-    lines += "  " + kernel_title(g, s, k) + "\n" + (ops.empty() ? "" : "    fuses  " + ops + "\n") +
-             (reads.empty() ? "" : "    reads  " + reads + "\n") +
-             (writes.empty() ? "" : "    writes " + writes + "\n") + notes;
+    lines += "  " + kernel_title(g, s, k) + "\n";
+    if (!ops.empty()) lines += "    fuses  " + ops + "\n";
+    if (!reads.empty()) lines += "    reads  " + reads + "\n";
+    if (!writes.empty()) lines += "    writes " + writes + "\n";
+    lines += notes;
   }
   return lines;
 }

@@ -7,7 +7,7 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-inline void run_on_eigen(const graph& g, const i64* sizes, const argument* arguments);
+inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* arguments);
 
 namespace on_eigen {
 

@@ -17,7 +17,7 @@ class roller {
     int at[16];
 
     constexpr bool operator==(const bundle&) const = default;
-    constexpr u64 hash() const { return static_cast<u64>(at[0] + 31 * at[1]); }
+    constexpr u64 hash() const { return static_cast<u64>(at[0]) + 31 * static_cast<u64>(at[1]); }
   };
 
   strided_kernel& k_;
