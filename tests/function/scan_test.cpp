@@ -170,6 +170,22 @@ TEST_CASE("a carry that the loss ignores adds no NaN to a gradient") {
   CHECK(holds(slope(tensor<float, 3>{0, 1, 2}), {0, 2, 4}));
 }
 
+TEST_CASE_TEMPLATE("the gradient of a table gets only the rows that each step reads", Backend, cpu,
+                   eigen) {
+  constexpr function f = [](const auto& table, const auto& ids) {
+    const auto step = [&](const auto& h, const auto& i) { return std::tuple{h * table[i], none}; };
+    return grad(sum(std::get<0>(scan(step, ones<float, 2>(), ids))), table);
+  };
+  tensor<float, 1000, 2> table;
+  table(1, 0) = 2, table(1, 1) = 3, table(7, 0) = 5, table(7, 1) = -1;
+  const tensor<int, 3> ids{1, 7, 1};
+  const auto slopes = prepare(Backend{}, f, table, ids)(table, ids);
+  tensor<float, 1000, 2> wanted;
+  wanted(1, 0) = 20, wanted(1, 1) = -6, wanted(7, 0) = 4, wanted(7, 1) = 9;
+  CHECK(agrees(slopes, read(wanted)));
+  CHECK(prepare(f, table, ids).stats().flops < 1000);
+}
+
 TEST_CASE("a step that throws leaves the results as they were") {
   constexpr function look_up = [](const auto& table, const auto& ids) {
     const auto step = [&](const auto& nothing, const auto& id) {
@@ -259,6 +275,6 @@ TEST_CASE("explain shows the kernels of a step") {
   const tensor<float, 3> x;
   const tensor<float> a;
   const std::string text =
-      explain(prepare(function{[](const auto& x, const auto& a) { return one_pole(x, a); }}, x, a));
+      explain(prepare(function{[](const auto&... all) { return one_pole(all...); }}, x, a));
   CHECK(text.find("scan of kernel 1, kernels") != std::string::npos);
 }

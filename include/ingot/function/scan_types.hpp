@@ -107,7 +107,8 @@ constexpr bool has_axis_in_each() {
 /// If not, the user has been told why.
 template <int Axis, class Xs>
 constexpr bool can_slice() {
-  static_assert(leaf_count<Xs> > 0, "ingot: a loop needs a tensor to go over, such as arange<N>()");
+  static_assert(leaf_count<Xs> > 0,
+                "ingot: a loop needs a tensor to go over, such as arange<int, N>()");
   if constexpr (leaf_count<Xs> == 0 || holds_mistake<Xs>) {
     return false;
   } else if constexpr (!has_axis_in_each<Axis, Xs>()) {

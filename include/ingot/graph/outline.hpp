@@ -51,7 +51,8 @@ class live_scan {
 
   constexpr bool is_inside(int id) const {
     const node& n = g_.nodes.items.data[id];
-    return open_.data[id] || is_free(n.op) || compares_positions(n);
+    const bool is_zeros = n.op == op::contiguous && g_.is_number(n.a, 0);  // Of a sparse term.
+    return open_.data[id] || is_free(n.op) || compares_positions(n) || is_zeros;
   }
 
   /// What the body computes for a `result` node.
@@ -154,6 +155,17 @@ constexpr graph without_loops(const graph& g) {
   return out;
 }
 
+/// `total + term`, or 0 unless the term is sparse, as the gradient of a table's row is. Then it is
+/// added in place, so that a step does not go through the whole table.
+constexpr int with_sparse_term(graph& g, int total, int term) {
+  const node n = g[term];
+  if (n.op == op::scatter_add && g.is_number(g[n.a].a, 0))
+    return opaque(g, op::scatter_add, n.value, reshape_to(g, total, g.shape(term)), n.b, n.c);
+  if (n.op == op::reshape) return with_sparse_term(g, total, n.a);
+  const int first = n.op == op::add ? with_sparse_term(g, total, n.b) : 0;
+  return first ? with_sparse_term(g, first, n.a) : 0;
+}
+
 /// One step of a scan of `g`. It has only the run-time sizes that it uses: see `size_term::a`.
 constexpr graph body_of_loop(const graph& g, int scan) {
   const live_scan loop(g, scan, used_outside_loops(g));
@@ -182,8 +194,13 @@ constexpr graph body_of_loop(const graph& g, int scan) {
   for (const int stack : loop.stacks) add_result(body, now[loop.value_for(stack)]);
   int port = 0;
   for (const int k : loop.carries) add_update(body, port++, now[loop.whole.outputs[k]]);
-  for (int i = 0; i < totals.size; ++i)
-    add_update(body, port++, body.make(op::add, totals[i], now[loop.value_for(loop.sums[i])]));
+  for (int i = 0; i < totals.size; ++i) {
+    const int term = now[loop.value_for(loop.sums[i])];
+    const int sparse = with_sparse_term(body, totals[i], term);
+    add_update(
+        body, port++,
+        sparse ? reshape_to(body, sparse, body.shape(term)) : body.make(op::add, totals[i], term));
+  }
   return body;
 }
 

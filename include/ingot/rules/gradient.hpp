@@ -28,7 +28,8 @@ constexpr int undo_constant_divisor(graph& g, const match& found) {
   const i64 reciprocal = cast_constant(std::bit_cast<i64>(1 / std::bit_cast<double>(divisor.value)),
                                        dtype::float64, element_of(divisor.type));
   const int factor = g.add({op::constant, divisor.type, 0, 0, 0, reciprocal});
-  return only_partial(g, g.make(op::multiply, found[dout], factor));
+  const int by_x = g.make(op::multiply, found[dout], factor);
+  return g.make(op::partials, by_x, g.make(op::negate, g.make(op::multiply, by_x, found.root)));
 }
 
 constexpr int undo_reshape(graph& g, const match& found) {

@@ -55,9 +55,11 @@ class across_steps {
 
   constexpr void judge_body() {
     facts* const of = facts_.data;
-    for (int k = 0; k < loop_.parameters.size; ++k)
-      if (k < loop_.carries) of[loop_.parameters[k]].stays = true;
-      else batched_.give(loop_.parameters[k], loop_.operands[k]);
+    for (int k = 0; const int id : loop_.parameters) {
+      if (k < loop_.carries) of[id].stays = true;
+      else batched_.give(id, loop_.operands[k]);
+      ++k;
+    }
     for (int id = 1; id < scan_; ++id) {
       const node n = g_.nodes.items.data[id];
       if (!of[id].in_body || n.op == op::parameter) continue;

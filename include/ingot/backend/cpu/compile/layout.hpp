@@ -31,7 +31,8 @@ constexpr int summed_in_panels(graph& g, int weights, int vector, i64 outputs, i
 
 /// The same matrix, stored column by column. Each starts a cache line.
 constexpr int by_columns(graph& g, int matrix) {
-  const i64 rows = g.shape(matrix).at[0], padded = round_up(rows, tuning::most_lanes);
+  const i64 rows = g.shape(matrix).at[0];
+  const i64 padded = is_static(rows) ? round_up(rows, tuning::most_lanes) : rows;
   const tuple turn{2, {1, 0}};
   if (padded > rows) matrix = restride(g, op::pad, matrix, 0, {0, 1, padded});
   matrix = permute(g, g.make(op::contiguous, permute(g, matrix, turn)), turn);

@@ -66,7 +66,7 @@ void share_callee(kernel_parameters parameters, void* const* outer, const team* 
   entered<Compiled> body(parameters, outer);
   const int set = chosen_set();
   start_carries(body.e, body.call, outer, body.buffers);
-  if constexpr (Folds) fold_constants(body.e, set, body.plan, body.buffers);
+  if (Folds && body.call.steps() > 0) fold_constants(body.e, set, body.plan, body.buffers);
   const auto move = [&](i64 steps) {
     INGOT_DETAIL_UNROLL(64)
       for (int p = Carries; p < Compiled::ports; ++p) {
