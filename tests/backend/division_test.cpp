@@ -95,3 +95,15 @@ TEST_CASE_TEMPLATE("floats divide by Python's rules, to the bit", T, float, doub
   CHECK(wrong_quotients == 0);
   CHECK(wrong_remainders == 0);
 }
+
+TEST_CASE_TEMPLATE("a division by a power of two has the quotient's bits", T, float, double) {
+  using limits = std::numeric_limits<T>;
+  constexpr function f = [](const auto& x) { return std::tuple{x / 32768, x / -0.25}; };
+  const tensor<T, 5> x{T(0.1), limits::max(), limits::min() * T(1.7), T(-0.0), limits::infinity()};
+  const auto [small, large] = f(x);
+  for (int i = 0; i < 5; ++i) {
+    CHECK(small(i) == x(i) / 32768);
+    CHECK(large(i) == x(i) / T(-0.25));
+    CHECK(std::signbit(small(i)) == std::signbit(x(i)));
+  }
+}

@@ -32,6 +32,16 @@ constexpr bool is_only_computed_with(const graph& g, int id) {
   return true;
 }
 
+/// For a float that is a power of two, such as 32768, the bits of its reciprocal; or 0. A product
+/// with that has the bits of the quotient.
+constexpr i64 exact_reciprocal(const graph& g, int id) {
+  const node n = g[id];
+  const i64 exponent = (n.value >> 52 & 0x7ff) - 1023;
+  const bool suits = n.op == op::constant && is_float(g.element(id)) &&
+                     (n.value & ((i64{1} << 52) - 1)) == 0 && exponent >= -100 && exponent <= 100;
+  return suits ? std::bit_cast<i64>(1 / std::bit_cast<double>(n.value)) : 0;
+}
+
 /// Whether this is x - max(x).
 constexpr bool is_below_maximum(const graph& g, int id) {
   const node n = g[id];

@@ -199,6 +199,12 @@ class nest_emitter : public nest_builder {
     return opcode_of(n.op);
   }
 
+  constexpr instruction constant_of(dtype type, i64 bits) {
+    if (widened(type) == dtype::float32)
+      bits = std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(bits)));
+    return {opcode::constant, type, 0, lanes::adjacent, {}, {}, {}, {constants_.push(bits)}};
+  }
+
   constexpr instruction instruction_for(int id, int phase) {
     const node n = k_.g[id];
     const scalar_facts f = k_.facts.data[id];
@@ -208,11 +214,11 @@ class nest_emitter : public nest_builder {
       what.c.bits = operand(k_.facts[f.affine ? id : n.a].stream),
       what.layout = layout_of(what.c.bits);
     } else if (n.op == op::constant) {
-      what.code = opcode::constant;
-      const bool as_float = widened(what.type) == dtype::float32;
-      what.c.bits = constants_.push(
-          as_float ? std::bit_cast<std::uint32_t>(convert<float>(std::bit_cast<double>(n.value)))
-                   : n.value);
+      return constant_of(what.type, n.value);
+    } else if (const i64 factor = n.op == op::divide ? exact_reciprocal(k_.g, n.b) : 0) {
+      what.code = opcode_of(op::multiply), what.detail = static_cast<int>(what.type);
+      what.a = emit(n.a, phase),
+      what.b = put(level::uniform, phase, constant_of(what.type, factor));
     } else if (n.op == op::load) {
       if (f.offset) what.a = emit(f.offset, phase), what.detail |= instruction::has_offset;
       if (f.offset && varies_by_lane(f.offset)) what.detail |= instruction::offset_varies;

@@ -27,6 +27,7 @@ inline constexpr isa_traits isa{.name = "avx512",
                                 .partial_vectors = true,
                                 .masks = true,
                                 .shuffles_bytes = true,
+                                .permutes = true,
                                 .widens = true,
                                 .tables = true,
                                 .prefetches = true};

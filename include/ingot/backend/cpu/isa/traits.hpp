@@ -32,6 +32,8 @@ struct isa_traits {
   bool masks = false;              ///< They are as fast as whole loads and stores.
   bool masks_are_vectors = false;  ///< A comparison gives a vector of its operands' type.
   bool shuffles_bytes = false;     ///< `shuffled_bytes` is one instruction.
+  /// One instruction picks any 32-bit lanes of two vectors.
+  bool permutes = false;
   /// It supplies `load_widened(from)`, for integers of 8 and 16 bits; and `load_halves(from)`
   /// and `store_halves(to, x)`, which rounds to nearest.
   bool widens = false;

@@ -7,6 +7,7 @@
 #include <ingot/backend/cpu/kernels/math/division.inc>
 #include <ingot/backend/cpu/kernels/math/power.inc>
 #include <ingot/backend/cpu/kernels/math/pointwise.inc>
+#include <ingot/backend/cpu/kernels/nest/permute.inc>
 #include <ingot/backend/cpu/kernels/nest/interleave.inc>
 #include <ingot/backend/cpu/kernels/nest/memory.inc>
 #include <ingot/backend/cpu/kernels/nest/packed.inc>

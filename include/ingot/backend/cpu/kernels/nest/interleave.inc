@@ -50,6 +50,8 @@ INGOT_DETAIL_LEAF vec load_chunk(const char* first, std::integer_sequence<int, B
     u64 all = 0;
     std::memcpy(&all, first + L.load_start(0, 0), bytes);
     return as<float>(simd<u64>(all));
+  } else if constexpr (bytes >= 16 && ((L.load_start(Block, Chunk) == 16 * Block) && ...)) {
+    return vec::load_unaligned(reinterpret_cast<const float*>(first));
   } else {
     quad each[quads]{};
     (std::memcpy(each + Block,
@@ -79,11 +81,15 @@ INGOT_DETAIL_LEAF vec element_of_rows(const vec* chunks, std::integer_sequence<i
 
 /// `to` gets a vector for each element, `Step` slots apart.
 template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
-INGOT_DETAIL_FRAME void deinterleave(vec* to, const char* first,
-                                     std::integer_sequence<int, Chunk...> all,
-                                     std::integer_sequence<int, Element...>) {
-  const vec chunks[] = {load_chunk<L, Chunk>(first, each_of<quads>)...};
-  ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
+INGOT_DETAIL_FRAME void deinterleave(
+    vec* to, const char* first, [[maybe_unused]] std::integer_sequence<int, Chunk...> all,
+    [[maybe_unused]] std::integer_sequence<int, Element...> elements) {
+  if constexpr (by_permutes<L>::suits) {
+    by_permutes<L>::template load<Step>(to, first, each_of<by_permutes<L>::stride>, elements);
+  } else {
+    const vec chunks[] = {load_chunk<L, Chunk>(first, each_of<quads>)...};
+    ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
+  }
 }
 
 template <int... Block>
@@ -147,10 +153,14 @@ template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
 INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first,
                                         std::integer_sequence<int, Chunk...>,
                                         std::integer_sequence<int, Element...> all) {
-  vec values[] = {from[Element * Step]...};
-  if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
-  const vec chunks[] = {chunk_of<L, Chunk>(values, all)...};
-  (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
+  if constexpr (by_permutes<L>::suits && L.is_dense()) {
+    by_permutes<L>::template store<Step>(from, first, all);
+  } else {
+    vec values[] = {from[Element * Step]...};
+    if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
+    const vec chunks[] = {chunk_of<L, Chunk>(values, all)...};
+    (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
+  }
 }
 
 /// The instructions that convert halves would make a signalling NaN quiet.
