@@ -11,7 +11,8 @@ inline constexpr double cart = 1, pole = 0.1, length = 0.5, gravity = 9.81, dt =
 
 /// The state is the cart's position, the pole's angle, and their rates.
 constexpr auto rates(const auto& x, const auto& force) {
-  const auto s = sin(x[1]), c = cos(x[1]);
+  const auto s = sin(x[1]);
+  const auto c = cos(x[1]);
   const auto push = (force + pole * length * x[3] * x[3] * s) / (cart + pole);
   const auto turn = (gravity * s - c * push) / (length * (4.0 / 3 - pole * c * c / (cart + pole)));
   return stack<0>(x[2], x[3], push - pole * length * turn * c / (cart + pole), turn);

@@ -50,7 +50,8 @@ void check_cast(const tensor<From, cols>& x) {
     i64 wrong = 0, first = 0;
     for (i64 i = x.size(); i-- > 0;) {
       const To expected = detail::convert<To>(x.data()[i]);
-      if (std::memcmp(&expected, got.data() + i, sizeof(To)) != 0) ++wrong, first = i;
+      using bytes = std::array<char, sizeof(To)>;
+      if (std::bit_cast<bytes>(expected) != std::bit_cast<bytes>(got.data()[i])) ++wrong, first = i;
     }
     INFO("to ", std::string(name_of(detail::dtype_v<To>)), ", first at ", first);
     CHECK(wrong == 0);

@@ -44,7 +44,7 @@ INGOT_DETAIL_NOINLINE inline std::size_t extend_path(std::string& path, std::siz
 }
 
 template <class Fn, class X>
-INGOT_DETAIL_NOINLINE void visit_child(Fn& fn, X& child, std::string& path, auto name) {
+INGOT_DETAIL_NOINLINE void visit_child(Fn& fn, X& child, std::string& path, const auto& name) {
   const std::size_t length = extend_path(path, name);
   visit_named(fn, child, path);
   path.erase(length);

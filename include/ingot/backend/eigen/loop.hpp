@@ -7,13 +7,11 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* arguments);
-
 namespace on_eigen {
 
 /// `whole` has the scan, and `sizes` the values of its terms. Returns the call's results.
-inline std::vector<array> run_loop(const graph& whole, const loop_form& form, const i64* sizes,
-                                   const std::vector<array>& operands) {
+std::vector<array> run_loop(const auto& run_graph, const graph& whole, const loop_form& form,
+                            const i64* sizes, const std::vector<array>& operands) {
   const graph body = body_of_loop(whole, form.scan);
   std::vector<i64> own_sizes;
   for (const size_term& term : body.sizes.terms)
@@ -46,7 +44,7 @@ inline std::vector<array> run_loop(const graph& whole, const loop_form& form, co
     arguments.clear();
     for (const port_memory& port : ports)
       arguments.push_back({port.bytes.block.data() + at * port.stride, nullptr, nullptr});
-    run_on_eigen(body, own_sizes.data(), arguments.data());
+    run_graph(body, own_sizes.data(), arguments.data());
   }
 
   std::vector<array> results;

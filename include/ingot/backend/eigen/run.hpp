@@ -280,7 +280,8 @@ inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* a
     if (s.n.op == op::call) {
       std::vector<array> operands;
       for (const int operand : operands_of(g, id)) operands.push_back(of[operand].value);
-      of[id].results = run_loop(whole, g.callees.data[s.n.value].loop, sizes, operands);
+      of[id].results =
+          run_loop(run_on_eigen, whole, g.callees.data[s.n.value].loop, sizes, operands);
       continue;
     }
     of[id].value = s.n.op == op::result   ? of[s.n.a].results[static_cast<std::size_t>(s.n.value)]

@@ -185,7 +185,7 @@ INGOT_DETAIL_FRAME void load_rows(vec* to, const char* first, [[maybe_unused]] i
     if (count < all) [[unlikely]] {
       if constexpr (l.is_dense()) {
         std::memset(room, 0, sizeof room),
-            std::memcpy(room, first, static_cast<std::size_t>(count * l.run));
+            std::memcpy(room, first, static_cast<std::size_t>(i64{count} * l.run));
         first = room;
       } else {
         first = padded_rows(room, sizeof room, first, l.pitch, l.run, count);
@@ -227,7 +227,8 @@ INGOT_DETAIL_FRAME void store_rows(const vec* from, char* first, [[maybe_unused]
   }
   if constexpr (Partial)
     if (count < all) [[unlikely]] {
-      if constexpr (l.is_dense()) std::memcpy(first, room, static_cast<std::size_t>(count * l.run));
+      if constexpr (l.is_dense())
+        std::memcpy(first, room, static_cast<std::size_t>(i64{count} * l.run));
       else copy_rows(first, room, l.pitch, l.run, count);
     }
 }
