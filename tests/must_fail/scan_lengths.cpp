@@ -5,7 +5,7 @@
 using namespace ingot;
 
 constexpr function f = [](const auto& a, const auto& b) {
-  const auto step = [](none_t, const auto& x) { return std::tuple{none, std::get<0>(x)}; };
+  const auto step = [](auto, const auto& x) { return std::tuple{none, std::get<0>(x)}; };
   return std::get<1>(scan(step, none, std::tuple{a, b}));
 };
 

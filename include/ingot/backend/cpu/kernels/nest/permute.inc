@@ -9,12 +9,12 @@ struct lane_source {
 /// Lane i is `Map::of(i)`. Each step takes in one more of the vectors.
 template <class Word, class Map, int Last, int... I>
 INGOT_DETAIL_LEAF vec permuted(const vec* from, std::integer_sequence<int, I...> all) {
-  using words = plain_vector<Word>;
+  using typed = plain_vector<Word>;
   if constexpr (Last == 0) {
     return *from;
   } else {
-    const auto so_far = (words)permuted<Word, Map, Last - 1>(from, all).data;
-    return as_vec(INGOT_DETAIL_SHUFFLE(so_far, (words)from[Last].data,
+    const auto so_far = (typed)permuted<Word, Map, Last - 1>(from, all).data;
+    return as_vec(INGOT_DETAIL_SHUFFLE(so_far, (typed)from[Last].data,
                                        (Map::of(I).vector == Last ? Map::of(I).place + sizeof...(I)
                                         : Last == 1               ? Map::of(I).place
                                                                   : I)...));
