@@ -98,8 +98,9 @@ struct lane_cost {
 };
 /// Interleaved data: the longest stride that is compiled in, and the neighbours that move together.
 inline constexpr i64 longest_interleaved_stride = 64, most_neighbours = 16;
-/// Rows of up to this many words move by whole vectors, where any lanes of two can be picked.
-inline constexpr int longest_permuted_row = 4;
+/// Where any words of two vectors can be picked, rows move by whole vectors if they fill no more
+/// than this many, or if their stride is a power of two up to this.
+inline constexpr int most_permuted_vectors = 4, longest_halved_row = 8;
 /// What taking them apart, or putting them together, costs for each.
 inline constexpr int shuffles_per_access = 3;
 /// Starting the last loop anew costs more than a step of it, so it should be at least this long.

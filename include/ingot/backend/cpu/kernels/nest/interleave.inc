@@ -84,10 +84,14 @@ template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
 INGOT_DETAIL_FRAME void deinterleave(
     vec* to, const char* first, [[maybe_unused]] std::integer_sequence<int, Chunk...> all,
     [[maybe_unused]] std::integer_sequence<int, Element...> elements) {
-  if constexpr (by_permutes<L>::suits) {
-    by_permutes<L>::template load<Step>(to, first, each_of<by_permutes<L>::stride>, elements);
+  using whole = by_permutes<L>;
+  if constexpr (whole::suits && !whole::is_narrow) {
+    whole::template load<Step>(to, first, each_of<whole::vectors>, elements);
   } else {
-    const vec chunks[] = {load_chunk<L, Chunk>(first, each_of<quads>)...};
+    vec chunks[sizeof...(Chunk)];
+    if constexpr (whole::suits)
+      whole::template load<1>(chunks, first, each_of<whole::vectors>, all);
+    else ((chunks[Chunk] = load_chunk<L, Chunk>(first, each_of<quads>)), ...);
     ((to[Element * Step] = element_of_rows<L, T, Element>(chunks, all)), ...);
   }
 }
@@ -153,13 +157,16 @@ template <row_layout L, dtype T, int Step, int... Chunk, int... Element>
 INGOT_DETAIL_FRAME void interleave_rows(const vec* from, char* first,
                                         std::integer_sequence<int, Chunk...>,
                                         std::integer_sequence<int, Element...> all) {
-  if constexpr (by_permutes<L>::suits && L.is_dense()) {
-    by_permutes<L>::template store<Step>(from, first, all);
+  using whole = by_permutes<L>;
+  vec values[] = {from[Element * Step]...};
+  if constexpr (whole::suits && !whole::is_narrow && L.is_dense()) {
+    whole::template store<sizeof...(Element)>(values, first, each_of<whole::vectors>);
   } else {
-    vec values[] = {from[Element * Step]...};
     if constexpr (is_float(T) && L.size < 4) ((values[Element] = to_bits<T>(values[Element])), ...);
     const vec chunks[] = {chunk_of<L, Chunk>(values, all)...};
-    (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
+    if constexpr (whole::suits && L.is_dense())
+      whole::template store<sizeof...(Chunk)>(chunks, first, each_of<whole::vectors>);
+    else (store_chunk<L, Chunk>(chunks, first, each_lane), ...);
   }
 }
 
