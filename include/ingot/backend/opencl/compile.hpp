@@ -13,6 +13,8 @@
 #include <ingot/graph/outline.hpp>
 #include <ingot/schedule/describe.hpp>
 
+#include <memory>
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 class compiled : public passes_run {
