@@ -156,3 +156,17 @@ TEST_SUITE("large") {
     CHECK(dw(3, 4, 0, 1) == 2 * 55 * 56 * 2);
   }
 }
+
+TEST_CASE("a loop inside a loop runs its own body") {
+  constexpr function f = [](const auto& x) {
+    const auto row = [](const auto& total, const auto& values) {
+      const auto element = [](const auto& sum, const auto& v) {
+        return std::tuple{sum * 2 + v, none};
+      };
+      return std::tuple{std::get<0>(scan(element, total, values)) + 1, none};
+    };
+    return std::get<0>(scan(row, 0.f, x));
+  };
+  const tensor<float, 2, 2> x{{1, 2}, {3, 4}};
+  CHECK(item(prepare(eigen{}, f, x)(x)) == ((1 * 2 + 2 + 1) * 2 + 3) * 2 + 4 + 1);
+}

@@ -2,11 +2,36 @@
 #include "support/interpreter.hpp"
 
 #include <ingot/backend/eigen/run.hpp>
+#include <ingot/graph/outline.hpp>
+#include <list>
 
 namespace support {
+namespace {
+
+/// What `outlined_source` makes at compile time.
+class outlined_now {
+  graph whole_, calls_;
+  std::list<outlined_now> steps_;
+  std::vector<const on_eigen::outlined*> bodies_;
+
+ public:
+  on_eigen::outlined value{};
+
+  explicit outlined_now(graph whole)
+      : whole_(std::move(whole)),
+        calls_(whole_.parameters > 0 ? without_loops(whole_) : whole_.borrow()) {
+    for (const callee& target : calls_.callees)
+      bodies_.push_back(target.is == callee::part::loop
+                            ? &steps_.emplace_back(body_of_loop(whole_, target.loop.scan)).value
+                            : nullptr);
+    value = {&calls_, bodies_.data()};
+  }
+};
+
+}  // namespace
 
 void run_reference(const graph& g, const i64* sizes, const argument* arguments) {
-  run_on_eigen(g, sizes, arguments);
+  run_on_eigen(outlined_now(g.borrow()).value, sizes, arguments);
 }
 
 lane read_element(dtype type, const unsigned char* bytes) {
@@ -56,7 +81,7 @@ std::optional<std::vector<elements>> try_interpret(const graph& g, const call& g
     arguments.push_back({reinterpret_cast<char*>(bytes[p].data()), nullptr, nullptr});
   }
   try {
-    run_on_eigen(g, size.data(), arguments.data());
+    run_reference(g, size.data(), arguments.data());
   } catch (const ingot::error& e) {
     if (std::strstr(e.what(), "out of range")) return {};
     throw;

@@ -19,10 +19,10 @@ constexpr tuple batch_before(i64 axis, int rank) {
 /// `max_rank` axes it is merged with the first, as the slower of the two.
 class batcher {
  public:
-  /// `samples` may be a run-time size. If they are the vectors of a basis, and all that varies is a
-  /// derivative along those, its arithmetic is marked as `drops_zeros`.
-  constexpr batcher(graph& g, i64 samples, bool is_basis = false)
-      : g_(g), samples_(samples), is_basis_(is_basis) {}
+  /// `count` may be a run-time size. If the samples are the vectors of a basis, and all that varies
+  /// is a derivative along those, its arithmetic is marked as `drops_zeros`.
+  constexpr batcher(graph& g, i64 count, bool is_basis = false)
+      : g_(g), samples_(count), is_basis_(is_basis) {}
 
   /// Says what a node is for all samples. Call it for each such node before anything else.
   constexpr void give(int id, int batched) {

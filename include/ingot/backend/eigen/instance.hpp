@@ -1,6 +1,7 @@
 // The `eigen` backend, as the front end sees it.
 #pragma once
 
+#include <ingot/backend/eigen/outlined.hpp>
 #include <ingot/backend/eigen/run.hpp>
 #include <ingot/backend/overlap.hpp>
 #include <ingot/backend/unscheduled.hpp>
@@ -41,7 +42,8 @@ class eigen_instance {
     // Every result is staged here; this only rejects the calls that have no meaning.
     bool staged[interface.ports.size + 1];
     find_staged_results(interface, arguments_, staged);
-    run_on_eigen(g, sizes_, arguments_);
+    run_on_eigen(on_eigen::outlined_source<typename eigen_passes<Source>::resolved>::value, sizes_,
+                 arguments_);
   }
 
   statistics stats() const { return {.kernels = kept.nodes.size - 1, .plans = 1}; }

@@ -2,17 +2,23 @@
 #pragma once
 
 #include <ingot/backend/eigen/array.hpp>
-#include <ingot/graph/outline.hpp>
+#include <ingot/graph/graph.hpp>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 namespace on_eigen {
 
-/// `whole` has the scan, and `sizes` the values of its terms. Returns the call's results.
-std::vector<array> run_loop(const auto& run_graph, const graph& whole, const loop_form& form,
+/// A graph with calls for its scans.
+struct outlined {
+  const graph* g;
+  const outlined* const* bodies;  ///< For each callee that is a loop.
+};
+
+/// `sizes` has the values of the caller's terms. Returns the call's results.
+std::vector<array> run_loop(const auto& run_graph, const outlined& step, const loop_form& form,
                             const i64* sizes, const std::vector<array>& operands) {
-  const graph body = body_of_loop(whole, form.scan);
+  const graph& body = *step.g;
   std::vector<i64> own_sizes;
   for (const size_term& term : body.sizes.terms)
     own_sizes.push_back(term.is == size_term::kind::variable ? value_of(term.a, sizes) : 0);
@@ -44,7 +50,7 @@ std::vector<array> run_loop(const auto& run_graph, const graph& whole, const loo
     arguments.clear();
     for (const port_memory& port : ports)
       arguments.push_back({port.bytes.block.data() + at * port.stride, nullptr, nullptr});
-    run_graph(body, own_sizes.data(), arguments.data());
+    run_graph(step, own_sizes.data(), arguments.data());
   }
 
   std::vector<array> results;

@@ -253,9 +253,10 @@ inline node as_run(const graph& g, int id) {
 /// Runs a graph that has no `grad` node. `sizes` has the value of each term of its size table, and
 /// `arguments` the memory of each port. Nothing is written until every result has been computed,
 /// so a failure changes nothing, and results may lie on top of inputs.
-inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* arguments) {
+inline void run_on_eigen(const on_eigen::outlined& whole, const i64* sizes,
+                         const argument* arguments) {
   using namespace on_eigen;
-  const graph g = whole.parameters > 0 ? without_loops(whole) : whole.borrow();
+  const graph& g = *whole.g;
   struct entry {
     array value;
     std::vector<array> results;  ///< Of a loop.
@@ -279,9 +280,10 @@ inline void run_on_eigen(const graph& whole, const i64* sizes, const argument* a
     if (s.n.op == op::operand) continue;  // It keeps its operands alive.
     if (s.n.op == op::call) {
       std::vector<array> operands;
-      for (const int operand : operands_of(g, id)) operands.push_back(of[operand].value);
-      of[id].results =
-          run_loop(run_on_eigen, whole, g.callees.data[s.n.value].loop, sizes, operands);
+      for (int link = s.n.a; link; link = g.nodes.items.data[link].b)
+        operands.push_back(of[g.nodes.items.data[link].a].value);
+      of[id].results = run_loop(run_on_eigen, *whole.bodies[s.n.value],
+                                g.callees.data[s.n.value].loop, sizes, operands);
       continue;
     }
     of[id].value = s.n.op == op::result   ? of[s.n.a].results[static_cast<std::size_t>(s.n.value)]
