@@ -42,6 +42,10 @@ inline constexpr i64 fewest_direct_fold_channels = 8;
 
 /// A loop with fewer steps would not fill a vector with them.
 inline constexpr i64 fewest_steps_across = 8;
+/// A step's product of this few rows, and at least this deep, is computed for all steps at once.
+inline constexpr i64 most_rows_across = 2, least_depth_across = 16;
+/// No value that this needs may have more elements, over all the steps.
+inline constexpr i64 most_across_steps = i64{1} << 22;
 /// With this many, it packs its weights before the first (a tenth of the LSTM's training step).
 inline constexpr i64 fewest_steps_to_fold = 16;
 

@@ -1,8 +1,9 @@
-// Takes slow arithmetic on a few numbers out of a loop, if it reads no carry.
+// Takes work that reads no carry out of a loop, where all steps at once are faster.
 //
-// Inside, a sine or a division would fill one lane and hold up its step. Before the loop the lanes
-// run across the steps. Most of what a gradient's scan computes again from its history is such
-// work.
+// Inside, a sine or a division on a few numbers would fill one lane and hold up its step. Before
+// the loop the lanes run across the steps. Most of what a gradient's scan computes again from its
+// history is such work. Likewise a recurrent layer's input product would load each weight at each
+// step, and before the loop it is one matrix product.
 #pragma once
 
 #include <ingot/backend/cpu/tuning.hpp>
@@ -28,9 +29,10 @@ class across_steps {
   struct facts {
     bool in_body;
     bool stays;
-    bool is_slow;  ///< It, or something below it, is a slow op on a few numbers.
-    bool moves;    ///< It becomes a slice.
-    bool at_hand;  ///< The body has it without slow work.
+    bool can_move;  ///< It reads no carry, and what it needs has room for all steps.
+    bool is_slow;   ///< It, or something below it, is a slow op on a few numbers or a thin product.
+    bool moves;     ///< It becomes a slice.
+    bool at_hand;   ///< The body has it without slow work.
   };
 
   graph& g_;
@@ -57,7 +59,7 @@ class across_steps {
     facts* const of = facts_.data;
     for (int k = 0; const int id : loop_.parameters) {
       if (k < loop_.carries) of[id].stays = true;
-      else batched_.give(id, loop_.operands[k]);
+      else batched_.give(id, loop_.operands[k]), of[id].can_move = true;
       ++k;
     }
     for (int id = 1; id < scan_; ++id) {
@@ -68,7 +70,35 @@ class across_steps {
                      count > tuning::short_axes::most_scalars || !batched_.can_batch(id);
       of[id].is_slow = of[n.a].is_slow || of[n.b].is_slow || of[n.c].is_slow ||
                        (cost_of(n.op) > 1 && count < tuning::typical_lanes);
+      const factors both = factors_of(g_, id);
+      of[id].can_move = n.op != op::operand && batched_.can_batch(id) &&
+                        (both ? can_move(both.left) && can_move(both.right)
+                              : can_move(n.a) && can_move(n.b) && can_move(n.c)) &&
+                        (n.op == op::expand || n.op == op::reshape || has_room(id));
+      if (both && of[id].can_move && is_thin_product(id))
+        of[id].stays = false, of[id].is_slow = true;
     }
+  }
+
+  constexpr bool can_move(int id) const {
+    return !facts_.data[id].in_body || facts_.data[id].can_move;
+  }
+
+  constexpr bool has_room(int id) {
+    return nominal_count(g_, batched_.shape_for(g_.shape(id))) <= tuning::most_across_steps;
+  }
+
+  /// A few rows times a matrix that is the same at each step.
+  constexpr bool is_thin_product(int sum) const {
+    const contraction c = contraction_at(g_, sum);
+    const int rows = facts_.data[c.left].in_body ? c.left : c.right, matrix = c.other_than(rows);
+    const auto along = [&](i64 axes) {
+      return nominal_count(g_, reduced_shape(g_.shape(g_[sum].a), ~axes));
+    };
+    return !facts_.data[matrix].in_body && is_float(c.accumulator) && !c.shared() &&
+           along(c.only(rows)) <= tuning::most_rows_across &&
+           along(c.only(matrix)) >= tuning::typical_lanes &&
+           along(c.reduced) >= tuning::least_depth_across;
   }
 
   /// Those that the rest of the body reads, unless one cheap op makes them from others.
