@@ -46,7 +46,7 @@ inline constexpr i64 fewest_steps_across = 8;
 inline constexpr i64 most_rows_across = 2, least_depth_across = 16;
 /// No value that this needs may have more elements, over all the steps.
 inline constexpr i64 most_across_steps = i64{1} << 22;
-/// With this many, it packs its weights before the first (a tenth of the LSTM's training step).
+/// A loop of this many steps packs its weights first (a tenth of the LSTM's training step).
 inline constexpr i64 fewest_steps_to_fold = 16;
 
 // Short axes.

@@ -279,7 +279,7 @@ inline void run_on_eigen(const on_eigen::outlined& whole, const i64* sizes,
     const step s = step_for(id);
     if (s.n.op == op::operand) continue;  // It keeps its operands alive.
     if (s.n.op == op::call) {
-      std::vector<array> operands;
+      std::vector<array> operands;  // Not by `operands_of`: see outlined.hpp.
       for (int link = s.n.a; link; link = g.nodes.items.data[link].b)
         operands.push_back(of[g.nodes.items.data[link].a].value);
       of[id].results = run_loop(run_on_eigen, *whole.bodies[s.n.value],
