@@ -25,11 +25,13 @@
 #include <ingot/ops/join.hpp>
 #include <ingot/ops/matrix.hpp>
 #include <ingot/ops/network.hpp>
+#include <ingot/ops/padding.hpp>
 #include <ingot/ops/periodic.hpp>
 #include <ingot/ops/pool.hpp>
 #include <ingot/ops/print.hpp>
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
+#include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>
 #include <ingot/tensor.hpp>

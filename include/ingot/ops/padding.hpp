@@ -1,0 +1,2 @@
+// Padding that is made of the elements of the axis itself.
+#pragma once

@@ -1,0 +1,2 @@
+// Fourier transforms of real signals, whole and in short frames.
+#pragma once
