@@ -129,6 +129,17 @@ class cpu_instance {
     });
   }
 
+  INGOT_DETAIL_INLINE void take_pointers() {
+    // g++ would copy two pointers as a vector. Such a load of what was just stored in pieces waits
+    // until the last call has finished, which costs a tenth of the LSTM's step.
+    INGOT_DETAIL_UNROLL(4)
+      for (const int p : e.interface.passed) {
+        char* data = s_.arguments[p].data;
+        INGOT_DETAIL_FORGET(data);
+        s_.buffers[p] = data;
+      }
+  }
+
   INGOT_DETAIL_INLINE bool is_plain_call() const {
     constexpr int count = e.interface.passed.size;
     if constexpr (count > tuning::most_inlined_ports) return false;
@@ -235,15 +246,16 @@ class cpu_instance {
   }
 
   INGOT_DETAIL_INLINE void run() {
-    // g++ would copy two pointers as a vector. Such a load of what was just stored in pieces waits
-    // until the last call has finished, which costs a tenth of the LSTM's step.
-    INGOT_DETAIL_UNROLL(4)
-      for (const int p : e.interface.passed) {
-        char* data = s_.arguments[p].data;
-        INGOT_DETAIL_FORGET(data);
-        s_.buffers[p] = data;
-      }
+    take_pointers();
     if (!is_plain_call()) return run_with_care();
+    if (must_place()) place(0);
+    launch_all();
+  }
+
+  /// As `run`, for a caller that knows that all arguments are contiguous and that nothing written
+  /// overlaps anything else, and that has set the floating-point mode itself.
+  INGOT_DETAIL_INLINE void run_disjoint() {
+    take_pointers();
     if (must_place()) place(0);
     launch_all();
   }
