@@ -215,7 +215,7 @@ INGOT_DETAIL_COLD inline void check(const requirement& r, const size_term* terms
   if (r.is == kind::not_empty && a == 0)
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
   if (r.is == kind::enough_to_crop && a < b)
-    fail("ingot::pad: cannot remove %lld elements from dim \"%s\" of size %lld", b, name, a);
+    fail("ingot::pad: dim \"%s\" leaves %lld elements, but this padding needs %lld", name, a, b);
   if (r.is == kind::holds_strides && b >= a)
     fail("ingot::as_strided: element %lld is out of range, since dim \"%s\" leaves %lld", b, name,
          a);

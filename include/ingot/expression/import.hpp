@@ -308,6 +308,11 @@ class importer {
         if (!is_static(size)) g.require(requirement::kind::index_in_range, size, index);
         return restride(g, op::slice, a, at[0], {index < 0 ? s.plus(size, index) : index, 1, 1});
       }
+      case form::edge: {  // axis, start, the least size that the axis must have
+        const i64 size = g.shape(a).at[at[0]], start = at[1] < 0 ? s.plus(size, at[1]) : at[1];
+        if (!is_static(size)) g.require(requirement::kind::enough_to_crop, size, at[2]);
+        return restride(g, op::slice, a, at[0], {start, 1, what.shape->axis[at[0]].size});
+      }
       case form::chunk: {  // axis, pieces, which
         const i64 size = g.shape(a).at[at[0]], each = s.over(s.plus(size, at[1] - 1), at[1]);
         const i64 start = s.least(s.times(each, at[2]), size);

@@ -18,6 +18,7 @@ enum class form : std::uint8_t {
   permute,
   slice,
   select,
+  edge,
   chunk,
   prefix,
   pad,
