@@ -34,5 +34,6 @@
 #include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>
+#include <ingot/stream/stream.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>

@@ -18,6 +18,7 @@ LAYERS = [
     "expression",
     "ops",
     "function",
+    "stream",
     "nn",
     "io",
     "interop",

@@ -12,6 +12,9 @@ namespace detail::inline INGOT_DETAIL_ABI {
 template <class Backend, class Capture>
 class prepared;
 
+template <class Instance>
+concept keeps_history = requires(Instance instance) { instance.reset(); };
+
 /// One thread uses it at a time. A copy shares the frozen values and has a workspace of its own.
 template <class Backend, class Definition, class... Parameter>
 class prepared<Backend, capture<Definition, Parameter...>> {
@@ -228,6 +231,17 @@ class prepared<Backend, capture<Definition, Parameter...>> {
       if constexpr (same) return has_plan_for(all, in_memory<parameter<I>, images>(arguments)...);
       else return false;
     }(std::index_sequence_for<Argument...>{});
+  }
+
+  /// Takes a stream back to the start of a signal. Makes no allocation, lock or system call.
+  void reset() {
+    if constexpr (keeps_history<instance>) current().reset();
+  }
+
+  /// The zeros that a stream puts out before its first result.
+  i64 latency() const {
+    if constexpr (keeps_history<instance>) return current().latency();
+    else return 0;
   }
 
   /// What a call costs, at the sizes of the last one.

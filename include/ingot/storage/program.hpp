@@ -93,6 +93,8 @@ struct program_interface {
   virtual program_interface* copy() const = 0;
   virtual void run(const outputs& out, Passed... arguments) = 0;
   virtual bool is_prepared(Passed... arguments) const = 0;
+  virtual void reset() = 0;
+  virtual i64 latency() const = 0;
   virtual statistics stats() const = 0;
   virtual program_source source() const = 0;
 };
@@ -110,6 +112,8 @@ struct erased_program final : program_interface<Result, Passed...> {
       own.run(out, std::index_sequence_for<Passed...>{}, arguments...);
   }
   bool is_prepared(Passed... arguments) const override { return own.is_prepared(arguments...); }
+  void reset() override { own.reset(); }
+  i64 latency() const override { return own.latency(); }
   statistics stats() const override { return own.stats(); }
   program_source source() const override { return own.ingot_source(); }
 };
@@ -172,7 +176,7 @@ decltype(auto) ready_to_cross(Argument& given) {
 template <class Signature>
 class program;
 
-/// Holds what `prepare` or `freeze` returns. One thread uses it at a time. A copy shares the frozen
+/// Holds what `prepare`, `freeze` or `stream` returns. One thread uses it at a time. A copy shares the frozen
 /// values and has a workspace of its own.
 template <class Result, class... Parameter>
 class program<Result(Parameter...)> {
@@ -248,6 +252,11 @@ class program<Result(Parameter...)> {
   INGOT_DETAIL_TAGGED bool is_prepared(Argument&&... arguments) const {
     return cross([&](auto&&... x) { return current().is_prepared(x...); }, arguments...);
   }
+
+  /// Takes a stream back to the start of a signal. Other programs have no state.
+  INGOT_DETAIL_TAGGED void reset() { current().reset(); }
+  /// The zeros that a stream puts out before its first result; 0 for other programs.
+  INGOT_DETAIL_TAGGED std::int64_t latency() const { return current().latency(); }
 
   /// What a call costs, at the sizes of the last one.
   INGOT_DETAIL_TAGGED statistics stats() const { return current().stats(); }

@@ -1,0 +1,100 @@
+// Works out a stream's latency and the size of its queues, by counting frames sample by sample.
+#pragma once
+
+#include <ingot/stream/compiled.hpp>
+#include <ingot/stream/queue.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// Calls `visit(samples)` with `counts` filled in, for each number of samples up to where the
+/// start-up is over and all has repeated.
+void count_samples(const stream_layout& layout, i64* counts, auto visit) {
+  i64 start_up = 0, period = 1;
+  for (const timing& t : layout.timings) {
+    const frame_rate from = layout.timings.data[t.a].rate;
+    start_up += (greater(t.plus, -t.plus) + t.over) * from.samples / greater(from.frames, 1) + 1;
+    period = std::lcm(period, t.rate.samples);
+  }
+  for (i64 samples = 0; samples <= start_up + 2 * period; ++samples) {
+    for (int i = 0; i < layout.timings.size; ++i)
+      counts[i] = count_at(layout.timings.data[i], counts, samples);
+    visit(samples);
+  }
+}
+
+/// The least delay with which the results are ready after any allowed number of samples.
+INGOT_DETAIL_COLD inline i64 find_latency(const stream_layout& layout, i64* counts) {
+  i64 latency = 0;
+  count_samples(layout, counts, [&](i64 samples) {
+    if (samples % layout.rate.samples != 0) return;
+    for (const stream_end& result : layout.results)
+      latency = greater(latency, samples / layout.rate.samples * layout.rate.frames -
+                                     counts[layout.queues.data[result.queue].ticks]);
+  });
+  return latency;
+}
+
+/// How far a timing can get ahead of its rate, in ticks times `rate.samples`.
+struct tick_lead {
+  i64 lowest, rise;
+};
+
+/// Fills in the most ticks of each timing that `piece` samples can bring.
+INGOT_DETAIL_COLD inline void find_most_ticks(const stream_layout& layout, i64 piece, i64* counts,
+                                              tick_lead* leads, i64* most) {
+  count_samples(layout, counts, [&](i64 samples) {
+    for (int i = 0; i < layout.timings.size; ++i) {
+      const frame_rate rate = layout.timings.data[i].rate;
+      const i64 lead = counts[i] * rate.samples - samples * rate.frames;
+      leads[i].lowest = lesser(leads[i].lowest, lead);
+      leads[i].rise = greater(leads[i].rise, lead - leads[i].lowest);
+    }
+  });
+  for (int i = 0; i < layout.timings.size; ++i) {
+    const frame_rate rate = layout.timings.data[i].rate;
+    most[i] = greater((piece * rate.frames + leads[i].rise) / rate.samples, 1);
+  }
+}
+
+/// Lays the queues out from the start of a stream's memory. Returns their bytes.
+INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece, i64 latency,
+                                          const i64* most_ticks, i64* counts, frame_queue* queues) {
+  // At first a ring is the most frames that wait between two calls, or 1 if any are skipped.
+  const auto note_next = [&](int queue, i64 frame, i64 written_ticks) {
+    const queue_form& form = layout.queues.data[queue];
+    const i64 waiting = written_ticks * form.per + form.prefix - frame;
+    queues[queue].ring = greater(queues[queue].ring, waiting < 0 ? 1 : waiting);
+  };
+  const auto ticks_of = [&](int queue) { return counts[layout.queues.data[queue].ticks]; };
+  const auto results_at = [&](i64 samples) {
+    return samples / layout.rate.samples * layout.rate.frames;
+  };
+  for (const queue_reader& r : layout.readers) note_next(r.queue, r.frames.offset, 0);
+  count_samples(layout, counts, [&](i64 samples) {
+    for (const queue_reader& r : layout.readers)
+      if (r.frames.step > 0 || counts[r.ticks] == 0)
+        note_next(r.queue, counts[r.ticks] * r.frames.step + r.frames.offset, ticks_of(r.queue));
+    for (const stream_end& result : layout.results)
+      note_next(result.queue, results_at(samples) - latency, ticks_of(result.queue));
+  });
+
+  const auto note_run = [&](int queue, i64 frames) {
+    queues[queue].overrun = greater(queues[queue].overrun, frames);
+  };
+  for (const queue_reader& r : layout.readers)
+    note_run(r.queue, (most_ticks[r.ticks] - 1) * r.frames.step + r.frames.span);
+  for (const stream_end& result : layout.results) note_run(result.queue, results_at(piece));
+  i64 end = 0;
+  for (int i = 0; i < layout.queues.size; ++i) {
+    const queue_form& form = layout.queues.data[i];
+    const i64 fresh = most_ticks[form.ticks] * form.per;
+    note_run(i, greater(fresh, form.prefix));
+    frame_queue& queue = queues[i];
+    if (queue.ring > 0) queue.ring = greater(queue.ring + fresh, queue.overrun);
+    queue.start = end, queue.frame_bytes = form.frame_bytes;
+    end += round_up(queue.bytes(), alignment);
+  }
+  return end;
+}
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI
