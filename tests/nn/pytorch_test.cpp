@@ -21,6 +21,14 @@ TEST_CASE("convolutions") {
       tensor<float, 2, 4, 5, 6>>("conv2d");
 }
 
+TEST_CASE("a transposed convolution, and a slope for each channel") {
+  check_layer<
+      nn::conv_transpose1d<
+          4, 6, 3, {.stride = 2, .padding = 1, .dilation = 2, .groups = 2, .output_padding = 1}>,
+      tensor<float, 2, 4, 5>>("conv_transpose1d");
+  check_layer<nn::prelu<3>, tensor<float, 2, 3, 4>>("prelu");
+}
+
 TEST_CASE("an embedding, with an index that repeats") {
   check_layer<nn::embedding<7, 3>, tensor<i64, batch, 3>>("embedding");
 }

@@ -68,6 +68,12 @@ def record_sequences():
     record_layer("both_gru", nn.GRU(2, 5, bidirectional=True), rand(4, 2), rand(2, 5), call=gru)
 
 
+def record_signal_layers():
+    transposed = nn.ConvTranspose1d(4, 6, 3, 2, 1, output_padding=1, groups=2, dilation=2)
+    record_layer("conv_transpose1d", transposed, torch.randn(2, 4, 5))
+    record_layer("prelu", nn.PReLU(3), torch.randn(2, 3, 4))
+
+
 def record_training():
     def network():
         torch.manual_seed(1)
@@ -100,4 +106,5 @@ if __name__ == "__main__":
     record_layers()
     record_training()
     record_sequences()
+    record_signal_layers()
     save_file(recorded, Path(__file__).with_name("expected.safetensors"))

@@ -148,4 +148,5 @@ TEST_CASE("a run-time size that a reshape, a select or a pad cannot use is an er
   CHECK(fails([&] { read(select<0, 5>(x)); }, {"select", "5", "rows"}));
   CHECK(fails([&] { read(select<0, -6>(x)); }, {"select", "-6", "rows"}));
   CHECK(fails([&] { read(pad<0, -4, -2>(x)); }, {"rows"}));
+  CHECK(fails([&] { read(pad<0, 1, 5>(x, reflect)); }, {"pad", "rows", "leaves 5", "needs 6"}));
 }

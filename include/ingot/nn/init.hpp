@@ -60,6 +60,17 @@ void initialise(nn::conv2d<In, Out, Kernel, Options>& layer, random_stream& rand
   draw_uniformly(layer, In / Options.groups * Kernel.first * Kernel.second, random);
 }
 
+/// PyTorch takes the weight's second axis for the inputs here too, though it holds the outputs.
+template <i64 In, i64 Out, i64 Kernel, conv_transpose1d_layer_options Options>
+void initialise(nn::conv_transpose1d<In, Out, Kernel, Options>& layer, random_stream& random) {
+  draw_uniformly(layer, Out / Options.groups * Kernel, random);
+}
+
+template <i64 Slopes, prelu_options Options>
+void initialise(nn::prelu<Slopes, Options>& layer, random_stream&) {
+  layer = {};
+}
+
 template <i64 In, i64 Hidden>
 void initialise(nn::lstm_cell<In, Hidden>& layer, random_stream& random) {
   draw_uniformly(layer, Hidden, random);

@@ -32,6 +32,24 @@ struct conv2d_layer_options {
   bool bias = true;
 };
 
+struct conv_transpose1d_layer_options {
+  i64 stride = 1;
+  pair_option padding = 0;
+  i64 dilation = 1, groups = 1, output_padding = 0;
+  bool bias = true;
+};
+
+struct prelu_options {
+  double init = 0.25;
+};
+
+template <i64 Size>
+INGOT_DETAIL_TAGGED constexpr tensor<float, Size> all_of_value(double value) {
+  tensor<float, Size> result;
+  result = static_cast<float>(value);
+  return result;
+}
+
 template <i64 In, i64 Out, i64 Groups>
 constexpr i64 inputs_per_group() {
   constexpr bool divides = Groups > 0 && In % Groups == 0 && Out % Groups == 0;
@@ -120,6 +138,25 @@ struct conv2d {
                                               Options.groups};
 };
 
+/// A transposed convolution of [batch, In, length].
+template <std::int64_t In, std::int64_t Out, std::int64_t Kernel,
+          detail::conv_transpose1d_layer_options Options = detail::conv_transpose1d_layer_options{}>
+struct conv_transpose1d {
+  tensor<float, In, detail::inputs_per_group<Out, In, Options.groups>(), Kernel> weight;
+  detail::bias_if<Options.bias, Out> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.bias)
+      return ingot::conv_transpose1d<how>(std::forward<X>(x), weight, bias);
+    else return ingot::conv_transpose1d<how>(std::forward<X>(x), weight);
+  }
+
+ private:
+  static constexpr detail::conv_transpose1d_options how{
+      Options.stride, Options.padding, Options.dilation, Options.groups, Options.output_padding};
+};
+
 /// Replaces each index, in a tensor of any shape, by its row of the weight.
 template <std::int64_t Count, std::int64_t Channels>
 struct embedding {
@@ -152,6 +189,17 @@ struct relu6 {
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
     return detail::lift<detail::relu6_op>(std::forward<X>(x));
+  }
+};
+
+/// A leaky ReLU that learns its slope: one, or one for each channel of [batch, Slopes, ...].
+template <std::int64_t Slopes = 1, detail::prelu_options Options = detail::prelu_options{}>
+struct prelu {
+  tensor<float, Slopes> weight = detail::all_of_value<Slopes>(Options.init);
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    return ingot::prelu(std::forward<X>(x), weight);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/nn/buffer.hpp>
+#include <ingot/nn/layers.hpp>
 #include <ingot/ops/counter.hpp>
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/read.hpp>
@@ -22,13 +23,6 @@ struct rms_norm_options {
 struct batch_norm_options {
   double eps = 1e-5, momentum = 0.1;
 };
-
-template <i64 Size>
-INGOT_DETAIL_TAGGED constexpr tensor<float, Size> all_ones() {
-  tensor<float, Size> result;
-  result = 1;
-  return result;
-}
 
 struct rms_norm_formula {
   template <class X, class Weight>
@@ -116,7 +110,7 @@ inline constexpr detail::training_t training{};
 /// Normalises the last axis, then scales and shifts it.
 template <std::int64_t Channels, detail::layer_norm_options Options = detail::layer_norm_options{}>
 struct layer_norm {
-  tensor<float, Channels> weight = detail::all_ones<Channels>();
+  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
   tensor<float, Channels> bias;
 
   template <expression X>
@@ -128,7 +122,7 @@ struct layer_norm {
 /// Divides the last axis by its root mean square, then scales it.
 template <std::int64_t Channels, detail::rms_norm_options Options = detail::rms_norm_options{}>
 struct rms_norm {
-  tensor<float, Channels> weight = detail::all_ones<Channels>();
+  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -140,10 +134,10 @@ struct rms_norm {
 /// Normalises each channel of [batch, Channels, ...], then scales and shifts it.
 template <std::int64_t Channels, detail::batch_norm_options Options = detail::batch_norm_options{}>
 struct batch_norm {
-  tensor<float, Channels> weight = detail::all_ones<Channels>();
+  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
   tensor<float, Channels> bias;
   buffer<float, Channels> running_mean;
-  buffer<float, Channels> running_var = detail::all_ones<Channels>();
+  buffer<float, Channels> running_var = detail::all_of_value<Channels>(1);
   buffer<std::int64_t> num_batches_tracked;
 
   /// Uses the running statistics.

@@ -55,6 +55,32 @@ struct leaky_relu_formula {
   }
 };
 
+struct prelu_formula {
+  /// The slope's gradient leaves out the positive elements, or an infinite one would make it NaN.
+  static constexpr auto with_slope(const auto& x, const auto& slope) {
+    return graft(leaky_relu_formula{}(x, slope), where(x > 0, x, where(x > 0, 0, x) * slope));
+  }
+
+  template <class X, class W>
+  constexpr auto operator()(const X& x, const W& weight) const {
+    constexpr extent slopes = extents_in<W>.axis[0];
+    constexpr bool shared = rank_of<W> == 0 || (rank_of<W> == 1 && slopes.is(1));
+    constexpr bool fits =
+        shared || (rank_of<W> == 1 && rank_of<X> > 1 && matches(slopes, extents_in<X>.axis[1]));
+    static_assert(fits,
+                  "ingot::prelu: the weight must have one element, or one for each channel along "
+                  "axis 1 of the input");
+    if constexpr (!fits) {
+      return mistake{};
+    } else if constexpr (shared) {
+      return with_slope(x, reshape<>(weight));
+    } else {
+      constexpr extents after_channels{rank_of<X> - 2, {1, 1, 1, 1, 1, 1}};
+      return with_slope(x, regroup<1, 1, after_channels>(weight));
+    }
+  }
+};
+
 // In these two the branch that is not taken gets a harmless input, or its gradient would be 0 *
 // inf.
 
@@ -111,6 +137,13 @@ template <expression X, detail::op_input Slope = detail::constant_t<0.01>>
 constexpr auto leaky_relu(X&& x, Slope&& slope = {}) {
   return detail::lift<detail::real_op<detail::leaky_relu_formula>>(std::forward<X>(x),
                                                                    std::forward<Slope>(slope));
+}
+
+/// `leaky_relu` with one slope in `weight`, or one for each channel of [batch, channels, ...].
+template <expression X, expression Weight>
+constexpr auto prelu(X&& x, Weight&& weight) {
+  return detail::lift<detail::real_op<detail::prelu_formula>>(std::forward<X>(x),
+                                                              std::forward<Weight>(weight));
 }
 
 /// x where it is positive, and alpha * (exp(x) - 1) elsewhere.

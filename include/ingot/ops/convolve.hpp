@@ -19,6 +19,12 @@ struct conv2d_options {
   i64 groups = 1;
 };
 
+struct conv_transpose1d_options {
+  i64 stride = 1;
+  pair_option padding = 0;
+  i64 dilation = 1, groups = 1, output_padding = 0;
+};
+
 struct conv_transpose2d_options {
   pair_option stride = 1;
   padding_option padding = 0;
@@ -132,9 +138,9 @@ struct transposed_convolution {
     constexpr bool room =
         !covered(x.axis[2], w.axis[2], 2).is(0) && !covered(x.axis[3], w.axis[3], 3).is(0);
     static_assert(channels,
-                  "ingot::conv_transpose2d: the weight must be [in, out / groups, ...], with in "
-                  "the channels of the input, and groups dividing in");
-    static_assert(!channels || room, "ingot::conv_transpose2d: the padding leaves no output");
+                  "ingot: a transposed convolution's weight must be [in, out / groups, ...], with "
+                  "in the channels of the input, and groups dividing in");
+    static_assert(!channels || room, "ingot: a transposed convolution's padding leaves no output");
     return channels && room;
   }
 
@@ -162,21 +168,25 @@ struct transposed_convolution {
   }
 };
 
-template <conv1d_options Options>
-struct conv1d_op {
-  static constexpr conv2d_options on_one_row{
-      {1, Options.stride}, {0, Options.padding}, {1, Options.dilation}, Options.groups};
-
+/// A convolution along one axis, as that of an image with one row.
+template <class Kind>
+struct row_convolution_op {
   template <class X>
   static constexpr auto as_row(const X& x) {
     return unsqueeze<(rank_of<X> > 0 ? -2 : 0)>(x);
   }
 
   constexpr auto operator()(const auto& x, const auto& weight, const auto&... bias) const {
-    return squeeze<-2>(
-        lift<convolution_op<direct_convolution<on_one_row>>>(as_row(x), as_row(weight), bias...));
+    return squeeze<-2>(lift<convolution_op<Kind>>(as_row(x), as_row(weight), bias...));
   }
 };
+
+constexpr conv2d_options on_one_row(conv1d_options o) {
+  return {{1, o.stride}, {0, o.padding}, {1, o.dilation}, o.groups};
+}
+constexpr conv_transpose2d_options on_one_row(conv_transpose1d_options o) {
+  return {{1, o.stride}, {0, o.padding}, {1, o.dilation}, o.groups, {0, o.output_padding}};
+}
 
 }  // namespace detail
 
@@ -187,8 +197,9 @@ template <detail::conv1d_options Options = detail::conv1d_options{}, expression 
           expression Weight, expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv1d(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::conv1d_op<Options>>(std::forward<X>(x), std::forward<Weight>(weight),
-                                                  std::forward<Bias>(bias)...);
+  using kind = detail::direct_convolution<detail::on_one_row(Options)>;
+  return detail::lift<detail::row_convolution_op<kind>>(
+      std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
 /// `x` is [batch, in, height, width], or has no batch; the weight is [out, in / groups, rows,
@@ -198,6 +209,16 @@ template <detail::conv2d_options Options = detail::conv2d_options{}, expression 
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv2d(X&& x, Weight&& weight, Bias&&... bias) {
   return detail::lift<detail::convolution_op<detail::direct_convolution<Options>>>(
+      std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
+}
+
+/// The transpose of `conv1d`; the weight is [in, out / groups, taps].
+template <detail::conv_transpose1d_options Options = detail::conv_transpose1d_options{},
+          expression X, expression Weight, expression... Bias>
+  requires(sizeof...(Bias) <= 1)
+constexpr auto conv_transpose1d(X&& x, Weight&& weight, Bias&&... bias) {
+  using kind = detail::transposed_convolution<detail::on_one_row(Options)>;
+  return detail::lift<detail::row_convolution_op<kind>>(
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 

@@ -1,10 +1,25 @@
-// The ops that shrink or enlarge the last two axes of an image.
+// The ops that shrink or enlarge the last two axes of an image, or the last of a signal.
 #pragma once
 
 #include <ingot/ops/window.hpp>
 
 namespace ingot {
 namespace detail {
+
+struct max_pool1d_options {
+  i64 kernel = 0;
+  i64 stride = kernel;
+  pair_option padding = 0;
+  i64 dilation = 1;
+  bool ceil_mode = false;
+};
+
+struct avg_pool1d_options {
+  i64 kernel = 0;
+  i64 stride = kernel;
+  pair_option padding = 0;
+  bool ceil_mode = false, count_include_pad = true;
+};
 
 struct max_pool2d_options {
   pair_option kernel = 0;
@@ -123,7 +138,7 @@ struct avg_pool2d_op {
   template <class X>
   constexpr auto operator()(const X& x) const {
     constexpr bool real = is_float(element_type_of<X>);
-    static_assert(real, "ingot::avg_pool2d: the elements must be floating-point; cast first");
+    static_assert(real, "ingot: an average pool's elements must be floating-point; cast first");
     if constexpr (!real || !pool::template fits<shape_of<X>>()) {
       return mistake{};
     } else {
@@ -141,6 +156,26 @@ struct avg_pool2d_op {
     }
   }
 };
+
+/// A pool along one axis, as that of an image with one row.
+template <class Pool>
+struct row_pool_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    constexpr bool rank = rank_of<X> == 2 || rank_of<X> == 3;
+    static_assert(rank,
+                  "ingot: a 1-D pool takes [batch, channels, length], or that without a batch");
+    if constexpr (!rank) return mistake{};
+    else return squeeze<-2>(lift<Pool>(unsqueeze<-2>(x)));
+  }
+};
+
+constexpr max_pool2d_options on_one_row(max_pool1d_options o) {
+  return {{1, o.kernel}, {1, o.stride}, {0, o.padding}, {1, o.dilation}, o.ceil_mode};
+}
+constexpr avg_pool2d_options on_one_row(avg_pool1d_options o) {
+  return {{1, o.kernel}, {1, o.stride}, {0, o.padding}, o.ceil_mode, o.count_include_pad};
+}
 
 template <i64 Down, i64 Across>
 struct upsample_op {
@@ -174,6 +209,20 @@ constexpr auto max_pool2d(X&& x) {
 template <detail::avg_pool2d_options Options, expression X>
 constexpr auto avg_pool2d(X&& x) {
   return detail::lift<detail::avg_pool2d_op<Options>>(std::forward<X>(x));
+}
+
+/// As `max_pool2d`, along the last axis of [batch, channels, length].
+template <detail::max_pool1d_options Options, expression X>
+constexpr auto max_pool1d(X&& x) {
+  using pool = detail::max_pool2d_op<detail::on_one_row(Options)>;
+  return detail::lift<detail::row_pool_op<pool>>(std::forward<X>(x));
+}
+
+/// As `avg_pool2d`, along the last axis of [batch, channels, length].
+template <detail::avg_pool1d_options Options, expression X>
+constexpr auto avg_pool1d(X&& x) {
+  using pool = detail::avg_pool2d_op<detail::on_one_row(Options)>;
+  return detail::lift<detail::row_pool_op<pool>>(std::forward<X>(x));
 }
 
 /// Repeats each row and each column.
