@@ -191,3 +191,40 @@ TEST_CASE("an expression keeps the values from before a load") {
   load(x, bytes_of(safetensors({weight})));
   CHECK(holds(before, {1, 1, 1, 1, 1, 1}));
 }
+
+TEST_CASE("a JSON state dict loads from among other keys, or bare, however it is laid out") {
+  const std::string dict = R"({"weight": [[1, 2.0, 3e0], [4, 5, 6]], "bias": [7, 8]})",
+                    notes = R"("model_data": {"weight_map": [null, NaN, "a"], "bias": true})";
+  std::string indented = "\xef\xbb\xbf \r\n";
+  for (const char c : dict) indented += c == ' ' ? "\r\n\t  " : std::string(1, c);
+  const scratch_folder folder;
+  for (const std::string& text :
+       {dict, indented + "\r\n", "{" + notes + R"(, "state_dict": )" + dict + "}",
+        R"(        {"state_dict": )" + dict + ", " + notes + R"(, "losses": [[1], 2]})"}) {
+    CHECK_MESSAGE(is_loaded(loaded<layer>(text)), text);
+    for (const char* name : {"amp.json", "amp.index.json", "amp"}) {
+      layer l;
+      load(l, folder.write(name, text));
+      CHECK_MESSAGE(is_loaded(l), text);
+    }
+  }
+}
+
+TEST_CASE("numbers in JSON keep their values, with Python's words for those that are not finite") {
+  struct numbers {
+    tensor<double, 6> exact;
+    tensor<float, dim<"n">> edges, empty;
+    tensor<i64> steps;
+    tensor<bool, 2> mask;
+  };
+  const auto x = loaded<numbers>(R"({"NaN": [null, "Infinity"], "state_dict": {
+      "exact": [-3, 0.1, 5e-324, 18446744073709551615, 7, -0.0], "empty": [],
+      "edges": [1, Infinity, -Infinity, NaN, 0.10000000149011612],
+      "steps": -9007199254740993, "mask": [true, false]}})");
+  CHECK(holds(x.exact, {-3, 0.1, 5e-324, 0x1p64, 7, 0}));
+  CHECK(std::signbit(x.exact(5)));
+  CHECK(holds(x.edges, {1, inf, -inf, std::nan(""), 0.1F}));
+  CHECK(x.empty.size() == 0);
+  CHECK(x.steps.data()[0] == -9'007'199'254'740'993);
+  CHECK(holds(x.mask, {1, 0}));
+}

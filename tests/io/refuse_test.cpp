@@ -148,13 +148,56 @@ TEST_CASE("a broken index is reported as one") {
   CHECK(refuses(utf16, {"the index", "UTF-8"}));
   for (const std::string& text : {"[" + whole + "]", std::string("null")})
     CHECK(refuses(text, {"the index", "not an object"}));
-  CHECK(refused_at(folder.write("nameless", "[" + whole + "]"), {"the index", "not an object"}));
+  CHECK(refused_at(folder.write("nameless", "[" + whole + "]"), {"the file", "not an object"}));
   CHECK(refuses(R"({"weight_map": {}})", {"weight_map", "empty"}));
   CHECK(refuses(R"({"weight_map": ["1"]})", {"weight_map must map keys to file names"}));
   for (const std::string value : {"1", "null", "\"\"", "[\"1\"]", "{}"})
     CHECK(refuses(R"({"weight_map": {"bias": )" + value + "}}", {"bias: ", "a file name"}));
   CHECK(refuses("version https://git-lfs.github.com/spec/v1\n", {"git lfs pull"}));
   CHECK(refuses("<!DOCTYPE html>", {"HTML"}));
+}
+
+TEST_CASE("a JSON state dict whose tensor is no block of numbers") {
+  const auto refuses = [](const std::string& value, words wanted) {
+    return refused(R"({"state_dict": {"bias": [7, 8], "weight": )" + value + "}}", wanted);
+  };
+  CHECK(refuses("[[1, 2, 3], [4, 5]]", {"weight[1]: ", "ragged", "length of 2", "of 3"}));
+  CHECK(refuses("[[], [4, 5, 6]]", {"weight[1]: ", "ragged", "length of 3", "of 0"}));
+  CHECK(refuses("[[1, 2, 3], 4]", {"weight[1]: ", "a number among arrays"}));
+  CHECK(refuses("[[], 4]", {"weight[1]: ", "a number among arrays"}));
+  CHECK(refuses("[[], [[]]]", {"weight[1]: ", "ragged"}));
+  CHECK(refuses("[[1, 2, 3], [4, [5], 6]]", {"weight[1][1]: ", "an array among numbers"}));
+  CHECK(refuses(R"([[1, 2, 3], [4, 5, "NaN"]])", {"weight[1][2]: ", "\"NaN\", not a number"}));
+  CHECK(refuses("[[NaN, null, NaN]]", {"weight[0][1]: ", "null, not a number"}));
+  CHECK(refuses("[[1, 2, 3], [true, 5, 6]]", {"weight[1][0]: ", "true or false"}));
+  CHECK(refuses(R"({"data": [1]})", {"weight: ", "an object"}));
+  CHECK(refuses("[[true, true, true], [true, true, true]]", {"the file has bool[2, 3]"}));
+  CHECK(refuses("[[1, 2], [3, 4], [5, 6]]", {"it is transposed"}));
+  CHECK(refuses("[[1, 2, 3], [4, 5, 1e39]]", {"1e+39 does not fit float32"}));
+  for (const char* number : {"1e999", "nan", "-NaN", "Infinityl", "1,", "0x1"})
+    CHECK_MESSAGE(refuses(std::string("[") + number + "]", {"not valid JSON", "key \"weight\""}),
+                  number);
+  CHECK(refuses(R"([1], "bias": [7, 8])", {"duplicate key \"bias\""}));
+  CHECK(refused(R"({"state_dict": [1]})", {"state_dict must map keys"}));
+  CHECK(refused(R"({"architectures": ["GPT2"]})", {"architectures[0]: ", "no state_dict"}));
+  tensor<int, 2> counts;
+  CHECK(fails([&] { load(counts, bytes_of(R"({"x": [1, 2.0]})")); }, {"float data"}));
+  CHECK(fails([&] { load(counts, bytes_of(R"({"x": [1, 2147483648]})")); }, {"does not fit"}));
+}
+
+TEST_CASE("a JSON state dict that is cut short, too deep or too large") {
+  const std::string whole = R"({"weight": [[1, 2, 3], [4, 5, -Infinity]], "bias": [7, 8.5]})";
+  for (std::size_t length = 1; length < whole.size(); ++length)
+    CHECK_MESSAGE(refused(whole.substr(0, length), {"not valid JSON"}), length);
+  CHECK(refused(R"({"weight": )" + std::string(100'000, '['), {"nested more than 16"}));
+  std::string many = R"({"weight": [0)";
+  for (int i = 0; i < 1 << 19; ++i) many += ",0";
+  CHECK(refused(many + "]}", {"over the limit of 524288"}));
+  const scratch_folder folder;
+  const std::filesystem::path large = folder.write("large.json", whole);
+  resize_file(large, 100'000'001);
+  CHECK(refused_at(large, {"over the limit of 100000000 bytes"}));
+  CHECK(refused(safetensors(R"({"__metadata__": NaN})", ""), {"not valid JSON"}));
 }
 
 TEST_CASE("safetensors headers that contradict themselves") {

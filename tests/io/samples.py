@@ -1,6 +1,7 @@
 """Files as NumPy and safetensors write them, for every_type.hpp. As a script: samples.py FOLDER"""
 
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -46,5 +47,7 @@ def files(model):
 
 if __name__ == "__main__":
     seeds = files(arrays()) | {"index": b'{"metadata": {}, "weight_map": {"f32": "index"}}'}
+    lists = {key: value.tolist() for key, value in arrays().items() if value.size}
+    seeds["state_dict"] = json.dumps({"loss": float("nan"), "state_dict": lists}).encode()
     for name, content in seeds.items():
         Path(sys.argv[1], name).write_bytes(content)

@@ -29,6 +29,7 @@ struct stored_tensor {
   region bytes{};
   u64 header = 0;  ///< The bytes of the region before the elements.
   bool column_major = false, big_endian = false;
+  bool may_be_real = false;  ///< Integers in JSON, where a writer may spell 1.0 as 1.
 };
 
 template <class Value>
@@ -36,6 +37,7 @@ using by_name = std::map<std::string, Value, std::less<>>;
 
 struct catalogue {
   std::string name;
+  std::string parsed;  ///< The elements of a file that holds them as text.
   std::forward_list<byte_source> sources;
   by_name<stored_tensor> tensors;  ///< The array of a .npy file has the empty name.
   by_name<std::string> metadata;   ///< Where a value is a tensor's name, the key is tied to it.

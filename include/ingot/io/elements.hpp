@@ -66,6 +66,7 @@ T element_at(const char* from) {
 inline double real_at(dtype type, const char* from) {
   return type == dtype::float32   ? element_at<float>(from)
          : type == dtype::float64 ? element_at<double>(from)
+         : type == dtype::int64   ? static_cast<double>(element_at<i64>(from))
          : type == dtype::float16 ? float{element_at<half>(from)}
                                   : float{element_at<bfloat16>(from)};
 }

@@ -96,8 +96,8 @@ concept loadable = is_view<X> || (std::is_lvalue_reference_v<X> && (is_tensor<X>
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// Fills `target` from a safetensors, .npy or .npz file, an index of shards, or a folder. If
-/// anything does not fit it throws, and changes nothing.
+/// Fills `target` from a safetensors, .npy or .npz file, a JSON state dict, an index of shards, or
+/// a folder. If anything does not fit it throws, and changes nothing.
 template <detail::loadable Target>
 load_result load(Target&& target, const std::filesystem::path& path,
                  const load_options& options = {}) {

@@ -139,7 +139,7 @@ class key_matching {
     if (!has_shape(t, stored.shape)) {
       if (has_shape(t, {stored.shape.rbegin(), stored.shape.rend()}))
         advice = " (it is transposed)";
-    } else if (is_float(stored.type) == is_float(t.memory.type)) {
+    } else if (is_float(stored.type) == is_float(t.memory.type) || stored.may_be_real) {
       return;
     } else {
       advice = is_float(stored.type) ? " (float data for an integer tensor)"

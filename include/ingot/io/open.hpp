@@ -4,10 +4,11 @@
 #include <ingot/io/folder.hpp>
 #include <ingot/io/npz.hpp>
 #include <ingot/io/safetensors.hpp>
+#include <ingot/io/state_dict.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-enum class file_format : std::uint8_t { safetensors, npy, npz, index };
+enum class file_format : std::uint8_t { safetensors, npy, npz, json };
 
 /// A protobuf that starts with `ir_version` and then another field of ONNX's `ModelProto`.
 inline bool looks_like_onnx(std::string_view start) {
@@ -40,8 +41,8 @@ INGOT_DETAIL_COLD inline file_format format_of(const byte_source& file) {
     refuse(file.name, {"it is a Git LFS pointer, not the weights; run \"git lfs pull\""});
   if (!has_length && text.starts_with('<'))
     refuse(file.name, {"it is an HTML page, not the weights; download the raw file"});
-  // The rest are guesses from a few bytes, which a damaged index may match.
-  if (is_named_json) return file_format::index;
+  // The rest are guesses from a few bytes, which damaged JSON may match.
+  if (is_named_json) return file_format::json;
   if (has_length) return file_format::safetensors;
   if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
     refuse(file.name, {pickle_advice});
@@ -49,22 +50,18 @@ INGOT_DETAIL_COLD inline file_format format_of(const byte_source& file) {
     refuse(file.name, {"it is an ONNX model; convert it by passing each of its graph.initializer "
                        "through onnx.numpy_helper.to_array to safetensors.numpy.save_file"});
   if (text.find_first_of("{[") == 0 && text.find('\0') == std::string_view::npos)
-    return file_format::index;
+    return file_format::json;
   if (header.starts_with('{') || (start.size() >= 8 && number_in(start, 5, 3) == 0))
     return file_format::safetensors;
   refuse(file.name, {start.size() < 8 ? "the file is cut short, or it" : "it",
-                     " is not a safetensors, .npy or .npz file"});
+                     " is not a safetensors, .npy, .npz or JSON file"});
 }
 
 INGOT_DETAIL_COLD inline void read_shards(const byte_source& file,
                                           const std::filesystem::path& folder, catalogue& out) {
-  if (file.size > longest_header)
-    refuse(file.name, {"the index is over the limit of ", longest_header, " bytes"});
   shard_index index(file);
   index.run(0, file.size);
-  if (index.shard_of.empty())
-    refuse(file.name,
-           {"it is JSON, but no index of shards: it has no weight_map, or an empty one"});
+  if (index.shard_of.empty()) refuse(file.name, {"the index's weight_map is empty"});
 
   by_name<std::string> opened;  // From a shard's name in the index to that of its source.
   for (const auto& [key, shard] : index.shard_of) {
@@ -91,6 +88,24 @@ INGOT_DETAIL_COLD inline void read_shards(const byte_source& file,
   }
 }
 
+INGOT_DETAIL_COLD inline void read_json(const byte_source& file,
+                                        const std::filesystem::path* folder, catalogue& out) {
+  // Until it has been parsed, only its name suggests what it is.
+  const char* const what = file.name.ends_with("index.json") ? "index" : "file";
+  if (file.size > longest_header)
+    refuse(file.name, {"the ", what, " is over the limit of ", longest_header, " bytes of JSON"});
+  json_outline outline(file, what);
+  outline.run(0, file.size);
+  if (outline.has_weight_map) {
+    if (!folder)
+      refuse(file.name, {"it is an index of shards, which can be loaded only from a path"});
+    return read_shards(file, *folder, out);
+  }
+  if (!outline.has_state_dict && !outline.has_array)
+    refuse(file.name, {"it is JSON, but it has no weight_map, no state_dict and no array"});
+  json_state_dict(file, !outline.has_state_dict, out).read();
+}
+
 /// `folder` is null for bytes in memory.
 INGOT_DETAIL_COLD inline void read_catalogue(const byte_source& file,
                                              const std::filesystem::path* folder, catalogue& out) {
@@ -100,10 +115,8 @@ INGOT_DETAIL_COLD inline void read_catalogue(const byte_source& file,
       return safetensors_header(file, out).read();
     case file_format::npz:
       return read_npz(file, out);
-    case file_format::index:
-      if (!folder)
-        refuse(file.name, {"it is JSON; an index of shards can be loaded only from a path"});
-      return read_shards(file, *folder, out);
+    case file_format::json:
+      return read_json(file, folder, out);
     case file_format::npy:
       stored_tensor& t = out.add(file, "");
       t.bytes = {&file, 0, file.size};
