@@ -67,7 +67,7 @@ void transfer(const block_part& block, char* frames) {
   };
   constexpr i64 each = Bytes;
   const i64* const sizes = block.whole.sizes;
-  i64 strides[max_rank], dense = 1, frame = 1;
+  i64 strides[max_rank] = {}, dense = 1, frame = 1;
   for (int i = block.layout.rank - 1; i >= 0; dense *= sizes[i--]) {
     strides[i] = each * (block.whole.strides ? block.whole.strides[i] : dense);
     frame *= i == block.axis ? 1 : sizes[i];

@@ -207,6 +207,17 @@ struct small_product {
   static constexpr int sums = 12;
 };
 
+/// A product with no more outputs and terms than these is a loop nest, whatever its other side.
+/// Blocking it and running its epilogue apart took half of the WaveNet's time.
+struct few_channels {
+  static constexpr i64 most = 32, most_terms = 128, fewest_lanes = 4;
+  /// An image's convolution has three, and keeps the microkernels and Winograd's method.
+  static constexpr int most_depth_loops = 2;
+  /// The rows of a tile: enough sums to keep the adders busy, with one vector or with several.
+  static constexpr int tall = 8, low = 4;
+  static constexpr i64 longest_known_step = 256;
+};
+
 /// A tile whose sums are longer has time to prefetch its outputs and the next rows. With AVX-512,
 /// large products lose up to a tenth without that.
 inline constexpr i64 longest_unfetched_sum = 64;

@@ -175,6 +175,14 @@ struct decoded {
                        c_level = computes ? static_cast<int>(i.c.where()) : 0;
 };
 
+/// For a nest that sums a product in tiles. Its factors are operands 0 and 1, and the rows of a
+/// tile run along the outer loop next to the lanes.
+struct tile_form {
+  int depth;           ///< The extent of the last inner loop; 0 for any other nest.
+  int vector_operand;  ///< The factor that is read by vectors. The other is read by numbers.
+  int vector_step, number_step;  ///< Their strides in that loop, or 0 if those are parameters.
+};
+
 /// The shape of a loop nest: outer loops, and inside them inner loops that each phase runs anew.
 struct nest_form {
   int outer, inner;
@@ -196,6 +204,7 @@ struct nest_form {
   int length;     ///< The lanes of a short row, or 0 if that is a parameter.
   bool backs_up;  ///< There is no tail: the last step overlaps the one before.
   bool hoists;    ///< The uniform block has all that the lanes share, and runs again for each row.
+  tile_form tile{};
 };
 
 /// A block may be longer than the 256 terms that clang allows in a fold.

@@ -70,6 +70,7 @@ inline std::string lanes_text(const passes_run& run, int index) {
         !why.empty())
       add_once(single, why);
   }
+  if (form.tile.depth > 0) line += ", in tiles that stay in registers";
   if (form.period > 1) line += " rows of " + std::to_string(form.period);
   if (form.packs != packing::wide)
     line += ", " + std::to_string(32 / lanes_per_word(form.packs)) + " bits wide";

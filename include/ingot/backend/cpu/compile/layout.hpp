@@ -5,7 +5,7 @@
 #include <ingot/backend/cpu/compile/direct_fold.hpp>
 #include <ingot/backend/cpu/compile/tiny.hpp>
 #include <ingot/rules/simplify.hpp>
-#include <ingot/schedule/anchors.hpp>
+#include <ingot/schedule/axis_order.hpp>
 
 namespace ingot::detail {
 namespace notation {
@@ -85,8 +85,41 @@ constexpr int transpose_frozen(graph& g, const match& found) {
   return 0;
 }
 
+/// Stores a few channels' weights, or those of a convolution at one position, with their outputs
+/// side by side, so that the lanes can run along those.
+constexpr int put_outputs_last(graph& g, const match& found) {
+  using limits = tuning::few_channels;
+  const contraction product = contraction_at(g, found.root);
+  if (g.options.folds_in_each_call || product.accumulator != dtype::float32 || product.shared())
+    return 0;
+  const tuple shape = g.shape(g[found.root].a);
+  for (const int factor : {product.left, product.right}) {
+    const int other = product.other_than(factor);
+    const int weights = g[factor].op == op::expand ? g[factor].a : factor;
+    const auto own = static_cast<u64>(product.only(factor));
+    if (!is_frozen_input(g, weights) || !std::has_single_bit(own)) continue;
+    const int axis = std::countr_zero(own);
+    const i64 outputs = shape.at[axis], terms = g.count(reduced_shape(shape, ~product.reduced));
+    const bool is_few =
+        outputs <= limits::most && terms <= limits::most_terms &&
+        std::popcount(static_cast<u64>(product.reduced)) <= limits::most_depth_loops;
+    const bool suits = product.only(other) ? is_few && is_matrix_product(g, found.root, product)
+                                           : product.reduced != i64{1} << (shape.size - 1);
+    if (!suits || outputs < limits::fewest_lanes || !is_static(outputs) || !is_static(terms))
+      continue;
+    const tuple order = memory_order(shape.size, 1 << axis);
+    const int stored =
+        permute(g, g.make(op::contiguous, permute(g, weights, order)), inverse_of(order));
+    return reduce(g, op::reduce_sum,
+                  g.make(op::multiply, other, broadcast_to(g, stored, g.shape_id(factor))),
+                  product.reduced);
+  }
+  return 0;
+}
+
 inline constexpr auto cpu_layout_rules =
-    rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen));
+    rules("cpu layout", rule(the(op::reduce_sum, x* y), transpose_frozen),
+          rule(the(op::reduce_sum, x* y), put_outputs_last));
 
 }  // namespace notation
 

@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/abi/borders.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
+#include <ingot/backend/cpu/compile/few_channels.hpp>
 #include <ingot/backend/cpu/compile/roll_up.hpp>
 #include <ingot/backend/cpu/compile/translate_product.hpp>
 #include <ingot/graph/call.hpp>
@@ -53,6 +54,18 @@ constexpr int describe_borders(const graph& g, const schedule& s, int index, par
   return start;
 }
 
+/// False, with nothing done, unless the kernel is a product with few channels.
+constexpr bool translate_in_tiles(strided_kernel& k, const schedule& s, cpu_kernel& out) {
+  const few_channel_product product(k);
+  if (product.form.depth == 0) return false;
+  nest_emitter emitter(k, product.order, s.scratch_buffer());
+  emitter.emit_outputs();
+  out.lane_loop = k.loops[product.order.lane_loop()], out.overflows = emitter.overflows;
+  out.nests[0] = emitter.finish(out.parameters, out.instructions);
+  product.complete(out.nests[0].form);
+  return true;
+}
+
 /// In a `tiny` graph, every kernel with loops is one nest, but for small products beside a solve.
 constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, bool tiny = false) {
   cpu_kernel out{};
@@ -73,7 +86,9 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
     const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
     const bool is_small = out.kind == kernel_kind::row && is_small_product(k, lone_product(k)) &&
                           (!tiny || has_matrix_op(g, s));
-    if (out.kind == kernel_kind::contraction || lanes >= 0 || is_small) {
+    if (out.kind == kernel_kind::contraction && translate_in_tiles(k, s, out)) {
+      out.kind = kernel_kind::row;
+    } else if (out.kind == kernel_kind::contraction || lanes >= 0 || is_small) {
       const product_translation product(g, s, index, k, lanes, tiny, out);
     } else {
       const loop_order order = order_loops(k, tiny);

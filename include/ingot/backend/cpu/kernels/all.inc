@@ -14,6 +14,7 @@
 #include <ingot/backend/cpu/kernels/nest/reduce.inc>
 #include <ingot/backend/cpu/kernels/nest/step.inc>
 #include <ingot/backend/cpu/kernels/nest/nest.inc>
+#include <ingot/backend/cpu/kernels/nest/tiles.inc>
 #include <ingot/backend/cpu/kernels/gemm/tile.inc>
 #include <ingot/backend/cpu/kernels/gemm/microkernel.inc>
 #include <ingot/backend/cpu/kernels/gemm/table.inc>

@@ -26,6 +26,26 @@ INGOT_DETAIL_FRAME bool advance([[maybe_unused]] i64* index, [[maybe_unused]] op
   }
 }
 
+template <int Outer>
+INGOT_DETAIL_FRAME bool is_empty(nest_view<const i64> p) {
+  for (int d = 0; d < Outer; ++d)
+    if (p.extent(d) == 0) return true;
+  return false;
+}
+
+/// Where each operand starts. `RowLoop` is -1 if no loop counts rows.
+template <int Operands, int Rank, int LaneLoop, int RowLoop>
+INGOT_DETAIL_FRAME void find_operands(operand* operands, nest_view<const i64> p,
+                                      void* const* buffers) {
+  INGOT_DETAIL_UNROLL(512)
+    for (int o = 0; o < Operands; ++o) {
+      const operand_view<const i64> own = p.operand(o);
+      const i64 buffer = own.buffer(), *const stride = own.strides();
+      operands[o] = {buffer < 0 ? nullptr : static_cast<char*>(buffers[buffer]), own.first(),
+                     stride[Rank - 1], stride[LaneLoop], RowLoop < 0 ? 0 : stride[RowLoop]};
+    }
+}
+
 /// The state of a nest that its phases share.
 struct nest_state {
   kernel_parameters parameters;
@@ -328,16 +348,10 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
 
   INGOT_DETAIL_FRAME static void run_inline(kernel_parameters parameters, void* const* buffers) {
     const nest_view<const i64> p = as_nest(parameters, rank);
-    for (int d = 0; d < Form.outer; ++d)
-      if (p.extent(d) == 0) return;
+    if (is_empty<Form.outer>(p)) return;
     operand operands[Form.operands];
-    INGOT_DETAIL_UNROLL(512)
-      for (int o = 0; o < Form.operands; ++o) {
-        const operand_view<const i64> own = p.operand(o);
-        const i64 buffer = own.buffer(), *const stride = own.strides();
-        operands[o] = {buffer < 0 ? nullptr : static_cast<char*>(buffers[buffer]), own.first(),
-                       stride[rank - 1], stride[lane_loop], counts_rows ? stride[own_loop] : 0};
-      }
+    find_operands<Form.operands, rank, lane_loop, (counts_rows ? own_loop : -1)>(operands, p,
+                                                                                 buffers);
     vec uniform[Form.slots[0] + 1];
     i64 index[rank] = {};
     const nest_state s{parameters, operands, index, uniform};
