@@ -237,6 +237,8 @@ INGOT_DETAIL_COLD inline void report_out_of_range(check_kind kind, long long val
   if (kind == check_kind::probability) fail("ingot::dropout: the probability must lie in [0, 1]");
   if (kind == check_kind::batch)
     fail("ingot::nn::batch_norm: in training, each channel needs more than one value");
+  if (kind == check_kind::envelope)
+    fail("ingot::istft: the overlapping windows add up to zero at some sample, so it is lost");
   if (value != ignored_label)
     fail("ingot::cross_entropy: label %lld is out of range for %lld classes", value, limit);
 }

@@ -6,6 +6,7 @@
 #include <ingot/expression/tracer.hpp>
 #include <ingot/graph/consecutive.hpp>
 #include <ingot/graph/counter.hpp>
+#include <ingot/graph/fourier.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -338,6 +339,8 @@ class importer {
         return fold(g, a, at[0], {at[1], at[2], at[3], at[4], false});
       case form::opaque:  // op, axis
         return whole_buffers(static_cast<op>(at[0]), at[1], a, b, c);
+      case form::fourier:  // op, samples
+        return fourier(g, static_cast<op>(at[0]), a, at[1]);
       case form::pad:  // axis, before, after
         return restride(g, op::pad, a, at[0],
                         {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});

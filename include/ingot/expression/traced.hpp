@@ -29,6 +29,7 @@ enum class form : std::uint8_t {
   fold,
   gather,
   opaque,
+  fourier,
   check,
   consecutive,
   reduce,

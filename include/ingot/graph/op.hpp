@@ -87,6 +87,10 @@ enum class op : std::uint8_t {
   solve_upper,  ///< The same, as if A were zero below it.
   cholesky,     ///< Reads only the lower triangle.
   det,          ///< Has the determinant in every element.
+  // Along the last axis, whose size is fixed: n samples, or n / 2 + 1 bins with the real and the
+  // imaginary part of each side by side. value: that axis.
+  rfft,   ///< From samples to bins.
+  irfft,  ///< Its inverse. It does not read the imaginary parts that `rfft` makes zero.
 
   // Each of these has the value of `a`.
   detach,      ///< Stops gradients.
@@ -124,7 +128,7 @@ inline constexpr i64 drops_zeros = 1;
 /// What a `grad` node asks for. A `vjp` with no seed is a gradient.
 enum class derivative_kind : std::uint8_t { vjp, jvp, jacobian };
 
-enum class check_kind : std::uint8_t { index, label, probability, batch };
+enum class check_kind : std::uint8_t { index, label, probability, batch, envelope };
 
 /// The label that `cross_entropy` skips, as in PyTorch.
 inline constexpr i64 ignored_label = -100;

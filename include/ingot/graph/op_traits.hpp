@@ -50,6 +50,7 @@ enum flag : unsigned {
   needs_a_term = 256,   ///< It has no value over an empty axis.
   no_gradient = 512,    ///< It passes none on. Any other op needs a row in `gradient_rules`.
   on_matrices = 1024,   ///< It works on whole matrices, in the last two axes.
+  fourier = 2048,       ///< It transforms the last axis, and changes its size.
 };
 
 // clang-format off
@@ -118,6 +119,8 @@ inline constexpr op_traits rows[] = {
     {op::solve_upper,  "solve_upper",  opaque,    1, 0,    on_floats | on_matrices},
     {op::cholesky,     "cholesky",     opaque,    1, 0,    on_floats | on_matrices},
     {op::det,          "det",          opaque,    1, 0,    on_floats | on_matrices},
+    {op::rfft,         "rfft",         opaque,    1, 0,    on_floats | fourier},
+    {op::irfft,        "irfft",        opaque,    1, 0,    on_floats | fourier},
     {op::detach,       "detach",       identity,  1, 0,    no_gradient},
     {op::graft,        "graft",        identity,  2, 0},
     {op::mark,         "mark",         identity,  1, 0},
@@ -175,6 +178,7 @@ INGOT_DETAIL_OP_TEST(has_tuple, flags& op_table::has_tuple)
 INGOT_DETAIL_OP_TEST(reindexes, flags& op_table::reindexes)
 INGOT_DETAIL_OP_TEST(needs_a_term, flags& op_table::needs_a_term)
 INGOT_DETAIL_OP_TEST(is_on_matrices, flags& op_table::on_matrices)
+INGOT_DETAIL_OP_TEST(is_fourier, flags& op_table::fourier)
 INGOT_DETAIL_OP_TEST(has_no_gradient, flags& op_table::no_gradient)
 #undef INGOT_DETAIL_OP_TEST
 

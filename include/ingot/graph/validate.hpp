@@ -1,6 +1,7 @@
 // Checks that every node of a tensor graph is well typed, and names the first one that is not.
 #pragma once
 
+#include <ingot/graph/fourier.hpp>
 #include <ingot/graph/parts.hpp>
 
 namespace ingot::detail {
@@ -47,6 +48,9 @@ constexpr const char* fault_in(graph& g, int id) {
     fits = fits && (differing_axes(from, to) & ~(i64{1} << g.part(id).axis)) == 0;
   else if (n.op == op::pick) fits = to == part_shape(from, picked_axes(g.attribute(id)));
   else if (n.op == op::gather) fits = fits && to == g.shape(n.b);
+  else if (is_fourier(n.op))
+    fits = n.value == to.size - 1 &&
+           (n.op == op::rfft ? to == spectrum_shape(from) : from == spectrum_shape(to));
   else fits = to == (is_reduction(n.op) ? reduced_shape(from, n.value) : from);
   return fits ? nullptr : "its shape does not follow from its operand's";
 }

@@ -1,6 +1,7 @@
 // The gradient of each primitive op, by PyTorch's conventions at ties and corners.
 #pragma once
 
+#include <ingot/graph/fourier.hpp>
 #include <ingot/rules/matrix_gradient.hpp>
 #include <ingot/rules/notation.hpp>
 
@@ -86,6 +87,30 @@ constexpr int undo_cumsum(graph& g, const match& found) {
 
 constexpr int undo_matrix_op(graph& g, const match& found) {
   return only_partial(g, matrix_gradient(g, found.root)(found[dout]));
+}
+
+/// Scales the bins of `samples` samples: by `paired` those that also stand for their mirror image.
+constexpr int weigh_bins(graph& g, int bins, i64 samples, double alone, double paired) {
+  const int at = iota(g, dtype::int32, g.tuples.intern({1, {2 * bins_for(samples)}}), 0);
+  const auto position = [&](i64 i) { return g.add({op::constant, g[at].type, 0, 0, 0, i}); };
+  const int is_paired = g.make(op::bit_and, g.make(op::less, position(1), at),
+                               g.make(op::less, at, position(samples + samples % 2)));
+  const int like = g.cast(at, g.element(bins));
+  const int if_paired = g.number(paired, like), if_alone = g.number(alone, like);
+  const int weights = g.make(op::where, is_paired, if_paired, if_alone);
+  return g.make(op::multiply, bins, broadcast_to(g, weights, g.shape_id(bins)));
+}
+
+/// Each transform is the other's transpose, but for a weight on each bin.
+constexpr int undo_fourier(graph& g, const match& found) {
+  const i64 samples = samples_of(g, found.root);
+  const auto size = static_cast<double>(samples);
+  if (g[found.root].op == op::rfft) {
+    const int weighed = weigh_bins(g, found[dout], samples, size, size / 2);
+    return only_partial(g, fourier(g, op::irfft, weighed, samples));
+  }
+  const int bins = fourier(g, op::rfft, found[dout], samples);
+  return only_partial(g, weigh_bins(g, bins, samples, 1 / size, 2 / size));
 }
 
 constexpr int undo_graft(graph& g, const match& found) {
@@ -219,6 +244,7 @@ inline constexpr auto gradient_rules = make_table("gradient", (out * dout).slots
     rule(any({op::scatter, op::scatter_add}, x, y, z), undo_scatter),
     rule(the(op::cumsum, x),                          undo_cumsum),
     rule(any({op::solve, op::solve_lower, op::solve_upper, op::cholesky, op::det}, x), undo_matrix_op),
+    rule(any({op::rfft, op::irfft}, x),               undo_fourier),
     rule(the(op::reduce_sum, x),                      undo_sum),
     rule(the(op::reduce_prod, x),                     undo_product),
     rule(any({op::reduce_max, op::reduce_min}, x),    undo_extreme));

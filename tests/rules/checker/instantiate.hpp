@@ -278,6 +278,15 @@ class instantiation {
         return {};
       return source.dominant = true, plan{{source}, rows};
     }
+    if (is_fourier(code)) {
+      if (from.size == 0) return {};
+      i64& last = from.at[from.size - 1];
+      if (!is_static(last)) return {};
+      const i64 samples = code == op::irfft ? last : last - 1 - pick_.below(2);
+      if (!is_transform_size(samples) || (code == op::rfft && last % 2 != 0)) return {};
+      last = code == op::rfft ? samples : 2 * bins_for(samples);
+      return plan{{source}, from.size - 1};
+    }
     if (code == op::cumsum) return plan{{w}, axis};
     if (is_opaque(code)) {
       // Only sums may name a position twice.

@@ -12,7 +12,8 @@ inline bool has_element_type(op code, dtype type) {
     return op_set<op>{op::constant,     op::add,       op::multiply,
                       op::floor_divide, op::remainder, op::lookup}
         .has(code);
-  if (is_on_matrices(code)) return type == dtype::float32 || type == dtype::float64;
+  if (is_on_matrices(code) || is_fourier(code))
+    return type == dtype::float32 || type == dtype::float64;
   if (on_bits.has(code)) return !is_float(type);
   if (op_set<op>{op::floor, op::round, op::divide, op::sqrt}.has(code) ||
       (code >= op::exp && code < op::pow))

@@ -272,4 +272,8 @@ inline constexpr int plans = 16;
 /// With more ports, the test for overlap is a loop and not inlined.
 inline constexpr int most_inlined_ports = 4;
 
+/// The longest Fourier transform whose twiddles the compiler works out. For a longer one that would
+/// take seconds, so its kernel fills them in at each call, once for the whole batch.
+inline constexpr i64 longest_tabled_transform = 16384;
+
 }  // namespace ingot::detail::tuning

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/eigen/contract.hpp>
+#include <ingot/backend/eigen/fourier.hpp>
 #include <ingot/backend/eigen/loop.hpp>
 #include <ingot/backend/eigen/matrix.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
@@ -227,6 +228,8 @@ inline array compute(const step& s) {
     case op::reduce_max:  return reduce(s, op::maximum, -infinity);
     case op::reduce_min:  return reduce(s, op::minimum, infinity);
     case op::cumsum:      return cumsum(s);
+    case op::rfft:        return s.finish(rfft(s.a, s.shape()), s.type());
+    case op::irfft:       return s.finish(irfft(s.a, s.shape()), s.type());
     case op::scatter:
     case op::scatter_add: return scatter(s);
     case op::check:       return check(s);

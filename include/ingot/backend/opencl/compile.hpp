@@ -4,6 +4,7 @@
 // kernel objects to is demoted to a buffer, and a caller's image is copied to one.
 #pragma once
 
+#include <ingot/backend/opencl/fourier.hpp>
 #include <ingot/backend/opencl/memory_plan.hpp>
 #include <ingot/backend/opencl/numbers.hpp>
 #include <ingot/backend/opencl/matrix.hpp>
@@ -63,6 +64,7 @@ class compiled : public passes_run {
     for (int member = id; member; member = plan.places[member].next_member)
       if (g[member].op == op::result) on_host.memory.push_back({member, true});
     if (is_on_matrices(g[id].op)) kernels[index] = render_on_matrices(g, layouts.of, id);
+    else if (is_fourier(g[id].op)) kernels[index] = render_fourier(g, layouts.of, id);
     else kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
     return {};
   }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <ingot/backend/cpu/abi/borders.hpp>
+#include <ingot/backend/cpu/abi/fourier.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
 #include <ingot/backend/cpu/compile/few_channels.hpp>
 #include <ingot/backend/cpu/compile/roll_up.hpp>
 #include <ingot/backend/cpu/compile/translate_product.hpp>
 #include <ingot/graph/call.hpp>
+#include <ingot/graph/fourier.hpp>
 
 namespace ingot::detail {
 
@@ -38,6 +40,19 @@ constexpr void translate_opaque(const graph& g, const schedule& s, int id, param
                               .sizes = shape.at,
                               .sizes_of_c = shape_of_c.at};
   all.add_to(out, n.c != 0);
+}
+
+constexpr void translate_fourier(const graph& g, const schedule& s, int id, cpu_kernel& out) {
+  const tuple shape = g.shape(id);
+  const fourier_parameters all{.samples = samples_of(g, id),
+                               .operand = location_of(g, s, g[id].a),
+                               .result = location_of(g, s, id),
+                               .scratch = {s.scratch_buffer(), 0},
+                               .batch_axes = shape.size - 1,
+                               .batch = shape.at};
+  all.add_to(out.parameters);
+  out.element = g.element(id);
+  out.scratch_bytes = fourier_layout{all.samples}.scratch_size() * size_of(out.element);
 }
 
 /// Lists the frames that a kernel writes. Returns where the list starts, or 0 if there is none.
@@ -75,7 +90,9 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
   out.flops = s.kernels[index].flops, out.bytes = s.kernels[index].bytes;
   if (tiny && out.kind == kernel_kind::contraction) out.kind = kernel_kind::row;
   size_table sizes{s.sizes.borrow()};
-  if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
+  if (out.kind == kernel_kind::opaque && is_fourier(g[first].op)) {
+    translate_fourier(g, s, first, out);
+  } else if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
     out.element = g.element(first);
     translate_opaque(g, s, first, out.parameters);
   } else if (out.kind == kernel_kind::call) {

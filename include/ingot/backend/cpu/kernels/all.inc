@@ -22,4 +22,6 @@
 #include <ingot/backend/cpu/kernels/gemm/small.inc>
 #include <ingot/backend/cpu/kernels/gemm/winograd.inc>
 #include <ingot/backend/cpu/kernels/matrix.inc>
+#include <ingot/backend/cpu/kernels/fourier/passes.inc>
+#include <ingot/backend/cpu/kernels/fourier/real.inc>
 #include <ingot/backend/cpu/kernels/entries.inc>

@@ -66,6 +66,12 @@ struct entries {
                  std::conditional_t<Lanewise, lanewise_microkernels<T>, microkernels<T, Shapes>>>;
   template <op Code, class T, int Rows>
   static constexpr kernel_entry on_matrices = &run_on_matrices<Code, T, Rows>;
+  /// The widest vectors would need a first pass of radix 16, so a `narrower` set takes over.
+  template <op Code, class T, i64 Samples>
+  static constexpr kernel_entry fourier() {
+    if constexpr (std::is_same_v<narrower, entries>) return &run_fourier<Code, T, Samples>;
+    else return narrower::fourier<Code, T, Samples>();
+  }
   template <class T, tile_shapes Shapes>
   static constexpr auto small =
       &small_microkernel<T, Shapes.rows, Shapes.columns, Shapes.depth>::run;
