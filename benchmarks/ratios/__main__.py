@@ -63,6 +63,8 @@ def main() -> None:
         os.sched_setaffinity(0, cores[-workload.cores :])
         results.append(measure.compare(workload, arguments.folder / target, arguments.rounds))
         print(report.row(results[-1]), flush=True)
+        if workload.cycle:
+            print(report.steadiness(results[-1]), flush=True)
         if arguments.peers:
             print(report.each_peer(results[-1]), flush=True)
     print(f"\n{report.versions(results)}")

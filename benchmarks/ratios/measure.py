@@ -13,6 +13,8 @@ from .workload import Contender, Workload
 SECONDS_PER_SAMPLE = 0.005
 TOLERANCE = 1e-4  # as a fraction of the largest output
 CHECKED_CALLS = (1, 3)  # a later output shows whether the state or the weights were updated alike
+SLOWEST_CALL_GOAL = 2  # as a multiple of the median call
+CYCLES = 15
 
 
 @dataclass
@@ -25,6 +27,11 @@ class Result:
     peaks: dict[str, float]  # for each limit, its operations or bytes a second
     shares: dict[str, float]  # how much of each ingot reaches
     descriptions: list[str]
+    slowest_call: float  # ingot's, over its median call; 0 if the workload has no cycle
+
+    @property
+    def peer_fma_share(self) -> float:
+        return self.shares["FMA"] / self.ratio
 
     @property
     def bound(self) -> str:
@@ -33,7 +40,13 @@ class Result:
     @property
     def met(self) -> bool:
         goals = self.workload
-        return self.ratio >= goals.goal and self.shares["memory"] >= goals.bandwidth_goal
+        return (
+            self.ratio >= goals.goal
+            and self.shares["memory"] >= goals.bandwidth_goal
+            and self.shares["FMA"] >= goals.fma_goal
+            and self.peer_fma_share >= goals.peer_fma_floor
+            and self.slowest_call <= SLOWEST_CALL_GOAL
+        )
 
 
 def require_agreement(workload: Workload, ours: Contender, peers: list[Contender]) -> None:
@@ -69,6 +82,13 @@ def interleave(timers: list[Callable[[int], float]], rounds: int) -> NDArray[np.
     return seconds
 
 
+def slowest_call(ours: Contender, cycle: int) -> float:
+    """A call counts with its least time over the cycles, which leaves out interrupts."""
+    assert ours.each_time
+    least = np.min([ours.each_time(cycle) for _ in range(CYCLES)], axis=0)
+    return float(least.max() / np.median(least))
+
+
 def compare(workload: Workload, program: Path, rounds: int) -> Result:
     case = workload.make()
     with worker.start(program, workload, case) as native:
@@ -78,6 +98,7 @@ def compare(workload: Workload, program: Path, rounds: int) -> Result:
         require_agreement(workload, everyone[0], everyone[1:])
         timers = [each.time for each in everyone] + [each.time for each in native.probes]
         seconds = interleave(timers, rounds)
+        slowest = slowest_call(everyone[0], workload.cycle) if workload.cycle else 0
 
     medians = np.median(seconds, axis=1)
     fastest = 1 + int(medians[1 : len(everyone)].argmin())
@@ -95,4 +116,5 @@ def compare(workload: Workload, program: Path, rounds: int) -> Result:
         peaks,
         {limit: work[limit] / medians[0] / peak for limit, peak in peaks.items()},
         [each.description for each in everyone if each.description],
+        slowest,
     )

@@ -1,6 +1,6 @@
 """Lays the results out as a table."""
 
-from .measure import Result
+from .measure import SLOWEST_CALL_GOAL, Result
 
 COLUMNS = "{:<26} {:>10} {:>10} {:>6}  {:<9}  {:<11}  {:<22}  {}"
 UNITS = {"FMA": "GFLOP/s", "memory": "GB/s"}
@@ -30,6 +30,15 @@ def row(result: Result) -> str:
         f"{result.workload.goal:.2f} {'met' if result.met else 'missed'}",
         f"{result.shares[bound]:4.0%} of {result.peaks[bound] / 1e9:5.1f} {UNITS[bound]}",
         result.fastest_peer,
+    )
+
+
+def steadiness(result: Result) -> str:
+    goal = result.workload.fma_goal
+    return (
+        f"  slowest call {result.slowest_call:.2f} times the median (goal {SLOWEST_CALL_GOAL}); "
+        f"FMA peak: ingot {result.shares['FMA']:.0%}{f' (goal {goal:.0%})' if goal else ''}, "
+        f"the peer {result.peer_fma_share:.0%}"
     )
 
 

@@ -87,6 +87,11 @@ def recurrent(gates: int, hidden: int) -> Case:
     return Case(uniform({"x": (64,)}) | layers | dense("out", hidden, 1))
 
 
+def wavenet() -> Case:
+    """The weights are those of a .nam file, in one list."""
+    return Case(uniform({"x": (4096,)}, 0.5) | uniform({"weights": (13802,)}, 0.25))
+
+
 def kalman() -> Case:
     """The three covariances are symmetric and positive definite."""
     roots = uniform({"p": (12, 12), "q": (12, 12), "r": (6, 6)}, 0.3)

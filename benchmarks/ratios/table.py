@@ -50,6 +50,19 @@ def recurrent(cell: str, gates: int, hidden: int) -> Workload:
     return Workload(f"{cell} {hidden}, 64 samples", "recurrent", 1.3, make, flops)
 
 
+def wavenet(block: int, goal: float) -> Workload:
+    return Workload(
+        f"wavenet, block of {block}",
+        "wavenet",
+        goal,
+        small.wavenet,
+        2 * 13_320 * block,
+        fma_goal=0.25 if block >= 64 else 0,
+        peer_fma_floor=0.1 if block == 64 else 0,
+        cycle=16_384 // block,  # four times the samples that the network remembers
+    )
+
+
 def on_two_threads(alone: Workload, program: str, goal: float) -> Workload:
     return replace(alone, name=f"{alone.name}, two threads", program=program, goal=goal, cores=2)
 
@@ -94,6 +107,7 @@ WORKLOADS = [
     each_weight_once("lstm step 1-32-1", "networks", 1.2, small.lstm, 128 * 33 + 32),
     *(recurrent("lstm", 4, hidden) for hidden in (12, 20, 40)),
     *(recurrent("gru", 3, hidden) for hidden in (12, 20, 40)),
+    *(wavenet(block, goal) for block, goal in [(1, 1), (16, 1.2), (64, 1.5), (256, 1.5)]),
     cart_pole("cart-pole step's jacobian", 0.9, "step_jacobian", 4 + 1 + 20),
     cart_pole("cart-pole rollout's gradient", 1, "rollout_gradient", 4 + 50 + 50),
     cart_pole("cart-pole, 1024 rollouts", 1, "many_rollouts", 1024 * (4 + 50 + 1)),
@@ -164,4 +178,4 @@ WORKLOADS = [
 ]
 
 # The programs that are also built with peers that keep to AVX2.
-ON_AVX2 = ("eager", "matmul", "rows", "networks", "recurrent", "kalman")
+ON_AVX2 = ("eager", "matmul", "rows", "networks", "recurrent", "wavenet", "kalman")

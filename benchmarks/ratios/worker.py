@@ -34,7 +34,8 @@ class Worker:
             if role == "probe":
                 self.probes.append(Probe(name, int(detail), time))
             else:
-                self.contenders.append(Contender(name, time, partial(self.output, index), detail))
+                output, each = partial(self.output, index), partial(self.each_time, index)
+                self.contenders.append(Contender(name, time, output, detail, each))
 
     def line(self) -> str:
         if not (line := self.answers.readline()):
@@ -49,6 +50,9 @@ class Worker:
     def time(self, index: int, calls: int) -> float:
         return float(self.ask(f"time {index} {calls}"))
 
+    def each_time(self, index: int, calls: int) -> list[float]:
+        return [float(word) for word in self.ask(f"each {index} {calls}").split()]
+
     def output(self, index: int, calls: int) -> Floats:
         count = int(self.ask(f"output {index} {calls}"))
         return np.frombuffer(self.answers.read(4 * count), np.float32)
@@ -62,7 +66,10 @@ def start(program: Path, workload: Workload, case: Case) -> Iterator[Worker]:
             array.tofile(folder / key)
         (folder / "model.onnx").write_bytes(case.onnx)
         traffic = [str(4 * workload.floats), "copy" if workload.copies else "read"]
-        command = [str(program), workload.name, name, *traffic]
+        # The thread's clock leaves out what other programs take. But it misses other threads, and
+        # the peers in Python are timed by the wall.
+        alone = workload.cores == 1 and workload.program != "opencl" and not case.peers
+        command = [str(program), workload.name, name, *traffic, "thread" if alone else "wall"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             worker = Worker(process)
             for file in folder.iterdir():

@@ -12,12 +12,13 @@ Floats = NDArray[np.float32]
 
 @dataclass
 class Contender:
-    """Both functions take a number of calls, and start from the workload's first state."""
+    """The functions take a number of calls, and start from the workload's first state."""
 
     name: str
     time: Callable[[int], float]  # the seconds for all the calls
     output: Callable[[int], Floats]  # that of the last call
     description: str = ""
+    each_time: Callable[[int], list[float]] | None = None  # the seconds of each call
 
 
 @dataclass
@@ -38,4 +39,7 @@ class Workload:
     copies: bool = False  # whether it writes half of those
     passes: float = 1  # how often it goes through them
     bandwidth_goal: float = 0  # the least acceptable share of the memory bandwidth
+    fma_goal: float = 0  # the same for the FMA peak
+    peer_fma_floor: float = 0  # below this share of the FMA peak, the fastest peer is too weak
+    cycle: int = 0  # for a stream, so many calls hold the slowest one
     cores: int = 1
