@@ -10,6 +10,7 @@ needs = {
   'data_parallel': ['ompi-c'],
   'generate': ['libcurl', 'libpcre2-8'],
   'train_cnn': [],
+  'vad': ['sndfile'],
 }
 amp_weights = custom_target(
   input: 'amp.safetensors',

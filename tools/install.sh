@@ -143,6 +143,17 @@ need_nanobind() {
   (need_python_tools && pip install --quiet --no-deps --target "${nanobind%/*}" nanobind==$version >&2)
 }
 
+# Sets $silero to a folder with Silero's voice detector for $pytorch_python, and provides a voice.
+need_silero() {
+  local version=6.3
+  silero=$deps/silero-vad-$version
+  need_pytorch
+  need_packages espeak-ng
+  [[ ! -d $silero/silero_vad ]] || return 0
+  say "installing silero-vad from PyPI into ${silero#"$root"/}"
+  "$pytorch_python" -m pip install --quiet --no-deps --target "$silero" silero-vad==$version >&2
+}
+
 # Sets $tensorflow_python to a Python with TensorFlow, of the same version as PyTorch's.
 need_tensorflow() {
   local version=2.21.0

@@ -56,6 +56,7 @@ ONLY_WITH_EVERYTHING = (
     "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
     "limits/llama",
     "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
+    "models/vad",  # It downloads Silero's package, and installs a speech synthesiser.
     "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
     "opencl/phone/fuzz",  # It takes three minutes, and `phone/api` runs on the same driver.
     "packaging/fetch_content",

@@ -1,7 +1,6 @@
 // Networks so small that a call takes microseconds at most.
 #include <memory>
 
-#include "../../examples/models/amplifier.hpp"
 #include "support.hpp"
 
 namespace bench {
@@ -33,11 +32,26 @@ job policy(buffers& memory) {
   return into_output<1, 12>(memory, freeze(read<policy_network>(memory), x), x);
 }
 
+/// The network of examples/amp.cpp, on one sample.
+struct amplifier {
+  struct state {
+    tensor<float, 32> h, c;
+  };
+  nn::lstm_cell<1, 32> lstm;
+  nn::linear<32, 1> out;
+
+  constexpr auto operator()(state& now, const auto& sample) const {
+    const auto [h, c] = lstm(sample, now.h, now.c);
+    now.h = h, now.c = c;
+    return out(h);
+  }
+};
+
 job lstm_step(buffers& memory) {
   const auto x = input<1>(memory, "x");
   view<float, 1> y(memory.output(1));
-  const auto state = std::make_shared<models::amplifier::memory>();
-  auto step = freeze(read<models::amplifier>(memory), *state, x);
+  const auto state = std::make_shared<amplifier::state>();
+  auto step = freeze(read<amplifier>(memory), *state, x);
   job work = repeat([=]() mutable { step.into(y, *state, x); });
   work.restart = [=] { *state = {}; };
   return work;

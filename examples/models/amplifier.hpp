@@ -1,4 +1,4 @@
-// An LSTM that imitates a guitar amplifier, one sample at a time.
+// An LSTM that imitates a guitar amplifier.
 #pragma once
 
 #include <ingot/ingot.hpp>
@@ -8,18 +8,13 @@ namespace models {
 using namespace ingot;
 
 struct amplifier {
-  struct memory {
-    tensor<float, 32> h, c;
-  };
-
-  nn::lstm_cell<1, 32> lstm;
+  nn::lstm<1, 32> lstm;
   nn::linear<32, 1> out;
 
-  constexpr auto operator()(memory& state, const auto& sample) const {
-    const auto [h, c] = lstm(sample, state.h, state.c);
-    state.h = h;
-    state.c = c;
-    return out(h);
+  /// From a signal, [1, time], to another of that shape.
+  constexpr auto operator()(const auto& in) const {
+    const auto [y, h, c] = lstm(transpose(in));
+    return transpose(out(y));
   }
 };
 
