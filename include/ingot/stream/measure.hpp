@@ -71,6 +71,10 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
   };
   for (const queue_reader& r : layout.readers) note_next(r.queue, r.frames.offset, 0);
   count_samples(layout, counts, [&](i64 samples) {
+    // Frame 0 keeps its place until the prefix has been written.
+    for (int i = 0; i < layout.queues.size; ++i)
+      if (const int gate = layout.queues.data[i].prefix_ticks; samples == 0 || (gate != no_timing && counts[gate] == 0))
+        note_next(i, 0, samples > 0 ? ticks_of(i) : 0);
     for (const queue_reader& r : layout.readers)
       if (r.frames.step > 0 || counts[r.ticks] == 0)
         note_next(r.queue, counts[r.ticks] * r.frames.step + r.frames.offset, ticks_of(r.queue));

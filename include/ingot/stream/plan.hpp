@@ -10,8 +10,7 @@ namespace ingot::detail {
 
 /// The frames of one value, one after another. Each tick of a timing adds `per`, after `prefix`.
 struct queue_form {
-  int node;
-  int ticks;
+  int ticks, prefix_ticks;
   i64 per, prefix;
   i64 frame_bytes;
 };
@@ -143,7 +142,7 @@ class stage_assignment {
     const tuple shape = g_.shape(id);
     const i64 elements = sizes.count(shape, 0, f.axis) * sizes.count(shape, f.axis + 1, shape.size);
     const int queue = plan_.places[id].queue =
-        plan_.queues.push({id, f.ticks, f.per, f.prefix, elements * size_of(g_.element(id))});
+        plan_.queues.push({f.ticks, f.prefix_ticks, f.per, f.prefix, elements * size_of(g_.element(id))});
     if (g_[id].op == op::input || g_[id].op == op::store)
       plan_.port_queues.data[g_[id].value] = queue;
   }
