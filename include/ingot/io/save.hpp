@@ -114,7 +114,9 @@ INGOT_DETAIL_COLD inline void save_all(std::span<const tensor_memory> all,
   std::string ending = path.extension().string();
   for (char& c : ending) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   const bool npy = ending == ".npy", npz = ending == ".npz";
-  if (ending == ".json") refuse(path.string(), {"save writes one file, not an index of shards"});
+  if (ending == ".json")
+    refuse(path.string(),
+           {"save writes one file of binary data, not an index of shards or other JSON"});
   if (npy && all.size() != 1)
     refuse(path.string(),
            {"a .npy file holds one tensor, not ", all.size(), "; use .npz or .safetensors"});
