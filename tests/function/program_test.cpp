@@ -168,6 +168,24 @@ TEST_CASE(
   CHECK(holds(exact(x, ids), {0x1p-127, 0x1p-131}));
 }
 
+TEST_CASE("flush_denormals keeps whichever of its bits the thread has set, also in place") {
+  using control = detail::float_control;
+  constexpr function f = [](const auto& x) { return flip<0>(x) * tensor<float, 2>{0x1p30F, 0.5F}; };
+  const tensor<float, 2> x{0x1p-126F, 0x1p-130F};
+  auto flushing = prepare(cpu{.flush_denormals = true}, f, x);
+  const std::uint64_t usual = control::mode() & ~control::status_bits, all = control::flush_bits;
+  for (const std::uint64_t bits : {std::uint64_t{0}, all & -all, all & (all - 1), all}) {
+    tensor<float, 2> apart, same = x;
+    control::set_mode(usual | bits);
+    flushing.into(apart, x), flushing.into(same, same);
+    const std::uint64_t after = control::mode() & ~control::status_bits;
+    control::set_mode(usual);
+    CHECK(after == (usual | bits));
+    CHECK(holds(apart, {0, 0}));
+    CHECK(holds(same, {0, 0}));
+  }
+}
+
 TEST_CASE("a fallback treats views, numbers and sizes as the compiled body does") {
   const auto always = fallback([](const auto&...) { return true; });
   const function f{[](auto& state, const auto& x, const auto& i, const auto& j) {

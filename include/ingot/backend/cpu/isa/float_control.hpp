@@ -33,8 +33,10 @@ class denormals_flushed : float_control {
   u64 changed_;
 
  public:
-  explicit denormals_flushed(bool wanted) : changed_(wanted ? ~mode() & flush_bits : 0) {
-    if (changed_) set_mode(mode() | changed_);
+  explicit denormals_flushed(bool wanted) : denormals_flushed(wanted, wanted ? mode() : 0) {}
+  /// For a caller that has read the mode already. A reading takes up to 10 ns.
+  denormals_flushed(bool wanted, u64 before) : changed_(wanted ? ~before & flush_bits : 0) {
+    if (changed_) set_mode(before | changed_);
   }
   denormals_flushed(const denormals_flushed&) = delete;
   denormals_flushed& operator=(const denormals_flushed&) = delete;

@@ -68,7 +68,8 @@ class cpu_instance {
   static constexpr bool needs_workspace = dynamic || static_scratch.any > 0 || e.slots.size > 0;
 
   /// Only a prepared program has options.
-  static constexpr bool may_share = Workspace::plans > 1 && !compiled::tiny;
+  static constexpr bool has_options = Workspace::plans > 1;
+  static constexpr bool may_share = has_options && !compiled::tiny;
 
   struct sized_plan {
     i64 values[e.value_count()];
@@ -144,9 +145,8 @@ class cpu_instance {
     constexpr int count = e.interface.passed.size;
     if constexpr (count > tuning::most_inlined_ports) return false;
     else
-      return !(s_.flushes | (s_.debug > 1)) &&
-             plainly_apart<compiled::interface>(s_.arguments,
-                                                std::make_integer_sequence<int, count * count>{});
+      return s_.debug <= 1 && plainly_apart<compiled::interface>(
+                                  s_.arguments, std::make_integer_sequence<int, count * count>{});
   }
 
   INGOT_DETAIL_INLINE void launch_range(int first, int end) {
@@ -176,6 +176,12 @@ class cpu_instance {
   INGOT_DETAIL_INLINE void launch_all() {
     if constexpr (compiled::tiny) e.launches.data[e.early_launches].run[s_.set]({}, s_.buffers);
     else for_each_slice([&] { launch_range(e.early_launches, e.launches.size); });
+  }
+
+  /// Apart from `run`, so that a call that leaves the mode alone has nothing to undo if it throws.
+  INGOT_DETAIL_NOINLINE void launch_flushed(u64 before) {
+    const denormals_flushed mode(true, before);
+    launch_all();
   }
 
   INGOT_DETAIL_NOINLINE void run_with_care() {
@@ -249,6 +255,10 @@ class cpu_instance {
     take_pointers();
     if (!is_plain_call()) return run_with_care();
     if (must_place()) place(0);
+    if constexpr (has_options)
+      if (s_.flushes)
+        if (const u64 mode = float_control::mode(); ~mode & float_control::flush_bits)
+          return launch_flushed(mode);
     launch_all();
   }
 
