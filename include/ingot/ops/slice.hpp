@@ -70,10 +70,12 @@ struct pad_op {
     } else if constexpr (Before < 0 || After < 0) {
       constexpr extent e = extents_in<X>.axis[axis_in<Axis, X>];
       constexpr i64 removed = greater(-Before, 0) + greater(-After, 0);
-      static_assert(!e.is_fixed() || e.size >= removed,
-                    "ingot::pad: it would remove more than the axis has");
-      return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(
-          slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1, removed>{}(x));
+      constexpr bool enough = !e.is_fixed() || e.size >= removed;
+      static_assert(enough, "ingot::pad: it would remove more than the axis has");
+      if constexpr (!enough) return mistake{};
+      else
+        return pad_op<Axis, greater(Before, 0), greater(After, 0)>{}(
+            slice_op<Axis, greater(-Before, 0), (After < 0 ? After : open_end), 1, removed>{}(x));
     } else {
       constexpr int axis = axis_in<Axis, X>;
       constexpr extents result =
