@@ -22,8 +22,8 @@ job in_blocks(buffers& memory, int block, Process process) {
     int position = 0;
   };
   const auto first = std::make_shared<const playing>(playing{std::move(process)});
-  const auto now = std::make_shared<std::optional<playing>>(*first);
-  job work = repeat([=, &state = **now] {
+  const auto now = std::make_shared<std::optional<playing>>();  // a lambda cannot be assigned to
+  job work = repeat([=, &state = now->emplace(*first)] {
     state.process(x + state.position, y, block);
     state.position = (state.position + block) % length;
   });

@@ -35,7 +35,7 @@ def reference(file, samples):
         return np.fromiter(weights, np.float64, np.prod(shape)).reshape(shape)
 
     signal = np.pad(samples, (SETTLING, 0))[None]
-    x, head, length = signal, 0, signal.size
+    x, head, length = signal, np.zeros((1, 1)), signal.size
     for array in file["config"]["layers"]:
         n = array["channels"]
         x = take(n, array["input_size"]) @ x
@@ -51,7 +51,7 @@ def reference(file, samples):
 
 def play(text, out="out.wav"):
     Path(scratch, "model.nam").write_text(text)
-    command = [Path(sys.argv[1]).resolve(), "in.wav", out, "model.nam"]
+    command = [str(Path(sys.argv[1]).resolve()), "in.wav", out, "model.nam"]
     return subprocess.run(command, cwd=scratch, capture_output=True, text=True)
 
 

@@ -27,7 +27,7 @@ def detect(samples, channels=1, rate=RATE):
     with wave.open(f"{scratch}/in.wav", "wb") as file:
         file.setparams((channels, 2, rate, 0, "NONE", ""))
         file.writeframes(samples.repeat(channels).tobytes())
-    command = [sys.argv[1], f"{scratch}/in.wav", WEIGHTS, f"{scratch}/out.npy"]
+    command = [sys.argv[1], f"{scratch}/in.wav", str(WEIGHTS), f"{scratch}/out.npy"]
     return subprocess.run(command, capture_output=True, text=True)
 
 
