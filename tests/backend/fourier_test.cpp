@@ -80,3 +80,16 @@ TEST_CASE("a prepared transform takes any batch, and does not allocate") {
   CHECK(agrees(y, ref::of(x), 1e-6));
   CHECK(prepared(tensor<float, rows, 512>(rows(0))).size() == 0);
 }
+
+TEST_CASE("istft undoes stft for each sample of a vmap, with hops that hold whole vectors") {
+  static constexpr function round_trip = [](const auto& signals) {
+    const auto of_one = [](const auto& x) {
+      constexpr stft_options frames{.n_fft = 36, .hop_length = 16};
+      const auto window = hann_window<float, 36>();
+      return istft<frames>(stft<frames>(x, window), window);
+    };
+    return vmap(of_one, signals);
+  };
+  const auto x = sample<tensor<float, 3, cols>>(cols(80));
+  CHECK(agrees(round_trip(x), ref::of(x), 1e-5));
+}

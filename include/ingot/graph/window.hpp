@@ -80,6 +80,10 @@ constexpr int unfold(graph& g, int a, i64 axis, i64 taps, sliding how) {
   return g.make(op::graft, windows, restride(g, op::slice, a, axis + 1, {0, 1, taps}));
 }
 
+/// Overlapping blocks this long are summed into a buffer, where vectors can run along each block.
+/// Inside its reader, the sum would divide every position by the stride.
+inline constexpr i64 shortest_stored_block = 16;
+
 /// The transpose of `unfold`: adds each tap to its position, and leaves their axis at size 1.
 /// `how.after` may be negative.
 constexpr int fold(graph& g, int a, i64 axis, sliding how) {
@@ -94,8 +98,9 @@ constexpr int fold(graph& g, int a, i64 axis, sliding how) {
     a = restride(g, op::pad, a, axis + 1, {0, 1, reach * how.stride});
     a = restride(g, op::pad, regrouped(g, a, axis + 1, 1, {reach, how.stride}), axis,
                  {0, 1, blocks}, {axis + 1, 1});
-    a = regrouped(g, reduce(g, op::reduce_sum, a, i64{2} << axis), axis, 3,
-                  {s.times(blocks, how.stride), 1});
+    a = reduce(g, op::reduce_sum, a, i64{2} << axis);
+    if (reach > 1 && how.stride >= shortest_stored_block) a = g.make(op::contiguous, a);
+    a = regrouped(g, a, axis, 3, {s.times(blocks, how.stride), 1});
   } else {
     a = reduce(g, op::reduce_sum,
                restride(g, op::pad, a, axis, {0, how.stride, whole}, {axis + 1, how.dilation}),
