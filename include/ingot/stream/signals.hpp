@@ -189,7 +189,7 @@ class signal_analysis {
     }
     if (is_reduction(n.op) && (n.value >> axis & 1)) return obstacle::reduction;
     const bool indexes = n.op == op::gather || n.op == op::scatter || n.op == op::scatter_add;
-    if (indexes && (n.value == axis || n.value == f.axis)) return obstacle::indexing;
+    if (indexes && n.value == axis) return obstacle::indexing;
     if (is_opaque(n.op) && !indexes && n.op != op::cumsum && n.value <= axis)
       return obstacle::whole_axis;
     if (n.op == op::check && sizes_.grows(range_check::from(g_.attribute(id)).limit))

@@ -281,7 +281,7 @@ class stage_builder {
 
     int operands[] = {n.a, n.b, n.c};
     for (int& each : operands) each = each ? value(each, r) : 0;
-    if (n.op == op::expand && time < 0 && f.axis >= 0)
+    if ((n.op == op::expand || n.op == op::gather) && time < 0 && f.axis >= 0)
       operands[0] = permute(out_, operands[0], time_first(id));
     if (is_opaque(n.op) || n.op == op::check)
       for (int& each : operands) each = each ? out_.make(op::contiguous, each) : 0;
