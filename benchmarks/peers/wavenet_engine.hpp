@@ -1,14 +1,17 @@
 // Neural Amp Modeler's standard WaveNet in Eigen: one product for each tap, over a ring of history.
 #pragma once
 
-#ifdef __clang__
-#pragma clang fp contract(fast)  // as g++ does unasked
-#endif
-
-#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <type_traits>
+
+// g++ fuses multiplies with adds unasked, and its `flatten` reaches through all levels of calls.
+#ifdef __clang__
+#pragma clang fp contract(fast)
+#pragma clang attribute push(__attribute__((flatten)), apply_to = function)
+#endif
+
+#include <Eigen/Core>
 
 namespace bench::wavenet {
 
@@ -212,3 +215,7 @@ struct engine {
 };
 
 }  // namespace bench::wavenet
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
