@@ -47,7 +47,7 @@ parts = {
     'if_quick': {'override_options': ['optimization=1'], 'cpp_args': best_set},
   },
   'front_end': {
-    'folders': ['eigen', 'expression', 'function', 'interop', 'io', 'nn', 'ops', 'storage'],
+    'folders': ['eigen', 'expression', 'function', 'interop', 'io', 'nn', 'ops', 'storage', 'stream'],
     'header': 'ingot.hpp',
     'if_quick': {'override_options': ['optimization=0'], 'cpp_args': lowest_set},
   },

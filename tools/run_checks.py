@@ -20,6 +20,7 @@ NOT_QUICK = (
     "nn/pytorch",
     "nn/recurrent",
     "nn/training",
+    "stream/spectra",
 )
 # With --wide, g++ -O2 runs these again, with every instruction set, and the tests that the
 # configuration `quick` does not have.

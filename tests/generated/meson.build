@@ -1,5 +1,5 @@
 # Declares the batch of generated programs, which runs once for each instruction set, that of
-# loops, and that of bodies, which run as functions and eagerly.
+# loops, that of streams, and that of bodies, which run as functions and eagerly.
 programs_per_unit = 52
 units = []
 foreach unit : range(2)
@@ -36,6 +36,12 @@ loops = custom_target(output: 'loops.cpp', input: 'write_loops.py',
                       command: [python, '@INPUT@', '0', '10', '@OUTPUT@'])
 test('generated/loops', executable('loops_test', loops, cpp_args: best_set, dependencies: test_dep,
                                    override_options: ['optimization=0'], link_whole: doctest_main))
+
+streams = custom_target(output: 'streams.cpp', input: 'write_streams.py',
+                        command: [python, '@INPUT@', '0', '14', '@OUTPUT@'])
+test('generated/streams', executable('streams_test', streams, cpp_args: best_set, dependencies: test_dep,
+                                     override_options: ['optimization=0'], link_whole: doctest_main),
+     timeout: 600)
 
 bodies = custom_target(output: 'bodies.cpp', input: 'write_bodies.py',
                        command: [python, '@INPUT@', '60', '@OUTPUT@'])
