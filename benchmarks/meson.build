@@ -14,7 +14,8 @@ foreach name, library : {'onednn': 'dnnl', 'onnxruntime': 'onnxruntime'}
   }
 endforeach
 clblast = declare_dependency(dependencies: [dependency('clblast'), dependency('OpenCL')])
-needs = prefixed + {'openblas': openblas, 'clblast': clblast}
+fftw = dependency('fftw3f', include_type: 'system')
+needs = prefixed + {'openblas': openblas, 'clblast': clblast, 'fftw': fftw}
 
 # For each program, its files in peers/.
 targets = {
@@ -29,6 +30,7 @@ targets = {
       'wavenet': ['wavenet'],
       'cart_pole': ['cart_pole'],
       'kalman': ['kalman'],
+      'fourier': ['fftw'],
       'plan_cache': [],
       'offsets': [],
       'barriers': [],

@@ -112,6 +112,7 @@ WORKLOADS = [
     cart_pole("cart-pole rollout's gradient", 1, "rollout_gradient", 4 + 50 + 50),
     cart_pole("cart-pole, 1024 rollouts", 1, "many_rollouts", 1024 * (4 + 50 + 1)),
     Workload("kalman step 12x6", "kalman", 1, small.kalman),
+    Workload("rfft 512", "fourier", 1 / 1.5, partial(small.inputs, {"x": (512,)})),
     RESNET,
     Workload(
         "mobilenet_v2", "mobilenet_v2", 1.1, with_pytorch("vision", "mobilenet"), 0.602e9, 3_470_000

@@ -35,7 +35,7 @@ test('opencl/masks', executable('masks', 'masks.cpp', dependencies: test_dep, li
 opencl_library = dependency('OpenCL')
 through_the_api = executable(
   'api',
-  ['accuracy.cpp', 'borders.cpp', 'calls.cpp', 'images.cpp', 'loops.cpp', 'training.cpp'],
+  ['accuracy.cpp', 'borders.cpp', 'calls.cpp', 'images.cpp', 'loops.cpp', 'streams.cpp', 'training.cpp'],
   cpp_args: lowest_set,
   dependencies: [test_dep, opencl_library],
   link_whole: doctest_main,

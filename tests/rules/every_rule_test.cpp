@@ -109,6 +109,7 @@ TEST_CASE("no table of the library is left out") {
   unchecked.erase(
       "scatter runs");  // Only the CPU's kernels can run its result: see ops/offset_test.cpp.
   unchecked.erase("saturation");  // It needs two exact bounds: see backend/narrow_lanes_test.cpp.
+  unchecked.erase("stream");  // It needs a signal that never ends: see generated/write_streams.py.
   for_each_table([&](const auto& table, domain) { CHECK(unchecked.erase(table.name) == 1); });
   for (const std::string& name : unchecked) FAIL_CHECK("add \"", name, "\" to for_each_table");
 }

@@ -51,6 +51,8 @@ struct mistake : typed<float> {
   constexpr mistake operator()(const auto&...) const { return {}; }
   constexpr mistake operator[](const auto&) const { return {}; }
   constexpr void into(const auto&...) const {}
+  constexpr void reset() const {}
+  constexpr i64 latency() const { return 0; }
 };
 
 template <class X>

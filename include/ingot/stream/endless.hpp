@@ -97,8 +97,24 @@ constexpr int before_the_end(graph& g, const match& found) {
   return g[found.root].op == op::minimum ? found[x] : g.number(1, found.root);
 }
 
-inline constexpr auto endless_rules = joined(
-    simplify_rules, rules("stream", rule(any({op::less, op::minimum}, x, y), before_the_end)));
+/// Splits each pad that both spreads frames out and has taps in two, since a stage can do either.
+constexpr int spread_then_shear(graph& g, const match& found) {
+  const node pad = g[found.root];
+  const strided_part how = g.part(found.root);
+  const i64 length = g.shape(found.root).at[how.axis];
+  if (!how.sheared || how.step == 1 || is_static(length)) return 0;
+  const int spread = restride(g, op::pad, pad.a, how.axis, {0, how.step, length});
+  return restride(g, op::pad, spread, how.axis, {how.start, 1, length},
+                  {how.other_axis, how.slope});
+}
+
+inline constexpr auto endless_rules =
+    joined(simplify_rules, rules("stream", rule(any({op::less, op::minimum}, x, y), before_the_end),
+                                 rule(the(op::pad, x), spread_then_shear)));
 
 }  // namespace notation
+
+/// For a graph with no calls and no gradients left.
+constexpr void rewrite_for_stream(graph& g) { rewrite_outputs(g, notation::endless_rules); }
+
 }  // namespace ingot::detail

@@ -71,25 +71,6 @@ struct kept_stream_plan {
   }
 };
 
-/// Splits each pad that both spreads frames out and has taps in two, since a stage can do either.
-constexpr int spread_then_shear(graph& g, const match& found) {
-  const node n = g[found.root];
-  const strided_part how = g.part(found.root);
-  const i64 length = g.shape(found.root).at[how.axis];
-  if (!how.sheared || how.step == 1 || is_static(length)) return 0;
-  const int spread = restride(g, op::pad, n.a, how.axis, {0, how.step, length});
-  return restride(g, op::pad, spread, how.axis, {how.start, 1, length},
-                  {how.other_axis, how.slope});
-}
-
-/// For a graph with no calls and no gradients left.
-constexpr void rewrite_for_stream(graph& g) {
-  using namespace notation;
-  constexpr auto table =
-      joined(endless_rules, rules("stream", rule(the(op::pad, x), spread_then_shear)));
-  rewrite_outputs(g, table);
-}
-
 /// Each value is computed as late as it can be, in the first stage that reads it where that is
 /// allowed. A node's uses are told by twice the depth of their stage, plus 1 if through a queue.
 class stage_assignment {

@@ -187,7 +187,6 @@ class signal_analysis {
       const bool over_time = sizes_.grows(scan_node::at(g_, n.a).steps);
       return over_time ? obstacle::last_carry : obstacle::two_time_axes;
     }
-    if (is_reduction(n.op) && (n.value >> axis & 1)) return obstacle::reduction;
     const bool indexes = n.op == op::gather || n.op == op::scatter || n.op == op::scatter_add;
     if (indexes && n.value == axis) return obstacle::indexing;
     if (is_opaque(n.op) && !indexes && n.op != op::cumsum && n.value <= axis)
@@ -211,10 +210,17 @@ class signal_analysis {
     };
     if (f.axis >= 0 && is_prefixed(id, f.axis)) return unless(prefix(f, id));
 
+    if (const int axis = sizes_.time_axis(g_.shape(n.a)); is_reduction(n.op) && axis >= 0 && (n.value >> axis & 1))
+      return unless(obstacle::reduction);
+    // A mean uses the signal's length too, but is better told by its sum.
+    for (const bool any : {false, true})
+      for (const int operand : {n.a, n.b, n.c})
+        if (const signal_facts& from = facts.data[operand]; from.is == refused && (any || from.why != obstacle::length))
+          return from;
+
     bool has_head = false;
     for (const int operand : {n.a, n.b, n.c}) {
       const signal_facts& from = facts.data[operand];
-      if (from.is == refused) return from;
       if (from.is == timeless) continue;
       has_head = has_head || from.is == head;
       if (from.is > f.is) f.is = from.is;
