@@ -115,6 +115,8 @@ struct graph_options {
   bool fuses_products = true;
   /// Whether its frozen inputs are so only for one run of a loop, which has to repay their packing.
   bool folds_in_each_call = false;
+  /// Whether it is only ever prepared, so that what it computes from constants can be folded too.
+  bool folds_constants = false;
   bool has_rules = false;
   void (*apply_rules)(graph&, list<fired_rule>* log) = nullptr;
 };

@@ -51,6 +51,7 @@ constexpr list<node_facts> gather_facts(const graph& g) {
     if (!f.live) {
       const tuple& shape = g.tuples.items.data[shape_id_of(n.type)];
       for (int i = 0; i < shape.size; ++i) f.live = f.live || shape.at[i] >= first_symbol;
+      f.frozen = f.frozen || (g.options.folds_constants && !f.live && is_long_chain(n.op));
     }
 
     if (is_reduction(n.op)) {

@@ -94,6 +94,7 @@ class fusion {
         delivered_(g.size()),
         largest_kernel_(size_limit(g, tuning::largest_kernel, can.splits)),
         opaque_delivers_(can.opaque_delivers) {
+    has_frozen_ = g.options.folds_constants;
     for (const port& p : g.ports) has_frozen_ = has_frozen_ || p.frozen;
     for (int id = 1; id < g.size(); ++id)
       if (facts.data[id].anchor) place(id);

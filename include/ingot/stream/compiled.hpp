@@ -4,6 +4,8 @@
 #include <ingot/backend/interface.hpp>
 #include <ingot/stream/stage.hpp>
 
+#include <algorithm>
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 template <class Source>
@@ -45,6 +47,33 @@ template <class Source, int Stage, bool OneTick>
 struct stage_source {
   static constexpr const auto& value = stage_of<Source, Stage, OneTick>.body;
 };
+
+constexpr bool computes_the_same(const graph& a, const graph& b) {
+  const auto same = [](const auto& x, const auto& y, auto... test) {
+    return x.size == y.size && std::equal(x.begin(), x.end(), y.begin(), test...);
+  };
+  const auto same_ports = [](const port& x, const port& y) {
+    return x.type == y.type && x.frozen == y.frozen && x.as_size == y.as_size;
+  };
+  const auto same_terms = [](const size_term& x, const size_term& y) {
+    return x.is == y.is && x.a == y.a && x.b == y.b;
+  };
+  return same(a.nodes.items, b.nodes.items) && same(a.tuples.items, b.tuples.items) &&
+         same(a.outputs, b.outputs) && same(a.ports, b.ports, same_ports) &&
+         same(a.sizes.terms, b.sizes.terms, same_terms) && same(a.callees, b.callees);
+}
+
+/// For each stage, the first with the same graph, whose code it uses.
+template <class Source, bool OneTick>
+inline constexpr auto first_alike = []<int... Stage>(std::integer_sequence<int, Stage...>) {
+  const graph bodies[] = {stage_of<Source, Stage, OneTick>.body.borrow()...};
+  int first[sizeof...(Stage)] = {};
+  for (const int i : {Stage...})
+    while (first[i] < i &&
+           (first[first[i]] != first[i] || !computes_the_same(bodies[first[i]], bodies[i])))
+      ++first[i];
+  return exact_array<int, sizeof...(Stage)>(first);
+}(std::make_integer_sequence<int, stream_plan_of<Source>.stages.size>{});
 
 /// A port of the model that has a time axis.
 struct stream_end {

@@ -18,8 +18,8 @@ struct stage_context {
 /// One stage, compiled for one tick or for any number.
 template <class Backend, class Source, int Stage, bool OneTick>
 class stage_instance {
-  using instance =
-      typename backend_traits<Backend>::template instance<stage_source<Source, Stage, OneTick>>;
+  using instance = typename backend_traits<Backend>::template instance<
+      stage_source<Source, first_alike<Source, OneTick>.data[Stage], OneTick>>;
   using kind = stage_port::kind;
   static constexpr int count = stage_of<Source, Stage, OneTick>.ports.size;
 
@@ -27,8 +27,21 @@ class stage_instance {
   static constexpr stage_port role = stage_of<Source, Stage, OneTick>.ports.data[P];
 
   instance own_;
-  i64 position_ = 0, ticks_ = 0;
+  i64 numbers_[count] = {};
   i64 sizes_[OneTick ? 1 : count][max_rank] = {};
+
+  /// Puts the taps of a dilated window side by side.
+  template <int P>
+  INGOT_DETAIL_INLINE static char* gather(const stage_context& c, i64 first) {
+    constexpr stage_port port = role<P>;
+    constexpr i64 bytes = instance::ports[P].bytes / port.frames.taps;
+    const char* const from = c.queues[port.index].find(c.memory, first);
+    char* const to = c.state + port.gathered;
+    INGOT_DETAIL_UNROLL(4)
+      for (i64 tap = 0; tap < port.frames.taps; ++tap)
+        std::memcpy(to + tap * bytes, from + tap * port.frames.gap * bytes, bytes);
+    return to;
+  }
 
   template <int P>
   INGOT_DETAIL_INLINE void bind(const stage_context& c, bool with_frozen) {
@@ -40,16 +53,18 @@ class stage_instance {
     const i64 first = c.position * port.frames.step + port.frames.offset;
     if constexpr (port.is == kind::argument) given.data = c.arguments[port.index].data;
     else if constexpr (port.is == kind::state) given.data = c.state + port.index;
+    else if constexpr (OneTick && port.frames.taps > 1) given.data = gather<P>(c, first);
     else if constexpr (port.is == kind::read)
       given.data = c.queues[port.index].find(c.memory, first);
     else if constexpr (port.is == kind::write)
       given.data = c.queues[port.index].open(c.memory, first);
-    else if constexpr (port.is == kind::ticks)
-      given.data = reinterpret_cast<char*>(&(ticks_ = c.ticks));
-    else given.data = reinterpret_cast<char*>(&(position_ = c.position));
+    else given.data = reinterpret_cast<char*>(numbers_ + P);
+    if constexpr (port.is == kind::ticks) numbers_[P] = c.ticks;
+    if constexpr (port.is == kind::position) numbers_[P] = c.position;
+    if constexpr (port.is == kind::gap) numbers_[P] = port.index;
     if constexpr (info.bytes < 0) {
       for (int i = 1; i < info.rank; ++i) sizes_[P][i] = info.sizes[i];
-      sizes_[P][0] = (c.ticks - 1) * port.frames.step + port.frames.span;
+      sizes_[P][0] = port.frames.extent(c.ticks);
       given.sizes = sizes_[P];
     }
   }
@@ -59,8 +74,7 @@ class stage_instance {
     if constexpr (constexpr stage_port port = role<P>; port.is == kind::write) {
       constexpr i64 frame_bytes = stream_compiled<Source>::queues.data[port.index].frame_bytes;
       c.queues[port.index].close(c.memory, c.position * port.frames.step + port.frames.offset,
-                                 (OneTick ? 0 : c.ticks - 1) * port.frames.step + port.frames.span,
-                                 frame_bytes);
+                                 port.frames.extent(OneTick ? 1 : c.ticks), frame_bytes);
     }
   }
 

@@ -73,7 +73,8 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
   count_samples(layout, counts, [&](i64 samples) {
     // Frame 0 keeps its place until the prefix has been written.
     for (int i = 0; i < layout.queues.size; ++i)
-      if (const int gate = layout.queues.data[i].prefix_ticks; samples == 0 || (gate != no_timing && counts[gate] == 0))
+      if (const int gate = layout.queues.data[i].prefix_ticks;
+          samples == 0 || (gate != no_timing && counts[gate] == 0))
         note_next(i, 0, samples > 0 ? ticks_of(i) : 0);
     for (const queue_reader& r : layout.readers)
       if (r.frames.step > 0 || counts[r.ticks] == 0)
@@ -86,7 +87,7 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
     queues[queue].overrun = greater(queues[queue].overrun, frames);
   };
   for (const queue_reader& r : layout.readers)
-    note_run(r.queue, (most_ticks[r.ticks] - 1) * r.frames.step + r.frames.span);
+    note_run(r.queue, r.frames.extent(most_ticks[r.ticks]));
   for (const stream_end& result : layout.results) note_run(result.queue, results_at(piece));
   i64 end = 0;
   for (int i = 0; i < layout.queues.size; ++i) {

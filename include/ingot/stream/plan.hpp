@@ -122,8 +122,8 @@ class stage_assignment {
     const signal_facts& f = plan_.facts[id];
     const tuple shape = g_.shape(id);
     const i64 elements = sizes.count(shape, 0, f.axis) * sizes.count(shape, f.axis + 1, shape.size);
-    const int queue = plan_.places[id].queue =
-        plan_.queues.push({f.ticks, f.prefix_ticks, f.per, f.prefix, elements * size_of(g_.element(id))});
+    const int queue = plan_.places[id].queue = plan_.queues.push(
+        {f.ticks, f.prefix_ticks, f.per, f.prefix, elements * size_of(g_.element(id))});
     if (g_[id].op == op::input || g_[id].op == op::store)
       plan_.port_queues.data[g_[id].value] = queue;
   }

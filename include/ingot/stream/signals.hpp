@@ -187,6 +187,7 @@ class signal_analysis {
       const bool over_time = sizes_.grows(scan_node::at(g_, n.a).steps);
       return over_time ? obstacle::last_carry : obstacle::two_time_axes;
     }
+    if (f.axis < 0) return obstacle::indexing;
     const bool indexes = n.op == op::gather || n.op == op::scatter || n.op == op::scatter_add;
     if (indexes && n.value == axis) return obstacle::indexing;
     if (is_opaque(n.op) && !indexes && n.op != op::cumsum && n.value <= axis)
@@ -196,7 +197,9 @@ class signal_analysis {
 
     const bool in_order = n.op == op::store || (n.op == op::cumsum && n.value == axis);
     if (in_order && f.in_step) return obstacle::inside_step;
-    if (in_order || (f.is == signal && !f.in_step)) compute_in_order(f, g_.shape(id).at[f.axis]);
+    // A pattern is also computed at frames that padding then hides, where a check might throw.
+    if (in_order || ((f.is == signal || n.op == op::check) && !f.in_step))
+      compute_in_order(f, g_.shape(id).at[f.axis]);
     return obstacle::none;
   }
 
@@ -210,12 +213,14 @@ class signal_analysis {
     };
     if (f.axis >= 0 && is_prefixed(id, f.axis)) return unless(prefix(f, id));
 
-    if (const int axis = sizes_.time_axis(g_.shape(n.a)); is_reduction(n.op) && axis >= 0 && (n.value >> axis & 1))
+    if (const int axis = sizes_.time_axis(g_.shape(n.a));
+        is_reduction(n.op) && axis >= 0 && (n.value >> axis & 1))
       return unless(obstacle::reduction);
     // A mean uses the signal's length too, but is better told by its sum.
     for (const bool any : {false, true})
       for (const int operand : {n.a, n.b, n.c})
-        if (const signal_facts& from = facts.data[operand]; from.is == refused && (any || from.why != obstacle::length))
+        if (const signal_facts& from = facts.data[operand];
+            from.is == refused && (any || from.why != obstacle::length))
           return from;
 
     bool has_head = false;

@@ -8,8 +8,13 @@
 namespace ingot::detail {
 
 /// Tick t reads `span` frames from `t * step + offset`, and several ticks read all in between.
+/// A dilated window reads so for each of its taps, which lie `gap` frames apart.
 struct frame_range {
   i64 step, offset, span;
+  i64 taps = 1, gap = 0;
+
+  /// From the first frame to the last.
+  constexpr i64 extent(i64 ticks) const { return (ticks - 1) * step + span + (taps - 1) * gap; }
 
   constexpr bool operator==(const frame_range&) const = default;
 };
@@ -21,6 +26,7 @@ struct stage_port {
     argument,  ///< Input `index` of the model.
     ticks,     ///< How many to run.
     position,  ///< How many have run.
+    gap,       ///< The number `index`.
     state,     ///< A carry, `index` bytes into the stage's state.
     read,      ///< Frames of the queue `index`.
     write
@@ -28,6 +34,7 @@ struct stage_port {
   kind is;
   int index;
   frame_range frames;
+  i64 gathered = 0;  ///< Where in the stage's state the taps of one tick are put side by side.
 };
 
 struct stage_graph {
@@ -70,6 +77,7 @@ class stage_builder {
   graph& out_ = made_.body;
   i64 ticks_ = 1;  ///< A size.
   int position_ = 0;
+  i64 gathered_bytes_ = 0;
   list<int> first_built_;  ///< For each node of the model, a chain in `built_`.
   list<built> built_ = list<built>(1);
   list<update> updates_;
@@ -79,8 +87,47 @@ class stage_builder {
     return out_.add({op::input, type, 0, 0, 0, out_.inputs++});
   }
 
+  constexpr i64 add_size(const stage_port& role, const char* name) {
+    add_port(role, make_type(dtype::int64, 0));
+    return out_.ports[out_.inputs - 1].as_size = out_.sizes.variable(name, {1, unlimited});
+  }
+
+  /// Between two taps, as the graph sees it. The dilation stays out of the graph, so that layers
+  /// which differ only in that are compiled once.
+  constexpr i64 gap_of(const frame_range& r) {
+    if (ticks_ == 1 || r.taps == 1) return 1;
+    for (int p = 0; p < out_.inputs; ++p)
+      if (made_.ports[p].is == kind::gap && made_.ports[p].index == r.gap)
+        return out_.ports[p].as_size;
+    return add_size({kind::gap, static_cast<int>(r.gap), {}}, "dilation");
+  }
+
   constexpr i64 length(const frame_range& r) {
-    return out_.sizes.plus(out_.sizes.times(ticks_, r.step), r.span - r.step);
+    size_table& s = out_.sizes;
+    const i64 each = s.plus(s.times(ticks_, r.step), r.span - r.step);
+    return s.plus(each, s.times(gap_of(r), r.taps - 1));
+  }
+
+  constexpr int take_room(i64& end, int type) {
+    const i64 bytes = out_.count(out_.shape_of_type(type)) * size_of(element_of(type));
+    return static_cast<int>(std::exchange(end, end + round_up(bytes, alignment)));
+  }
+
+  constexpr int read(int id, const frame_range& r) {
+    const int type = type_for(id, r);
+    return add_port({kind::read, plan_.places[id].queue, r,
+                     ticks_ == 1 && r.taps > 1 ? take_room(gathered_bytes_, type) : 0},
+                    type);
+  }
+
+  /// Whether each frame of a node is one frame of a queue, rearranged.
+  constexpr bool shows_queue(int id) const {
+    for (; !plan_.facts[id].computes; id = g_[id].a) {
+      const signal_facts& f = plan_.facts[id];
+      if (f.is != time_role::signal || (f.shifts && (g_[id].op != op::pad || g_.part(id).sheared)))
+        return false;
+    }
+    return true;
   }
 
   /// Where an axis of a node goes.
@@ -120,9 +167,7 @@ class stage_builder {
 
   /// A port that starts as `start`, or as zeros. Returns its value.
   constexpr int add_state(int type, int start = 0) {
-    const int state = add_port({kind::state, static_cast<int>(made_.state_bytes), {}}, type);
-    const i64 bytes = out_.count(out_.shape(state)) * size_of(element_of(type));
-    made_.state_bytes += round_up(bytes, alignment);
+    const int state = add_port({kind::state, take_room(made_.state_bytes, type), {}}, type);
     if (!start || out_.is_number(start, 0)) return state;
     const int is_first = out_.make(op::equal, position(), size_node(out_, 0));
     return out_.make(op::where, broadcast_to(out_, is_first, shape_id_of(type)), start, state);
@@ -157,7 +202,7 @@ class stage_builder {
     if (how.step > 1)
       return restride(out_, op::pad, value(a, r), 0, {0, how.step, length(written(id))});
     const i64 reach = signal_analysis::reach_of(g_, sizes_, id), start = sizes_.settled(how.start);
-    const frame_range from{r.step, r.offset - start - reach, r.span + reach};
+    const frame_range from{r.step, r.offset - start - reach, r.span + reach, r.taps, r.gap};
     int source = value(a, from);
     if (plan_.facts[id].is == time_role::pattern && from.offset < 0) {
       const int shape = out_.shape_id(source);
@@ -175,11 +220,16 @@ class stage_builder {
     const strided_part how = g_.part(id);
     const bool is_head = plan_.facts[id].axis < 0;
     if (is_head) r = {0, 0, sizes_.settled(g_.shape(id).at[how.axis])};
-    const int source =
-        value(a, {r.step * how.step, r.offset * how.step + sizes_.settled(how.start),
-                  (r.span - 1) * how.step + signal_analysis::reach_of(g_, sizes_, id) + 1});
+    frame_range from{r.step * how.step, r.offset * how.step + sizes_.settled(how.start),
+                     (r.span - 1) * how.step + 1, r.taps, r.gap};
+    const i64 reach = signal_analysis::reach_of(g_, sizes_, id);
+    const bool is_dilated = reach > 0 && how.slope > 1 && r.span == 1 && shows_queue(a);
+    if (is_dilated) from.taps = reach / how.slope + 1, from.gap = how.slope;
+    else from.span += reach;
+    const i64 slope = is_dilated ? gap_of(from) : reach > 0 ? how.slope : 0;
+    const int source = value(a, from);
     const int part = restride(out_, op::slice, source, 0, {0, how.step, length(r)},
-                              {moved(a, how.other_axis), how.sheared ? how.slope : 0});
+                              {moved(a, how.other_axis), slope});
     return is_head ? permute(out_, part, inverse_of(time_first(a))) : part;
   }
 
@@ -296,9 +346,7 @@ class stage_builder {
     for (int link = first_built_[id]; link; link = built_[link].next)
       if (built_[link].frames == r) return built_[link].node;
     const stream_place place = plan_.places[id];
-    const int made = f.computes && place.stage != stage_
-                         ? add_port({kind::read, place.queue, r}, type_for(id, r))
-                         : compute(id, r);
+    const int made = f.computes && place.stage != stage_ ? read(id, r) : compute(id, r);
     first_built_[id] = built_.push({r, made, first_built_[id]});
     return made;
   }
@@ -314,11 +362,8 @@ class stage_builder {
                           stage_graph& made)
       : g_(g), plan_(plan), sizes_(g.sizes), stage_(stage), made_(made), first_built_(g.size()) {
     out_.options.name = "stream", out_.literals = g.literals.borrow();
-    out_.parameters = g.parameters;
-    if (!one_tick) {
-      add_port({kind::ticks, 0, {}}, make_type(dtype::int64, 0));
-      ticks_ = out_.ports[0].as_size = out_.sizes.variable("frames", {1, unlimited});
-    }
+    out_.parameters = g.parameters, out_.options.folds_constants = true;
+    if (!one_tick) ticks_ = add_size({kind::ticks, 0, {}}, "frames");
     list<int> results;
     list<stage_port> writes;
     for (int id = 1; id < g.size(); ++id) {
@@ -332,6 +377,9 @@ class stage_builder {
     }
     for (int i = 0; i < results.size; ++i) add_result(out_, results[i]), made.ports.push(writes[i]);
     for (const update& each : updates_) add_update(out_, each.port, each.value);
+    // The carries come first, where the stage for any number of ticks has them too.
+    for (stage_port& port : made.ports) port.gathered += made.state_bytes;
+    made.state_bytes += gathered_bytes_;
     compact(out_);
     bool loops = false;
     for (const node& n : out_.nodes.items) loops = loops || n.op == op::scan;
