@@ -26,7 +26,8 @@ void check_along_channels() {
                          tensor<float, rows, Channels>(rows(1)));
   for (const int n : {0, 1, 3, 4, 7, 8, 9, 21, 2003}) {
     INFO(n, " rows of ", Channels);
-    check(program, sample<tensor<float, rows, 13>>(rows(n)), b, sample<tensor<float, rows, Channels>>(rows(n)));
+    check(program, sample<tensor<float, rows, 13>>(rows(n)), b,
+          sample<tensor<float, rows, Channels>>(rows(n)));
   }
 }
 

@@ -57,9 +57,11 @@ void check_stream(i64 up, i64 down, const Backend& backend = {}) {
       live.reset();
       for (i64 at = 0, n = 0; at + down <= streamed; at += n) {
         n = std::min<i64>(draw(longest + 1), (streamed - at) / down) * down;
-        live.into(strided_view<float, Outputs, frames>(first + at / down * up, {count, 1}, frames(n / down * up)),
-                  strided_view<const float, Channels, frames>(signal.data() + at, {length, 1}, frames(n)),
-                  knob);
+        live.into(
+            strided_view<float, Outputs, frames>(first + at / down * up, {count, 1},
+                                                 frames(n / down * up)),
+            strided_view<const float, Channels, frames>(signal.data() + at, {length, 1}, frames(n)),
+            knob);
       }
     });
     CHECK((allocated == 0 || !std::same_as<Backend, cpu>));

@@ -20,13 +20,15 @@ struct denoiser {
     const auto spectrum = stft<{.n_fft = 16, .hop_length = 4, .center = Centre}>(x, window);
     const auto power = sum<-1>(spectrum * spectrum);
     const auto mask = sigmoid(transpose(std::get<0>(rnn(transpose(log1p(power))))));
-    return istft<{.n_fft = 16, .hop_length = 4, .center = Centre}>(spectrum * unsqueeze<-1>(mask), window);
+    return istft<{.n_fft = 16, .hop_length = 4, .center = Centre}>(spectrum * unsqueeze<-1>(mask),
+                                                                   window);
   }
 };
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a mask from a GRU between stft and istft", Model, denoiser<true>, denoiser<false>) {
+TEST_CASE_TEMPLATE("a mask from a GRU between stft and istft", Model, denoiser<true>,
+                   denoiser<false>) {
   Model model;
   nn::init(model, 1);
   const auto signal = sample<tensor<float, frames>>(frames(200));
@@ -44,7 +46,8 @@ TEST_CASE_TEMPLATE("a mask from a GRU between stft and istft", Model, denoiser<t
             live.reset();
             for (i64 at = 0, n = 0; at < 160; at += n) {
               n = std::min<i64>(draw(longest + 1), 160 - at);
-              live.into(view<float, frames>(first + at, frames(n)), view<const float, frames>(signal.data() + at, frames(n)));
+              live.into(view<float, frames>(first + at, frames(n)),
+                        view<const float, frames>(signal.data() + at, frames(n)));
             }
           }) == 0);
     CHECK(compare_values(read(out).values, expected, 1e-4));

@@ -26,9 +26,7 @@ struct echo {
 };
 
 struct pair_sums {
-  constexpr auto operator()(const auto& x) const {
-    return avg_pool1d<{.kernel = 2}>(x) * 2;
-  }
+  constexpr auto operator()(const auto& x) const { return avg_pool1d<{.kernel = 2}>(x) * 2; }
 };
 
 struct doubled {
@@ -77,7 +75,8 @@ TEST_CASE("the output may be the input, in a block of several pieces too") {
   CHECK(fails([&] { live.into(later, five, 1.F); }, {"overlap"}));
   CHECK(allocations_in([&] { live.into(five, five, 1.F), live.reset(); }) == 0);
   CHECK(holds(five, {0, 2, 3, 14, 25}));
-  CHECK(fails([&] { live.into(view<float, 1, frames>(samples, frames(2)), block({1}), 1.F); }, {"is 1", "2 in the view"}));
+  CHECK(fails([&] { live.into(view<float, 1, frames>(samples, frames(2)), block({1}), 1.F); },
+              {"is 1", "2 in the view"}));
   CHECK(fails([] { stream(echo{}, mono(frames(0)), 1.F); }, {"no samples"}));
   CHECK(fails([] { stream(cpu{.threads = 2}, echo{}, mono(frames(2)), 1.F); }, {"pool"}));
 }
@@ -106,7 +105,8 @@ TEST_CASE("several signals and results share one latency, along any axis") {
   CHECK(holds(first_key, {0, 10}));
   CHECK(holds(second, {40, 60, 5, 8}));
   CHECK(holds(second_key, {1, 10}));
-  CHECK(fails([&] { live(both, view<const float, n, 1>(key, n(1))); }, {"2 samples", "1 in another"}));
+  CHECK(fails([&] { live(both, view<const float, n, 1>(key, n(1))); },
+              {"2 samples", "1 in another"}));
 }
 
 TEST_CASE("after a failure half way, a stream refuses calls until it is reset") {
@@ -115,4 +115,24 @@ TEST_CASE("after a failure half way, a stream refuses calls until it is reset") 
   CHECK(fails([&] { live(tensor<int, 2>{0, 1}); }, {"reset"}));
   live.reset();
   CHECK(holds(live(tensor<int, 2>{2, 1}), {30, 20}));
+}
+
+TEST_CASE("fixed blocks of whole hops need no wait for a hop") {
+  constexpr auto held = [](const auto& x) { return doubled{}(pair_sums{}(x)); };
+  CHECK(stream(held, mono(frames(2))).latency() == 1);
+  auto live = stream(held, tensor<float, 1, 2>());
+  CHECK(live.latency() == 0);
+  CHECK(holds(live(tensor<float, 1, 2>{{1, 2}}), {3, -3}));
+  CHECK(holds(live(tensor<float, 1, 2>{{3, 4}}), {7, -7}));
+}
+
+TEST_CASE("a table that is indexed by the number of a frame is not read before frame 0") {
+  constexpr auto faded = [](const auto& x, const auto& gains) {
+    return x * pad<0, 2, -2>(index_select<0>(gains, arange_like<0>(x)));
+  };
+  const tensor<float, 3> gains{1, 2, 3};
+  auto live = stream(faded, tensor<float, frames>(frames(3)), gains);
+  tensor<float, frames> x(frames(3));
+  x(2) = 5;
+  CHECK(holds(live(x, gains), {0, 0, 5}));
 }

@@ -176,8 +176,8 @@ decltype(auto) ready_to_cross(Argument& given) {
 template <class Signature>
 class program;
 
-/// Holds what `prepare`, `freeze` or `stream` returns. One thread uses it at a time. A copy shares the frozen
-/// values and has a workspace of its own.
+/// Holds what `prepare`, `freeze` or `stream` returns. One thread uses it at a time. A copy shares
+/// the frozen values and has a workspace of its own.
 template <class Result, class... Parameter>
 class program<Result(Parameter...)> {
   using interface =

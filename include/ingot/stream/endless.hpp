@@ -79,13 +79,18 @@ constexpr int count_dims(const graph& g) {
   return dims;
 }
 
-/// Whether a node is the signal's length, give or take a constant.
-constexpr bool is_endless(const graph& g, int id) {
+/// How fast a node's largest value grows with the signal, if it is a `leaf` times a whole number,
+/// give or take a constant. Otherwise 0.
+constexpr frame_rate growth_of(const graph& g, int id, op leaf) {
   const node n = g[id];
-  if (n.op == op::size) return endless_sizes(g.sizes).rate(n.value).frames > 0;
-  const bool offsets = (n.op == op::add || n.op == op::subtract) && g[n.b].op == op::constant;
-  return (offsets || n.op == op::cast || n.op == op::expand || n.op == op::reshape) &&
-         is_endless(g, n.a);
+  if (n.op == leaf)
+    return endless_sizes(g.sizes).rate(leaf == op::size ? n.value : g.shape(id).at[n.value]);
+  const bool by_constant = g[n.b].op == op::constant;
+  if (n.op == op::multiply && by_constant && !is_float(g.element(id)))
+    return growth_of(g, n.a, leaf).scaled(g[n.b].value, 1);
+  const bool offsets = (n.op == op::add || n.op == op::subtract) && by_constant;
+  const bool passes = offsets || n.op == op::cast || n.op == op::expand || n.op == op::reshape;
+  return passes ? growth_of(g, n.a, leaf) : frame_rate{0, 1};
 }
 
 namespace notation {
@@ -93,7 +98,8 @@ namespace notation {
 /// Every position lies before the end, which removes what is joined on there, and the short last
 /// windows of a pool.
 constexpr int before_the_end(graph& g, const match& found) {
-  if (!is_endless(g, found[y]) || is_endless(g, found[x])) return 0;
+  const frame_rate end = growth_of(g, found[y], op::size);
+  if (end.frames <= 0 || growth_of(g, found[x], op::iota) != end) return 0;
   return g[found.root].op == op::minimum ? found[x] : g.number(1, found.root);
 }
 

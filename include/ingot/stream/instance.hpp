@@ -167,6 +167,7 @@ struct stage_runners<Backend, Source, std::integer_sequence<int, Stage...>>
 template <class Backend>
 struct streaming {
   Backend options;
+  i64 fixed_block;  ///< 0 if blocks may have any size.
 };
 
 /// See `backend_traits`. Its ports are the model's, and a call brings one block.
@@ -180,7 +181,7 @@ class stream_instance {
   struct state {
     argument arguments[Source::value.ports.size];
     frame_queue queues[layout.queues.size];
-    i64 block, piece, latency;
+    i64 fixed_block, block, piece, latency;
     i64 samples;  ///< So far; or -1 after a call that failed half way.
     bool flushes;
   } s_{};
@@ -268,6 +269,7 @@ class stream_instance {
   static constexpr const port_info* ports = compiled::ports.data;
 
   explicit stream_instance(const streaming<Backend>& given) : stages_(given.options) {
+    s_.fixed_block = given.fixed_block;
     if constexpr (std::same_as<Backend, cpu>) s_.flushes = given.options.flush_denormals;
   }
   /// Goes on from where the other has got to.
@@ -292,7 +294,7 @@ class stream_instance {
     s_.piece = round_up(s_.block, rate.samples);
     i64 counts[layout.timings.size] = {}, most_ticks[layout.timings.size] = {};
     tick_lead leads[layout.timings.size] = {};
-    s_.latency = find_latency(layout, counts);
+    s_.latency = find_latency(layout, greater(s_.fixed_block, rate.samples), counts);
     find_most_ticks(layout, s_.piece, counts, leads, most_ticks);
     i64 end = place_queues(layout, s_.piece, s_.latency, most_ticks, counts, s_.queues);
     runners::each(stages_, [&](auto& stage) { stage.place(end); });

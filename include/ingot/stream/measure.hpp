@@ -7,9 +7,9 @@
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// Calls `visit(samples)` with `counts` filled in, for each number of samples up to where the
-/// start-up is over and all has repeated.
-void count_samples(const stream_layout& layout, i64* counts, auto visit) {
-  i64 start_up = 0, period = 1;
+/// start-up is over and all has repeated, with a period that is a multiple of the one given.
+void count_samples(const stream_layout& layout, i64* counts, auto visit, i64 period = 1) {
+  i64 start_up = 0;
   for (const timing& t : layout.timings) {
     const frame_rate from = layout.timings.data[t.a].rate;
     start_up += (greater(t.plus, -t.plus) + t.over) * from.samples / greater(from.frames, 1) + 1;
@@ -22,15 +22,18 @@ void count_samples(const stream_layout& layout, i64* counts, auto visit) {
   }
 }
 
-/// The least delay with which the results are ready after any allowed number of samples.
-INGOT_DETAIL_COLD inline i64 find_latency(const stream_layout& layout, i64* counts) {
+/// The least delay with which the results are ready after any multiple of `unit` samples.
+INGOT_DETAIL_COLD inline i64 find_latency(const stream_layout& layout, i64 unit, i64* counts) {
   i64 latency = 0;
-  count_samples(layout, counts, [&](i64 samples) {
-    if (samples % layout.rate.samples != 0) return;
-    for (const stream_end& result : layout.results)
-      latency = greater(latency, samples / layout.rate.samples * layout.rate.frames -
-                                     counts[layout.queues.data[result.queue].ticks]);
-  });
+  count_samples(
+      layout, counts,
+      [&](i64 samples) {
+        if (samples % unit != 0) return;
+        for (const stream_end& result : layout.results)
+          latency = greater(latency, samples / layout.rate.samples * layout.rate.frames -
+                                         counts[layout.queues.data[result.queue].ticks]);
+      },
+      unit);
   return latency;
 }
 

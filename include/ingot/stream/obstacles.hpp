@@ -32,7 +32,7 @@ constexpr bool can_stream() {
   static_assert(Why != whole_axis,
                 "ingot::stream: a transform or a solve runs along time; use stft for short frames");
   static_assert(Why != length,
-                "ingot::stream: the model uses the size of the time axis, as a mean or linspace "
+                "ingot::stream: the model uses the size of the time axis, as chunk or linspace "
                 "does, but the signal never ends");
   static_assert(
       Why != reverse_scan,

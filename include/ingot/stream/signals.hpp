@@ -263,7 +263,12 @@ class signal_analysis {
       const list<bool> inside = inside_of(g, linked(g, g[id].b), id);
       for (int i = 1; i < id; ++i) facts.data[i].in_step |= inside.data[i];
     }
-    for (int id = 1; id < g.size(); ++id) facts[id] = judge(id);
+    for (int id = 1; id < g.size(); ++id) {
+      signal_facts& f = facts[id] = judge(id);
+      // A share of the signal, as from `chunk`, ends at a place that only its length can tell.
+      if (f.is == signal && f.axis >= 0 && timings.all[f.timing].rate != sizes_.rate(length_of(id)))
+        f = refusal(g[id].op == op::reshape ? obstacle::rates : obstacle::length, g[id].op);
+    }
   }
 };
 

@@ -132,7 +132,8 @@ auto start_stream(const Backend& options, const Frozen& model, const Argument&..
     if constexpr (std::same_as<Backend, cpu>)
       if (options.threads > 1 && !options.pool)
         fail("ingot::stream: with several threads, give a pool for its stages to share");
-    return prepared<streaming<Backend>, blocks>({options}, {}, model, examples...);
+    return prepared<streaming<Backend>, blocks>(
+        {options, Time::block.is_fixed() ? Time::block.size : 0}, {}, model, examples...);
   }
 }
 
