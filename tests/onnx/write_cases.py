@@ -23,7 +23,7 @@ using namespace ingot;
 
 # An op is listed by name, so that one that is merely forgotten fails the test.
 LACKING = {
-    "Ops that ingot lacks: sorting, Fourier transforms, sampling of images": "DFT GridSample "
+    "Ops with no translation: sorting, Fourier transforms, sampling of images": "DFT GridSample "
     "MelWeightMatrix RoiAlign STFT TopK",
     "Cosine windows, whose data takes 3.1415 for pi": "BlackmanWindow HammingWindow HannWindow",
     "Optimisers": "Adagrad Adam Momentum",
