@@ -12,7 +12,7 @@ constexpr auto frames = dim<"frames">;
 
 template <class Model>
 obstacle obstacle_of(Model) {
-  using signal = detail::parameter_t<const tensor<float, 2, frames>&>;
+  using signal = detail::parameter_t<tensor<float, 2, frames>&>;
   using captured =
       detail::capture<detail::model_definition, detail::parameter_t<const Model&>, signal>;
   constexpr obstacle why = detail::stream_plan_of<detail::source_of<captured>>.why;
@@ -64,6 +64,10 @@ TEST_CASE("what loses the order of frames is refused") {
         obstacle::rates);
   CHECK(obstacle_of([](const auto& x) { return std::tuple{x, ones<float, 2>()}; }) ==
         obstacle::timeless_result);
+}
+
+TEST_CASE("an assignment to an argument is refused") {
+  CHECK(obstacle_of([](auto& x) { return x = x * 2, x + 1; }) == obstacle::assignment);
 }
 
 TEST_CASE("what happens only at the end, or what no result needs, is no obstacle") {

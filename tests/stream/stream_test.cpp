@@ -136,3 +136,18 @@ TEST_CASE("a table that is indexed by the number of a frame is not read before f
   x(2) = 5;
   CHECK(holds(live(x, gains), {0, 0, 5}));
 }
+
+TEST_CASE("a program works in place on interleaved channels, and may write to one of them") {
+  constexpr auto swapped = [](const auto& x) { return flip<0>(pad<1, 1, -1>(x)); };
+  program<tensor<float, 2, frames>(strided_view<const float, 2, frames>)> live =
+      stream(swapped, tensor<float, 2, frames>(frames(2)));
+  float samples[] = {1, 2, 3, 4, 5, 6};
+  const strided_view<float, 2, frames> both(samples, {1, 2}, frames(3));
+  CHECK(allocations_in([&] { live.into(both, both); }) == 0);
+  CHECK(holds(view<float, 6>(samples), {0, 0, 2, 1, 4, 3}));
+
+  auto mixed =
+      stream([](const auto& x) { return sum<0>(x, keepdim); }, tensor<float, 2, frames>(frames(1)));
+  mixed.into(strided_view<float, 1, frames>(samples + 1, {1, 2}, frames(3)), both);
+  CHECK(holds(view<float, 6>(samples), {0, 0, 2, 3, 4, 7}));
+}

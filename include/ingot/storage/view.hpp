@@ -169,6 +169,14 @@ class strided_view : public detail::view_base<T, shape<Dims...>, true> {
     for (std::size_t i = 0; i < N; ++i) this->storage_.steps.values[i] = strides[i].value;
   }
 
+  /// Looks at the elements of a view that can write them.
+  template <class Writable>
+    requires(!std::is_const_v<Writable> && std::same_as<const Writable, T>)
+  INGOT_DETAIL_TAGGED strided_view(const strided_view<Writable, Dims...>& other)
+      : base(other.data(), detail::access::storage(other).shape) {
+    this->storage_.steps = detail::access::storage(other).steps;
+  }
+
   INGOT_DETAIL_TAGGED constexpr strided_view(const strided_view& other) : base(other) {}
   INGOT_DETAIL_TAGGED constexpr ~strided_view() {}
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/runtime/instance.hpp>
+#include <ingot/stream/block.hpp>
 #include <ingot/stream/measure.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -13,6 +14,7 @@ struct stage_context {
   char* memory;
   char* state;
   i64 position, ticks;
+  i64 earlier;  ///< The ticks that the stage has run in this call already.
 };
 
 /// One stage, compiled for one tick or for any number.
@@ -57,7 +59,7 @@ class stage_instance {
     else if constexpr (port.is == kind::read)
       given.data = c.queues[port.index].find(c.memory, first);
     else if constexpr (port.is == kind::write)
-      given.data = c.queues[port.index].open(c.memory, first);
+      given.data = c.queues[port.index].open(c.memory, first, first - c.earlier * port.frames.step);
     else given.data = reinterpret_cast<char*>(numbers_ + P);
     if constexpr (port.is == kind::ticks) numbers_[P] = c.ticks;
     if constexpr (port.is == kind::position) numbers_[P] = c.position;
@@ -110,6 +112,9 @@ class stage_runner {
   static constexpr int timing = compiled::template ticks_of<Stage>;
   static constexpr bool runs_once = compiled::timings.data[timing].rate.frames == 0;
 
+  static constexpr i64 most_single_ticks =
+      count_single_ticks(stage_of<Source, Stage, true>.borrow());
+
   stage_instance<Backend, Source, Stage, true> one_;
   stage_instance<Backend, Source, Stage, runs_once> many_;
   i64 state_ = 0, position_ = 0, last_ticks_ = 0;
@@ -133,16 +138,18 @@ class stage_runner {
     c.state = c.memory + state_, c.position = position_;
     c.ticks = last_ticks_ = counts[timing] - position_;
     position_ = counts[timing];
-    if (c.ticks == 1) one_.run(c);
-    else if (c.ticks > 1) many_.run(c);
+    if (c.ticks > most_single_ticks) return many_.run(c);
+    for (c.ticks = 1; c.position < position_; ++c.position, ++c.earlier) one_.run(c);
   }
 
   void reset() { position_ = 0; }
 
   void add_stats(statistics& total) const {
-    const statistics own = last_ticks_ > 1 ? many_.stats() : one_.stats();
+    const bool together = last_ticks_ > most_single_ticks;
+    const statistics own = together ? many_.stats() : one_.stats();
+    const i64 runs = together ? 1 : last_ticks_;
     total.workspace_bytes += own.workspace_bytes;
-    if (last_ticks_ > 0) total.kernels += own.kernels, total.flops += own.flops;
+    total.kernels += runs * own.kernels, total.flops += runs * own.flops;
   }
 };
 
@@ -190,15 +197,20 @@ class stream_instance {
 
   static constexpr i64 frames_for(i64 samples) { return samples / rate.samples * rate.frames; }
 
-  stage_context context() { return {s_.arguments, s_.queues, memory_.data(), nullptr, 0, 0}; }
+  stage_context context() { return {s_.arguments, s_.queues, memory_.data(), nullptr, 0, 0, 0}; }
+
+  template <stream_end End>
+  INGOT_DETAIL_INLINE auto block() const {
+    return signal_block<ports[End.port].rank, ports[End.port].element_size>(s_.arguments[End.port],
+                                                                            End.axis);
+  }
 
   template <int I>
   INGOT_DETAIL_INLINE void take(i64 before, i64 first, i64 count) {
     if constexpr (constexpr stream_end end = layout.inputs.data[I]; end.queue >= 0) {
       frame_queue& queue = s_.queues[end.queue];
-      transfer<ports[end.port].element_size, true>(
-          {ports[end.port], s_.arguments[end.port], end.axis, first, count},
-          queue.open(memory_.data(), before));
+      block<end>().template transfer<true>(first, count,
+                                           queue.open(memory_.data(), before, before));
       queue.close(memory_.data(), before, count, layout.queues.data[end.queue].frame_bytes);
     }
   }
@@ -206,8 +218,8 @@ class stream_instance {
   template <int I>
   INGOT_DETAIL_INLINE void give(i64 before, i64 first, i64 count) {
     constexpr stream_end end = layout.results.data[I];
-    transfer<ports[end.port].element_size, false>(
-        {ports[end.port], s_.arguments[end.port], end.axis, frames_for(first), frames_for(count)},
+    block<end>().template transfer<false>(
+        frames_for(first), frames_for(count),
         s_.queues[end.queue].find(memory_.data(), frames_for(before) - s_.latency));
   }
 
@@ -227,33 +239,32 @@ class stream_instance {
   }
 
   /// A piece's results are written after its inputs are read, but before those of the next.
-  void check_overlap() const {
-    for (const stream_end& result : layout.results) {
-      const argument& to = s_.arguments[result.port];
-      for (int p = s_.block > s_.piece ? 0 : inputs; p < result.port; ++p) {
-        const argument& from = s_.arguments[p];
-        if (ports[p].frozen || !overlap(ports[result.port], to, ports[p], from)) continue;
-        if (p >= inputs)
-          fail("ingot: outputs %d and %d of into() overlap", p - inputs + 1,
-               result.port - inputs + 1);
-        if (!is_same_view(ports[result.port], to, ports[p], from))
-          fail(
-              "ingot::stream: in a block longer than the example, an output may be an input, but "
-              "not overlap one otherwise");
-      }
+  template <int Out, int... In>
+  void check_overlap(std::integer_sequence<int, In...>) const {
+    constexpr stream_end result = layout.results.data[Out];
+    for (int p = s_.block > s_.piece ? 0 : inputs; p < result.port; ++p) {
+      if (ports[p].frozen ||
+          !overlap(ports[result.port], s_.arguments[result.port], ports[p], s_.arguments[p]))
+        continue;
+      if (p >= inputs)
+        fail("ingot: outputs %d and %d of into() overlap", p - inputs + 1,
+             result.port - inputs + 1);
+      if (!((p == layout.inputs.data[In].port &&
+             !overtakes(block<result>(), block<layout.inputs.data[In]>(), rate)) ||
+            ...))
+        fail(
+            "ingot::stream: the block runs in pieces, and the output overlaps a control or samples "
+            "that are still to be read");
     }
   }
 
-  static bool is_same_view(const port_info& p, const argument& a, const port_info& q,
-                           const argument& b) {
-    bool same = a.data == b.data && p.rank == q.rank && p.element_size == q.element_size &&
-                rate == frame_rate{1, 1};
-    for (int i = 0; same && i < p.rank; ++i) {
-      const binding stride{0, i, 0, true, false};
-      same = p.sizes[i] == q.sizes[i] &&
-             (a.sizes[i] == 1 || value_from(stride, &a, &p) == value_from(stride, &b, &q));
-    }
-    return same;
+  template <int... Out>
+  void run_pieces(std::integer_sequence<int, Out...> results) {
+    constexpr std::make_integer_sequence<int, layout.inputs.size> signals;
+    if (layout.results.size > 1 || s_.block > s_.piece) (check_overlap<Out>(signals), ...);
+    const denormals_flushed mode(s_.flushes);
+    for (i64 first = 0; first < s_.block; first += s_.piece)
+      run_piece(first, lesser(s_.piece, s_.block - first), signals, results);
   }
 
   void read_block_size() {
@@ -319,14 +330,7 @@ class stream_instance {
     if (s_.samples < 0) fail("ingot::stream: an earlier call failed half way; reset the stream");
   }
 
-  void run() {
-    if (layout.results.size > 1 || s_.block > s_.piece) check_overlap();
-    const denormals_flushed mode(s_.flushes);
-    for (i64 first = 0; first < s_.block; first += s_.piece)
-      run_piece(first, lesser(s_.piece, s_.block - first),
-                std::make_integer_sequence<int, layout.inputs.size>{},
-                std::make_integer_sequence<int, layout.results.size>{});
-  }
+  void run() { run_pieces(std::make_integer_sequence<int, layout.results.size>{}); }
 
   /// Of the last piece.
   statistics stats() const {

@@ -171,6 +171,8 @@ constexpr stream_plan plan_stream(const graph& g) {
       plan.why = obstacle::rates;
     if (plan.why != obstacle::none) break;
   }
+  for (const int output : g.outputs)
+    if (g[output].value < g.inputs) plan.why = obstacle::assignment;
   if (plan.why == obstacle::none) const stage_assignment assigned(g, plan);
   return plan;
 }

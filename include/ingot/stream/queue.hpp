@@ -1,7 +1,6 @@
 // The recent frames of one value, any run of which can be read or written as one piece of memory.
 #pragma once
 
-#include <ingot/storage/footprint.hpp>
 #include <ingot/core/scalar.hpp>
 
 #include <cstring>
@@ -27,9 +26,9 @@ struct frame_queue {
     return memory + start + slot_of(frame) * frame_bytes;
   }
 
-  /// Where frames from this one on are to be written.
-  INGOT_DETAIL_INLINE char* open(char* memory, i64 frame) {
-    if (ring == 0) base = frame;
+  /// Where frames from this one on are to be written. The call's first was `earliest`.
+  INGOT_DETAIL_INLINE char* open(char* memory, i64 frame, i64 earliest) {
+    if (ring == 0) base = earliest;
     else if (frame - base >= ring) base += ring;
     return find(memory, frame);
   }
@@ -50,44 +49,5 @@ struct frame_queue {
     if (slot < overrun) copy(ring + slot, slot, lesser(lesser(slot + count, ring), overrun) - slot);
   }
 };
-
-/// Some frames of the caller's tensor, whose time axis may be anywhere.
-struct block_part {
-  const element_layout& layout;
-  const argument& whole;
-  int axis;
-  i64 first, count;
-};
-
-/// Copies them to frames that lie one after another, or back.
-template <std::size_t Bytes, bool Inwards>
-void transfer(const block_part& block, char* frames) {
-  const auto move = [](char* theirs, char* ours, std::size_t bytes) {
-    std::memcpy(Inwards ? ours : theirs, Inwards ? theirs : ours, bytes);
-  };
-  constexpr i64 each = Bytes;
-  const i64* const sizes = block.whole.sizes;
-  i64 strides[max_rank] = {}, dense = 1, frame = 1;
-  for (int i = block.layout.rank - 1; i >= 0; dense *= sizes[i--]) {
-    strides[i] = each * (block.whole.strides ? block.whole.strides[i] : dense);
-    frame *= i == block.axis ? 1 : sizes[i];
-  }
-  const i64 step = strides[block.axis];
-  char* const start = block.whole.data + block.first * step;
-  if (frame > 0 && step == frame * each && (frame == 1 || !block.whole.strides))
-    return move(start, frames, static_cast<std::size_t>(block.count * step));
-
-  i64 index[max_rank] = {}, offset = 0;
-  for (i64 element = 0; element < frame; ++element) {
-    for (i64 t = 0; t < block.count; ++t)
-      move(start + offset + t * step, frames + (t * frame + element) * each, Bytes);
-    for (int i = block.layout.rank - 1; i >= 0; index[i--] = 0) {
-      if (i == block.axis) continue;
-      offset += strides[i];
-      if (++index[i] < sizes[i]) break;
-      offset -= strides[i] * sizes[i];
-    }
-  }
-}
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -236,7 +236,6 @@ class signal_analysis {
     }
     if (f.axis == endless_sizes::several_axes) return unless(obstacle::two_time_axes);
     if (n.op == op::size && sizes_.grows(n.value)) return unless(obstacle::length);
-    if (n.op == op::store && n.value < g_.inputs) return unless(obstacle::assignment);
     if (has_head)
       return unless(f.axis >= 0 || n.op == op::store ? obstacle::first_frames : obstacle::none);
     if (f.is != timeless) return unless(along_time(f, id));

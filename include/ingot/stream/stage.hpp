@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/graph/window.hpp>
+#include <ingot/schedule/contraction.hpp>
 #include <ingot/storage/memory.hpp>
 #include <ingot/stream/plan.hpp>
 
@@ -41,21 +42,36 @@ struct stage_graph {
   graph body;
   list<stage_port> ports;
   i64 state_bytes = 0;
+  i64 bytes_in_place = 0;  ///< Of the carries that start as zeros, which one tick need not copy.
 };
+
+/// How many ticks take less time one by one than together. Two do if the weights stay in L1. So do
+/// more where a loop would copy large carries in and out, as those of a feedback delay.
+constexpr i64 count_single_ticks(const stage_graph& one_tick) {
+  constexpr i64 cached_bytes = 32 << 10, copied_in_a_tick = 2 << 10;
+  i64 weight_bytes = 0;
+  for (const port& p : one_tick.body.ports)
+    if (p.frozen)
+      weight_bytes += nominal_count(one_tick.body, one_tick.body.shape_of_type(p.type)) *
+                      size_of(element_of(p.type));
+  return weight_bytes > cached_bytes ? 1 : 2 + one_tick.bytes_in_place / copied_in_a_tick;
+}
 
 template <int Room>
 struct kept_stage {
   kept_graph<Room> body;
   kept_list<stage_port, Room> ports;
-  i64 state_bytes;
+  i64 state_bytes, bytes_in_place;
 
   constexpr int room() const { return body.room(); }
   static constexpr kept_stage of(const stage_graph& stage) {
-    kept_stage kept{kept_graph<Room>::of(stage.body), {}, stage.state_bytes};
+    kept_stage kept{kept_graph<Room>::of(stage.body), {}, stage.state_bytes, stage.bytes_in_place};
     kept.ports.keep(stage.ports);
     return kept;
   }
-  constexpr stage_graph borrow() const { return {body.borrow(), ports.borrow(), state_bytes}; }
+  constexpr stage_graph borrow() const {
+    return {body.borrow(), ports.borrow(), state_bytes, bytes_in_place};
+  }
 };
 
 /// Asks each value that the stage stores for its new frames, and passes that request down.
@@ -168,7 +184,7 @@ class stage_builder {
   /// A port that starts as `start`, or as zeros. Returns its value.
   constexpr int add_state(int type, int start = 0) {
     const int state = add_port({kind::state, take_room(made_.state_bytes, type), {}}, type);
-    if (!start || out_.is_number(start, 0)) return state;
+    if (!start || out_.is_number(start, 0)) return take_room(made_.bytes_in_place, type), state;
     const int is_first = out_.make(op::equal, position(), size_node(out_, 0));
     return out_.make(op::where, broadcast_to(out_, is_first, shape_id_of(type)), start, state);
   }

@@ -34,14 +34,15 @@ struct time_of {
     return -1;
   }
 
+  /// It is not const, so that a model which assigns to it gets as far as the message about that.
   template <class X>
   static constexpr auto whole_parameter() {
     if constexpr (!expression<X>) {
-      return parameter_t<const X&>{};
+      return parameter_t<X&>{};
     } else {
       constexpr extents all =
           axis_of<X>() < 0 ? extents_in<X> : with_axis(extents_in<X>, axis_of<X>(), whole);
-      return leaf_parameter<const traced<dtype_of<X>, shape_from<all>>, false>{};
+      return leaf_parameter<traced<dtype_of<X>, shape_from<all>>, false>{};
     }
   }
 
