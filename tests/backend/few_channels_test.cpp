@@ -38,8 +38,8 @@ TEST_CASE("the lanes run along the channels") {
 }
 
 TEST_CASE("the lanes run along the long side") {
-  const auto a = sample<tensor<float, 11, 6>>();
-  const auto c = sample<tensor<float, 11, 1>>();
+  const auto a = sample<tensor<float, 7, 6>>();
+  const auto c = sample<tensor<float, 7, 1>>();
   auto program = prepare(cpu{.threads = 2}, with_epilogue, a, tensor<float, 6, rows>(rows(1)), c);
   for (const int n : {0, 1, 7, 8, 16, 17, 32, 47, 4001}) {
     INFO(n, " columns");

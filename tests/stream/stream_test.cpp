@@ -151,3 +151,10 @@ TEST_CASE("a program works in place on interleaved channels, and may write to on
   mixed.into(strided_view<float, 1, frames>(samples + 1, {1, 2}, frames(3)), both);
   CHECK(holds(view<float, 6>(samples), {0, 0, 2, 3, 4, 7}));
 }
+
+TEST_CASE("frames of two samples are regrouped as frames of three") {
+  constexpr auto thirds = [](const auto& x) { return reshape<2, -1, 3>(stack<2>(x, x * 10)); };
+  auto live = stream(thirds, tensor<float, 2, 3>());
+  CHECK(holds(live(tensor<float, 2, 3>{{1, 2, 3}, {4, 5, 6}}),
+              {1, 10, 2, 20, 3, 30, 4, 40, 5, 50, 6, 60}));
+}

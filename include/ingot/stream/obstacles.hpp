@@ -24,8 +24,7 @@ constexpr bool can_stream() {
                 "ingot::stream: a slice or select takes the first frames of the signal for "
                 "something other than padding");
   static_assert(Why != reshape,
-                "ingot::stream: a reshape or flatten mixes time with an axis before it, or splits "
-                "frames unevenly");
+                "ingot::stream: a reshape or flatten mixes time with an axis before it");
   static_assert(
       Why != indexing,
       "ingot::stream: a gather, scatter, narrow, roll, diagonal or as_strided indexes along time");

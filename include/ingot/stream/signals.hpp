@@ -78,9 +78,11 @@ class signal_analysis {
 
   constexpr i64 length_of(int id) const { return g_.shape(id).at[facts[id].axis]; }
 
-  constexpr obstacle raise_rate(signal_facts& f, int operand, i64 times, i64 before) {
+  /// From each `over` frames of the operand, makes `times`.
+  constexpr obstacle raise_rate(signal_facts& f, int operand, i64 times, i64 before, i64 over = 1) {
     if (f.in_step) return obstacle::inside_step;
     compute_in_order(f, length_of(operand));
+    f.ticks = timings.scaled(f.ticks, 1, 0, over), f.shifts = over > 1;
     f.per = times, f.prefix = before, f.timing = timings.scaled(f.ticks, times, before, 1);
     return obstacle::none;
   }
@@ -99,8 +101,10 @@ class signal_analysis {
     const i64 was = sizes_.count(from, from_axis + 1, from.size),
               now = sizes_.count(to, f.axis + 1, to.size);
     if (was == now) return obstacle::none;
-    if (lesser(was, now) == 0 || (was % now != 0 && now % was != 0)) return obstacle::reshape;
-    return was > now ? raise_rate(f, a, was / now, 0) : shift(f, 0, now / was);
+    if (lesser(was, now) == 0) return obstacle::reshape;
+    const frame_rate change = frame_rate{1, 1}.scaled(was, now);
+    return change.frames > 1 ? raise_rate(f, a, change.frames, 0, change.samples)
+                             : shift(f, 0, change.samples);
   }
 
   constexpr obstacle restride(signal_facts& f, int id) {

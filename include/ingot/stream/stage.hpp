@@ -202,14 +202,11 @@ class stage_builder {
               was = sizes_.count(from, plan_.facts[a].axis + 1, from.size);
     const tuple turn{4, {0, 2, 1, 3}};
     if (was == now) return reshape_to(out_, value(a, r), shape_for(id, r));
-    if (was > now) {
-      const int parts = reshape_to(out_, value(a, r), {4, {ticks_, before, was / now, now}});
-      return reshape_to(out_, permute(out_, parts, turn), shape_for(id, written(id)));
-    }
-    const i64 each = now / was;
-    const int frames = value(a, {r.step * each, r.offset * each, r.span * each});
-    const int parts = reshape_to(out_, frames, {4, {length(r), each, before, was}});
-    return reshape_to(out_, permute(out_, parts, turn), shape_for(id, r));
+    const auto [made, taken] = frame_rate{1, 1}.scaled(was, now);
+    int frames = value(a, {r.step * taken, r.offset * taken, r.span * taken});
+    frames = permute(out_, reshape_to(out_, frames, {4, {length(r), taken, before, was}}), turn);
+    frames = permute(out_, reshape_to(out_, frames, {4, {length(r), before, made, now}}), turn);
+    return reshape_to(out_, frames, shape_for(id, made > 1 ? written(id) : r));
   }
 
   constexpr int pad_time(int id, const frame_range& r) {

@@ -211,6 +211,8 @@ struct small_product {
 /// Blocking it and running its epilogue apart took half of the WaveNet's time.
 struct few_channels {
   static constexpr i64 most = 32, most_terms = 128, fewest_lanes = 4;
+  /// With the lanes along the long side, more rows repay packing that (half again at 32x64x4096).
+  static constexpr i64 most_rows = 8;
   /// An image's convolution has three, and keeps the microkernels and Winograd's method.
   static constexpr int most_depth_loops = 2;
   /// The rows of a tile: enough sums to keep the adders busy, with one vector or with several.

@@ -42,7 +42,8 @@ class few_channel_product {
     }
     if (lanes_ < 0 || rows_ < 0) return false;
     const i64 across = k_.loops[lanes_].extent;
-    return across >= limits::fewest_lanes && lesser(across, k_.loops[rows_].extent) <= limits::most;
+    return across >= limits::fewest_lanes &&
+           (across <= limits::most || k_.loops[rows_].extent <= limits::most_rows);
   }
 
  public:

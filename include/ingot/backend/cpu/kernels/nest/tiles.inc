@@ -19,9 +19,11 @@ struct nest<nest_code<Form, Uniform, Phase...>, Known> {
 
   static constexpr int all = (Form.length + width - 1) / width;
   static constexpr int vectors = all > 0 && all <= 3 ? all : 2;
-  static constexpr int rows = static_cast<int>(lesser(Form.rows, vectors == 1 || isa.registers > 16
-                                                                     ? tuning::few_channels::tall
-                                                                     : tuning::few_channels::low));
+  static constexpr int rows =
+      static_cast<int>(lesser(Form.rows, vectors == 1 || isa.registers > 16 ||
+                                                 (vectors == 2 && Form.rows <= tuning::tile_rows)
+                                             ? tuning::few_channels::tall
+                                             : tuning::few_channels::low));
 
   /// Rows after the first `live` repeat the last of those.
   template <int Vectors, bool Partial>
