@@ -134,7 +134,7 @@ struct compiled_kernel {
   static constexpr const char* label() {
     if constexpr (kernel.kind == kernel_kind::call)
       return Passes::template called<original>::target.of->name;
-    else return name_of(kernel.kind);
+    else return name_of(Passes::plan.kernels.data[K].kind);
   }
 
   template <class... Set>
