@@ -1,8 +1,9 @@
 // Takes a captured model through the passes of `stream`, each in a constant evaluation of its own.
 #pragma once
 
-#include <ingot/backend/interface.hpp>
-#include <ingot/stream/stage.hpp>
+#include <ingot/backend/unscheduled.hpp>
+#include <ingot/function/same_meaning.hpp>
+#include <ingot/stream/build_stage.hpp>
 
 #include <algorithm>
 
@@ -48,6 +49,7 @@ struct stage_source {
   static constexpr const auto& value = stage_of<Source, Stage, OneTick>.body;
 };
 
+/// Stages are graphs of their own, so their shapes and ports have to be compared too.
 constexpr bool computes_the_same(const graph& a, const graph& b) {
   const auto same = [](const auto& x, const auto& y, auto... test) {
     return x.size == y.size && std::equal(x.begin(), x.end(), y.begin(), test...);
@@ -58,9 +60,8 @@ constexpr bool computes_the_same(const graph& a, const graph& b) {
   const auto same_terms = [](const size_term& x, const size_term& y) {
     return x.is == y.is && x.a == y.a && x.b == y.b;
   };
-  return same(a.nodes.items, b.nodes.items) && same(a.tuples.items, b.tuples.items) &&
-         same(a.outputs, b.outputs) && same(a.ports, b.ports, same_ports) &&
-         same(a.sizes.terms, b.sizes.terms, same_terms) && same(a.callees, b.callees);
+  return same_graphs(a, b) && same(a.tuples.items, b.tuples.items) && same(a.outputs, b.outputs) &&
+         same(a.ports, b.ports, same_ports) && same(a.sizes.terms, b.sizes.terms, same_terms);
 }
 
 /// For each stage, the first with the same graph, whose code it uses.
@@ -128,10 +129,7 @@ struct stream_compiled {
   static constexpr list<port_info> describe_model() {
     const graph g = stream_model<Source>.borrow();
     const endless_sizes sizes(g.sizes);
-    schedule none{};
-    while (none.uses.size < g.ports.size)
-      none.uses.push({0, none.uses.size < g.inputs ? -1 : 0, -1});
-    list<port_info> all = describe_ports(g, none);
+    list<port_info> all = describe_ports(g, unscheduled(g));
     for (port_info& port : all)
       for (i64& size : port.sizes) size = sizes.grows(size) ? -1 : sizes.settled(size);
     return all;

@@ -1,174 +1,12 @@
-// A stream at run time: an instance of each stage on some backend, and the queues between them.
+// A stream at run time: takes a block from the caller, runs its stages, and gives one back.
 #pragma once
 
 #include <ingot/backend/cpu/runtime/instance.hpp>
 #include <ingot/stream/block.hpp>
 #include <ingot/stream/measure.hpp>
+#include <ingot/stream/runner.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
-
-/// What the stages of one stream share.
-struct stage_context {
-  const argument* arguments;  ///< Of the model.
-  frame_queue* queues;
-  char* memory;
-  char* state;
-  i64 position, ticks;
-  i64 earlier;  ///< The ticks that the stage has run in this call already.
-};
-
-/// One stage, compiled for one tick or for any number.
-template <class Backend, class Source, int Stage, bool OneTick>
-class stage_instance {
-  using instance = typename backend_traits<Backend>::template instance<
-      stage_source<Source, first_alike<Source, OneTick>.data[Stage], OneTick>>;
-  using kind = stage_port::kind;
-  static constexpr int count = stage_of<Source, Stage, OneTick>.ports.size;
-
-  template <int P>
-  static constexpr stage_port role = stage_of<Source, Stage, OneTick>.ports.data[P];
-
-  instance own_;
-  i64 numbers_[count] = {};
-  i64 sizes_[OneTick ? 1 : count][max_rank] = {};
-
-  /// Puts the taps of a dilated window side by side.
-  template <int P>
-  INGOT_DETAIL_INLINE static char* gather(const stage_context& c, i64 first) {
-    constexpr stage_port port = role<P>;
-    constexpr i64 bytes = instance::ports[P].bytes / port.frames.taps;
-    const char* const from = c.queues[port.index].find(c.memory, first);
-    char* const to = c.state + port.gathered;
-    INGOT_DETAIL_UNROLL(4)
-      for (i64 tap = 0; tap < port.frames.taps; ++tap)
-        std::memcpy(to + tap * bytes, from + tap * port.frames.gap * bytes, bytes);
-    return to;
-  }
-
-  template <int P>
-  INGOT_DETAIL_INLINE void bind(const stage_context& c, bool with_frozen) {
-    constexpr stage_port port = role<P>;
-    constexpr const port_info& info = instance::ports[P];
-    argument& given = own_.arguments()[P];
-    if (info.frozen && !with_frozen) return;
-    given.sizes = info.sizes, given.strides = nullptr;
-    const i64 first = c.position * port.frames.step + port.frames.offset;
-    if constexpr (port.is == kind::argument) given.data = c.arguments[port.index].data;
-    else if constexpr (port.is == kind::state) given.data = c.state + port.index;
-    else if constexpr (OneTick && port.frames.taps > 1) given.data = gather<P>(c, first);
-    else if constexpr (port.is == kind::read)
-      given.data = c.queues[port.index].find(c.memory, first);
-    else if constexpr (port.is == kind::write)
-      given.data = c.queues[port.index].open(c.memory, first, first - c.earlier * port.frames.step);
-    else given.data = reinterpret_cast<char*>(numbers_ + P);
-    if constexpr (port.is == kind::ticks) numbers_[P] = c.ticks;
-    if constexpr (port.is == kind::position) numbers_[P] = c.position;
-    if constexpr (port.is == kind::gap) numbers_[P] = port.index;
-    if constexpr (info.bytes < 0) {
-      for (int i = 1; i < info.rank; ++i) sizes_[P][i] = info.sizes[i];
-      sizes_[P][0] = port.frames.extent(c.ticks);
-      given.sizes = sizes_[P];
-    }
-  }
-
-  template <int P>
-  INGOT_DETAIL_INLINE void close([[maybe_unused]] const stage_context& c) {
-    if constexpr (constexpr stage_port port = role<P>; port.is == kind::write) {
-      constexpr i64 frame_bytes = stream_compiled<Source>::queues.data[port.index].frame_bytes;
-      c.queues[port.index].close(c.memory, c.position * port.frames.step + port.frames.offset,
-                                 port.frames.extent(OneTick ? 1 : c.ticks), frame_bytes);
-    }
-  }
-
-  template <int... P>
-  INGOT_DETAIL_INLINE void run(const stage_context& c, std::integer_sequence<int, P...>) {
-    (bind<P>(c, false), ...);
-    own_.plan();
-    if constexpr (requires { own_.run_disjoint(); }) own_.run_disjoint();
-    else own_.run();
-    (close<P>(c), ...);
-  }
-
- public:
-  explicit stage_instance(const Backend& options) : own_(options) {}
-
-  /// `c` has the most ticks that a call can bring.
-  INGOT_DETAIL_COLD void prepare(const stage_context& c) {
-    [&]<int... P>(std::integer_sequence<int, P...>) {
-      (bind<P>(c, true), ...);
-    }(std::make_integer_sequence<int, count>{});
-    own_.prepare();
-  }
-
-  INGOT_DETAIL_INLINE void run(const stage_context& c) {
-    run(c, std::make_integer_sequence<int, count>{});
-  }
-  statistics stats() const { return own_.stats(); }
-};
-
-template <class Backend, class Source, int Stage>
-class stage_runner {
-  using compiled = stream_compiled<Source>;
-  static constexpr int timing = compiled::template ticks_of<Stage>;
-  static constexpr bool runs_once = compiled::timings.data[timing].rate.frames == 0;
-
-  static constexpr i64 most_single_ticks =
-      count_single_ticks(stage_of<Source, Stage, true>.borrow());
-
-  stage_instance<Backend, Source, Stage, true> one_;
-  stage_instance<Backend, Source, Stage, runs_once> many_;
-  i64 state_ = 0, position_ = 0, last_ticks_ = 0;
-
- public:
-  explicit stage_runner(const Backend& options) : one_(options), many_(options) {}
-
-  /// Takes its state from `end` on.
-  void place(i64& end) {
-    state_ = std::exchange(end, end + stage_of<Source, Stage, true>.state_bytes);
-  }
-
-  void prepare(stage_context c, const i64* most_ticks) {
-    c.state = c.memory + state_, c.ticks = last_ticks_ = most_ticks[timing];
-    many_.prepare(c);
-    c.ticks = 1;
-    one_.prepare(c);
-  }
-
-  INGOT_DETAIL_INLINE void run(stage_context c, const i64* counts) {
-    c.state = c.memory + state_, c.position = position_;
-    c.ticks = last_ticks_ = counts[timing] - position_;
-    position_ = counts[timing];
-    if (c.ticks > most_single_ticks) return many_.run(c);
-    for (c.ticks = 1; c.position < position_; ++c.position, ++c.earlier) one_.run(c);
-  }
-
-  void reset() { position_ = 0; }
-
-  void add_stats(statistics& total) const {
-    const bool together = last_ticks_ > most_single_ticks;
-    const statistics own = together ? many_.stats() : one_.stats();
-    const i64 runs = together ? 1 : last_ticks_;
-    total.workspace_bytes += own.workspace_bytes;
-    total.kernels += runs * own.kernels, total.flops += runs * own.flops;
-  }
-};
-
-template <class Backend, class Source, class Stages>
-struct stage_runners;
-template <class Backend, class Source, int... Stage>
-struct stage_runners<Backend, Source, std::integer_sequence<int, Stage...>>
-    : stage_runner<Backend, Source, Stage>... {
-  explicit stage_runners(const Backend& options)
-      : stage_runner<Backend, Source, Stage>(options)... {}
-
-  INGOT_DETAIL_INLINE static void each(auto& self, auto action) {
-    using Self = std::remove_reference_t<decltype(self)>;
-    (action(static_cast<
-            std::conditional_t<std::is_const_v<Self>, const stage_runner<Backend, Source, Stage>&,
-                               stage_runner<Backend, Source, Stage>&>>(self)),
-     ...);
-  }
-};
 
 /// The options of a backend, for a program that streams.
 template <class Backend>
@@ -195,8 +33,6 @@ class stream_instance {
   runners stages_;
   memory memory_;
 
-  static constexpr i64 frames_for(i64 samples) { return samples / rate.samples * rate.frames; }
-
   stage_context context() { return {s_.arguments, s_.queues, memory_.data(), nullptr, 0, 0, 0}; }
 
   template <stream_end End>
@@ -219,8 +55,8 @@ class stream_instance {
   INGOT_DETAIL_INLINE void give(i64 before, i64 first, i64 count) {
     constexpr stream_end end = layout.results.data[I];
     block<end>().template transfer<false>(
-        frames_for(first), frames_for(count),
-        s_.queues[end.queue].find(memory_.data(), frames_for(before) - s_.latency));
+        rate.frames_for(first), rate.frames_for(count),
+        s_.queues[end.queue].find(memory_.data(), rate.frames_for(before) - s_.latency));
   }
 
   template <int... In, int... Out>
@@ -229,9 +65,7 @@ class stream_instance {
     const i64 before = std::exchange(s_.samples, -1);
     (take<In>(before, first, count), ...);
     i64 counts[layout.timings.size];
-    INGOT_DETAIL_UNROLL(64)
-      for (int i = 0; i < layout.timings.size; ++i)
-        counts[i] = count_at(layout.timings.data[i], counts, before + count);
+    count_ticks(layout, before + count, counts);
     const stage_context c = context();
     runners::each(stages_, [&](auto& stage) { stage.run(c, counts); });
     (give<Out>(before, first, count), ...);
@@ -294,7 +128,7 @@ class stream_instance {
   argument* arguments() { return s_.arguments; }
   bool is_planned_for(const argument*) const { return std::same_as<Backend, cpu>; }
   i64 size_of_result(int port, int axis) const {
-    return ports[port].sizes[axis] < 0 ? frames_for(s_.block) : ports[port].sizes[axis];
+    return ports[port].sizes[axis] < 0 ? rate.frames_for(s_.block) : ports[port].sizes[axis];
   }
   i64 latency() const { return s_.latency; }
 

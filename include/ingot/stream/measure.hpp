@@ -6,6 +6,13 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
+/// Fills in the count of each timing after so many samples.
+INGOT_DETAIL_INLINE void count_ticks(const stream_layout& layout, i64 samples, i64* counts) {
+  INGOT_DETAIL_UNROLL(64)
+    for (int i = 0; i < layout.timings.size; ++i)
+      counts[i] = count_at(layout.timings.data[i], counts, samples);
+}
+
 /// Calls `visit(samples)` with `counts` filled in, for each number of samples up to where the
 /// start-up is over and all has repeated, with a period that is a multiple of the one given.
 void count_samples(const stream_layout& layout, i64* counts, auto visit, i64 period = 1) {
@@ -16,8 +23,7 @@ void count_samples(const stream_layout& layout, i64* counts, auto visit, i64 per
     period = std::lcm(period, t.rate.samples);
   }
   for (i64 samples = 0; samples <= start_up + 2 * period; ++samples) {
-    for (int i = 0; i < layout.timings.size; ++i)
-      counts[i] = count_at(layout.timings.data[i], counts, samples);
+    count_ticks(layout, samples, counts);
     visit(samples);
   }
 }
@@ -30,7 +36,7 @@ INGOT_DETAIL_COLD inline i64 find_latency(const stream_layout& layout, i64 unit,
       [&](i64 samples) {
         if (samples % unit != 0) return;
         for (const stream_end& result : layout.results)
-          latency = greater(latency, samples / layout.rate.samples * layout.rate.frames -
+          latency = greater(latency, layout.rate.frames_for(samples) -
                                          counts[layout.queues.data[result.queue].ticks]);
       },
       unit);
@@ -69,9 +75,6 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
     queues[queue].ring = greater(queues[queue].ring, waiting < 0 ? 1 : waiting);
   };
   const auto ticks_of = [&](int queue) { return counts[layout.queues.data[queue].ticks]; };
-  const auto results_at = [&](i64 samples) {
-    return samples / layout.rate.samples * layout.rate.frames;
-  };
   for (const queue_reader& r : layout.readers) note_next(r.queue, r.frames.offset, 0);
   count_samples(layout, counts, [&](i64 samples) {
     // Frame 0 keeps its place until the prefix has been written.
@@ -83,7 +86,7 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
       if (r.frames.step > 0 || counts[r.ticks] == 0)
         note_next(r.queue, counts[r.ticks] * r.frames.step + r.frames.offset, ticks_of(r.queue));
     for (const stream_end& result : layout.results)
-      note_next(result.queue, results_at(samples) - latency, ticks_of(result.queue));
+      note_next(result.queue, layout.rate.frames_for(samples) - latency, ticks_of(result.queue));
   });
 
   const auto note_run = [&](int queue, i64 frames) {
@@ -91,7 +94,8 @@ INGOT_DETAIL_COLD inline i64 place_queues(const stream_layout& layout, i64 piece
   };
   for (const queue_reader& r : layout.readers)
     note_run(r.queue, r.frames.extent(most_ticks[r.ticks]));
-  for (const stream_end& result : layout.results) note_run(result.queue, results_at(piece));
+  for (const stream_end& result : layout.results)
+    note_run(result.queue, layout.rate.frames_for(piece));
   i64 end = 0;
   for (int i = 0; i < layout.queues.size; ++i) {
     const queue_form& form = layout.queues.data[i];

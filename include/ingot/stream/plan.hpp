@@ -131,23 +131,22 @@ class stage_assignment {
  public:
   constexpr stage_assignment(const graph& g, stream_plan& plan)
       : g_(g), plan_(plan), uses_(g.size()) {
-    for (uses& each : uses_) each = {};
     find_uses();
     plan.places.grow_to(g.size()), plan.port_queues.grow_to(g.ports.size);
     for (stream_place& place : plan.places) place = {-1, -1, -1};
     for (int& queue : plan.port_queues) queue = -1;
 
     const endless_sizes sizes(g.sizes);
-    list<int> members;
+    list<int> members, depths;
     int deepest = 0;
     for (int id = 1; id < g.size(); ++id) {
       if (!plan.facts.data[id].computes || uses_.data[id].deepest < 0) continue;
-      if (g[id].op == op::input || uses_[id].shallowest < 2 * depth_of(id)) add_queue(id, sizes);
-      if (g[id].op != op::input)
-        members.push(id), deepest = static_cast<int>(greater(deepest, depth_of(id)));
+      const int depth = depth_of(id);
+      if (g[id].op == op::input || uses_[id].shallowest < 2 * depth) add_queue(id, sizes);
+      if (g[id].op == op::input) continue;
+      members.push(id), depths.push(depth);
+      deepest = static_cast<int>(greater(deepest, depth));
     }
-    list<int> depths;
-    for (const int id : members) depths.push(depth_of(id));
     for (int depth = deepest; depth > 0; --depth)
       for (int i = 0; i < members.size; ++i) {
         if (depths.data[i] != depth) continue;

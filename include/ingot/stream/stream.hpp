@@ -60,7 +60,7 @@ constexpr auto block_of() {
   if constexpr (expression<X>) {
     constexpr extents all = [] {
       constexpr frame_rate rate = Compiled::layout.rate;
-      const i64 most = Time::block.size / rate.samples * rate.frames;
+      const i64 most = rate.frames_for(Time::block.size);
       extents sizes = extents_in<X>;
       for (int i = 0; i < sizes.rank; ++i)
         if (const i64 size = Compiled::ports.data[Port].sizes[i]; size >= 0) sizes.axis[i] = size;

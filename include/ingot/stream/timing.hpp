@@ -16,6 +16,8 @@ struct frame_rate {
     const i64 common = std::gcd(frames * times, samples * over);
     return {frames * times / common, samples * over / common};
   }
+  /// Of the whole hops in so many samples.
+  constexpr i64 frames_for(i64 count) const { return count / samples * frames; }
   constexpr bool operator==(const frame_rate&) const = default;
 };
 
