@@ -11,7 +11,7 @@ namespace ingot {
 namespace detail::inline INGOT_DETAIL_ABI {
 
 /// SplitMix64: the same numbers on every platform, which the standard's distributions do not
-/// promise.
+/// promise. They are floats, so that a seed means one model whatever its element type.
 class random_stream {
   u64 counter_;
 
@@ -21,19 +21,21 @@ class random_stream {
   explicit random_stream(u64 seed) : counter_(split_mix(seed)) {}
 
   /// Uniform in [-bound, bound).
-  void fill(float* out, i64 count, float bound) {
+  template <class T>
+  void fill(T* out, i64 count, float bound) {
     for (i64 i = 0; i < count; ++i) {
       const auto steps = static_cast<std::int32_t>(next() >> 40) - (1 << 23);
-      out[i] = static_cast<float>(steps) * 0x1p-23F * bound;
+      out[i] = static_cast<T>(static_cast<float>(steps) * 0x1p-23F * bound);
     }
   }
 
   /// Mean 0 and variance 1, by Box and Muller's transform.
-  void fill_normal(float* out, i64 count) {
+  template <class T>
+  void fill_normal(T* out, i64 count) {
     const auto unit = [&] { return static_cast<double>(next() >> 11) * 0x1p-53; };
     for (i64 i = 0; i < count; ++i) {
       const double radius = std::sqrt(-2 * std::log(1 - unit()));
-      out[i] = static_cast<float>(radius * std::cos(6.283185307179586 * unit()));
+      out[i] = static_cast<T>(static_cast<float>(radius * std::cos(6.283185307179586 * unit())));
     }
   }
 };
@@ -45,59 +47,59 @@ void draw_uniformly(Layer& layer, i64 fan_in, random_stream& random) {
   for_each_parameter([&](auto& p) { random.fill(p.data(), p.size(), bound); }, layer);
 }
 
-template <i64 In, i64 Out, linear_options Options>
-void initialise(nn::linear<In, Out, Options>& layer, random_stream& random) {
+template <i64 In, i64 Out, linear_options Options, class T>
+void initialise(nn::linear<In, Out, Options, T>& layer, random_stream& random) {
   draw_uniformly(layer, In, random);
 }
 
-template <i64 In, i64 Out, i64 Kernel, conv1d_layer_options Options>
-void initialise(nn::conv1d<In, Out, Kernel, Options>& layer, random_stream& random) {
+template <i64 In, i64 Out, i64 Kernel, conv1d_layer_options Options, class T>
+void initialise(nn::conv1d<In, Out, Kernel, Options, T>& layer, random_stream& random) {
   draw_uniformly(layer, In / Options.groups * Kernel, random);
 }
 
-template <i64 In, i64 Out, pair_option Kernel, conv2d_layer_options Options>
-void initialise(nn::conv2d<In, Out, Kernel, Options>& layer, random_stream& random) {
+template <i64 In, i64 Out, pair_option Kernel, conv2d_layer_options Options, class T>
+void initialise(nn::conv2d<In, Out, Kernel, Options, T>& layer, random_stream& random) {
   draw_uniformly(layer, In / Options.groups * Kernel.first * Kernel.second, random);
 }
 
 /// PyTorch takes the weight's second axis for the inputs here too, though it holds the outputs.
-template <i64 In, i64 Out, i64 Kernel, conv_transpose1d_layer_options Options>
-void initialise(nn::conv_transpose1d<In, Out, Kernel, Options>& layer, random_stream& random) {
+template <i64 In, i64 Out, i64 Kernel, conv_transpose1d_layer_options Options, class T>
+void initialise(nn::conv_transpose1d<In, Out, Kernel, Options, T>& layer, random_stream& random) {
   draw_uniformly(layer, Out / Options.groups * Kernel, random);
 }
 
-template <i64 Slopes, prelu_options Options>
-void initialise(nn::prelu<Slopes, Options>& layer, random_stream&) {
+template <i64 Slopes, prelu_options Options, class T>
+void initialise(nn::prelu<Slopes, Options, T>& layer, random_stream&) {
   layer = {};
 }
 
-template <i64 In, i64 Hidden>
-void initialise(nn::lstm_cell<In, Hidden>& layer, random_stream& random) {
+template <i64 In, i64 Hidden, class T>
+void initialise(nn::lstm_cell<In, Hidden, T>& layer, random_stream& random) {
   draw_uniformly(layer, Hidden, random);
 }
 
-template <i64 In, i64 Hidden>
-void initialise(nn::gru_cell<In, Hidden>& layer, random_stream& random) {
+template <i64 In, i64 Hidden, class T>
+void initialise(nn::gru_cell<In, Hidden, T>& layer, random_stream& random) {
   draw_uniformly(layer, Hidden, random);
 }
 
-template <i64 Count, i64 Channels>
-void initialise(nn::embedding<Count, Channels>& layer, random_stream& random) {
+template <i64 Count, i64 Channels, class T>
+void initialise(nn::embedding<Count, Channels, T>& layer, random_stream& random) {
   random.fill_normal(layer.weight.data(), layer.weight.size());
 }
 
-template <i64 Channels, layer_norm_options Options>
-void initialise(nn::layer_norm<Channels, Options>& layer, random_stream&) {
+template <i64 Channels, layer_norm_options Options, class T>
+void initialise(nn::layer_norm<Channels, Options, T>& layer, random_stream&) {
   layer = {};
 }
 
-template <i64 Channels, rms_norm_options Options>
-void initialise(nn::rms_norm<Channels, Options>& layer, random_stream&) {
+template <i64 Channels, rms_norm_options Options, class T>
+void initialise(nn::rms_norm<Channels, Options, T>& layer, random_stream&) {
   layer = {};
 }
 
-template <i64 Channels, batch_norm_options Options>
-void initialise(nn::batch_norm<Channels, Options>& layer, random_stream&) {
+template <i64 Channels, batch_norm_options Options, class T>
+void initialise(nn::batch_norm<Channels, Options, T>& layer, random_stream&) {
   layer = {};
 }
 

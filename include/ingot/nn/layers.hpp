@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/function/walk.hpp>
+#include <ingot/nn/element.hpp>
 #include <ingot/ops/convolve.hpp>
 #include <ingot/ops/network.hpp>
 
@@ -10,8 +11,8 @@ namespace detail {
 
 struct absent {};
 
-template <bool Present, i64 Size>
-using bias_if = std::conditional_t<Present, tensor<float, Size>, absent>;
+template <bool Present, class T, i64 Size>
+using bias_if = std::conditional_t<Present, tensor<T, Size>, absent>;
 
 struct linear_options {
   bool bias = true;
@@ -43,10 +44,10 @@ struct prelu_options {
   double init = 0.25;
 };
 
-template <i64 Size>
-INGOT_DETAIL_TAGGED constexpr tensor<float, Size> all_of_value(double value) {
-  tensor<float, Size> result;
-  result = static_cast<float>(value);
+template <class T, i64 Size>
+INGOT_DETAIL_TAGGED constexpr tensor<T, Size> all_of_value(double value) {
+  tensor<T, Size> result;
+  result = static_cast<T>(value);
   return result;
 }
 
@@ -88,10 +89,11 @@ namespace nn {
 
 /// y = x * transpose(weight) + bias, over the last axis.
 template <std::int64_t In, std::int64_t Out,
-          detail::linear_options Options = detail::linear_options{}>
+          detail::linear_options Options = detail::linear_options{},
+          detail::layer_element T = float>
 struct linear {
-  tensor<float, Out, In> weight;
-  detail::bias_if<Options.bias, Out> bias;
+  tensor<T, Out, In> weight;
+  detail::bias_if<Options.bias, T, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -102,10 +104,11 @@ struct linear {
 
 /// A convolution of [batch, In, length].
 template <std::int64_t In, std::int64_t Out, std::int64_t Kernel,
-          detail::conv1d_layer_options Options = detail::conv1d_layer_options{}>
+          detail::conv1d_layer_options Options = detail::conv1d_layer_options{},
+          detail::layer_element T = float>
 struct conv1d {
-  tensor<float, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel> weight;
-  detail::bias_if<Options.bias, Out> bias;
+  tensor<T, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel> weight;
+  detail::bias_if<Options.bias, T, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -120,12 +123,12 @@ struct conv1d {
 
 /// A convolution of [batch, In, height, width]. The kernel is `3` or `{3, 1}`.
 template <std::int64_t In, std::int64_t Out, detail::pair_option Kernel,
-          detail::conv2d_layer_options Options = detail::conv2d_layer_options{}>
+          detail::conv2d_layer_options Options = detail::conv2d_layer_options{},
+          detail::layer_element T = float>
 struct conv2d {
-  tensor<float, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel.first,
-         Kernel.second>
+  tensor<T, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel.first, Kernel.second>
       weight;
-  detail::bias_if<Options.bias, Out> bias;
+  detail::bias_if<Options.bias, T, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -140,10 +143,11 @@ struct conv2d {
 
 /// A transposed convolution of [batch, In, length].
 template <std::int64_t In, std::int64_t Out, std::int64_t Kernel,
-          detail::conv_transpose1d_layer_options Options = detail::conv_transpose1d_layer_options{}>
+          detail::conv_transpose1d_layer_options Options = detail::conv_transpose1d_layer_options{},
+          detail::layer_element T = float>
 struct conv_transpose1d {
-  tensor<float, In, detail::inputs_per_group<Out, In, Options.groups>(), Kernel> weight;
-  detail::bias_if<Options.bias, Out> bias;
+  tensor<T, In, detail::inputs_per_group<Out, In, Options.groups>(), Kernel> weight;
+  detail::bias_if<Options.bias, T, Out> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -158,9 +162,9 @@ struct conv_transpose1d {
 };
 
 /// Replaces each index, in a tensor of any shape, by its row of the weight.
-template <std::int64_t Count, std::int64_t Channels>
+template <std::int64_t Count, std::int64_t Channels, detail::layer_element T = float>
 struct embedding {
-  tensor<float, Count, Channels> weight;
+  tensor<T, Count, Channels> weight;
 
   template <expression Ids>
   INGOT_DETAIL_TAGGED constexpr auto operator()(Ids&& ids) const {
@@ -193,9 +197,10 @@ struct relu6 {
 };
 
 /// A leaky ReLU that learns its slope: one, or one for each channel of [batch, Slopes, ...].
-template <std::int64_t Slopes = 1, detail::prelu_options Options = detail::prelu_options{}>
+template <std::int64_t Slopes = 1, detail::prelu_options Options = detail::prelu_options{},
+          detail::layer_element T = float>
 struct prelu {
-  tensor<float, Slopes> weight = detail::all_of_value<Slopes>(Options.init);
+  tensor<T, Slopes> weight = detail::all_of_value<T, Slopes>(Options.init);
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {

@@ -66,16 +66,17 @@ constexpr auto along_channels(const auto& values) {
 /// Moves a running statistic toward a batch's. `Correction` makes a variance unbiased.
 template <int Correction>
 struct running_average_op {
-  template <class X>
-  constexpr auto operator()(const auto& old, const auto& batch, const auto& momentum,
+  template <class Old, class X>
+  constexpr auto operator()(const Old& old, const auto& batch, const auto& momentum,
                             const X& x) const {
-    const auto count = cast<float>(count_along<all_but_channels<X>>(x));
-    auto value = let(cast<float>(flatten(detach(batch))));
+    using wide = element_t<widened(element_type_of<Old>)>;
+    const auto count = cast<wide>(count_along<all_but_channels<X>>(x));
+    auto value = let(cast<wide>(flatten(detach(batch))));
     if constexpr (!shape_facts<shape_of<X>>::fixed)
       value = value + primitive<form::check, int, shape<>, 1, static_cast<i64>(check_kind::batch)>(
                           cast<int>(count < 2));
     if constexpr (Correction > 0) value = value * (count / (count - Correction));
-    return (1 - momentum) * old + momentum * value;
+    return (1 - momentum) * in_full_precision(old) + momentum * value;
   }
 };
 
@@ -84,7 +85,7 @@ struct batch_norm_formula {
   template <class X>
   constexpr auto operator()(const X& x, const auto& centre, const auto& variance, const auto& eps,
                             const auto& weight, const auto& bias) const {
-    const auto scale = weight * rsqrt(variance + eps);
+    const auto scale = weight * rsqrt(in_full_precision(variance) + eps);
     return x * along_channels<X>(scale) + along_channels<X>(bias - centre * scale);
   }
 };
@@ -108,10 +109,11 @@ namespace nn {
 inline constexpr detail::training_t training{};
 
 /// Normalises the last axis, then scales and shifts it.
-template <std::int64_t Channels, detail::layer_norm_options Options = detail::layer_norm_options{}>
+template <std::int64_t Channels, detail::layer_norm_options Options = detail::layer_norm_options{},
+          detail::layer_element T = float>
 struct layer_norm {
-  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
-  tensor<float, Channels> bias;
+  tensor<T, Channels> weight = detail::all_of_value<T, Channels>(1);
+  tensor<T, Channels> bias;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -120,9 +122,10 @@ struct layer_norm {
 };
 
 /// Divides the last axis by its root mean square, then scales it.
-template <std::int64_t Channels, detail::rms_norm_options Options = detail::rms_norm_options{}>
+template <std::int64_t Channels, detail::rms_norm_options Options = detail::rms_norm_options{},
+          detail::layer_element T = float>
 struct rms_norm {
-  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
+  tensor<T, Channels> weight = detail::all_of_value<T, Channels>(1);
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
@@ -132,12 +135,13 @@ struct rms_norm {
 };
 
 /// Normalises each channel of [batch, Channels, ...], then scales and shifts it.
-template <std::int64_t Channels, detail::batch_norm_options Options = detail::batch_norm_options{}>
+template <std::int64_t Channels, detail::batch_norm_options Options = detail::batch_norm_options{},
+          detail::layer_element T = float>
 struct batch_norm {
-  tensor<float, Channels> weight = detail::all_of_value<Channels>(1);
-  tensor<float, Channels> bias;
-  buffer<float, Channels> running_mean;
-  buffer<float, Channels> running_var = detail::all_of_value<Channels>(1);
+  tensor<T, Channels> weight = detail::all_of_value<T, Channels>(1);
+  tensor<T, Channels> bias;
+  buffer<T, Channels> running_mean;
+  buffer<T, Channels> running_var = detail::all_of_value<T, Channels>(1);
   buffer<std::int64_t> num_batches_tracked;
 
   /// Uses the running statistics.
@@ -156,8 +160,8 @@ struct batch_norm {
     if constexpr (!batch_norm_takes<X, Channels, true>()) {
       return mistake{};
     } else {
-      using T = element_t<real_type_of<X>>;
-      const auto input = let(cast<element_t<widened(dtype_v<T>)>>(std::forward<X>(x)));
+      using Result = element_t<real_type_of<X>>;
+      const auto input = let(cast<element_t<widened(dtype_v<Result>)>>(std::forward<X>(x)));
       const auto of = moments_of<all_but_channels<X>>(input);
       const double momentum = Options.momentum;
       running_mean = lift<running_average_op<0>>(
@@ -165,7 +169,7 @@ struct batch_norm {
       running_var = lift<running_average_op<1>>(running_var, of.variance / of.factor / of.factor,
                                                 momentum, input);
       increment(num_batches_tracked);
-      return lift<trained_batch_norm_op<T>>(
+      return lift<trained_batch_norm_op<Result>>(
           of.centred, lift<inverse_spread_op>(of.variance, double{Options.eps}, of.factor), weight,
           bias);
     }

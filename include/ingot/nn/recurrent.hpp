@@ -1,6 +1,7 @@
 // One step of an LSTM or a GRU, with PyTorch's order of the gates.
 #pragma once
 
+#include <ingot/nn/element.hpp>
 #include <ingot/ops/activation.hpp>
 #include <ingot/ops/contract.hpp>
 #include <ingot/ops/join.hpp>
@@ -24,11 +25,11 @@ constexpr bool is_state_for() {
 namespace nn {
 
 /// `auto [h2, c2] = cell(x, h, c)`. The gates are input, forget, cell and output.
-template <std::int64_t In, std::int64_t Hidden>
+template <std::int64_t In, std::int64_t Hidden, detail::layer_element T = float>
 struct lstm_cell {
-  tensor<float, 4 * Hidden, In> weight_ih;
-  tensor<float, 4 * Hidden, Hidden> weight_hh;
-  tensor<float, 4 * Hidden> bias_ih, bias_hh;
+  tensor<T, 4 * Hidden, In> weight_ih;
+  tensor<T, 4 * Hidden, Hidden> weight_hh;
+  tensor<T, 4 * Hidden> bias_ih, bias_hh;
 
   template <expression X, expression H, expression C>
   INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x, const H& h, const C& c) const {
@@ -44,11 +45,11 @@ struct lstm_cell {
 };
 
 /// `auto h2 = cell(x, h)`. The gates are reset, update and new.
-template <std::int64_t In, std::int64_t Hidden>
+template <std::int64_t In, std::int64_t Hidden, detail::layer_element T = float>
 struct gru_cell {
-  tensor<float, 3 * Hidden, In> weight_ih;
-  tensor<float, 3 * Hidden, Hidden> weight_hh;
-  tensor<float, 3 * Hidden> bias_ih, bias_hh;
+  tensor<T, 3 * Hidden, In> weight_ih;
+  tensor<T, 3 * Hidden, Hidden> weight_hh;
+  tensor<T, 3 * Hidden> bias_ih, bias_hh;
 
   template <expression X, expression H>
   INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x, const H& h) const {

@@ -126,13 +126,15 @@ constexpr std::size_t later_cells() {
 namespace nn {
 
 /// `auto [y, h, c] = lstm(x)`, or `lstm(x, h, c)` to go on from there.
-template <std::int64_t In, std::int64_t Hidden, detail::recurrent_options Options = {}>
+template <std::int64_t In, std::int64_t Hidden, detail::recurrent_options Options = {},
+          detail::layer_element T = float>
 struct lstm {
   static constexpr std::int64_t input_size = In, hidden_size = Hidden;
   static constexpr int directions = 1 + Options.bidirectional, cells = Options.layers * directions;
 
-  std::array<lstm_cell<In, Hidden>, directions> first_layer;
-  std::array<lstm_cell<directions * Hidden, Hidden>, detail::later_cells<Options>()> later_layers;
+  std::array<lstm_cell<In, Hidden, T>, directions> first_layer;
+  std::array<lstm_cell<directions * Hidden, Hidden, T>, detail::later_cells<Options>()>
+      later_layers;
 
   INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) {
     return detail::recurrent_key(path, directions);
@@ -149,13 +151,14 @@ struct lstm {
 };
 
 /// `auto [y, h] = gru(x)`, or `gru(x, h)` to go on from there.
-template <std::int64_t In, std::int64_t Hidden, detail::recurrent_options Options = {}>
+template <std::int64_t In, std::int64_t Hidden, detail::recurrent_options Options = {},
+          detail::layer_element T = float>
 struct gru {
   static constexpr std::int64_t input_size = In, hidden_size = Hidden;
   static constexpr int directions = 1 + Options.bidirectional, cells = Options.layers * directions;
 
-  std::array<gru_cell<In, Hidden>, directions> first_layer;
-  std::array<gru_cell<directions * Hidden, Hidden>, detail::later_cells<Options>()> later_layers;
+  std::array<gru_cell<In, Hidden, T>, directions> first_layer;
+  std::array<gru_cell<directions * Hidden, Hidden, T>, detail::later_cells<Options>()> later_layers;
 
   INGOT_DETAIL_TAGGED static std::string ingot_key(std::string_view path) {
     return detail::recurrent_key(path, directions);

@@ -18,8 +18,8 @@ concept takes_mode =
 
 template <class X>
 inline constexpr bool is_batch_norm = false;
-template <i64 Channels, batch_norm_options Options>
-inline constexpr bool is_batch_norm<nn::batch_norm<Channels, Options>> = true;
+template <i64 Channels, batch_norm_options Options, class T>
+inline constexpr bool is_batch_norm<nn::batch_norm<Channels, Options, T>> = true;
 
 template <class X>
 inline constexpr bool holds_batch_norm = false;

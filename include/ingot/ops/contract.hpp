@@ -6,20 +6,36 @@
 namespace ingot {
 namespace detail {
 
-/// Sums `a * b` over some axes, which stay. Narrow types are worked on in 32 bits.
-template <i64 Axes, class A, class B>
+/// What a product gives if its caller names no type.
+struct promoted_result {};
+
+template <class T>
+concept product_result = element<T> || std::same_as<T, promoted_result>;
+
+/// The type that a product was asked for, or else `otherwise`.
+template <class Result>
+constexpr dtype named_or(dtype otherwise) {
+  if constexpr (std::same_as<Result, promoted_result>) return otherwise;
+  else return dtype_v<Result>;
+}
+
+/// Sums `a * b` over some axes, which stay. The sum has 32 bits or more, and is no narrower than
+/// `Result`.
+template <i64 Axes, class Result = promoted_result, class A, class B>
 constexpr auto sum_of_products(const A& a, const B& b) {
-  using wide = element_t<widened(promoted(element_type_of<A>, element_type_of<B>))>;
+  constexpr dtype factors = promoted(element_type_of<A>, element_type_of<B>);
+  using wide = element_t<widened(promoted(factors, named_or<Result>(factors)))>;
   const auto products = cast_op<wide>{}(a)*cast_op<wide>{}(b);
   if constexpr (is_mistake<decltype(products)>) return mistake{};
   else return reduce_axes<op::reduce_sum, Axes>(products);
 }
 
 /// Sums `a * b` over the last axis, and removes it.
-template <class A, class B>
+template <class Result, class A, class B>
 constexpr auto contract_last(const A& a, const B& b) {
+  constexpr i64 last = i64{1} << greater(greater(rank_of<A>, rank_of<B>) - 1, 0);
   if constexpr (is_mistake<A> || is_mistake<B>) return mistake{};
-  else return squeeze<-1>(sum_of_products<i64{1} << (greater(rank_of<A>, rank_of<B>) - 1)>(a, b));
+  else return squeeze<-1>(sum_of_products<last, Result>(a, b));
 }
 
 template <class Left, class Right>
@@ -45,23 +61,25 @@ constexpr bool linear_shapes() {
   return fits;
 }
 
+template <class Result>
 struct matmul_op {
   template <class A, class B>
   constexpr auto operator()(const A& a, const B& b) const {
-    using T = element_t<common_dtype<A, B>()>;
+    using T = element_t<named_or<Result>(common_dtype<A, B>())>;
     if constexpr (!matmul_shapes<shape_of<A>, shape_of<B>>()) return mistake{};
-    else if constexpr (rank_of<B> == 1) return cast<T>(contract_last(a, b));
-    else if constexpr (rank_of<A> == 1) return cast<T>(contract_last(a, transpose(b)));
-    else return cast<T>(contract_last(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
+    else if constexpr (rank_of<B> == 1) return cast<T>(contract_last<Result>(a, b));
+    else if constexpr (rank_of<A> == 1) return cast<T>(contract_last<Result>(a, transpose(b)));
+    else return cast<T>(contract_last<Result>(unsqueeze<-2>(a), unsqueeze<-3>(transpose(b))));
   }
 };
 
+template <class Result>
 struct linear_op {
   template <class X, class W, class... Bias>
   constexpr auto operator()(const X& x, const W& weight, const Bias&... bias) const {
-    using T = element_t<common_dtype<X, W, Bias...>()>;
+    using T = element_t<named_or<Result>(common_dtype<X, W, Bias...>())>;
     if constexpr (!linear_shapes<shape_of<X>, shape_of<W>>()) return mistake{};
-    else return cast<T>((contract_last(unsqueeze<-2>(x), weight) + ... + bias));
+    else return cast<T>((contract_last<Result>(unsqueeze<-2>(x), weight) + ... + bias));
   }
 };
 
@@ -70,17 +88,19 @@ struct linear_op {
 inline namespace INGOT_DETAIL_ABI {
 
 /// The matrix product. Leading axes broadcast, and an operand of rank 1 is a vector.
-template <expression A, expression B>
+/// `matmul<std::int32_t>(a, b)` names the type of the result, here and in the other products.
+template <detail::product_result Result = detail::promoted_result, expression A, expression B>
 constexpr auto matmul(A&& a, B&& b) {
-  return detail::lift<detail::matmul_op>(std::forward<A>(a), std::forward<B>(b));
+  return detail::lift<detail::matmul_op<Result>>(std::forward<A>(a), std::forward<B>(b));
 }
 
 /// matmul(x, transpose(weight)), plus the bias if there is one.
-template <expression X, expression Weight, expression... Bias>
+template <detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto linear(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::linear_op>(std::forward<X>(x), std::forward<Weight>(weight),
-                                         std::forward<Bias>(bias)...);
+  return detail::lift<detail::linear_op<Result>>(std::forward<X>(x), std::forward<Weight>(weight),
+                                                 std::forward<Bias>(bias)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -45,7 +45,7 @@ constexpr extent of_all_groups(const extent& e, i64 groups) {
 }
 
 /// What the two kinds of convolution have in common. `Kind` works on a batch of images.
-template <class Kind>
+template <class Kind, class Result>
 struct convolution_op {
   template <class X, class W, class... Bias>
   constexpr auto operator()(const X& x, const W& weight, const Bias&... bias) const {
@@ -63,12 +63,12 @@ struct convolution_op {
     } else if constexpr (!Kind::template fits<shape_of<X>, shape_of<W>>()) {
       return mistake{};
     } else {
-      const auto sums = Kind::convolve(x, weight);
+      const auto sums = Kind::template convolve<Result>(x, weight);
       constexpr bool biased =
           (matches(extents_in<Bias>, {1, {extents_in<decltype(sums)>.axis[1]}}) && ...);
       static_assert(biased,
                     "ingot: a convolution's bias must have one element for each output channel");
-      using T = element_t<common_dtype<X, W, Bias...>()>;
+      using T = element_t<named_or<Result>(common_dtype<X, W, Bias...>())>;
       if constexpr (!biased) return mistake{};
       else return cast<T>((sums + ... + regroup<1, 1, extents{2, {1, 1}}>(bias)));
     }
@@ -95,7 +95,7 @@ struct direct_convolution {
     return channels && room;
   }
 
-  template <class X, class W>
+  template <class Result, class X, class W>
   static constexpr auto convolve(const X& x, const W& weight) {
     constexpr extent in = extents_in<X>.axis[1], out = extents_in<W>.axis[0];
     const auto windows = image_windows<how>(x, weight);
@@ -104,7 +104,7 @@ struct direct_convolution {
         permute<0, 1, 3, 5, 2, 4>(windows));
     const auto weights = regroup<0, 1, extents{2, {groups, per_group(out, groups)}}, 1>(
         regroup<4, 4, extents{2, {1, 1}}>(weight));
-    return regroup<1, 6, extents{1, {out}}, 1>(sum_of_products<0b111000>(inputs, weights));
+    return regroup<1, 6, extents{1, {out}}, 1>(sum_of_products<0b111000, Result>(inputs, weights));
   }
 };
 
@@ -154,7 +154,7 @@ struct transposed_convolution {
                      s.stride, s.dilation, s.before, s.after>(x);
   }
 
-  template <class X, class W>
+  template <class Result, class X, class W>
   static constexpr auto convolve(const X& x, const W& weight) {
     constexpr extent in = per_group(extents_in<X>.axis[1], groups),
                      out = of_all_groups(extents_in<W>.axis[1], groups);
@@ -163,13 +163,13 @@ struct transposed_convolution {
     const auto weights =
         regroup<0, 1, extents{2, {groups, in}}, 1>(regroup<4, 4, extents{2, {1, 1}}>(weight));
     const auto taps = permute<0, 1, 4, 2, 5, 3>(
-        regroup<1, 4, extents{1, {out}}, 1>(sum_of_products<0b100>(inputs, weights)));
+        regroup<1, 4, extents{1, {out}}, 1>(sum_of_products<0b100, Result>(inputs, weights)));
     return drop_axes<0b101000>(spread<2, 2>(spread<4, 3>(taps)));
   }
 };
 
 /// A convolution along one axis, as that of an image with one row.
-template <class Kind>
+template <class Kind, class Result>
 struct row_convolution_op {
   template <class X>
   static constexpr auto as_row(const X& x) {
@@ -177,7 +177,7 @@ struct row_convolution_op {
   }
 
   constexpr auto operator()(const auto& x, const auto& weight, const auto&... bias) const {
-    return squeeze<-2>(lift<convolution_op<Kind>>(as_row(x), as_row(weight), bias...));
+    return squeeze<-2>(lift<convolution_op<Kind, Result>>(as_row(x), as_row(weight), bias...));
   }
 };
 
@@ -193,42 +193,70 @@ constexpr conv_transpose2d_options on_one_row(conv_transpose1d_options o) {
 inline namespace INGOT_DETAIL_ABI {
 
 /// `x` is [batch, in, length], or has no batch; the weight is [out, in / groups, taps].
-template <detail::conv1d_options Options = detail::conv1d_options{}, expression X,
-          expression Weight, expression... Bias>
+template <detail::conv1d_options Options = detail::conv1d_options{},
+          detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv1d(X&& x, Weight&& weight, Bias&&... bias) {
   using kind = detail::direct_convolution<detail::on_one_row(Options)>;
-  return detail::lift<detail::row_convolution_op<kind>>(
+  return detail::lift<detail::row_convolution_op<kind, Result>>(
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
 /// `x` is [batch, in, height, width], or has no batch; the weight is [out, in / groups, rows,
 /// columns].
-template <detail::conv2d_options Options = detail::conv2d_options{}, expression X,
-          expression Weight, expression... Bias>
+template <detail::conv2d_options Options = detail::conv2d_options{},
+          detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv2d(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::convolution_op<detail::direct_convolution<Options>>>(
+  return detail::lift<detail::convolution_op<detail::direct_convolution<Options>, Result>>(
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
 /// The transpose of `conv1d`; the weight is [in, out / groups, taps].
 template <detail::conv_transpose1d_options Options = detail::conv_transpose1d_options{},
-          expression X, expression Weight, expression... Bias>
+          detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv_transpose1d(X&& x, Weight&& weight, Bias&&... bias) {
   using kind = detail::transposed_convolution<detail::on_one_row(Options)>;
-  return detail::lift<detail::row_convolution_op<kind>>(
+  return detail::lift<detail::row_convolution_op<kind, Result>>(
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
 /// The transpose of `conv2d`; the weight is [in, out / groups, rows, columns].
 template <detail::conv_transpose2d_options Options = detail::conv_transpose2d_options{},
-          expression X, expression Weight, expression... Bias>
+          detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv_transpose2d(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::convolution_op<detail::transposed_convolution<Options>>>(
+  return detail::lift<detail::convolution_op<detail::transposed_convolution<Options>, Result>>(
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
+}
+
+// With the type of the result, and no options before it.
+
+template <detail::element Result, expression... Operand>
+constexpr auto conv1d(Operand&&... operand) {
+  return conv1d<detail::conv1d_options{}, Result>(std::forward<Operand>(operand)...);
+}
+
+template <detail::element Result, expression... Operand>
+constexpr auto conv2d(Operand&&... operand) {
+  return conv2d<detail::conv2d_options{}, Result>(std::forward<Operand>(operand)...);
+}
+
+template <detail::element Result, expression... Operand>
+constexpr auto conv_transpose1d(Operand&&... operand) {
+  return conv_transpose1d<detail::conv_transpose1d_options{}, Result>(
+      std::forward<Operand>(operand)...);
+}
+
+template <detail::element Result, expression... Operand>
+constexpr auto conv_transpose2d(Operand&&... operand) {
+  return conv_transpose2d<detail::conv_transpose2d_options{}, Result>(
+      std::forward<Operand>(operand)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI
