@@ -239,6 +239,10 @@ INGOT_DETAIL_COLD inline void report_out_of_range(check_kind kind, long long val
     fail("ingot::nn::batch_norm: in training, each channel needs more than one value");
   if (kind == check_kind::envelope)
     fail("ingot::istft: the overlapping windows add up to zero at some sample, so it is lost");
+  if (kind == check_kind::weight)
+    fail(
+        "ingot::frozen: a weight that the model computes is not finite, or does not fit the "
+        "precision");
   if (value != ignored_label)
     fail("ingot::cross_entropy: label %lld is out of range for %lld classes", value, limit);
 }

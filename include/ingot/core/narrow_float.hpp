@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/core/ieee.hpp>
+#include <ingot/core/precision.hpp>  // After the types, g++ would warn that its names shadow them.
 
 #include <bit>
 #include <cstdint>

@@ -19,7 +19,7 @@ class importer {
     g.options.sizes_from_data = sizes_from_data;
     for (const tracer::input_record& input : t.inputs)
       input.node->id = add_input(g, input.node->what->type, *input.node->what->shape, input.strided,
-                                 input.frozen);
+                                 input.frozen, input.rounds_to);
     collect(t.arena().printed);
     for (trace_node* result : t.results) collect(result);
     for (int i = 0; i < t.inputs.size; ++i)

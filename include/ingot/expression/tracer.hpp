@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/core/list.hpp>
+#include <ingot/core/precision.hpp>
 #include <ingot/expression/traced.hpp>
 
 namespace ingot::detail {
@@ -12,6 +13,7 @@ class tracer {
     trace_node* node;
     trace_node* final_value;  ///< Null unless the body assigned to it.
     bool strided, frozen;
+    precision rounds_to;
   };
 
   list<input_record> inputs;
@@ -23,11 +25,12 @@ class tracer {
   constexpr ~tracer() { trace_arena::destroy(arena_); }
 
   template <class T, class Shape>
-  constexpr trace_node* input(int position, bool strided, bool frozen = false) {
+  constexpr trace_node* input(int position, bool strided, bool frozen = false,
+                              precision rounds_to = precision::full) {
     inputs.grow_to(position + 1);
     inputs[position] = {
         arena_->add(operation_of<origin::input, T, Shape>, nullptr, nullptr, nullptr, position),
-        nullptr, strided, frozen};
+        nullptr, strided, frozen, rounds_to};
     return inputs[position].node;
   }
 

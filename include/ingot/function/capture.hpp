@@ -61,11 +61,11 @@ struct input_maker {
   template <class X>
   constexpr X operator()(std::type_identity<X>) {
     if constexpr (is_traced<X>)
-      return X(
-          t.input<dtype_of<X>, shape_of<X>>(t.inputs.size, Parameter::strided, Parameter::frozen));
+      return X(t.input<dtype_of<X>, shape_of<X>>(t.inputs.size, Parameter::strided,
+                                                 Parameter::frozen, precision_of<Parameter>));
     else
       return access::stand_in<X>(t.input<dtype_of<X>, shape_of<X>>(
-          t.inputs.size, storage_of<X>::strided, Parameter::frozen));
+          t.inputs.size, storage_of<X>::strided, Parameter::frozen, precision_of<Parameter>));
   }
 };
 

@@ -78,6 +78,37 @@ inline std::string captured_text(graph g, list<const routine*>& seen) {
   return text;
 }
 
+/// A line for each operand that a precision rounds: in a captured graph, and then in its callees.
+inline std::string rounding_text(graph g, list<callee>& seen) {
+  compact(g);
+  const weight_search search(g);
+  std::string lines, of_callees;
+  for (const rounded_operand& each : search.found) {
+    const dtype type = element_for(each.to);
+    lines += "  " + reference_text(g, each.user) +
+             (g[each.user].op == op::gather ? ", a look-up: the table "
+              : each.is_activation          ? ", a product: at each call, the operand "
+                                            : ", a product: the weights ") +
+             reference_text(g, each.value) + " " + type_text(g, each.value) + " as " +
+             name_of(type);
+    if (type == dtype::int8)
+      lines +=
+          ", with a scale for each " + std::to_string(group_size(g.shape(each.value), each.axes));
+    lines += "\n";
+  }
+  for (int id = 1; id < g.size(); ++id) {
+    if (g[id].op != op::call) continue;
+    const callee target = search.callee_of(id);
+    bool known = target.rounds_to == precision::full;
+    for (const callee& other : seen) known = known || other == target;
+    if (known) continue;
+    seen.push(target);
+    of_callees += rounding_text(captured_body(target), seen);
+  }
+  return "\n" + std::string(g.options.name) + ", narrowed\n" +
+         (lines.empty() ? "  nothing\n" : lines) + of_callees;
+}
+
 /// `room` keeps the passes, if they have to be run again.
 inline const passes_run& passes_of(const program_source& source, passes_run& room) {
   if (source.passes) return *source.passes;
@@ -99,6 +130,8 @@ std::string explanation(const program_source& source, const statistics& cost) {
         "\n\n";
   list<const routine*> seen;
   text += captured_text(source.captured(), seen);
+  if (list<callee> rounded; has_precision(source.captured()))
+    text += rounding_text(source.captured(), rounded);
   const auto add = [&](const std::string& title, const passes_run& one) {
     text += "\n" + title + ", rules that fired\n" + rules_text(one.fired) + "\n" + title +
             ", as rewritten" +

@@ -10,6 +10,10 @@ namespace detail::inline INGOT_DETAIL_ABI {
 /// Only a program folds a frozen value; to a direct call it is a const one.
 template <class Argument>
 constexpr decltype(auto) thawed(Argument&& given) {
+  if constexpr (is_frozen<bare<Argument>>)
+    static_assert(
+        bare<Argument>::rounds_to == precision::full,
+        "ingot: only a program rounds a snapshot to its precision; use prepare or freeze");
   if constexpr (!is_frozen<bare<Argument>>) return std::forward<Argument>(given);
   else if constexpr (number<typename bare<Argument>::passed_as>) return item(*given.value);
   else return *given.value;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/core/nested.hpp>
+#include <ingot/core/precision.hpp>
 #include <ingot/ops/read.hpp>
 #include <ingot/storage/view.hpp>
 
@@ -23,22 +24,28 @@ struct nested_parameter {
   static constexpr bool strided = false, frozen = false;
 };
 
-template <class Parameter>
+template <class Parameter, precision Precision>
 struct frozen_parameter : Parameter {
   static constexpr bool frozen = true;
 };
 
+template <class Parameter>
+inline constexpr precision precision_of = precision::full;
+template <class Parameter, precision Precision>
+inline constexpr precision precision_of<frozen_parameter<Parameter, Precision>> = Precision;
+
 /// What `frozen(x)` returns: an `X` that is passed as a const `As` would be.
-template <class X, class As = X>
+template <class X, precision Precision, class As = X>
 struct frozen_value {
+  static constexpr precision rounds_to = Precision;
   using passed_as = const As&;
   std::shared_ptr<const X> value;
 };
 
 template <class X>
 inline constexpr bool is_frozen = false;
-template <class X, class As>
-inline constexpr bool is_frozen<frozen_value<X, As>> = true;
+template <class X, precision Precision, class As>
+inline constexpr bool is_frozen<frozen_value<X, Precision, As>> = true;
 
 template <class Argument>
 concept is_variable =
@@ -48,7 +55,7 @@ template <class Argument>
 constexpr auto parameter_for() {
   using X = bare<Argument>;
   if constexpr (is_frozen<X>) {
-    return frozen_parameter<decltype(parameter_for<typename X::passed_as>())>{};
+    return frozen_parameter<decltype(parameter_for<typename X::passed_as>()), X::rounds_to>{};
   } else if constexpr (is_view<X>) {
     using seen = std::conditional_t<is_writable<X>, traced_view<dtype_of<X>, shape_of<X>>,
                                     const traced_for<X>>;

@@ -1,6 +1,7 @@
 // `prepare` and `freeze`: a function with its memory allocated and its frozen arguments folded.
 #pragma once
 
+#include <ingot/function/check_weights.hpp>
 #include <ingot/function/function.hpp>
 #include <ingot/function/same_meaning.hpp>
 
@@ -151,8 +152,16 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     return current().is_planned_for(given);
   }
 
+  template <std::size_t I>
+  static void check_precision([[maybe_unused]] const auto& x) {
+    constexpr precision to = precision_of<typename nth<static_cast<int>(I), Parameter...>::type>;
+    if constexpr (to != precision::full)
+      check_weights(x, weight_demands<source>.data + first_input<I, Parameter...>, to);
+  }
+
   template <std::size_t... I, class... X>
   void start(std::index_sequence<I...>, X&&... x) {
+    (check_precision<I>(x), ...);
     (bind_leaves<first_input<I, Parameter...>>(current().arguments(), nullptr, x), ...);
     bind_implicit<source>(current().arguments(), held_->state.body);
     current().prepare();
@@ -271,22 +280,26 @@ inline constexpr bool holds_view<X> = []<std::size_t... I>(std::index_sequence<I
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// An immutable snapshot of a model or a tensor, which programs can share.
-template <class X>
+/// An immutable snapshot of a model or a tensor, which programs can share. They keep its weights
+/// in `Precision`.
+template <precision Precision = precision::full, class X>
 auto frozen(X&& x) {
   if constexpr (!detail::is_valid_argument<X>()) {
     return detail::mistake{};
   } else if constexpr (detail::number<X>) {
     using value = detail::tensor_for<typename detail::parameter_t<X>::stand_in>;
-    return detail::frozen_value<value, detail::bare<X>>{std::make_shared<const value>(x)};
+    return detail::frozen_value<value, Precision, detail::bare<X>>{
+        std::make_shared<const value>(x)};
   } else if constexpr (expression<X>) {
     using value = decltype(let(std::forward<X>(x)));
-    return detail::frozen_value<value>{std::make_shared<const value>(let(std::forward<X>(x)))};
+    return detail::frozen_value<value, Precision>{
+        std::make_shared<const value>(let(std::forward<X>(x)))};
   } else {
     using value = detail::bare<X>;
     static_assert(!detail::holds_view<value>,
                   "ingot::frozen: a view cannot be part of a snapshot; make it a tensor");
-    return detail::frozen_value<value>{std::make_shared<const value>(std::forward<X>(x))};
+    return detail::frozen_value<value, Precision>{
+        std::make_shared<const value>(std::forward<X>(x))};
   }
 }
 
@@ -307,16 +320,18 @@ auto prepare(const function<Body, Option...>& f, Argument&&... examples) {
 }
 
 /// Prepares `model(examples...)` with a snapshot of the model.
-template <detail::backend Backend, class Model, class... Argument>
+template <precision Precision = precision::full, detail::backend Backend, class Model,
+          class... Argument>
 auto freeze(const Backend& options, const Model& model, Argument&&... examples) {
-  return prepare(options, function{detail::call_model{}, named<"model">}, frozen(model),
+  return prepare(options, function{detail::call_model{}, named<"model">}, frozen<Precision>(model),
                  std::forward<Argument>(examples)...);
 }
 
-template <class Model, class... Argument>
+template <precision Precision = precision::full, class Model, class... Argument>
   requires(!detail::backend<Model>)
 auto freeze(const Model& model, Argument&&... examples) {
-  return freeze(detail::backend_for(examples...), model, std::forward<Argument>(examples)...);
+  return freeze<Precision>(detail::backend_for(examples...), model,
+                           std::forward<Argument>(examples)...);
 }
 
 }  // namespace INGOT_DETAIL_ABI

@@ -38,7 +38,7 @@ constexpr i64 cast_constant(i64 value, dtype from, dtype to) {
 }
 
 constexpr int add_input(graph& g, dtype element, const extents& declared, bool strided = false,
-                        bool frozen = false) {
+                        bool frozen = false, precision rounds_to = precision::full) {
   tuple shape{}, strides{};
   for (int i = 0; i < declared.rank; ++i) {
     const extent& e = declared.axis[i];
@@ -46,7 +46,7 @@ constexpr int add_input(graph& g, dtype element, const extents& declared, bool s
     if (strided) strides.push(g.sizes.variable("a stride", interval::all()));
   }
   const int type = make_type(element, g.tuples.intern(shape));
-  g.ports.push({type, g.tuples.intern(strides), frozen, 0, false});
+  g.ports.push({type, g.tuples.intern(strides), frozen, 0, false, rounds_to});
   return g.add({op::input, type, 0, 0, 0, g.inputs++});
 }
 

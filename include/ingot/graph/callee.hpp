@@ -4,6 +4,7 @@
 #include <ingot/core/argument.hpp>
 #include <ingot/core/extent.hpp>
 #include <ingot/core/list.hpp>
+#include <ingot/core/precision.hpp>
 
 namespace ingot::detail {
 
@@ -84,10 +85,13 @@ struct callee {
   bool throws;
   port_set wanted, given;
   loop_form loop{};
+  precision rounds_to = precision::full;
+  port_set rounded{};  ///< The inputs that have that precision.
 
   constexpr bool operator==(const callee& o) const {
     return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted &&
-           given == o.given && loop == o.loop;
+           given == o.given && loop == o.loop && rounds_to == o.rounds_to &&
+           (rounds_to == precision::full || rounded == o.rounded);
   }
 };
 

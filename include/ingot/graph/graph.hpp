@@ -29,6 +29,7 @@ struct port {
   bool frozen;      ///< Known when the program is prepared, and the same ever after.
   i64 as_size;      ///< For a lone integer that some size depends on, the variable that equals it.
   bool reassigned;  ///< The body, or one that it calls, assigns to it or to a copy of it.
+  precision rounds_to = precision::full;  ///< Until `apply_precision` has done so.
 };
 
 /// Something about run-time sizes that the types could not settle.

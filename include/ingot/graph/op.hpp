@@ -128,7 +128,7 @@ inline constexpr i64 drops_zeros = 1;
 /// What a `grad` node asks for. A `vjp` with no seed is a gradient.
 enum class derivative_kind : std::uint8_t { vjp, jvp, jacobian };
 
-enum class check_kind : std::uint8_t { index, label, probability, batch, envelope };
+enum class check_kind : std::uint8_t { index, label, probability, batch, envelope, weight };
 
 /// The label that `cross_entropy` skips, as in PyTorch.
 inline constexpr i64 ignored_label = -100;

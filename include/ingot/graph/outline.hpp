@@ -7,6 +7,7 @@
 #pragma once
 
 #include <ingot/graph/scan.hpp>
+#include <ingot/graph/widening.hpp>
 
 namespace ingot::detail {
 
@@ -52,7 +53,8 @@ class live_scan {
   constexpr bool is_inside(int id) const {
     const node& n = g_.nodes.items.data[id];
     const bool is_zeros = n.op == op::contiguous && g_.is_number(n.a, 0);  // Of a sparse term.
-    return open_.data[id] || is_free(n.op) || compares_positions(n) || is_zeros;
+    return open_.data[id] || is_free(n.op) || compares_positions(n) || is_zeros ||
+           (is_pointwise(n.op) && stays_narrow(g_, id));
   }
 
   /// What the body computes for a `result` node.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ingot/rules/differentiate.hpp>
+#include <ingot/rules/precision.hpp>
 
 namespace ingot::detail {
 
@@ -97,6 +98,7 @@ constexpr void apply_user_rules(graph& g, resolution how) {
 
 /// Leaves no `grad` node, and only the calls that `which` spares.
 constexpr void resolve(graph& g, inlining which, resolution how = {}) {
+  apply_precision(g);
   inline_calls(g, inlining::before_gradients, how);
   apply_user_rules(g, how);
   differentiate(g, callee_bodies(how), how.user_rules);
@@ -135,7 +137,7 @@ constexpr void transpose_body(graph& g, const port_set& wanted, const port_set& 
 }
 
 constexpr graph body_of(const callee& target, resolution how) {
-  graph g = target.is == callee::part::custom_backward ? target.of->backward() : target.of->body();
+  graph g = captured_body(target);
   resolve(g, inlining::before_gradients, how);
   list<int> values;
   bool updates = false;
@@ -174,7 +176,9 @@ constexpr void pass_back_derived(graph& g, int call, const list<int>& gradients,
                                  const list<bool>& wanted, derived_part part, list<int>& partials,
                                  callee_bodies& bodies) {
   const callee forward = g.callees.data[g[call].value];
-  callee target{forward.of, callee::part::derived_backward, false, {}, {}};
+  callee target{
+      forward.of,     callee::part::derived_backward, false, {}, {}, {}, forward.rounds_to,
+      forward.rounded};
   const list<int> all = operands_of(g, call);
   list<int> operands;
   for (const int inputs = bodies(forward).inputs; operands.size < inputs;)

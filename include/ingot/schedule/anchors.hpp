@@ -67,14 +67,37 @@ constexpr list<node_facts> gather_facts(const graph& g) {
   return result;
 }
 
+/// Whether a sum is a vector times a frozen matrix that is worth packing. A table of floats is not
+/// if something else reads it too, since it would be kept twice.
+constexpr bool multiplies_packed_matrix(const graph& g, const node_facts* facts, int sum) {
+  const contraction c = contraction_at(g, sum);
+  const int matrix = facts[c.left].live ? c.right : c.left;
+  if (!c || !facts[sum].live || facts[matrix].live || !facts[matrix].frozen || c.shared() ||
+      c.only(c.other_than(matrix)) || fixed_count(g.shape(sum)) < tuning::fewest_packed_outputs ||
+      (c.accumulator != dtype::float32 && !multiplies_bytes(g, c)))
+    return false;
+  int source = matrix;
+  while (g[source].op == op::reshape || g[source].op == op::permute) source = g[source].a;
+  if (g[source].op != op::input) return stays_narrow(g, matrix);
+  return facts[source].uses == 1 && fixed_count(g.shape(matrix)) > tuning::most_unpacked_weights;
+}
+
 /// A limit on the size of a kernel or a cone, in ops.
 constexpr int size_limit(const graph& g, int usual, int splits) {
   return usual * (g.unrolled ? tuning::unrolled_size_factor : 1) >> splits;
 }
 
+/// What a backend's kernels can do.
+struct fusion_options {
+  bool frames = true;           ///< Write into padded buffers.
+  bool packs = true;            ///< Multiply a vector by a matrix that is packed for products.
+  bool opaque_delivers = true;  ///< Run an opaque op straight into the caller's memory.
+  int splits = 0;               ///< How often the limits on a kernel's size are halved.
+};
+
 /// Walks from the outputs down, so each node is judged knowing all of its users.
-constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int splits = 0) {
-  const int largest_cone = size_limit(g, tuning::largest_cone, splits);
+constexpr list<node_facts> choose_anchors(const graph& g, fusion_options can) {
+  const int largest_cone = size_limit(g, tuning::largest_cone, can.splits);
   int shared_moves = 0;
   constexpr int several = -1;
   enum repetition : std::uint8_t { once, amortised, repeated };
@@ -87,6 +110,7 @@ constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int split
     summation summed;
     bool by_live;
     bool by_store;  ///< It goes to the caller as it is, so other users may as well share it.
+    bool by_plain;  ///< A user is slow on anything but a plain load, so it does not stay narrow.
     int cone;       ///< For an anchor, the ops inlined into it so far.
   };
 
@@ -97,31 +121,39 @@ constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int split
     node_facts& f = facts.data[id];
     demand d = demands.data[id];
 
-    if (is_pointwise(n.op)) {
+    if (is_pointwise(n.op) && f.frozen && !f.live && !d.by_plain && stays_narrow(g, id)) {
+      demands.data[scales_of(g, n)].by_plain = true;
+    } else if (is_pointwise(n.op)) {
       // A lone element is hoisted out of its kernel's loops, so repeating it costs nothing.
       const bool is_repeated = d.repeats == repeated && nominal_count(g, g.shape(id)) > 1;
       f.anchor = (d.by_live && f.frozen && !f.live) ||
                  (f.trails && (d.context == several || d.repeats != once)) ||
                  (d.context == several && (d.by_store || f.cost > tuning::cheap_to_duplicate)) ||
                  (is_repeated && f.cost > tuning::cheap_to_repeat) ||
+                 (d.repeats == amortised && is_byte(element_of(n.type))) ||
                  (d.owner != several && ++demands.data[d.owner].cone > largest_cone);
     } else if (reindexes(n.op)) {
-      f.frames = frames && d.summed == as_windows && adds_border(g, id);
+      f.frames = can.frames && d.summed == as_windows && adds_border(g, id);
       f.anchor =
           f.frames || (d.owner != several && (demands.data[d.owner].cone += 2) > 2 * largest_cone);
       // Moves that several anchors share count towards no cone, until a kernel has proved too
       // large.
-      if (splits > 0 && d.owner == several && ++shared_moves > largest_cone)
+      if (can.splits > 0 && d.owner == several && ++shared_moves > largest_cone)
         f.anchor = true, shared_moves = 0;
       if (d.summed == as_factor && slides(g, id)) d.summed = as_windows;
     } else {
       f.anchor = needs_buffer(n.op);
+      if (f.trails && f.frozen && can.packs && !g.options.folds_in_each_call && !f.contracts)
+        f.contracts = multiplies_packed_matrix(g, facts.data, id);
     }
     if (!n.a) continue;
 
-    if (f.anchor) d = {id, id, f.contracts ? amortised : once, other, f.live, false, 0};
+    if (f.anchor) d = {id, id, f.contracts ? amortised : once, other, f.live, false, false, 0};
     else if (is_movement(n.op) && d.context != several) d.context = id;
-    if (f.trails && factors_of(g, id)) d.summed = as_factor;
+    if (f.trails && factors_of(g, id)) {
+      d.summed = as_factor;
+      d.by_plain = f.frozen && (g.element(id) == dtype::float64 || contraction_at(g, id).shared());
+    }
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
     for (const int operand : {n.a, n.b, n.c}) {
@@ -133,6 +165,7 @@ constexpr list<node_facts> choose_anchors(const graph& g, bool frames, int split
                below.summed > d.summed ? below.summed : d.summed,
                below.by_live || d.by_live || f.live,
                below.by_store || n.op == op::store,
+               below.by_plain || d.by_plain,
                0};
     }
   }

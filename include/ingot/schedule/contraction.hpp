@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/graph/parts.hpp>
+#include <ingot/graph/widening.hpp>
 #include <ingot/schedule/tuning.hpp>
 
 namespace ingot::detail {
@@ -68,11 +69,22 @@ constexpr contraction contraction_at(const graph& g, int sum) {
           varying_axes(g, found.right) & ~reduced};
 }
 
+/// Whether both factors are 8-bit integers, summed in 32 bits.
+constexpr bool multiplies_bytes(const graph& g, const contraction& c) {
+  const auto is_bytes = [&](int factor) {
+    const int source = narrow_source(g, factor);
+    return source && is_byte(g.element(source));
+  };
+  return c.accumulator == dtype::int32 && is_bytes(c.left) && is_bytes(c.right);
+}
+
 /// Whether each factor is used again, often enough to repay blocking. In a matrix times a vector
 /// one is not, so packing cannot pay, and that is a row kernel.
 constexpr bool is_matrix_product(const graph& g, int sum, const contraction& c) {
-  return c && is_float(c.accumulator) && c.only(c.left) && c.only(c.right) &&
-         nominal_count(g, g.shape(g[sum].a)) > tuning::terms_worth_blocking;
+  if (!c || !c.only(c.left) || !c.only(c.right)) return false;
+  const i64 terms = nominal_count(g, g.shape(g[sum].a));
+  return is_float(c.accumulator) ? terms > tuning::terms_worth_blocking
+                                 : terms > most_widened_weights && multiplies_bytes(g, c);
 }
 constexpr bool is_matrix_product(const graph& g, int sum) {
   return is_matrix_product(g, sum, contraction_at(g, sum));

@@ -67,13 +67,6 @@ struct work {
   int moves;  ///< Those for which its kernel computes indices.
 };
 
-/// What a backend's kernels can do.
-struct fusion_options {
-  bool frames = true;           ///< Write into padded buffers.
-  bool opaque_delivers = true;  ///< Run an opaque op straight into the caller's memory.
-  int splits = 0;               ///< How often the limits on a kernel's size are halved.
-};
-
 class fusion {
  public:
   list<node_facts> facts;
@@ -83,7 +76,7 @@ class fusion {
   list<work> arithmetic;
 
   constexpr explicit fusion(const graph& g, fusion_options can = {})
-      : facts(choose_anchors(g, can.frames, can.splits)),
+      : facts(choose_anchors(g, can)),
         groups(1),
         positions(g.size()),
         g_(g),

@@ -33,6 +33,9 @@ inline constexpr i64 thin_piece_parts = 16;
 
 /// A matrix product of no more terms than this is left to a loop nest.
 inline constexpr i64 terms_worth_blocking = 512;
+/// A frozen matrix of more floats than this multiplies a vector as it does a matrix, so that both
+/// read one packed copy. So does one that stays narrow. Each needs enough outputs for the strips.
+inline constexpr i64 most_unpacked_weights = 1 << 18, fewest_packed_outputs = 32;
 /// An image is stored channels-last if it has this many channels: enough for a vector.
 inline constexpr i64 fewest_channels_last = 8;
 

@@ -31,11 +31,10 @@ inline constexpr i64 least_slice_bytes = 1 << 20, slice_over_weights = 2;
 /// Frozen weights that multiply a vector are transposed if they give a vector of outputs and stay
 /// in the cache (the small network). Larger ones are read from end to end (GPT-2).
 inline constexpr i64 fewest_transposed_outputs = 16, most_transposed_weights = 1 << 16;
-/// In panels, they are read from end to end too, which pays while they come from L2 or L3 (a tenth
-/// of the network 48-512-256-128-12).
-inline constexpr i64 most_weights_in_panels = 1 << 18;
-/// Panels are narrower if filling the last one adds more than one part in this many. Left to a
-/// loop's tail, the last outputs would each wait for their own sums (twice the time of 256 to 120).
+/// Up to `most_unpacked_weights` they are kept in panels (a tenth of the network
+/// 48-512-256-128-12). Those are narrower if filling the last one adds more than one part in this
+/// many. Left to a loop's tail, the last outputs would each wait for their own sums (twice the time
+/// of 256 to 120).
 inline constexpr i64 panel_padding_parts = 8;
 /// With fewer channels, a transposed convolution stays one: its taps fill the vectors.
 inline constexpr i64 fewest_direct_fold_channels = 8;
@@ -239,6 +238,16 @@ struct winograd {
   /// The room for one value of each tile and channel: never a multiple of a page.
   static constexpr i64 plane(i64 channels) { return tiles * channels + most_lanes; }
 };
+
+/// Up to this many rows, narrow weights are widened in registers for each. More repay widening a
+/// panel once.
+inline constexpr i64 most_rows_widening = 2;
+/// How many bytes ahead such a row prefetches them.
+inline constexpr i64 weights_ahead = 2048;
+/// With fewer terms to a scale, scaling the sums takes longer than the integers save.
+inline constexpr i64 shortest_integer_group = 16;
+/// Reading the weights takes a lone row as long as the arithmetic of this many.
+inline constexpr i64 rows_of_a_read = 8;
 
 /// The running sums that `cumsum` keeps at a time.
 inline constexpr i64 cumsum_strip = 256;

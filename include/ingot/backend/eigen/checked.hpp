@@ -35,7 +35,7 @@ class trial_output {
 /// order of a sum and a fused multiply-add stay well within.
 inline void compare_outputs(const char* function, int port, int inputs, const port_info& info,
                             dtype type, const argument& got, const argument& wanted,
-                            bool through_halves) {
+                            bool rounds_values) {
   const on_eigen::array a = on_eigen::load(type, trial_output::layout(info, got), got.data);
   const on_eigen::array b = on_eigen::load(type, trial_output::layout(info, wanted), wanted.data);
   const auto value = [&](const on_eigen::array& x, i64 i) {
@@ -44,7 +44,7 @@ inline void compare_outputs(const char* function, int port, int inputs, const po
   double scale = 0;
   for (i64 i = 0; i < b.count(); ++i)
     if (is_finite(value(b, i))) scale = std::fmax(scale, std::fabs(value(b, i)));
-  const double share = through_halves           ? 3e-2
+  const double share = rounds_values            ? 3e-2
                        : type == dtype::float64 ? 1e-9
                        : type == dtype::float32 ? 1e-4
                        : type == dtype::float16 ? 4e-3
@@ -90,14 +90,16 @@ class checked_instance : public Instance {
     }
     Instance::plan(), Instance::run();
     second.plan(), second.run();
-    bool through_halves = false;
-    if constexpr (requires { this->stores_halves(); }) through_halves = this->stores_halves();
+    // Where values are rounded in each call, a last bit can change which way one goes.
+    constexpr bool is_dynamic = rounds_activations(Source::value.borrow());
+    bool rounds_values = is_dynamic;
+    if constexpr (requires { this->stores_halves(); }) rounds_values |= this->stores_halves();
 
     for (int p = 0; p < count; ++p)
       if (first_outputs[p].given.data)
         compare_outputs(reference::g.options.name, p, interface.inputs, interface.ports.data[p],
                         element_of(reference::g.ports[p].type), own[p], second.arguments()[p],
-                        through_halves);
+                        rounds_values);
     for (int p = 0; p < count; ++p) {
       if (first_outputs[p].given.data) deliver(interface.ports.data[p], original[p], own[p].data);
       own[p] = original[p];

@@ -85,7 +85,7 @@ class compiled : public passes_run {
   }
 
   void cut_into_kernels() {
-    const fusion fused(g, {.frames = false, .opaque_delivers = false});
+    const fusion fused(g, {.frames = false, .packs = false, .opaque_delivers = false});
     plan = schedule_for_device(g, fused);
     loops_.clear();
     for (int k = 0; k < plan.kernels.size; ++k)

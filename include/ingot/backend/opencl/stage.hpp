@@ -121,7 +121,7 @@ class staging {
       : old_(simplified),
         can_(can),
         form_(form),
-        facts_(choose_anchors(simplified, false)),
+        facts_(choose_anchors(simplified, {.frames = false, .packs = false})),
         now_(static_cast<std::size_t>(simplified.size())),
         g(with_tables_of(simplified)) {
     for (const unsigned char byte : old_.literals) g.literals.push(byte);

@@ -8,8 +8,9 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// How a product's sums are formed. See `lanewise_columns` and `product_loops::is_small`.
-enum class product_method : std::uint8_t { plain, lanewise, winograd, small };
+/// How a product's sums are formed. See `lanewise_columns`, `product_loops::is_small` and
+/// `kernels/gemm/narrow.hpp`.
+enum class product_method : std::uint8_t { plain, lanewise, winograd, small, widening, integer };
 
 /// The microkernels that a product's sizes call for. The others are not compiled for it, since they
 /// are most of a small program's code.
@@ -21,12 +22,14 @@ struct tile_shapes {
   i64 leftover = tuning::blocking::widest;
   /// A small product has one microkernel, for all of it.
   int rows = 0, columns = 0, depth = 0;
+  dtype left = dtype::float32, right = dtype::float32;  ///< Of factors that are read narrow.
 };
 
 enum class product_part : std::uint8_t { left, right, result };
 
-/// One of four things, each with operands that have a stride in each of the product's loops:
+/// One of five things, each with operands that have a stride in each of the product's loops:
 ///   one operand, which is read or written in place, and for a factor perhaps at a `shift`;
+///   a narrow factor, whose operands are its elements and its scales;
 ///   a nest of two loops, whose operand 0 is a tile of the scratch area;
 ///   a `simple_epilogue`, whose operands are the result, the scale and the shift;
 ///   for a small product, the result and a matrix that is added, and the sign of the sums.
@@ -91,6 +94,7 @@ class product_view {
     carried_start,
     packed,
     adds_to_result,
+    group_size,
     part_starts,
     header = part_starts + 3
   };
@@ -107,6 +111,13 @@ class product_view {
   }
   constexpr i64 extent(int loop) const { return words_[header + loop]; }
   constexpr const i64* extents() const { return words_ + header; }
+  constexpr i64 rows() const {
+    i64 count = 1;
+    for (i64 i = 0; i < row_loops(); ++i) count *= extents()[batch_loops() + i];
+    return count;
+  }
+  /// The terms that share the scales of narrow factors.
+  constexpr Word& group() const { return words_[group_size]; }
 
   /// Which of how many equal shares of the work to do.
   constexpr Word& share() const { return words_[own_share]; }

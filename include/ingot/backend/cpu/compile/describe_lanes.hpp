@@ -54,7 +54,11 @@ inline std::string lanes_text(const passes_run& run, int index) {
                      ", in runs of " + size_text(sizes, kernel.lane_loop.extent);
   if (kernel.kind == kernel_kind::contraction)
     return line +
-           (kernel.method == product_method::winograd ? ", by Winograd's method" : ", in tiles") +
+           (kernel.method == product_method::winograd  ? ", by Winograd's method"
+            : kernel.method == product_method::integer ? ", in tiles of integers"
+            : kernel.method == product_method::widening
+                ? std::string(", in tiles that widen ") + name_of(kernel.shapes.right)
+                : ", in tiles") +
            (kernel.packed_bytes > 0 ? ", with weights packed by prepare\n" : "\n");
 
   const nest_form form = kernel.nests[0].form;

@@ -39,11 +39,27 @@ constexpr int by_columns(graph& g, int matrix) {
   return padded > rows ? restride(g, op::slice, matrix, 0, {0, 1, rows}) : matrix;
 }
 
-/// Whether a value is a frozen input, but for the order of its axes.
-constexpr bool is_frozen_input(const graph& g, int id) {
+/// False, too, if that is not plain within `depth` nodes.
+constexpr bool reads_only_frozen(const graph& g, int id, int depth = 24) {
+  const node own = g[id];
+  if (own.op == op::input) return g.ports.data[own.value].frozen;
+  return id == 0 ||
+         (depth > 0 && reads_only_frozen(g, own.a, depth - 1) &&
+          reads_only_frozen(g, own.b, depth - 1) && reads_only_frozen(g, own.c, depth - 1));
+}
+
+/// Whether a node is a frozen input, or narrow weights that `prepare` widens.
+constexpr bool is_weights(const graph& g, int id) {
+  if (g[id].op == op::input) return g.ports.data[g[id].value].frozen;
+  return is_pointwise(g[id].op) && g.element(id) == dtype::float32 && narrow_source(g, id) &&
+         !stays_narrow(g, id) && fixed_count(g.shape(id)) > 0 && reads_only_frozen(g, id);
+}
+
+/// The same, but for the order of its axes.
+constexpr bool is_moved_weights(const graph& g, int id) {
   if (g[id].op == op::reshape) id = g[id].a;
   if (g[id].op == op::permute) id = g[id].a;
-  return g[id].op == op::input && g.ports.data[g[id].value].frozen;
+  return is_weights(g, g[id].op == op::reshape ? g[id].a : id);
 }
 
 /// With the reduced axis outermost, each lane sums one output and no vector is ever summed across.
@@ -66,15 +82,17 @@ constexpr int transpose_frozen(graph& g, const match& found) {
     if (outputs < tuning::fewest_transposed_outputs || own.at[last] != shape.at[last]) continue;
     const bool by_vector =
         g[other].op == op::expand && g.shape(g[other].a) == reduced_shape(shape, ~sum.value);
-    if (by_vector && !tiny && g.count(shape) <= tuning::most_weights_in_panels &&
-        is_frozen_input(g, weights))
+    const bool may_be_packed = by_vector && g.count(shape) > tuning::most_unpacked_weights;
+    if (may_be_packed && outputs >= tuning::fewest_packed_outputs &&
+        g.element(weights) == dtype::float32)
+      continue;
+    if (by_vector && !tiny && !may_be_packed && is_moved_weights(g, weights))
       return reshape_to(g, summed_in_panels(g, weights, g[other].a, outputs, shape.at[last]),
                         g.shape(found.root));
 
-    const node moved = g[g[weights].op == op::reshape ? g[weights].a : weights];
-    if (large && moved.op != op::permute) continue;
-    const node source = large ? g[moved.a] : moved;
-    if (source.op != op::input || !g.ports.data[source.value].frozen || product.shared()) continue;
+    const int moved = g[weights].op == op::reshape ? g[weights].a : weights;
+    if (large && g[moved].op != op::permute) continue;
+    if (!is_weights(g, large ? g[moved].a : moved) || product.shared()) continue;
     const int matrix = reshape_to(g, weights, {2, {outputs, shape.at[last]}});
     const int same_values =
         reshape_to(g, large ? g.make(op::contiguous, matrix) : by_columns(g, matrix), own);
@@ -97,7 +115,7 @@ constexpr int put_outputs_last(graph& g, const match& found) {
     const int other = product.other_than(factor);
     const int weights = g[factor].op == op::expand ? g[factor].a : factor;
     const auto own = static_cast<u64>(product.only(factor));
-    if (!is_frozen_input(g, weights) || !std::has_single_bit(own)) continue;
+    if (!is_moved_weights(g, weights) || !std::has_single_bit(own)) continue;
     const int axis = std::countr_zero(own);
     const i64 outputs = shape.at[axis], terms = g.count(reduced_shape(shape, ~product.reduced));
     const bool is_few =

@@ -1,8 +1,10 @@
 // Sorts the loops of a contraction into the batch, rows, columns and depth of a matrix product.
 #pragma once
 
-#include <ingot/backend/cpu/compile/streams.hpp>
+#include <ingot/backend/cpu/compile/narrow_factor.hpp>
 #include <ingot/backend/cpu/compile/tiny.hpp>
+
+#include <numeric>
 
 namespace ingot::detail {
 
@@ -73,7 +75,7 @@ class product_loops {
   int sum = 0, left = 0, right = 0;
   int order[max_loops + 2]{};
   int first_row = 0, first_depth = 0, count = 0;
-  bool prepacks = false;  ///< The right operand is one frozen matrix, which is packed once.
+  bool prepacks = false;  ///< The right operand is frozen, and is packed once.
 
   /// The innermost loop of each kind.
   constexpr int rows() const { return order[first_depth - 2]; }
@@ -93,12 +95,15 @@ class product_loops {
       for (const int factor : {left, right})
         if (is_frozen_matrix(whole, s, factor)) frozen_[factor == right] = factor;
 
+    const bool is_lanewise = lanes >= 0;
     if (lanes < 0) lanes = choose_columns();
     if (lanes < 0) lanes = k.add_unit_loop(false);
     else if ((loops_of(left) & ~loops_of(right)) >> lanes & 1) std::swap(left, right);
     const unsigned others = free_ & ~(1U << lanes), down = others & ~loops_of(right);
-    prepacks =
-        is_frozen(right) && (others & loops_of(right)) == 0 && is_static(k.loops[lanes].extent);
+    // Each matrix of a batch is packed in whole strips, so it must not be too narrow.
+    prepacks = is_frozen(right) && is_static(k.loops[lanes].extent) &&
+               (others == down ||
+                (!is_lanewise && k.loops[lanes].extent >= tuning::fewest_packed_outputs));
 
     append(others & ~down, -1);
     first_row = count;
@@ -109,9 +114,28 @@ class product_loops {
     append(reduced_, innermost_depth());
   }
 
+  /// The terms in a row that have the same scales, in a factor that is narrow; or all of a pass.
+  constexpr i64 group_of(int factor) const {
+    const int scales = narrow_factor_at(k_, factor).scales;
+    i64 terms = 1;
+    for (int i = count - 1; scales && i >= first_depth; --i) {
+      const i64 extent = k_.loops[order[i]].extent;
+      if (stream_of(scales).stride[order[i]] != 0) return std::gcd(terms, tuning::blocking::depth);
+      terms *= is_static(extent) ? extent : 1;
+    }
+    return tuning::blocking::depth;
+  }
+
+  /// Whether both factors are bytes, whose scales leave sums of integers that are worth it.
+  constexpr bool multiplies_integers() const {
+    return is_bytes(k_, left) && is_bytes(k_, right) &&
+           lesser(group_of(left), group_of(right)) >= tuning::shortest_integer_group;
+  }
+  constexpr bool widens_weights() const { return prepacks && narrow_factor_at(k_, right); }
+
   /// A `tiny` graph packs nothing beforehand.
   constexpr bool is_small(bool tiny) const {
-    return is_small_product(k_, {left, right}) &&
+    return is_float(k_.g.element(sum)) && is_small_product(k_, {left, right}) &&
            (!prepacks || tiny ||
             k_.loops[columns()].extent * k_.loops[depth()].extent <=
                 tuning::small_product::most_frozen);
@@ -122,7 +146,7 @@ class product_loops {
   constexpr bool suits_winograd() const {
     using limits = tuning::winograd;
     if (!prepacks || k_.g.element(sum) != dtype::float32 || !k_.is_plain_load(left) ||
-        count - first_depth != 3 || first_depth - first_row < 3)
+        first_row > 0 || count - first_depth != 3 || first_depth - first_row < 3)
       return false;
     const i64* const stride = stream_of(left).stride;
     const int* const image = order + first_depth - 3;
@@ -144,10 +168,17 @@ class product_loops {
   int frozen_[2]{};
 
   constexpr unsigned loops_of(int id) const { return k_.facts[id].loops; }
+  /// The load that has a factor's elements, narrow or not; or 0.
+  constexpr int elements_of(int id) const {
+    return k_.is_plain_load(id) ? id : narrow_factor_at(k_, id).values;
+  }
   constexpr const stream& stream_of(int id) const { return k_.streams[k_.facts[id].stream]; }
   constexpr bool is_frozen(int id) const { return id == frozen_[0] || id == frozen_[1]; }
 
   constexpr bool is_frozen_matrix(const graph& whole, const schedule& s, int id) const {
+    if (const narrow_factor narrow = narrow_factor_at(k_, id))
+      return is_frozen_matrix(whole, s, narrow.values) &&
+             (!narrow.scales || is_frozen_matrix(whole, s, narrow.scales));
     if (!k_.is_plain_load(id)) return false;
     const stream& from = stream_of(id);
     bool fixed = is_static(from.first);
@@ -230,10 +261,14 @@ class product_loops {
   }
 
   /// Packing wants the right operand's own order, which is that of the loops. Once it is packed,
-  /// the left operand's order counts.
+  /// the left operand's order counts. Groups that share a scale stay together.
   constexpr int innermost_depth() const {
-    if (!k_.is_plain_load(left) || !k_.is_plain_load(right)) return longest(reduced_);
-    return prepacks ? longest(contiguous(left, reduced_)) : -1;
+    for (const int factor : {left, right})
+      if (loops_of(narrow_factor_at(k_, factor).scales) & reduced_) return -1;
+    const bool integers = is_bytes(k_, left) && is_bytes(k_, right);
+    if (!integers && (!k_.is_plain_load(left) || (!prepacks && !k_.is_plain_load(right))))
+      return longest(reduced_);
+    return prepacks || integers ? longest(contiguous(elements_of(left), reduced_)) : -1;
   }
 };
 

@@ -100,6 +100,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
   } else {
     strided_kernel k(lower(g, s, index));
     if (k.height > tuning::longest_chain) return out.overflows = true, std::move(out);
+    if (out.kind == kernel_kind::contraction && !suits_microkernels(k)) out.kind = kernel_kind::row;
     const int lanes = out.kind == kernel_kind::row ? lanewise_columns(k) : -1;
     const bool is_small = out.kind == kernel_kind::row && is_small_product(k, lone_product(k)) &&
                           (!tiny || has_matrix_op(g, s));

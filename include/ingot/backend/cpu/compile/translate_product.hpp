@@ -1,6 +1,7 @@
 // Translates a contraction kernel into the parameters of a blocked matrix product.
 #pragma once
 
+#include <ingot/backend/cpu/abi/narrow.hpp>
 #include <ingot/backend/cpu/compile/emit.hpp>
 #include <ingot/backend/cpu/compile/kernel.hpp>
 #include <ingot/backend/cpu/compile/simple_epilogue.hpp>
@@ -22,15 +23,24 @@ class product_translation {
     out_.parameters.add_operand(s.buffer, s.first, s.stride, loops_.order, loops_.count);
   }
 
-  constexpr void add_direct_part(product_part which, int id) {
-    writer_.start_part(which, 1);
-    add_operand(k_.streams[k_.facts[id].stream]);
+  /// Any of the loads and stores may be 0, for one that is missing.
+  constexpr void add_part(product_part which, std::initializer_list<int> accesses) {
+    writer_.start_part(which, static_cast<int>(accesses.size()));
+    for (const int id : accesses)
+      add_operand(id ? k_.streams[k_.facts[id].stream] : stream{-1, 0, {}});
+  }
+
+  /// Returns the type of its elements.
+  constexpr dtype add_narrow_factor(product_part which, int id) {
+    const narrow_factor factor = narrow_factor_at(k_, id);
+    add_part(which, {factor.values, factor.scales});
+    const i64 other = writer_.header().group(), own = loops_.group_of(id);
+    writer_.header().group() = other ? lesser(other, own) : own;
+    return k_.g.element(factor.values);
   }
 
   constexpr void add_simple_epilogue(const simple_epilogue& e) {
-    writer_.start_part(result, 3);
-    for (const int id : {k_.g.outputs[0], e.scale, e.shift})
-      add_operand(id ? k_.streams[k_.facts[id].stream] : stream{-1, 0, {}});
+    add_part(result, {k_.g.outputs[0], e.scale, e.shift});
     writer_.add_bounds(e.low, e.high);
   }
 
@@ -76,14 +86,14 @@ class product_translation {
       stride = k_.g[offset.b].value, offset = k_.g[offset.a];
     if (offset.op != op::lookup || !k_.is_plain_load(offset.a) || k_.facts[offset.a].loops)
       return false;
-    add_direct_part(which, id);
+    add_part(which, {id});
     const stream& start = k_.streams[k_.facts[offset.a].stream];
     writer_.add_shift(start.buffer, start.first, stride);
     return true;
   }
 
   constexpr void add_factor(product_part which, int id, int slow, int fast) {
-    if (k_.is_plain_load(id)) add_direct_part(which, id);
+    if (k_.is_plain_load(id)) add_part(which, {id});
     else if (!add_shifted_part(which, id))
       add_nest_part(which, id, slow, fast, prefers(id, slow, fast));
   }
@@ -121,7 +131,7 @@ class product_translation {
   }
 
   constexpr void choose_shapes() {
-    if (out_.method != product_method::plain) return;
+    if (out_.method != product_method::plain && out_.method != product_method::widening) return;
     const i64 rows = extent_of(loops_.first_row, loops_.first_depth - 1);
     const i64 columns = k_.loops[loops_.columns()].extent;
     if (const i64 rest = rows % tuning::tile_rows; is_static(rows))
@@ -139,7 +149,11 @@ class product_translation {
     const i64 all_columns = k_.loops[loops_.columns()].extent;
     const i64 columns = s.least(all_columns, blocking::columns);
     const bool one_pass = depth == whole_depth;
-    const i64 right_rows = k_.is_plain_load(loops_.right) ? 0 : s.most(depth, columns);
+    const bool integers = out_.method == product_method::integer;
+    const bool widens = out_.method == product_method::widening;
+    const narrow_layout narrow{size_of(out_.shapes.right), writer_.header().group(), integers};
+    const i64 right_rows =
+        integers || widens || k_.is_plain_load(loops_.right) ? 0 : s.most(depth, columns);
     const bool winograd = out_.method == product_method::winograd;
     const i64 sum_rows = winograd ? 2 * tuning::winograd::tiles
                                   : s.least(extent_of(loops_.first_row, loops_.first_depth - 1),
@@ -150,8 +164,11 @@ class product_translation {
 
     i64 end = writer_.header().right_tile() = left_in_place ? 0 : blocking::rows * blocking::pitch;
     end = writer_.header().panel() = s.plus(end, s.times(right_rows, blocking::pitch));
-    if (!loops_.prepacks || winograd)
-      end = s.plus(end, s.times(depth, s.rounded_up(columns, blocking::widest)));
+    if (!loops_.prepacks || winograd || widens) {
+      const i64 each =
+          integers ? narrow.strip_bytes(blocking::depth) / narrow_layout::row_of_words : depth;
+      end = s.plus(end, s.times(each, s.rounded_up(columns, blocking::widest)));
+    }
     writer_.header().sums() = end;
     if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));
     writer_.header().carried() = end;
@@ -163,9 +180,21 @@ class product_translation {
                    16 * (tuning::winograd::plane(tuning::winograd::columns) +
                          tuning::winograd::plane(round_up(whole_depth / 9, tuning::most_lanes))));
     out_.scratch_bytes = s.times(end, size_of(out_.element));
-    if (loops_.prepacks)
-      out_.packed_bytes = round_up(all_columns, blocking::widest) *
-                          (winograd ? whole_depth / 9 * 16 : whole_depth) * size_of(out_.element);
+    if (!loops_.prepacks) return;
+    const i64 matrix = integers || widens
+                           ? narrow.bytes(whole_depth, all_columns)
+                           : round_up(all_columns, blocking::widest) * size_of(out_.element) *
+                                 (winograd ? whole_depth / 9 * 16 : whole_depth);
+    out_.packed_bytes = extent_of(0, loops_.first_row) * matrix;
+  }
+
+  constexpr product_method choose_method(bool tiny, bool folds_in_each_call) const {
+    using enum product_method;
+    return loops_.is_small(tiny)                            ? small
+           : loops_.multiplies_integers()                   ? integer
+           : loops_.widens_weights()                        ? widening
+           : !folds_in_each_call && loops_.suits_winograd() ? winograd
+                                                            : plain;
   }
 
   /// A small product adds its sums to a matrix in memory, or subtracts them, by itself.
@@ -180,15 +209,14 @@ class product_translation {
     if ((!adds && (n.op != op::subtract || n.b != loops_.sum)) || k_.g.outputs.size != 1 ||
         k_.facts[store].offset || !is_rows(store) || !k_.is_plain_load(other) || !is_rows(other))
       return false;
-    writer_.start_part(result, 2);
-    for (const int id : {store, other}) add_operand(k_.streams[k_.facts[id].stream]);
+    add_part(result, {store, other});
     writer_.add_sign(adds ? 1 : -1);
     return true;
   }
 
   /// It has a tile for each of its parts, and nothing else in its scratch area.
   constexpr void finish_small() {
-    if (result_is_direct()) add_direct_part(result, k_.g.outputs[0]);
+    if (result_is_direct()) add_part(result, {k_.g.outputs[0]});
     else if (!add_sum_with_matrix())
       add_nest_part(result, 0, loops_.rows(), loops_.columns(), false);
     const auto extent = [&](int loop) { return static_cast<int>(k_.loops[loop].extent); };
@@ -209,11 +237,8 @@ class product_translation {
         scratch_(s.scratch_buffer()),
         loops_(whole, s, index, k, lanes) {
     out.kind = kernel_kind::contraction;
-    out.method = lanes >= 0              ? product_method::lanewise
-                 : loops_.is_small(tiny) ? product_method::small
-                 : !whole.options.folds_in_each_call && loops_.suits_winograd()
-                     ? product_method::winograd
-                     : product_method::plain;
+    out.method = lanes >= 0 ? product_method::lanewise
+                            : choose_method(tiny, whole.options.folds_in_each_call);
     out.element = k.g.element(loops_.sum), out.lane_loop = k.loops[loops_.columns()];
     writer_.header().batch_loops() = loops_.first_row;
     writer_.header().row_loops() = loops_.first_depth - 1 - loops_.first_row;
@@ -221,16 +246,20 @@ class product_translation {
     for (int i = 0; i < loops_.count; ++i)
       out.parameters.add_extent(k_.loops[loops_.order[i]].extent);
 
-    add_factor(left, loops_.left, loops_.rows(), loops_.depth());
-    add_factor(right, loops_.right, loops_.depth(), loops_.columns());
+    const bool integers = out.method == product_method::integer;
+    if (integers) out.shapes.left = add_narrow_factor(left, loops_.left);
+    else add_factor(left, loops_.left, loops_.rows(), loops_.depth());
+    if (integers || out.method == product_method::widening)
+      out.shapes.right = add_narrow_factor(right, loops_.right);
+    else add_factor(right, loops_.right, loops_.depth(), loops_.columns());
     if (out.method == product_method::small) {
       finish_small();
       return;
     }
-    const bool from_registers = out.method != product_method::winograd;
+    const bool from_registers = out.method != product_method::winograd && !integers;
     const bool direct_result = from_registers && result_is_direct(accumulates());
     writer_.header().accumulates() = direct_result && accumulates();
-    if (direct_result) add_direct_part(result, k.g.outputs[0]);
+    if (direct_result) add_part(result, {k.g.outputs[0]});
     else if (const simple_epilogue e(k, loops_); from_registers && e.found) add_simple_epilogue(e);
     else add_nest_part(result, 0, loops_.rows(), loops_.columns(), false);
 

@@ -105,6 +105,16 @@ INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
   else return _mm512_maskz_scalef_pd(0xff, x, n);
 }
 
+/// AVX-512 VNNI. It is no part of the target, since only these microkernels may use it.
+struct quad_products {
+  static constexpr dtype left_type = dtype::uint8;
+  static bool is_supported() { return __builtin_cpu_supports("avx512vnni"); }
+  INGOT_DETAIL_LEAF static vec add(vec sums, vec a, vec b) {
+    __asm__("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.data) : "v"(a.data), "v"(b.data));
+    return sums;
+  }
+};
+
 #include <ingot/backend/cpu/kernels/all.inc>
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET
 

@@ -2,6 +2,11 @@
 
 #include <ingot/backend/cpu/isa/xsimd.inc>
 
+#if defined(__aarch64__) && defined(__linux__)
+/// Declared here, since <sys/auxv.h> would bring thousands of macros to every user.
+extern "C" unsigned long ingot_getauxval(unsigned long) noexcept __asm__("getauxval");
+#endif
+
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native {
 #ifdef __aarch64__
 inline constexpr int registers_of_target = 32;
@@ -44,6 +49,45 @@ INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
 }
 #ifdef __aarch64__
 INGOT_DETAIL_LEAF vec square_root(vec x) { return vsqrtq_f32(x); }
+#endif
+
+INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
+  using words = plain_vector<std::uint32_t>;
+#ifdef __aarch64__
+  const auto x = (int16x8_t)a.data, y = (int16x8_t)b.data;
+  const auto both = vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+#else
+  using integers = plain_vector<std::int32_t>;
+  const auto both =
+      ((integers)a.data >> 16) * ((integers)b.data >> 16) +
+      ((integers)((words)a.data << 16) >> 16) * ((integers)((words)b.data << 16) >> 16);
+#endif
+  sums.data = (vec::register_type)((words)sums.data + (words)both);
+  return sums;
+}
+
+#if defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || defined(__linux__))
+/// The dot product of Armv8.2.
+struct quad_products {
+  static constexpr dtype left_type = dtype::int8;
+  static bool is_supported() {
+#ifdef __ARM_FEATURE_DOTPROD
+    return true;
+#else
+    constexpr unsigned long capabilities = 16, dot_product = 1 << 20;  // AT_HWCAP, HWCAP_ASIMDDP
+    static const bool found = (ingot_getauxval(capabilities) & dot_product) != 0;
+    return found;
+#endif
+  }
+  INGOT_DETAIL_LEAF static vec add(vec sums, vec a, vec b) {
+    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+            : "+w"(sums.data)
+            : "w"(a.data), "w"(b.data));
+    return sums;
+  }
+};
+#else
+using quad_products = void;
 #endif
 
 #include <ingot/backend/cpu/kernels/all.inc>

@@ -5,6 +5,7 @@
 #include <ingot/backend/cpu/isa/traits.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
 #include <ingot/backend/cpu/kernels/fourier/plan.hpp>
+#include <ingot/backend/cpu/kernels/gemm/narrow.hpp>
 #include <ingot/backend/cpu/kernels/gemm/small.hpp>
 #include <ingot/backend/cpu/kernels/gemm/winograd.hpp>
 #include <ingot/backend/cpu/kernels/math/piecewise.hpp>

@@ -14,6 +14,9 @@
 //   shuffled_bytes(x, control)  in each block, the bytes that `control` names, or 0 for -128
 //   load_first, store_first     touch only `count` 32-bit words, which may be fewer than none or
 //                               more than a vector's
+//   add_pairs(sums, a, b)       adds to each int32 the products of its two pairs of int16
+//   quad_products               void; or the same for four pairs of bytes, if the CPU
+//   `is_supported`
 // After the namespace comes a struct for `cpu_sets`: see `avx2.inc`. `x86.inc` and `by_element.inc`
 // have these for several sets. A set may also overload, for `vec`, the templates of
 // `kernels/math/basic.inc`.

@@ -28,11 +28,26 @@ INGOT_DETAIL_LEAF void keep_together(vec&, vec&) {}
 INGOT_DETAIL_LEAF void finish_now(vec& x) { __asm__ volatile("" : "+v"(x.data)); }
 #endif
 
+inline constexpr bool has_vex = INGOT_DETAIL_VEX || sizeof(vec) > 16;
+
+// From intrinsics, compilers take all of a tile's products first, and spill a third of its speed.
+INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
+  if constexpr (has_vex) {
+    vec::register_type products;
+    __asm__ volatile("vpmaddwd {%3, %2, %1|%1, %2, %3}\n\tvpaddd {%1, %0, %0|%0, %0, %1}"
+                     : "+v"(sums.data), "=&v"(products)
+                     : "v"(a.data), "v"(b.data));
+  } else {
+    __asm__ volatile("pmaddwd {%2, %1|%1, %2}\n\tpaddd {%1, %0|%0, %1}"
+                     : "+x"(sums.data), "+x"(a.data)
+                     : "x"(b.data));
+  }
+  return sums;
+}
+
 #if INGOT_DETAIL_LOOSE
 // Under -ffast-math compilers only estimate a float's quotient and square root. That gives NaN for
 // a divisor that is tiny or huge, and may make `x / x` less than 1.
-inline constexpr bool has_vex = INGOT_DETAIL_VEX || sizeof(vec) > 16;
-
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
   if constexpr (has_vex && parts<Lane> == 1)

@@ -19,6 +19,8 @@
 #include <ingot/backend/cpu/kernels/gemm/microkernel.inc>
 #include <ingot/backend/cpu/kernels/gemm/table.inc>
 #include <ingot/backend/cpu/kernels/gemm/pack.inc>
+#include <ingot/backend/cpu/kernels/gemm/widen.inc>
+#include <ingot/backend/cpu/kernels/gemm/integer.inc>
 #include <ingot/backend/cpu/kernels/gemm/small.inc>
 #include <ingot/backend/cpu/kernels/gemm/winograd.inc>
 #include <ingot/backend/cpu/kernels/matrix.inc>

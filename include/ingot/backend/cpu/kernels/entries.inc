@@ -64,6 +64,10 @@ struct entries {
   static constexpr product_kernels<T> product =
       product_by<T,
                  std::conditional_t<Lanewise, lanewise_microkernels<T>, microkernels<T, Shapes>>>;
+  template <dtype Weight>
+  static constexpr widening_kernels widens = widening<Weight>::kernels;
+  template <class T, dtype Left, dtype Right>
+  static constexpr auto integers = &choose_integer_kernels<T, Left, Right, quad_products>;
   template <op Code, class T, int Rows>
   static constexpr kernel_entry on_matrices = &run_on_matrices<Code, T, Rows>;
   /// The widest vectors would need a first pass of radix 16, so a `narrower` set takes over.

@@ -37,11 +37,19 @@ inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 template <class Set, class T, product_method Method, tile_shapes Shapes>
 INGOT_DETAIL_INLINE auto product_for(kernel_parameters parameters, void* const* buffers,
                                      const kernel_entry* nests) {
-  constexpr bool lanewise = Method == product_method::lanewise;
-  const product_kernels<T>& simd = Set::template product<T, lanewise, Shapes>;
-  if constexpr (Method == product_method::winograd)
-    return winograd_product<T>(simd, Set::template winograd<T>, parameters, buffers, nests);
-  else return blocked_product<T>(simd, parameters, buffers, nests);
+  if constexpr (Method == product_method::integer)
+    return integer_product<T>(Set::template integers<T, Shapes.left, Shapes.right>(), parameters,
+                              buffers, nests);
+  else {
+    constexpr bool lanewise = Method == product_method::lanewise;
+    const product_kernels<T>& simd = Set::template product<T, lanewise, Shapes>;
+    if constexpr (Method == product_method::winograd)
+      return winograd_product<T>(simd, Set::template winograd<T>, parameters, buffers, nests);
+    else if constexpr (Method == product_method::widening)
+      return widening_product<size_of(Shapes.right)>(simd, Set::template widens<Shapes.right>,
+                                                     parameters, buffers, nests);
+    else return blocked_product<T>(simd, parameters, buffers, nests);
+  }
 }
 
 template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>

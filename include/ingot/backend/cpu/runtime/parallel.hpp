@@ -88,6 +88,9 @@ class parallel_launcher {
     for (int d = 0; d < loops; ++d)
       shares *= static_cast<double>(l.is_product ? as_product(parameters).extent(d)
                                                  : as_nest(parameters, loops).extent(d));
+    if (l.is_product)
+      shares *= static_cast<double>(
+          greater(tuning::rows_of_a_read / greater(as_product(parameters).rows(), 1), 1));
     return shares < size_ ? static_cast<int>(shares) : size_;
   }
 

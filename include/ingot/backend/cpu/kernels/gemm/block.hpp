@@ -38,6 +38,7 @@ struct product_block {
   /// An address to prefetch, which moves on by some bytes with each step of a microkernel.
   mutable std::uintptr_t ahead = 0;
   i64 ahead_stride = 0;
+  i64 group = 0;  ///< Of a narrow panel: see `narrow_layout`.
 };
 
 /// What an instruction set contributes.

@@ -12,6 +12,9 @@ namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 /// Operands that are not plain memory are computed tile by tile, and the epilogue runs on each tile
 /// of sums while it is still in the cache. Both are ordinary loop nests, so the microkernel is
 /// compiled once however many products a program has.
+///
+/// A class that derives from it may bring its own `find_right`, `find_left` and `multiply`, and
+/// pass itself as `Self`.
 template <class T>
 class blocked_product {
  protected:
@@ -41,9 +44,9 @@ class blocked_product {
   bool is_direct(product_part which) const { return part(which).is_direct(); }
   T* packed() const { return static_cast<T*>(buffers_[p_.packed_buffer()]); }
   /// Whether the packed weights are too large to stay in L2.
-  bool streams_weights() const {
+  bool streams_weights(i64 element = sizeof(T)) const {
     return p_.packed_buffer() >= 0 &&
-           loops_[depth].size * loops_[columns].size * i64{sizeof(T)} > tuning::resident_bytes;
+           loops_[depth].size * loops_[columns].size * element > tuning::resident_bytes;
   }
   T* scratch(i64 offset) const { return static_cast<T*>(buffers_[p_.scratch_buffer()]) + offset; }
 
@@ -101,9 +104,9 @@ class blocked_product {
   /// The columns may start at any strip.
   T* packed_panel(i64 deep) const {
     const i64 within = at_[columns] % blocking::columns, block = at_[columns] - within;
-    const i64 padded =
-        lesser(round_up(loops_[columns].size, blocking::widest) - block, blocking::columns);
-    return packed() + block * loops_[depth].size + at_[depth] * padded + within * deep;
+    const i64 wide = round_up(loops_[columns].size, blocking::widest);
+    return packed() + (at_[batch] * wide + block) * loops_[depth].size +
+           at_[depth] * lesser(wide - block, blocking::columns) + within * deep;
   }
 
   INGOT_DETAIL_NOINLINE void pack_right(T* panel, i64 deep, i64 wide) {
@@ -127,7 +130,7 @@ class blocked_product {
 
   /// Points the job at the block of the right operand that starts at the current position. Short
   /// rows, one after another, are as good as a panel for any height on the left (7% of matmul 64).
-  void find_right(product_block<T>& job) {
+  void find_panel(product_block<T>& job) {
     job.panel_step = strip_, job.strip_step = strip_ * job.depth;
     job.panel = prepacked_ ? packed_panel(job.depth) : scratch(p_.panel());
     if (prepacked_ || job.depth == 0) return;
@@ -176,15 +179,26 @@ class blocked_product {
   }
 
   /// The next panel follows this one in memory. Each tile of rows fetches its share of it.
-  void fetch_next_panel(product_block<T>& job, i64 height) const {
-    job.ahead = std::bit_cast<std::uintptr_t>(job.panel), job.ahead_stride = 0;
-    if (!streams_weights()) return;
-    job.ahead += sizeof(T) * static_cast<u64>(job.depth * round_up(job.columns, blocking::widest));
+  void fetch_next(product_block<T>& job, const void* panel, i64 bytes, i64 element,
+                  i64 height) const {
+    job.ahead = std::bit_cast<std::uintptr_t>(panel), job.ahead_stride = 0;
+    if (!streams_weights(element)) return;
+    job.ahead += static_cast<u64>(bytes);
     job.ahead_stride =
-        lesser(simd_.strip * i64{sizeof(T)} * tuning::tile_rows / height + 1, tuning::cache_line);
+        lesser(simd_.strip * element * tuning::tile_rows / height + 1, tuning::cache_line);
   }
 
-  void multiply_and_finish(product_block<T>& job) {
+  void find_right(product_block<T>& job, i64 height) {
+    constexpr i64 element = sizeof(T);
+    find_panel(job);
+    fetch_next(job, job.panel, element * job.depth * round_up(job.columns, blocking::widest),
+               element, height);
+  }
+
+  void multiply(const product_block<T>& job) const { simd_.multiply(job); }
+
+  template <class Self>
+  void multiply_and_finish(Self& self, product_block<T>& job) {
     const auto first_row = [&](int operand) -> T* {
       const operand_view<const i64> own = part(result).operand(operand);
       return own.buffer() < 0 ? nullptr : corner(own, at_[columns]);
@@ -194,15 +208,16 @@ class blocked_product {
     const block_epilogue<T> epilogue{
         first_row(0), out_at, first_row(1), first_row(2), part(result).low(), part(result).high()};
     job.epilogue = &epilogue;
-    simd_.multiply(job);
+    self.multiply(job);
     job.epilogue = nullptr;
   }
 
   /// One panel of the right operand against the rows from `first_row` to `end_row`.
-  void multiply_rows(product_block<T> job, i64 first_row, i64 end_row, bool last) {
+  template <class Self>
+  void multiply_rows(Self& self, product_block<T> job, i64 first_row, i64 end_row, bool last) {
     for (at_[rows] = first_row; at_[rows] < end_row; at_[rows] += blocking::rows) {
       job.rows = lesser(blocking::rows, end_row - at_[rows]);
-      if (job.depth > 0) find_left(job, at_[rows] == first_row);
+      if (job.depth > 0) self.find_left(job, at_[rows] == first_row);
       else std::memset(row_at_, 0, sizeof row_at_);
 
       const bool only_pass = last && !job.accumulate;
@@ -210,12 +225,12 @@ class blocked_product {
       job.sums = is_direct(result) ? address(result) : scratch(tile);
       job.pitch = is_direct(result) ? stride(result, rows) : blocking::pitch;
       if (!last || is_direct(result)) {
-        simd_.multiply(job);
+        self.multiply(job);
       } else if (part(result).has_nest()) {
-        simd_.multiply(job);
+        self.multiply(job);
         run_nest(result, tile, blocking::pitch, rows, job.rows, columns, job.columns);
       } else if constexpr (std::is_same_v<T, float>) {
-        multiply_and_finish(job);
+        multiply_and_finish(self, job);
       }
     }
   }
@@ -238,20 +253,21 @@ class blocked_product {
   }
 
   /// All of the reduction for one block of columns.
-  void sum_block(i64 first_row, i64 end_row, i64 wide) {
+  template <class Self>
+  void sum_block(Self& self, i64 first_row, i64 end_row, i64 wide) {
     product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, 0, 0,
                          nullptr,    0,       0,         wide,    0, p_.accumulates() != 0};
     // An empty sum takes one pass too, to write its zeros.
     const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
     for (i64 done = 0; done < passes; ++done, job.accumulate = true) {
       const bool last = done + 1 == passes;
-      if (done >= blocking::run_length && (done % blocking::run_length == 0 || last))
-        carry(first_row, end_row, wide, done == blocking::run_length, last);
+      if constexpr (std::is_floating_point_v<T>)
+        if (done >= blocking::run_length && (done % blocking::run_length == 0 || last))
+          carry(first_row, end_row, wide, done == blocking::run_length, last);
       at_[depth] = done * blocking::depth;
       job.depth = lesser(blocking::depth, loops_[depth].size - at_[depth]);
-      find_right(job);
-      fetch_next_panel(job, end_row - first_row);
-      multiply_rows(job, first_row, end_row, last);
+      self.find_right(job, end_row - first_row);
+      multiply_rows(self, job, first_row, end_row, last);
     }
   }
 
@@ -266,20 +282,8 @@ class blocked_product {
                : rows;
   }
 
- public:
-  INGOT_DETAIL_NOINLINE blocked_product(const product_kernels<T>& simd,
-                                        kernel_parameters parameters, void* const* buffers,
-                                        const kernel_entry* nests)
-      : simd_(simd),
-        p_(as_product(parameters)),
-        buffers_(buffers),
-        nests_(nests),
-        loops_{{p_.extents(), 0, p_.batch_loops()},
-               {p_.extents(), p_.batch_loops(), p_.row_loops()},
-               {p_.extents(), p_.batch_loops() + p_.row_loops(), 1},
-               {p_.extents(), p_.batch_loops() + p_.row_loops() + 1, p_.depth_loops()}} {}
-
-  INGOT_DETAIL_NOINLINE void run() {
+  template <class Self>
+  INGOT_DETAIL_INLINE void run_as(Self& self) {
     for (const product_part factor : {left, right})
       shift_[static_cast<int>(factor)] = part(factor).shift(buffers_);
     index_range own[] = {
@@ -305,18 +309,38 @@ class blocked_product {
               right_is_rows())
             next -= next % blocking::widest;
           at_[columns] = column;
-          sum_block(row, lesser(row + height, own[rows].end), next - column);
+          sum_block(self, row, lesser(row + height, own[rows].end), next - column);
         }
   }
 
+  /// Calls `visit(depth, columns)` at each block of the right operand.
+  template <class Visit>
+  INGOT_DETAIL_INLINE void for_each_panel(Visit visit) {
+    for (at_[batch] = 0; at_[batch] < loops_[batch].size; ++at_[batch])
+      for (at_[columns] = 0; at_[columns] < loops_[columns].size; at_[columns] += blocking::columns)
+        for (at_[depth] = 0; at_[depth] < loops_[depth].size; at_[depth] += blocking::depth)
+          visit(lesser(blocking::depth, loops_[depth].size - at_[depth]),
+                lesser(blocking::columns, loops_[columns].size - at_[columns]));
+  }
+
+ public:
+  INGOT_DETAIL_NOINLINE blocked_product(const product_kernels<T>& simd,
+                                        kernel_parameters parameters, void* const* buffers,
+                                        const kernel_entry* nests)
+      : simd_(simd),
+        p_(as_product(parameters)),
+        buffers_(buffers),
+        nests_(nests),
+        loops_{{p_.extents(), 0, p_.batch_loops()},
+               {p_.extents(), p_.batch_loops(), p_.row_loops()},
+               {p_.extents(), p_.batch_loops() + p_.row_loops(), 1},
+               {p_.extents(), p_.batch_loops() + p_.row_loops() + 1, p_.depth_loops()}} {}
+
+  INGOT_DETAIL_NOINLINE void run() { run_as(*this); }
+
   /// Packs all of a frozen right operand.
   INGOT_DETAIL_NOINLINE void prepack() {
-    for (at_[columns] = 0; at_[columns] < loops_[columns].size; at_[columns] += blocking::columns)
-      for (at_[depth] = 0; at_[depth] < loops_[depth].size; at_[depth] += blocking::depth) {
-        const i64 deep = lesser(blocking::depth, loops_[depth].size - at_[depth]);
-        pack_right(packed_panel(deep), deep,
-                   lesser(blocking::columns, loops_[columns].size - at_[columns]));
-      }
+    for_each_panel([&](i64 deep, i64 wide) { pack_right(packed_panel(deep), deep, wide); });
   }
 };
 

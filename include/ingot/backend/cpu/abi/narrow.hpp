@@ -1,0 +1,41 @@
+// How the factors of a product lie in memory once they are packed in 8 or 16 bits.
+#pragma once
+
+#include <ingot/backend/cpu/tuning.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_ABI {
+
+/// A panel of the right operand is strips of `columns` columns, one after another, so it is read
+/// from end to end. A strip is groups of terms that share a scale. A group has:
+///   a float for each column, its scale;
+///   for integer microkernels, an int32 for each column, at which its sum starts;
+///   a row of elements for each term; for integer microkernels, one of words for each four terms.
+struct narrow_layout {
+  static constexpr i64 columns = tuning::blocking::widest, row_of_words = 4 * columns;
+
+  i64 element;  ///< In bytes.
+  i64 group;    ///< It divides the depth of a pass.
+  bool integers;
+
+  constexpr i64 header() const { return (integers ? 2 : 1) * row_of_words; }
+  constexpr i64 strip_bytes(i64 depth) const {
+    return round_up(depth, integers ? 4 : 1) * element * columns +
+           (depth + group - 1) / group * header();
+  }
+  constexpr i64 bytes(i64 depth, i64 wide) const {
+    return (wide + columns - 1) / columns * strip_bytes(depth);
+  }
+};
+
+/// One pass over a row of the left operand, as an integer microkernel reads it.
+struct integer_row {
+  static constexpr i64 words = tuning::blocking::depth / 4;
+
+  /// Each word has four terms. Or they are widened: the even ones, and then the odd ones.
+  std::int32_t terms[2][words];
+  float scales[tuning::most_lanes];  ///< Of each group.
+
+  static_assert(tuning::blocking::depth <= tuning::most_lanes * tuning::shortest_integer_group);
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_ABI

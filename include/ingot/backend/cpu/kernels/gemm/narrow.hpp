@@ -1,0 +1,232 @@
+// Matrix products whose right operand is packed in 8 or 16 bits.
+#pragma once
+
+#include <ingot/backend/cpu/abi/narrow.hpp>
+#include <ingot/backend/cpu/kernels/gemm/driver.hpp>
+
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
+
+/// What an instruction set contributes for one type of weights, and float arithmetic.
+struct widening_kernels {
+  /// Takes a narrow panel, and widens it in registers.
+  void (*multiply_rows)(const product_block<float>&);
+  /// Writes the panel that the float microkernels take, whose strips have `strip` columns.
+  void (*widen)(float* out, const product_block<float>&, i64 strip);
+};
+
+/// What it contributes for two types of bytes.
+template <class T>
+struct integer_kernels {
+  /// `left` has an `integer_row` for each row. It writes whole strips of `sums`.
+  void (*multiply)(const product_block<T>&);
+  /// Reads up to a whole cache line past the last term.
+  void (*pack_row)(integer_row& out, const char* bytes, i64 depth);
+  /// Fills in where the sums of a packed group start.
+  void (*start_sums)(char* group, i64 depth);
+};
+
+/// Packs the right operand, whose elements have `Size` bytes.
+template <class T, int Size, bool Integers>
+class narrow_product : protected blocked_product<T> {
+ protected:
+  using base = blocked_product<T>;
+  using base::at_, base::batch, base::columns, base::depth, base::loops_, base::p_, base::right;
+  using blocking = tuning::blocking;
+  using bits = std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>;
+
+  const narrow_layout layout_{Size, p_.group(), Integers};
+  void (*start_sums_)(char*, i64) = nullptr;
+
+  /// At the current position, or null.
+  const float* scales_of(product_part factor) const {
+    const operand_view<const i64> scales = base::part(factor).operand(1);
+    if (scales.buffer() < 0) return nullptr;
+    return static_cast<const float*>(base::buffers_[scales.buffer()]) + base::position(scales);
+  }
+
+  char* packed_panel(i64 deep) const {
+    const i64 whole = loops_[depth].size, wide = loops_[columns].size;
+    const i64 within = at_[columns] % blocking::columns, block = at_[columns] - within;
+    return static_cast<char*>(base::buffers_[p_.packed_buffer()]) +
+           at_[batch] * layout_.bytes(whole, wide) + layout_.bytes(whole, block) +
+           layout_.bytes(at_[depth], lesser(wide - block, blocking::columns)) +
+           layout_.bytes(deep, within);
+  }
+
+  /// One group's elements, whose terms are at `in + at[k]` in the first column.
+  static void pack_elements(char* out, const bits* in, const i64* at, i64 terms, i64 step,
+                            i64 wide) {
+    constexpr i64 across = narrow_layout::columns;
+    if constexpr (Integers) {
+      for (i64 k = 0; k < terms; k += 4, out += narrow_layout::row_of_words)
+        if (k + 4 <= terms && at[k + 1] == at[k] + 1 && at[k + 2] == at[k] + 2 &&
+            at[k + 3] == at[k] + 3)
+          for (i64 j = 0; j < wide; ++j) std::memcpy(out + 4 * j, in + at[k] + j * step, 4);
+        else
+          for (i64 i = 0; i < lesser(4, terms - k); ++i)
+            for (i64 j = 0, from = at[k + i]; j < wide; ++j, from += step)
+              std::memcpy(out + 4 * j + i, in + from, 1);
+    } else {
+      for (i64 j = 0; j < wide; ++j, in += step) INGOT_DETAIL_UNROLL(4)
+          for (i64 k = 0; k < terms; ++k)
+            std::memcpy(out + (k * across + j) * Size, in + at[k], Size);
+    }
+  }
+
+  /// The block at the current position. What its last strip lacks is zero.
+  INGOT_DETAIL_NOINLINE void pack_right(char* out, i64 deep, i64 wide) {
+    const operand_view<const i64> values = base::part(right).operand(0);
+    const i64 step = base::stride(right, columns), top = at_[depth], start = at_[columns];
+    const i64 scale_step = base::part(right).operand(1).stride(loops_[columns].last);
+    i64 at[blocking::depth];
+    loops_[depth].tabulate(at, values.strides(), top, deep);
+    for (i64 n = 0; n < wide; n += narrow_layout::columns) {
+      const i64 across = lesser(narrow_layout::columns, wide - n);
+      at_[depth] = 0, at_[columns] = start + n;
+      const bits* const in =
+          static_cast<const bits*>(base::buffers_[values.buffer()]) + base::position(values);
+      for (i64 k = 0; k < deep; k += layout_.group) {
+        const i64 terms = lesser(layout_.group, deep - k);
+        const i64 bytes = layout_.strip_bytes(terms);
+        if (across < narrow_layout::columns || terms % 4 != 0)
+          std::memset(out, 0, static_cast<std::size_t>(bytes));
+        at_[depth] = top + k;
+        const float* const scales = scales_of(right);
+        for (i64 j = 0; j < across; ++j)
+          reinterpret_cast<float*>(out)[j] = scales ? scales[j * scale_step] : 1;
+        pack_elements(out + layout_.header(), in, at + k, terms, step, across);
+        if constexpr (Integers) start_sums_(out, terms);
+        out += bytes;
+      }
+    }
+    at_[depth] = top, at_[columns] = start;
+  }
+
+ public:
+  narrow_product(const product_kernels<T>& simd, kernel_parameters parameters, void* const* buffers,
+                 const kernel_entry* nests)
+      : base(simd, parameters, buffers, nests) {}
+
+  INGOT_DETAIL_NOINLINE void prepack() {
+    base::for_each_panel([&](i64 deep, i64 wide) { pack_right(packed_panel(deep), deep, wide); });
+  }
+};
+
+/// Float arithmetic on frozen weights. For more than a few rows, each panel is widened once into
+/// the scratch area, and the float microkernels take over.
+template <int Size>
+class widening_product : public narrow_product<float, Size, false> {
+  using base = blocked_product<float>;
+  using packing = narrow_product<float, Size, false>;
+  friend base;
+
+  const widening_kernels& kernels_;
+  const bool in_registers_ = base::loops_[base::rows].size <= tuning::most_rows_widening;
+
+  void find_right(product_block<float>& job, i64 height) {
+    const char* const narrow = packing::packed_panel(job.depth);
+    job.panel = reinterpret_cast<const float*>(narrow), job.group = packing::layout_.group;
+    if (in_registers_) return;
+    float* const panel = base::scratch(base::p_.panel());
+    kernels_.widen(panel, job, base::strip_);
+    job.panel = panel, job.panel_step = base::strip_, job.strip_step = base::strip_ * job.depth;
+    base::fetch_next(job, narrow, packing::layout_.bytes(job.depth, job.columns), Size, height);
+  }
+
+  void multiply(const product_block<float>& job) const {
+    (in_registers_ ? kernels_.multiply_rows : base::simd_.multiply)(job);
+  }
+
+ public:
+  widening_product(const product_kernels<float>& simd, const widening_kernels& kernels,
+                   kernel_parameters parameters, void* const* buffers, const kernel_entry* nests)
+      : packing(simd, parameters, buffers, nests), kernels_(kernels) {}
+
+  INGOT_DETAIL_NOINLINE void run() { base::run_as(*this); }
+};
+
+/// Multiplies bytes, and sums them in 32 bits. Sums in float take each group's sum times its
+/// scales.
+template <class T>
+class integer_product : public narrow_product<T, 1, true> {
+  using base = blocked_product<T>;
+  using packing = narrow_product<T, 1, true>;
+  using base::at_, base::batch, base::depth, base::left, base::loops_, base::rows;
+  using blocking = tuning::blocking;
+  friend base;
+
+  static constexpr product_kernels<T> strips{nullptr, nullptr, narrow_layout::columns,
+                                             narrow_layout::columns};
+  const integer_kernels<T>& kernels_;
+
+  void find_right(product_block<T>& job, i64) {
+    char* const panel = base::prepacked_ ? packing::packed_panel(job.depth)
+                                         : reinterpret_cast<char*>(base::scratch(base::p_.panel()));
+    if (!base::prepacked_) packing::pack_right(panel, job.depth, job.columns);
+    job.panel = reinterpret_cast<const T*>(panel), job.group = packing::layout_.group;
+  }
+
+  void pack_terms(integer_row* tile, const product_block<T>& job) {
+    const operand_view<const i64> values = base::part(left).operand(0);
+    const char* const in = static_cast<const char*>(base::buffers_[values.buffer()]) +
+                           (values.first() + loops_[batch].offset(values.strides(), at_[batch]));
+    i64* const at = base::depth_at_;
+    loops_[rows].tabulate(base::row_at_, values.strides(), at_[rows], job.rows);
+    // Runs of terms that lie side by side: where each starts in the row, and in memory.
+    i64 starts[blocking::depth + 1] = {0}, runs = 0;
+    for (const bool adjacent = base::stride(left, depth) == 1; starts[runs] < job.depth; ++runs) {
+      const i64 k = starts[runs];
+      at[runs] = loops_[depth].offset(values.strides(), at_[depth] + k);
+      starts[runs + 1] =
+          k + (adjacent ? loops_[depth].run(at_[depth] + k, job.depth - k, values.strides()) : 1);
+    }
+    const bool in_place = runs == 1 && job.depth % tuning::cache_line == 0;
+    char gathered[blocking::depth] = {};
+    for (i64 r = 0; r < job.rows; ++r) {
+      const char* const row = in + base::row_at_[r];
+      if (runs == job.depth)
+        for (i64 k = 0; k < runs; ++k) gathered[k] = row[at[k]];
+      else if (!in_place)
+        for (i64 i = 0; i < runs; ++i)
+          std::memcpy(gathered + starts[i], row + at[i],
+                      static_cast<std::size_t>(starts[i + 1] - starts[i]));
+      kernels_.pack_row(tile[r], in_place ? row + at[0] : gathered, job.depth);
+    }
+  }
+
+  void pack_scales(integer_row* tile, const product_block<T>& job) {
+    const i64 first_row = std::exchange(at_[rows], 0), top = at_[depth];
+    loops_[rows].tabulate(base::row_at_, base::part(left).operand(1).strides(), first_row,
+                          job.rows);
+    for (i64 group = 0; group * job.group < job.depth; ++group) {
+      at_[depth] = top + group * job.group;
+      const float* const scales = packing::scales_of(left);
+      for (i64 r = 0; r < job.rows; ++r)
+        tile[r].scales[group] = scales ? scales[base::row_at_[r]] : 1;
+    }
+    at_[rows] = first_row, at_[depth] = top;
+  }
+
+  void find_left(product_block<T>& job, bool) {
+    auto* const tile = reinterpret_cast<integer_row*>(base::scratch(0));
+    pack_terms(tile, job);
+    if constexpr (std::is_same_v<T, float>) pack_scales(tile, job);
+    job.left = base::scratch(0);
+  }
+
+  void multiply(const product_block<T>& job) const {
+    if (job.depth > 0) return kernels_.multiply(job);
+    std::memset(job.sums, 0, static_cast<std::size_t>(job.rows * job.pitch) * sizeof(T));
+  }
+
+ public:
+  integer_product(const integer_kernels<T>& kernels, kernel_parameters parameters,
+                  void* const* buffers, const kernel_entry* nests)
+      : packing(strips, parameters, buffers, nests), kernels_(kernels) {
+    packing::start_sums_ = kernels.start_sums;
+  }
+
+  INGOT_DETAIL_NOINLINE void run() { base::run_as(*this); }
+};
+
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS
