@@ -84,7 +84,6 @@ TEST_CASE("programs share a frozen value, which outlives its model and its handl
       prepare(function{[](const auto& m, const auto& v) { return sum<1>(m * v); }}, *shared, x);
   auto largest =
       prepare(function{[](const auto& m, const auto& v) { return max<1>(m * v); }}, *shared, x);
-  CHECK(shared->value.use_count() == 3);
   shared.reset();
   CHECK(agrees(forward(x), ref::sum(read(w) * read(x), 1)));
   CHECK(agrees(largest(x), ref::max(read(w) * read(x), 1)));

@@ -1,18 +1,26 @@
 // Counts allocations by replacing operator new, so only one file of a program may include it.
 #pragma once
 
+#include <malloc.h>
+
+#include <atomic>
 #include <cstdlib>
 #include <new>
 
 namespace support {
 
 inline thread_local long allocations = 0;
+/// By all threads: now, and the most since this was last set.
+inline std::atomic<long> bytes_held = 0, most_bytes_held = 0;
 
 [[gnu::noinline]] inline void* try_allocate(std::size_t bytes, std::align_val_t alignment) {
   ++allocations;
   void* block = nullptr;
   const auto unit = static_cast<std::size_t>(alignment);
-  return posix_memalign(&block, unit < 16 ? 16 : unit, bytes ? bytes : 1) == 0 ? block : nullptr;
+  if (posix_memalign(&block, unit < 16 ? 16 : unit, bytes ? bytes : 1) != 0) return nullptr;
+  const long held = bytes_held += static_cast<long>(malloc_usable_size(block));
+  if (held > most_bytes_held) most_bytes_held = held;
+  return block;
 }
 
 inline void* allocate(std::size_t bytes, std::align_val_t alignment) {
@@ -21,7 +29,10 @@ inline void* allocate(std::size_t bytes, std::align_val_t alignment) {
 }
 
 /// Out of line, or g++ takes it for a mismatch with `new`.
-[[gnu::noinline]] inline void release(void* block) { std::free(block); }
+[[gnu::noinline]] inline void release(void* block) {
+  bytes_held -= static_cast<long>(malloc_usable_size(block));
+  std::free(block);
+}
 
 /// How often this thread allocates during `action`.
 template <class Action>

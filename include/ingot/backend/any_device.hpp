@@ -75,8 +75,9 @@ class device_instance {
   argument* arguments() {
     return std::visit([](auto& own) { return own.arguments(); }, chosen_);
   }
-  void prepare() {
-    require_on_host(inputs), std::visit([](auto& own) { own.prepare(); }, chosen_);
+  bool prepare(const frozen_input* origins) {
+    require_on_host(inputs);
+    return std::visit([&](auto& own) { return prepare_instance(own, origins); }, chosen_);
   }
   void plan() {
     require_on_host(inputs), std::visit([](auto& own) { own.plan(); }, chosen_);

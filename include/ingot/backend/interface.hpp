@@ -4,7 +4,10 @@
 #include <ingot/core/limits.hpp>
 #include <ingot/rules/resolve.hpp>
 #include <ingot/schedule/schedule.hpp>
+#include <ingot/storage/block.hpp>
 #include <ingot/storage/footprint.hpp>
+
+#include <memory>
 
 namespace ingot {
 
@@ -24,7 +27,9 @@ namespace detail {
 ///   stats()
 /// One that works on `image` arguments itself has `takes_images`, and one whose passes run at run
 /// time has `describe(source)`, which shows them to `explain`. One that may round intermediates to
-/// `half` has `stores_halves()`, which `checked` allows for.
+/// `half` has `stores_halves()`, which `checked` allows for. One that can do without the snapshots
+/// has `prepare(origins)`, which gets a `frozen_input` for each input and returns whether calls
+/// still read the frozen arguments.
 template <class Options>
 struct backend_traits;
 
@@ -35,6 +40,12 @@ struct port_info : element_layout {
   i64 sizes[max_rank];
   bool frozen;
   port_use use;
+};
+
+/// Where a frozen input comes from, while a program is prepared.
+struct frozen_input {
+  const std::shared_ptr<const void>* snapshot;
+  const shared_memory* owner;  ///< A copy of it keeps the elements. If null, they must be copied.
 };
 
 /// Where a variable gets its value, or has it confirmed.
@@ -149,6 +160,12 @@ inline constexpr auto differentiated =
     keep<kept_graph, within_limits_or<hollowing_pass<Source>, kept_graph,
                                       resolution_pass<Source, Which, UserRules>,
                                       nodes_when_resolved<Source>>>();
+
+/// Returns whether calls will read the frozen arguments.
+bool prepare_instance(auto& instance, [[maybe_unused]] const frozen_input* origins) {
+  if constexpr (requires { instance.prepare(origins); }) return instance.prepare(origins);
+  else return instance.prepare(), true;
+}
 
 /// Runs an instance, and the same graph on Eigen beside it; <ingot/eigen.hpp> defines it.
 template <class Source, class Instance>

@@ -40,6 +40,7 @@ struct frozen_value {
   static constexpr precision rounds_to = Precision;
   using passed_as = const As&;
   std::shared_ptr<const X> value;
+  bool is_borrowed = false;  ///< It is the user's own model, which no program may keep.
 };
 
 template <class X>

@@ -16,6 +16,23 @@ class prepared;
 template <class Instance>
 concept keeps_history = requires(Instance instance) { instance.reset(); };
 
+/// Describes each tensor of a snapshot in turn.
+struct frozen_binder {
+  argument* arguments;
+  frozen_input* origins;
+  const std::shared_ptr<const void>& snapshot;
+  bool is_borrowed;
+
+  template <class Leaf>
+  INGOT_DETAIL_NOINLINE void operator()(const Leaf& leaf) {
+    const storage_of<Leaf>& storage = access::storage(leaf);
+    *arguments++ = argument_of(storage), *origins = {&snapshot, nullptr};
+    if constexpr (requires { storage.block; })
+      if (!is_borrowed) origins->owner = &storage.block;
+    ++origins;
+  }
+};
+
 /// One thread uses it at a time. A copy shares the frozen values and has a workspace of its own.
 template <class Backend, class Definition, class... Parameter>
 class prepared<Backend, capture<Definition, Parameter...>> {
@@ -159,18 +176,37 @@ class prepared<Backend, capture<Definition, Parameter...>> {
       check_weights(x, weight_demands<source>.data + first_input<I, Parameter...>, to);
   }
 
+  template <std::size_t I>
+  void bind_example(frozen_input* origins, const bool* borrowed, auto& x) {
+    constexpr int first = first_input<I, Parameter...>;
+    if constexpr (nth<static_cast<int>(I), Parameter...>::type::frozen)
+      for_each_leaf(
+          frozen_binder{current().arguments() + first, origins + first, snapshots_[I], borrowed[I]},
+          x);
+    else bind_leaves<first>(current().arguments(), nullptr, x);
+  }
+
   template <std::size_t... I, class... X>
-  void start(std::index_sequence<I...>, X&&... x) {
+  void start(std::index_sequence<I...>, [[maybe_unused]] const bool* borrowed, X&&... x) {
     (check_precision<I>(x), ...);
-    (bind_leaves<first_input<I, Parameter...>>(current().arguments(), nullptr, x), ...);
+    frozen_input origins[instance::inputs + 1]{};
+    (bind_example<I>(origins, borrowed, x), ...);
     bind_implicit<source>(current().arguments(), held_->state.body);
-    current().prepare();
+    if (!prepare_instance(current(), origins) && !Definition::template has<option_kind::fallback> &&
+        !Definition::template has<option_kind::checked>)
+      snapshots_ = {};
   }
 
   template <class X>
   static std::shared_ptr<const void> snapshot_of(const X& argument) {
     if constexpr (is_frozen<X>) return argument.value;
     else return nullptr;
+  }
+
+  template <class X>
+  static bool is_borrowed(const X& argument) {
+    if constexpr (is_frozen<X>) return argument.is_borrowed;
+    else return false;
   }
 
   instance& current() const {
@@ -183,6 +219,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
     [[no_unique_address]] function_state<Definition> state;
   };
 
+  /// Empty once the program is prepared, unless its calls read them.
   std::array<std::shared_ptr<const void>, sizeof...(Parameter)> snapshots_;
   std::unique_ptr<held> held_;
 
@@ -204,7 +241,8 @@ class prepared<Backend, capture<Definition, Parameter...>> {
   template <class... Argument>
   prepared(const Backend& options, const function_state<Definition>& state, Argument&&... examples)
       : snapshots_{snapshot_of(examples)...}, held_(new held{instance(options), state}) {
-    start(std::index_sequence_for<Parameter...>{},
+    const bool borrowed[] = {is_borrowed(examples)..., false};
+    start(std::index_sequence_for<Parameter...>{}, borrowed,
           in_memory<Parameter, images>(std::forward<Argument>(examples))...);
   }
   prepared(const prepared& other)
@@ -303,6 +341,26 @@ auto frozen(X&& x) {
   }
 }
 
+}  // namespace INGOT_DETAIL_ABI
+
+namespace detail::inline INGOT_DETAIL_ABI {
+
+/// `frozen(model)`, for one program that is prepared at once. On the CPU that copies the little
+/// that it keeps, so there the model is only borrowed.
+template <class Backend, precision Precision = precision::full, class Model>
+auto snapshot_for(const Model& model) {
+  using snapshot = frozen_value<Model, Precision>;
+  if constexpr (is_frozen<Model> && Precision == precision::full) return model;
+  else if constexpr (std::same_as<Backend, cpu> &&
+                     std::same_as<decltype(frozen<Precision>(model)), snapshot>)
+    return snapshot{{std::addressof(model), [](const Model*) {}}, true};
+  else return frozen<Precision>(model);
+}
+
+}  // namespace detail::inline INGOT_DETAIL_ABI
+
+inline namespace INGOT_DETAIL_ABI {
+
 /// Compiles a function for arguments like these and allocates all that it needs. Runs nothing.
 template <detail::backend Backend, class Body, class... Option, class... Argument>
 auto prepare(const Backend& options, const function<Body, Option...>& f, Argument&&... examples) {
@@ -323,7 +381,8 @@ auto prepare(const function<Body, Option...>& f, Argument&&... examples) {
 template <precision Precision = precision::full, detail::backend Backend, class Model,
           class... Argument>
 auto freeze(const Backend& options, const Model& model, Argument&&... examples) {
-  return prepare(options, function{detail::call_model{}, named<"model">}, frozen<Precision>(model),
+  return prepare(options, function{detail::call_model{}, named<"model">},
+                 detail::snapshot_for<Backend, Precision>(model),
                  std::forward<Argument>(examples)...);
 }
 

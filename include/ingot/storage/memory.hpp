@@ -17,6 +17,19 @@ extern "C" int ingot_madvise(void*, std::size_t, int) noexcept INGOT_DETAIL_SYMB
 /// A cache line, which is also the widest vector.
 inline constexpr i64 alignment = 64;
 
+/// Gives the pages within some bytes back to the system, and loses what they held. An allocator may
+/// keep the pages of a block that is only freed.
+INGOT_DETAIL_TAGGED inline void release_pages([[maybe_unused]] char* start,
+                                              [[maybe_unused]] i64 bytes) {
+#ifdef __linux__
+  constexpr i64 largest_page = i64{64} << 10;
+  constexpr int discard = 4;  // MADV_DONTNEED
+  const auto skipped = static_cast<i64>(-reinterpret_cast<std::uintptr_t>(start) % largest_page);
+  if (const i64 whole = (bytes - skipped) / largest_page * largest_page; whole > 0)
+    ingot_madvise(start + skipped, static_cast<std::size_t>(whole), discard);
+#endif
+}
+
 /// Uninitialised memory with one owner.
 class memory {
   /// Large blocks ask for pages of this size, which spare a kernel most of its TLB misses.

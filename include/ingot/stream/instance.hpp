@@ -132,7 +132,7 @@ class stream_instance {
   }
   i64 latency() const { return s_.latency; }
 
-  INGOT_DETAIL_COLD void prepare() {
+  INGOT_DETAIL_COLD bool prepare(const frozen_input* origins) {
     read_block_size();
     if (s_.block == 0)
       fail("ingot::stream: the example has no samples; give it the usual size of a block");
@@ -145,8 +145,12 @@ class stream_instance {
     runners::each(stages_, [&](auto& stage) { stage.place(end); });
     memory_ = memory(end);
     reset();
-    runners::each(stages_, [&](auto& stage) { stage.prepare(context(), most_ticks); });
+    bool reads_frozen = false;
+    runners::each(stages_, [&](auto& stage) {
+      reads_frozen = stage.prepare(context(), most_ticks, origins) || reads_frozen;
+    });
     reset();
+    return reads_frozen;
   }
 
   void reset() {

@@ -91,12 +91,14 @@ class stage_instance {
  public:
   explicit stage_instance(const Backend& options) : own_(options) {}
 
-  /// `c` has the most ticks that a call can bring.
-  INGOT_DETAIL_COLD void prepare(const stage_context& c) {
-    [&]<int... P>(std::integer_sequence<int, P...>) {
+  /// `c` has the most ticks that a call can bring, and `origins` are those of the model's inputs.
+  INGOT_DETAIL_COLD bool prepare(const stage_context& c, const frozen_input* origins) {
+    return [&]<int... P>(std::integer_sequence<int, P...>) {
       (bind<P>(c, true), ...);
+      const frozen_input own[] = {
+          (role<P>.is == kind::argument ? origins[role<P>.index] : frozen_input{})...};
+      return prepare_instance(own_, own);
     }(std::make_integer_sequence<int, count>{});
-    own_.prepare();
   }
 
   INGOT_DETAIL_INLINE void run(const stage_context& c) {
@@ -126,11 +128,11 @@ class stage_runner {
     state_ = std::exchange(end, end + stage_of<Source, Stage, true>.state_bytes);
   }
 
-  void prepare(stage_context c, const i64* most_ticks) {
+  bool prepare(stage_context c, const i64* most_ticks, const frozen_input* origins) {
     c.state = c.memory + state_, c.ticks = last_ticks_ = most_ticks[timing];
-    many_.prepare(c);
+    const bool reads_frozen = many_.prepare(c, origins);
     c.ticks = 1;
-    one_.prepare(c);
+    return one_.prepare(c, origins) || reads_frozen;
   }
 
   INGOT_DETAIL_INLINE void run(stage_context c, const i64* counts) {

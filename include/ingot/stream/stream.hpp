@@ -153,9 +153,9 @@ auto stream(const Backend& options, const Model& model, const First& first,
                 !(detail::is_valid_argument<Model>() && ... &&
                   detail::is_valid_argument<Argument>()))
     return detail::mistake{};
-  else if constexpr (detail::is_frozen<Model>)
-    return detail::start_stream<time>(options, model, first, more...);
-  else return detail::start_stream<time>(options, frozen(model), first, more...);
+  else
+    return detail::start_stream<time>(options, detail::snapshot_for<Backend>(model), first,
+                                      more...);
 }
 
 template <int Axis = -1, class Model, expression First, class... Argument>

@@ -278,6 +278,9 @@ inline constexpr i64 most_spins = 4096;
 inline constexpr i64 most_stack_bytes = 4096;
 /// The largest workspace that a thread keeps between unprepared calls, or that `prepare` touches.
 inline constexpr i64 most_kept_bytes = i64{64} << 20;
+/// A frozen value this large has a block of its own, which is mostly huge pages. Smaller ones are
+/// put together for that.
+inline constexpr i64 least_lone_constant = i64{8} << 20;
 /// The sizes that a program remembers its plans for.
 inline constexpr int plans = 16;
 /// With more ports, the test for overlap is a loop and not inlined.

@@ -33,7 +33,8 @@ class call_view {
   INGOT_DETAIL_INLINE i64 bytes(i64 port) const { return words_[(port + 1) * port_size - 1]; }
   location workspace() const { return location::read(memory_); }
   location plan() const { return location::read(memory_ + location::size); }
-  /// For what it computes from the operands that stay the same.
+  /// For what it computes from the operands that stay the same. If those are frozen, the values may
+  /// lie anywhere, and this is a table with a pointer for each slot.
   location folded() const { return location::read(memory_ + i64{2} * location::size); }
   INGOT_DETAIL_INLINE i64 steps() const { return memory_[memory_size]; }
   i64 size(int term) const { return memory_[memory_size + 1 + term]; }

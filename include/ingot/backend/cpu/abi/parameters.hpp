@@ -83,6 +83,7 @@ struct kept_parameters {
   kept_list<int, Room> buffer_words;
 
   constexpr int size() const { return words.size; }
+  constexpr int buffer_count() const { return buffer_words.size; }
   constexpr int room() const { return room_for({words.room(), buffer_words.room()}); }
   constexpr void keep(const parameter_list& p) {
     words.keep(p.words), buffer_words.keep(p.buffer_words);
@@ -97,8 +98,18 @@ struct kept_parameters {
 struct parameter_table {
   const i64* words;
   int size;
+  /// The words that name a buffer. Only a graph that folds has this list.
+  const int* buffer_words = nullptr;
+  int buffer_count = 0;
 
   constexpr i64 bytes() const { return size * i64{sizeof(i64)}; }
+
+  /// Calls `visit(position, buffer)` wherever they name one.
+  void for_each_buffer(auto visit) const {
+    for (int i = 0; i < buffer_count; ++i)
+      if (const i64 buffer = words[buffer_words[i]]; buffer >= 0)
+        visit(buffer_words[i], static_cast<int>(buffer));
+  }
 
   /// Appends them to a plan, given the value of each size.
   void resolve(i64*& plan, const i64* values) const {
@@ -116,6 +127,28 @@ struct parameter_table {
   }
 };
 
+/// A kernel's parameters as numbers, in memory of their own.
+class parameter_copy {
+  memory room_;
+
+  i64* words() const { return reinterpret_cast<i64*>(room_.data()); }
+
+ public:
+  /// `values` has that of each size. It is null for a graph with no run-time dims.
+  parameter_copy(const parameter_table& table, const i64* values) : room_(table.bytes()) {
+    if (i64* next = words(); values) table.resolve(next, values);
+    else table.copy(next, {table.words});
+  }
+
+  kernel_parameters get() const { return {words()}; }
+  /// At a position that `for_each_buffer` gave.
+  void rename_buffer(int position, int buffer) { words()[position] = buffer; }
+  /// Calls `visit(position, value)` on each of them.
+  void for_each(auto visit) const {
+    for (int at = 0; at * i64{sizeof(i64)} < room_.size(); ++at) visit(at, words()[at]);
+  }
+};
+
 /// Exactly the room that a kernel's parameters need.
 template <int Size>
 struct parameter_array {
@@ -124,9 +157,21 @@ struct parameter_array {
   constexpr explicit parameter_array(const parameter_list& p) : words{} {
     for (int i = 0; i < Size; ++i) words[i] = p.words.data[i];
   }
-  constexpr parameter_table table() const { return {words, Size}; }
+  constexpr parameter_table table(const int* buffer_words = nullptr, int buffer_count = 0) const {
+    return {words, Size, buffer_words, buffer_count};
+  }
   /// For a graph with no run-time dims.
   constexpr kernel_parameters known() const { return {words}; }
+};
+
+/// Where a kernel's parameters name buffers. Duplicates share that of their original.
+template <int Size>
+struct buffer_positions {
+  int at[Size > 0 ? Size : 1];
+
+  constexpr explicit buffer_positions(const parameter_list& p) : at{} {
+    for (int i = 0; i < Size; ++i) at[i] = p.buffer_words.data[i];
+  }
 };
 
 struct index_range {

@@ -81,6 +81,7 @@ class part_view {
 
 template <class Word>
 class product_view {
+  // One that a prepack reads must be in `decides_packing`.
   enum field : std::uint8_t {
     batch_loop_count,
     row_loop_count,
@@ -110,6 +111,7 @@ class product_view {
     return static_cast<int>(batch_loops() + row_loops() + 1 + depth_loops());
   }
   constexpr i64 extent(int loop) const { return words_[header + loop]; }
+  constexpr i64 columns() const { return words_[header + batch_loops() + row_loops()]; }
   constexpr const i64* extents() const { return words_ + header; }
   constexpr i64 rows() const {
     i64 count = 1;
@@ -140,10 +142,29 @@ class product_view {
     return {words_ + words_[part_starts + static_cast<int>(which)], loop_count};
   }
 
+  /// Whether the word at a position has a say in what a prepack writes. The rows, the scratch area
+  /// and the other parts have none. Products that agree in the rest, and in their prepack's entry,
+  /// share one packed buffer.
+  bool decides_packing(int position) const {
+    const auto is_row = [&](i64 loop) {
+      return loop >= batch_loops() && loop < batch_loops() + row_loops();
+    };
+    if (position < header)
+      return position == batch_loop_count || position == depth_loop_count || position == group_size;
+    if (position < header + loops()) return !is_row(position - header);
+    if (position < words_[part_starts + static_cast<int>(product_part::right)] ||
+        position >= words_[part_starts + static_cast<int>(product_part::result)])
+      return false;
+    const part_view right = part(product_part::right, loops());
+    const i64 within = words_ + position - right.operand(0).words,
+              size = operand_view<i64>::size(loops());
+    return within >= right.operands() * size || !is_row(within % size - operand_view<i64>::size(0));
+  }
+
   friend class product_writer;
 };
 
-inline product_view<const i64> as_product(kernel_parameters p) {
+constexpr product_view<const i64> as_product(kernel_parameters p) {
   return product_view<const i64>(p.words);
 }
 
@@ -157,7 +178,7 @@ class product_writer {
  public:
   constexpr explicit product_writer(parameter_list& out) : out_(out) {
     out.words.grow_to(view::header);
-    out.buffer_words.push(view::packed);
+    out.buffer_words.push(view::packed), out.buffer_words.push(view::scratch);
     header().shares() = 1;
   }
 

@@ -13,7 +13,7 @@ namespace ingot::detail {
 /// What one call of a compiled graph takes in all. The amounts are sizes.
 struct call_totals {
   i64 workspace_bytes, flops, bytes;
-  i64 folded_bytes;  ///< For what is computed and packed when the program is prepared.
+  i64 folded_bytes;  ///< For all that is computed and packed from fixed operands.
   i64 plan_bytes;    ///< For the kernels' parameters, if they depend on run-time dims.
   i64 share_bytes;   ///< For each thread that shares its kernels.
   int launches;
@@ -97,6 +97,7 @@ struct fixed_operands {
   bool for_one_call;    ///< They are not frozen, but the same in each step of a loop.
   bool folds_on_entry;  ///< That loop is this call, and none around it.
 
+  constexpr bool are_frozen() const { return ports != port_set{} && !for_one_call; }
   constexpr bool operator==(const fixed_operands&) const = default;
 };
 
@@ -171,8 +172,9 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
     call_view::add_port(parameters, at, given, bytes_of(p));
   }
   const i64 runs = loops ? loop.steps : 1;
-  const bool keeps_folded =
-      summary.folded_bytes > 0 && !fixed_operands_of(g, s, index).folds_on_entry;
+  const fixed_operands fixed = fixed_operands_of(g, s, index);
+  const bool has_table = fixed.are_frozen();
+  const bool keeps_folded = has_table || (summary.folded_bytes > 0 && !fixed.folds_on_entry);
   const location plan = reserve(summary.plan_bytes),
                  folded = keeps_folded ? location{s.kernels[index].packed, 0}
                                        : reserve(summary.folded_bytes);
@@ -183,7 +185,9 @@ constexpr cpu_kernel translate_call(const graph& g, const schedule& s, int index
 
   out.kind = kernel_kind::call, out.launches = summary.launches;
   out.scratch_bytes = sizes.plus(unused, restated(summary.workspace_bytes));
-  out.packed_bytes = keeps_folded ? summary.folded_bytes : 0;
+  out.packed_bytes = has_table      ? greater(its_plan.slots.size, 1) * i64{sizeof(void*)}
+                     : keeps_folded ? summary.folded_bytes
+                                    : 0;
   out.share_bytes = restated(summary.share_bytes);
   out.flops = sizes.times(runs, restated(summary.flops));
   out.bytes = sizes.times(runs, restated(summary.bytes));

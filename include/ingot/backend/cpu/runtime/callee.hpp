@@ -6,20 +6,41 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
+/// Lays what a loop computes or packs before its first step end to end from `start`.
+INGOT_DETAIL_NOINLINE inline void place_folded(const cpu_executable& e, char* start,
+                                               void** buffers) {
+  i64 end = place_slots(e, true, nullptr, start, buffers);
+  for (const launch& l : e.launches) {
+    if (l.packed_bytes > 0) buffers[l.packed_buffer] = start + end;
+    end += round_up(l.packed_bytes, alignment);
+  }
+}
+
+/// Computes and packs that.
+INGOT_DETAIL_COLD inline void fold_constants(const cpu_executable& e, int set, const i64* plan,
+                                             void* const* buffers) {
+  run_launches(e, set, 0, e.early_launches, plan, buffers);
+  for (const launch& l : e.launches) {
+    const kernel_parameters own = l.parameters.take(plan);
+    if (l.packed_bytes > 0) l.prepack[set](own, buffers);
+  }
+}
+
 /// Fills in a body's `buffers`, and returns its plan. `values` is room for its sizes.
 INGOT_DETAIL_NOINLINE inline const i64* enter_callee(const cpu_executable& e, const call_view& call,
                                                      void* const* outer, void** buffers,
-                                                     i64* values) {
+                                                     i64* values, bool has_table) {
   const int ports = e.interface.ports.size, terms = e.interface.terms.size;
   for (int p = 0; p < ports; ++p) buffers[p] = call.port(p).in<char>(outer);
-  for (int i = 0; i < terms; ++i) values[i] = call.size(i);
-  evaluate_sizes(e.interface.terms.data, terms, 0, values);
+  evaluate_callee_sizes(e, call, values);
   i64* plan = terms ? call.plan().in<i64>(outer) : nullptr;
 
   char* workspace = call.workspace().in<char>(outer);
-  buffers[ports] = const_cast<unsigned char*>(e.literals), buffers[ports + 1] = workspace;
+  buffers[ports] = const_cast<unsigned char*>(e.literals.data), buffers[ports + 1] = workspace;
+  if (has_table)
+    std::copy_n(call.folded().in<void*>(outer), e.slots.size, buffers + e.first_slot());
+  else place_folded(e, call.folded().in<char>(outer), buffers);
   place_slots(e, false, values, workspace + resolve_launches(e, values, plan).any, buffers);
-  place_folded(e, call.folded().in<char>(outer), buffers);
   return plan;
 }
 
@@ -44,7 +65,7 @@ struct entered {
   INGOT_DETAIL_INLINE entered(kernel_parameters parameters, void* const* outer)
       : call(parameters, Compiled::ports) {
     i64 values[e.value_count()];
-    plan = enter_callee(e, call, outer, buffers, values);
+    plan = enter_callee(e, call, outer, buffers, values, Compiled::folds);
   }
 
   INGOT_DETAIL_INLINE void run(int set, const team* threads) const {

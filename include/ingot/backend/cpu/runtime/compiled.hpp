@@ -34,22 +34,26 @@ inline constexpr kernel_entry nest_entry = &Set::template loop_nest<Code>;
 template <class Set>
 inline constexpr kernel_entry nest_entry<Set, void> = nullptr;
 
+/// Integer products bring their own.
 template <class Set, class T, product_method Method, tile_shapes Shapes>
-INGOT_DETAIL_INLINE auto product_for(kernel_parameters parameters, void* const* buffers,
+inline constexpr const product_kernels<T>* kernels_for =
+    &Set::template product<T, Method == product_method::lanewise, Shapes>;
+template <class Set, class T, tile_shapes Shapes>
+inline constexpr const product_kernels<T>* kernels_for<Set, T, product_method::integer, Shapes> =
+    nullptr;
+
+template <class Set, class T, product_method Method, dtype Left, dtype Right>
+INGOT_DETAIL_INLINE auto product_for([[maybe_unused]] const product_kernels<T>* simd,
+                                     kernel_parameters parameters, void* const* buffers,
                                      const kernel_entry* nests) {
   if constexpr (Method == product_method::integer)
-    return integer_product<T>(Set::template integers<T, Shapes.left, Shapes.right>(), parameters,
-                              buffers, nests);
-  else {
-    constexpr bool lanewise = Method == product_method::lanewise;
-    const product_kernels<T>& simd = Set::template product<T, lanewise, Shapes>;
-    if constexpr (Method == product_method::winograd)
-      return winograd_product<T>(simd, Set::template winograd<T>, parameters, buffers, nests);
-    else if constexpr (Method == product_method::widening)
-      return widening_product<size_of(Shapes.right)>(simd, Set::template widens<Shapes.right>,
-                                                     parameters, buffers, nests);
-    else return blocked_product<T>(simd, parameters, buffers, nests);
-  }
+    return integer_product<T>(Set::template integers<T, Left, Right>(), parameters, buffers, nests);
+  else if constexpr (Method == product_method::winograd)
+    return winograd_product<T>(*simd, Set::template winograd<T>, parameters, buffers, nests);
+  else if constexpr (Method == product_method::widening)
+    return widening_product<size_of(Right)>(*simd, Set::template widens<Right>, parameters, buffers,
+                                            nests);
+  else return blocked_product<T>(*simd, parameters, buffers, nests);
 }
 
 template <class Set, class T, product_method Method, tile_shapes Shapes, class... Code>
@@ -57,12 +61,18 @@ void run_product(kernel_parameters parameters, void* const* buffers) {
   static constexpr kernel_entry nests[] = {nest_entry<Set, Code>...};
   if constexpr (Method == product_method::small)
     small_product<T>(parameters, buffers, nests).run(Set::template small<T, Shapes>);
-  else product_for<Set, T, Method, Shapes>(parameters, buffers, nests).run();
+  else
+    product_for<Set, T, Method, Shapes.left, Shapes.right>(kernels_for<Set, T, Method, Shapes>,
+                                                           parameters, buffers, nests)
+        .run();
 }
 
-template <class Set, class T, product_method Method, tile_shapes Shapes>
+/// Only products with one entry can share what it packs, so this names no more than the layout.
+template <class Set, class T, product_method Method, dtype Left, dtype Right,
+          decltype(product_kernels<T>::pack) Pack = nullptr, i64 Strip = narrow_layout::columns>
 void prepack_product(kernel_parameters parameters, void* const* buffers) {
-  product_for<Set, T, Method, Shapes>(parameters, buffers, nullptr).prepack();
+  static constexpr product_kernels<T> simd{nullptr, Pack, Strip, Strip};
+  product_for<Set, T, Method, Left, Right>(&simd, parameters, buffers, nullptr).prepack();
 }
 
 template <class Source>
@@ -79,6 +89,19 @@ constexpr shared_entry entry_of_call() {
 template <class Passes, int K>
 inline constexpr exact_array<size_term, Passes::template kernel<K>.sizes.size> terms_of{
     Passes::template kernel<K>.sizes.data};
+
+/// Whether `prepare` has anything to compute or keep for a graph.
+template <class Passes>
+inline constexpr bool folds_when_prepared = [] {
+  bool any = Passes::tensors.options.folds_constants;
+  for (int p = 0; p < Passes::tensors.inputs; ++p)
+    any = any || Passes::tensors.ports.data[p].frozen;
+  return any && !Passes::tensors.options.folds_in_each_call;
+}();
+
+template <class Passes, int K>
+inline constexpr buffer_positions<Passes::template kernel<K>.parameters.buffer_count()>
+    buffer_positions_of{Passes::template kernel<K>.parameters.borrow()};
 
 template <class Passes, int K>
 struct compiled_kernel {
@@ -133,10 +156,33 @@ struct compiled_kernel {
 
   template <class Set>
   static constexpr kernel_entry prepack() {
-    if constexpr (kernel.packed_bytes == 0) return nullptr;
-    else if constexpr (first == op::call)
+    constexpr product_method method = kernel.method;
+    constexpr tile_shapes shapes = kernel.shapes;
+    if constexpr (kernel.packed_bytes == 0 || (first == op::call && folds_when_prepared<Passes>)) {
+      return nullptr;
+    } else if constexpr (first == op::call) {
       return &fold_callee<cpu_compiled<typename Passes::template called<original>::source>>;
-    else return &prepack_product<Set, element_type, kernel.method, kernel.shapes>;
+    } else if constexpr (method == product_method::integer || method == product_method::widening) {
+      return &prepack_product<Set, element_type, method, shapes.left, shapes.right>;
+    } else {
+      constexpr product_kernels<element_type> simd =
+          *kernels_for<Set, element_type, method, shapes>;
+      return &prepack_product<Set, element_type, method, shapes.left, shapes.right, simd.pack,
+                              simd.strip_for(as_product(known).columns())>;
+    }
+  }
+
+  static constexpr const cpu_executable* callee() {
+    if constexpr (first == op::call && kernel.packed_bytes > 0 && folds_when_prepared<Passes>)
+      return &cpu_compiled<typename Passes::template called<original>::source>::executable;
+    else return nullptr;
+  }
+
+  static constexpr parameter_table table() {
+    if constexpr (!folds_when_prepared<Passes>) return parameters.table();
+    else
+      return parameters.table(buffer_positions_of<Passes, original>.at,
+                              kernel.parameters.buffer_count());
   }
 
   static constexpr const char* label() {
@@ -149,7 +195,7 @@ struct compiled_kernel {
   static constexpr launch describe(set_list<Set...>) {
     return {{entry<Set>()...},
             {prepack<Set>()...},
-            parameters.table(),
+            table(),
             own_terms,
             kernel.scratch_bytes,
             kernel.packed_bytes,
@@ -161,7 +207,9 @@ struct compiled_kernel {
             kernel.kind == kernel_kind::contraction,
             kernel.nests[0].form,
             share(),
-            kernel.share_bytes};
+            kernel.share_bytes,
+            callee(),
+            kernel.method == product_method::winograd};
   }
 };
 
@@ -201,7 +249,7 @@ struct cpu_compiled {
   static constexpr int early = plan.early_kernels, kernels = plan.kernels.size;
   static constexpr int buffers = plan.borrow().first_slot() + plan.slots.size;
   static constexpr bool is_dynamic = plan.sizes.size > 0;
-  static constexpr bool tiny = passes::tiny;
+  static constexpr bool tiny = passes::tiny, folds = folds_when_prepared<passes>;
 
   static constexpr exact_array<slot, plan.slots.size> slots{plan.slots.data};
   static constexpr exact_array<unsigned char, tensors.literals.size> literals{
@@ -238,10 +286,22 @@ struct cpu_compiled {
   static constexpr auto launches =
       describe(std::make_integer_sequence<int, tiny ? early : kernels>{});
 
+  template <int... K>
+  static constexpr auto tables_of(std::integer_sequence<int, K...>) {
+    const parameter_table all[] = {compiled_kernel<passes, early + K>::table()..., {}};
+    return exact_array<parameter_table, sizeof...(K)>(all);
+  }
+  template <int Count = kernels - early>
+  static constexpr auto joined_tables = tables_of(std::make_integer_sequence<int, Count>{});
+  static constexpr constants<parameter_table> joined() {
+    if constexpr (tiny && folds) return joined_tables<>;
+    else return {};
+  }
+
   static constexpr const call_interface &interface = std::conditional_t < passes::slices.count == 1,
                                         interface_of<passes>, sliced_interface < Source >> ::value;
   static constexpr cpu_executable executable{
-      tensors.options.name, interface, slots, launches, early, literals.data};
+      tensors.options.name, interface, slots, launches, early, literals, joined()};
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

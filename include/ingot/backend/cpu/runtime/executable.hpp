@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/isa/choose.hpp>
+#include <ingot/backend/cpu/abi/call.hpp>
 #include <ingot/backend/cpu/abi/code.hpp>
 #include <ingot/backend/cpu/kernels/borders.hpp>
 #include <ingot/backend/interface.hpp>
@@ -35,6 +36,8 @@ struct launch {
   nest_form form{};              ///< It has no loops unless the kernel is one loop nest.
   shared_entry share = nullptr;  ///< For a barrier or a loop, with what each thread needs there.
   i64 share_bytes = 0;
+  const cpu_executable* callee = nullptr;  ///< Of a barrier or a loop that has frozen operands.
+  bool reads_unpacked = false;             ///< Whether a call may read what was packed, too.
 
   constexpr bool is_divisible() const { return is_product || form.outer > 0; }
 };
@@ -57,8 +60,12 @@ struct cpu_executable {
   constants<slot> slots;
   constants<launch> launches;
   int early_launches;
-  const unsigned char* literals;
+  constants<unsigned char> literals;
+  /// If it folds, the parameters of the kernels that are one launch of straight-line code.
+  constants<parameter_table> joined;
 
+  constexpr int first_slot() const { return interface.ports.size + 2; }
+  constexpr int buffer_count() const { return first_slot() + slots.size; }
   /// The room that a plan needs. Without run-time dims, the launches' own parameters serve.
   constexpr int plan_size() const {
     int count = 1;
@@ -100,22 +107,17 @@ INGOT_DETAIL_NOINLINE inline i64 place_slots(const cpu_executable& e, bool early
   i64 end = 0;
   for (int i = 0; i < e.slots.size; ++i) {
     if (e.slots.data[i].early != early) continue;
-    if (buffers) buffers[e.interface.ports.size + 2 + i] = start + end;
+    if (buffers) buffers[e.first_slot() + i] = start + end;
     end += round_up(value_of(e.slots.data[i].bytes, values), alignment);
     if (end >= unlimited) fail("ingot: the workspace that these sizes need overflows");
   }
   return end;
 }
 
-/// The same for all that is computed or packed from frozen inputs.
-INGOT_DETAIL_NOINLINE inline i64 place_folded(const cpu_executable& e, char* start,
-                                              void** buffers) {
-  i64 end = place_slots(e, true, nullptr, start, buffers);
-  for (const launch& l : e.launches) {
-    if (buffers && l.packed_bytes > 0) buffers[l.packed_buffer] = start + end;
-    end += round_up(l.packed_bytes, alignment);
-  }
-  return end;
+/// The sizes of a barrier's or a loop's body, from those that its call gives.
+inline void evaluate_callee_sizes(const cpu_executable& e, const call_view& call, i64* values) {
+  for (int i = 0; i < e.interface.terms.size; ++i) values[i] = call.size(i);
+  evaluate_sizes(e.interface.terms.data, e.interface.terms.size, 0, values);
 }
 
 /// The room that staging every result takes.
@@ -148,16 +150,6 @@ INGOT_DETAIL_NOINLINE inline void run_launches(const cpu_executable& e, int set,
                                                const i64* plan, void* const* buffers) {
   for_each_launch(e, first, end, plan, buffers,
                   [&](const launch& l, kernel_parameters own) { l.run[set](own, buffers); });
-}
-
-/// Computes and packs all that depends only on frozen inputs.
-INGOT_DETAIL_COLD inline void fold_constants(const cpu_executable& e, int set, const i64* plan,
-                                             void* const* buffers) {
-  run_launches(e, set, 0, e.early_launches, plan, buffers);
-  for (const launch& l : e.launches) {
-    const kernel_parameters own = l.parameters.take(plan);
-    if (l.packed_bytes > 0) l.prepack[set](own, buffers);
-  }
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/runtime/compiled.hpp>
 #include <ingot/backend/cpu/runtime/debug.hpp>
+#include <ingot/backend/cpu/runtime/fold.hpp>
 #include <ingot/backend/cpu/runtime/parallel.hpp>
 #include <ingot/backend/cpu/runtime/workspace.hpp>
 #include <ingot/backend/overlap.hpp>
@@ -24,27 +25,6 @@ struct cpu {
 };
 
 namespace detail::inline INGOT_DETAIL_ABI {
-
-/// A small frozen tensor lies inside its model, where its vectors would straddle cache lines.
-inline i64 realigned_bytes(const port_info& port) {
-  const bool small = port.bytes > 0 && port.bytes <= static_cast<i64>(inline_bytes);
-  return port.frozen && small ? round_up(port.bytes, alignment) : 0;
-}
-
-/// The memory for a program's frozen values, filled in.
-INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE inline shared_memory folded_constants(
-    const cpu_executable& e, int set, const i64* plan, void** buffers) {
-  i64 bytes = place_folded(e, nullptr, nullptr);
-  for (const port_info& port : e.interface.ports) bytes += realigned_bytes(port);
-  shared_memory block(bytes);
-  char* next = block.data() + place_folded(e, block.data(), buffers);
-  fold_constants(e, set, plan, buffers);
-  for (int p = 0; p < e.interface.inputs; ++p)
-    if (const port_info& port = e.interface.ports.data[p]; realigned_bytes(port))
-      buffers[p] = std::memcpy(std::exchange(next, next + realigned_bytes(port)), buffers[p],
-                               static_cast<std::size_t>(port.bytes));
-  return block;
-}
 
 /// Takes the page faults now, not in the first call.
 INGOT_DETAIL_NOINLINE inline void touch(char* start, i64 bytes) {
@@ -87,7 +67,7 @@ class cpu_instance {
     bool flushes;
   } s_;
   bool placed_ = false;
-  shared_memory folded_;
+  std::shared_ptr<const void> folded_;
   Workspace workspace_;
   std::conditional_t<may_share, parallel_launcher, serial_launcher> launcher_;
 
@@ -210,7 +190,7 @@ class cpu_instance {
   static constexpr const port_info* ports = e.interface.ports.data;
 
   explicit cpu_instance(cpu options = {}) : launcher_(options.threads, options.pool) {
-    s_.buffers[compiled::ports] = const_cast<unsigned char*>(e.literals);
+    s_.buffers[compiled::ports] = const_cast<unsigned char*>(e.literals.data);
     s_.reserved_bytes = 0;
     s_.set = chosen_set(), s_.debug = debug_level(), s_.flushes = options.flush_denormals;
   }
@@ -236,7 +216,7 @@ class cpu_instance {
   }
 
   /// Does every allocation that a call within the bounds could need, and folds the frozen inputs.
-  INGOT_DETAIL_COLD void prepare() {
+  INGOT_DETAIL_COLD bool prepare([[maybe_unused]] const frozen_input* origins) {
     change_plan();
     i64 most[e.value_count()] = {};
     for (int i = 0; i < e.interface.terms.size; ++i) most[i] = values()[i];
@@ -247,8 +227,11 @@ class cpu_instance {
     place(0);
     for (int p = 0; p < compiled::ports; ++p)
       s_.buffers[p] = p < inputs ? s_.arguments[p].data : nullptr;
-    const denormals_flushed mode(s_.flushes);
-    folded_ = folded_constants(e, s_.set, current_plan(), s_.buffers);
+    if constexpr (compiled::folds) {
+      const denormals_flushed mode(s_.flushes);
+      folded_ = fold_and_share(e, s_.set, values(), s_.arguments, origins, s_.buffers);
+    }
+    return false;
   }
 
   INGOT_DETAIL_INLINE void run() {

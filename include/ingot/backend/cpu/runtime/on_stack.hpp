@@ -48,7 +48,7 @@ class stack_call {
     alignas(alignment) char workspace[start<e.slots.size> + 1], staging[result_bytes + 1];
     const bool staged = !Apart && (is_in_the_way<Input>(given) || ...);
     void* const buffers[] = {given[Input].data..., staged ? staging : given[result].data,
-                             const_cast<unsigned char*>(e.literals), workspace,
+                             const_cast<unsigned char*>(e.literals.data), workspace,
                              workspace + start<Slot>...};
     launch(buffers, std::make_integer_sequence<int, compiled::kernels>{});
     if (staged) std::memcpy(given[result].data, staging, result_bytes);

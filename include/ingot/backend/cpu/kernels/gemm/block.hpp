@@ -50,7 +50,7 @@ struct product_kernels {
   i64 narrowest;  ///< And of the narrowest. Each power of two between them is read too.
 
   /// The columns in each strip of a panel. Unused ones would cost packing and crowd L1.
-  i64 strip_for(i64 columns) const {
+  constexpr i64 strip_for(i64 columns) const {
     i64 fitting = narrowest;
     while (fitting < lesser(columns, strip)) fitting *= 2;
     return fitting;
