@@ -86,6 +86,31 @@ TEST_CASE("integer products are exact on extreme values") {
   check_integers<int8_t, uint8_t>(), check_integers<uint8_t, uint8_t>();
 }
 
+TEST_CASE("frozen bytes are summed in 16 bits only if they leave room") {
+  constexpr function of_both = [](const auto& w, const auto& low, const auto& high) {
+    return std::tuple{linear<int32_t>(low, w), linear<int32_t>(high, w)};
+  };
+  for (const int excess : {0, 1, -1}) {
+    // The first rows have the largest sums of four that fit, and the last one perhaps a larger one.
+    auto w = sample<tensor<int8_t, 70, 264>>();
+    for (i64 i = 0; i < w.size(); ++i)
+      w.data()[i] = static_cast<int8_t>(i < 264 ? 32 : i < 528 ? -32 : w.data()[i] / 4);
+    for (const int k : {258, 259, 262, 263}) w(69, k) = static_cast<int8_t>(32 * excess);
+    w(69, 263) = static_cast<int8_t>(33 * excess);
+    auto program = prepare(of_both, frozen(w), tensor<int8_t, rows, 264>(rows(1)),
+                           tensor<uint8_t, rows, 264>(rows(1)));
+    for (const int n : row_counts) {
+      INFO(n, " rows, and an excess of ", excess);
+      auto low = extremes<tensor<int8_t, rows, 264>>(rows(n));
+      auto high = extremes<tensor<uint8_t, rows, 264>>(rows(n));
+      if (n > 0) std::fill_n(low.data(), 264, 127), std::fill_n(high.data(), 264, 255);
+      const auto got = guarded(program, low, high);
+      CHECK(agrees(got[0], ref::linear(read(low), read(w))));
+      CHECK(agrees(got[1], ref::linear(read(high), read(w))));
+    }
+  }
+}
+
 TEST_CASE("frozen narrow weights multiply any number of rows") {
   check_widened<bfloat16>(), check_widened<half>();
   check_widened<int8_t>(), check_widened<uint8_t>();

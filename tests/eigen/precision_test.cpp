@@ -34,7 +34,8 @@ void check_layer(std::size_t group, bool rounds_input) {
   const auto x = noise<tensor<float, rows, In>>(rows(5));
   const ref::array expected =
       ref::linear(rounds_input ? through_int8(read(x), group) : read(x),
-                  rounded(read(layer.weight), Precision, group), read(layer.bias));
+                  rounded(read(layer.weight), Precision, group, rounds_input && In % 64 == 0),
+                  read(layer.bias));
   CHECK(agrees(freeze<Precision>(layer, x)(x), expected, 2e-6));
   CHECK(agrees(freeze<Precision>(eigen{}, layer, x)(x), expected, 2e-6));
 }
@@ -113,7 +114,7 @@ TEST_CASE("weights are rounded inside barriers and loops") {
   const auto check = [&](auto program) {
     const auto [called, scanned] = program(x);
     const auto expected = [&](const wide& layer) {
-      return ref::linear(through_int8(read(x), 64), through_int8(read(layer.weight), 64));
+      return ref::linear(through_int8(read(x), 64), through_int8(read(layer.weight), 64, true));
     };
     CHECK(agrees(called, expected(model.layers[0]), 2e-6));
     CHECK(agrees(scanned, expected(model.layers[1]), 2e-6));
@@ -134,7 +135,8 @@ TEST_CASE("gradients pass straight through the rounding") {
   const auto x = noise<tensor<float, 2, 192>>();
   const auto dy = noise<tensor<float, 2, 96>>();
   CHECK(agrees(prepare(slopes, frozen<precision::int8_dynamic>(layer), x, dy)(x, dy),
-               ref::linear(read(dy), ref::transpose(through_int8(read(layer.weight), 64))), 2e-6));
+               ref::linear(read(dy), ref::transpose(through_int8(read(layer.weight), 64, true))),
+               2e-6));
 }
 
 TEST_CASE("weights are rounded after folding, and must fit") {

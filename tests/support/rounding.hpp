@@ -7,15 +7,26 @@
 
 namespace support {
 
-/// Each row of `a` in int8, with a scale for each `group` elements.
-inline ref::array through_int8(ref::array a, std::size_t group) {
+/// The larger of the positive and the negative sum of the four weights that `first` starts.
+inline float sum_of_four(const double* first) {
+  float sum = 0, sizes = 0;
+  for (const int i : {0, 1, 4, 5})
+    sum += static_cast<float>(first[i]), sizes += std::fabs(static_cast<float>(first[i]));
+  return (sizes + std::fabs(sum)) / 2;
+}
+
+/// Each row of `a` in int8, with a scale for each `group` elements. Weights that meet integers
+/// leave room for sums of four.
+inline ref::array through_int8(ref::array a, std::size_t group, bool leaves_room = false) {
+  const float steps = leaves_room ? 126 : 127;
   for (std::size_t first = 0; first < a.values.size(); first += group) {
-    double peak = 0;
+    float peak = 0;
     for (std::size_t i = first; i < first + group; ++i)
-      peak = std::fmax(peak, std::fabs(a.values[i]));
-    const float factor = 127 / static_cast<float>(peak);
+      if (!leaves_room) peak = std::fmax(peak, std::fabs(static_cast<float>(a.values[i])));
+      else if (i % 8 == 0 || i % 8 == 2) peak = std::fmax(peak, sum_of_four(&a.values[i]));
+    const float factor = steps / peak;
     for (std::size_t i = first; i < first + group && peak > 0; ++i)
-      a.values[i] = std::nearbyint(static_cast<float>(a.values[i]) * factor) * peak / 127;
+      a.values[i] = std::nearbyint(static_cast<float>(a.values[i]) * factor) * double{peak} / steps;
   }
   return a;
 }
@@ -30,10 +41,11 @@ inline ref::array with_digits(ref::array a, int digits) {
   return a;
 }
 
-inline ref::array rounded(const ref::array& a, ingot::precision to, std::size_t group) {
+inline ref::array rounded(const ref::array& a, ingot::precision to, std::size_t group,
+                          bool leaves_room = false) {
   return to == ingot::precision::bfloat16 ? with_digits(a, 8)
          : to == ingot::precision::half   ? with_digits(a, 11)
-                                          : through_int8(a, group);
+                                          : through_int8(a, group, leaves_room);
 }
 
 }  // namespace support

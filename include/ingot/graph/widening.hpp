@@ -9,6 +9,12 @@ namespace ingot::detail {
 /// read them faster. So they are widened once.
 inline constexpr i64 most_widened_weights = 1 << 14;
 
+/// Without an instruction for it, x86 multiplies bytes fastest if it may add four products in 16
+/// bits: those of terms 0, 1, 4 and 5 of each eight, and those of the others. That is exact if the
+/// four weights' positive ones add up to no more than this, and so do the sizes of the negative
+/// ones.
+inline constexpr std::int16_t most_in_four_weights = 128;
+
 constexpr bool is_byte(dtype t) { return t == dtype::int8 || t == dtype::uint8; }
 constexpr bool is_narrow(dtype t) { return is_byte(t) || (is_float(t) && size_of(t) == 2); }
 

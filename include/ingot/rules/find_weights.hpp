@@ -27,6 +27,7 @@ struct rounded_operand {
   i64 axes;   ///< Those of `value` that are summed over, or that a look-up takes whole.
   precision to;
   bool is_activation;
+  bool meets_integers = false;  ///< Of weights: the other operand is rounded too.
 };
 
 constexpr bool has_precision(const graph& g) {
@@ -153,8 +154,11 @@ class weight_search {
     const int last = static_cast<int>(std::bit_width(static_cast<u64>(proper_axes(shape)))) - 1;
     if (last >= 0 && rows.axes == i64{1} << last && is_static(shape.at[last]) &&
         is_float(element_of(source.type)) && !is_quantized(rows.value) &&
-        !(source.op == op::slice && g_.part(rows.value).sheared))
+        !(source.op == op::slice && g_.part(rows.value).sheared)) {
+      if (found.size > 0 && found[found.size - 1].user == sum)
+        found[found.size - 1].meets_integers = true;
       found.push(rows);
+    }
   }
 
   /// An embedding takes whole rows, at any positions.

@@ -16,39 +16,71 @@ constexpr i64 group_size(const tuple& shape, i64 axes) {
   return whole % 128 == 0 ? 128 : whole % 64 == 0 ? 64 : whole;
 }
 
-/// `x`, of floats, as the nearest multiples of a 127th of their group's largest magnitude. In a
-/// group that has a NaN or an infinity, none is finite.
-constexpr int through_int8(graph& g, int x, i64 axes) {
-  const tuple shape = g.shape(x);
-  if (const i64 group = group_size(shape, axes); group < part_count(shape, axes)) {
-    tuple grouped{};
-    for (int i = 0; i < shape.size; ++i)
-      if (axes >> i & 1) grouped.push(shape.at[i] / group), grouped.push(group);
-      else grouped.push(shape.at[i]);
-    x = reshape_to(g, x, grouped), axes *= 2;
-  }
-  const auto repeated = [&](int id) { return broadcast_to(g, id, g.shape_id(x)); };
-  const int peak = reduce(g, op::reduce_max, g.make(op::abs, x), axes);
-  const int steps = g.number(127, peak), least_divisor = g.number(0x1p-120, peak);
-  const int factor = g.make(op::divide, steps, g.make(op::maximum, peak, least_divisor));
-  const int integers = g.make(op::round, g.make(op::multiply, x, repeated(factor)));
-  const int stored = g.make(op::contiguous, g.cast(integers, dtype::int8));
-  const int scales = g.make(op::contiguous, g.make(op::divide, peak, steps));
-  return reshape_to(g, g.make(op::multiply, g.cast(stored, dtype::float32), repeated(scales)),
-                    shape);
+/// `shape` with one axis, a bit of `axes`, cut into pieces that lie along the next.
+constexpr tuple split_axis(const tuple& shape, i64 axes, i64 piece) {
+  tuple result{};
+  for (int i = 0; i < shape.size; ++i)
+    if (axes >> i & 1) result.push(shape.at[i] / piece), result.push(piece);
+    else result.push(shape.at[i]);
+  return result;
 }
 
-/// `x` in float, after rounding. A scale spans `axes`.
-constexpr int rounded_to(graph& g, int x, i64 axes, precision to) {
-  if (element_for(to) == dtype::int8) return through_int8(g, g.cast(x, dtype::float32), axes);
-  return g.cast(g.make(op::contiguous, g.cast(x, element_for(to))), dtype::float32);
+/// For each four weights along an axis that `most_in_four_weights` speaks of, the larger of its
+/// sums.
+constexpr int sums_of_fours(graph& g, int weights, i64 axes) {
+  const int eights = reshape_to(g, weights, split_axis(g.shape(weights), axes, 8));
+  const int axis = std::countr_zero(static_cast<u64>(axes)) + 1;
+  int sum = 0, sizes = 0;
+  for (const i64 first : {0, 1, 4, 5}) {
+    const int term = restride(g, op::slice, eights, axis, {first, 2, 2});
+    sum = sum ? g.make(op::add, sum, term) : term;
+    sizes = sizes ? g.make(op::add, sizes, g.make(op::abs, term)) : g.make(op::abs, term);
+  }
+  return g.make(op::multiply, g.make(op::add, sizes, g.make(op::abs, sum)), g.number(0.5, sum));
+}
+
+/// `x`, of floats, as the nearest multiples of a scale for each group. In a group that has a NaN or
+/// an infinity, none is finite.
+constexpr int through_int8(graph& g, int x, const rounded_operand& how) {
+  const tuple shape = g.shape(x);
+  const i64 group = group_size(shape, how.axes);
+  const bool splits = group < part_count(shape, how.axes);
+  const i64 axes = splits ? 2 * how.axes : how.axes;
+  const int grouped = splits ? reshape_to(g, x, split_axis(shape, how.axes, group)) : x;
+
+  const bool leaves_room = how.meets_integers && group % 64 == 0 && shape.size < max_rank;
+  int sizes = g.make(op::abs, grouped);
+  if (leaves_room) {
+    tuple fours = g.shape(grouped);
+    fours.at[std::countr_zero(static_cast<u64>(axes))] /= 4;
+    sizes = reshape_to(g, sums_of_fours(g, x, how.axes), fours);
+  }
+  const int peak = reduce(g, op::reduce_max, sizes, axes);
+  // Each of the four may be rounded up by a half.
+  const int steps = g.number(leaves_room ? most_in_four_weights - 2 : 127, peak);
+  const int factor = g.make(op::divide, steps, g.make(op::maximum, peak, g.number(0x1p-120, peak)));
+  const auto times = [&](int values, int each) {
+    return g.make(op::multiply, values, broadcast_to(g, each, g.shape_id(grouped)));
+  };
+  const int stored =
+      g.make(op::contiguous, g.cast(g.make(op::round, times(grouped, factor)), dtype::int8));
+  const int scales = g.make(op::contiguous, g.make(op::divide, peak, steps));
+  return reshape_to(g, times(g.cast(stored, dtype::float32), scales), shape);
+}
+
+/// `x` in float, after rounding.
+constexpr int rounded_value(graph& g, int x, const rounded_operand& how) {
+  const dtype narrow = element_for(how.to);
+  if (narrow == dtype::int8) return through_int8(g, g.cast(x, dtype::float32), how);
+  return g.cast(g.make(op::contiguous, g.cast(x, narrow)), dtype::float32);
 }
 
 /// `x`, behind a check that all of it is finite after rounding.
 constexpr int checked_to_fit(graph& g, int x, precision to) {
-  const int size = g.cast(g.make(op::abs, x), dtype::float64);
+  const int size = g.make(op::abs, g.cast(x, dtype::float32));
   const int peak = reshape_to(g, reduce(g, op::reduce_max, size, proper_axes(g.shape(x))), {});
-  const int fits = g.make(op::less, peak, g.number(overflow_of(to), peak));
+  const int limit = g.number(convert<float>(overflow_of(to)), peak);
+  const int fits = g.make(op::less, peak, limit);
   const int one = size_node(g, 1), fault = g.make(op::where, fits, size_node(g, 0), one);
   const int checked = g.derive(op::check, g.make(op::contiguous, fault), {},
                                g.tuples.intern({2, {1, static_cast<i64>(check_kind::weight)}}));
@@ -87,7 +119,7 @@ constexpr void apply_precision(graph& g) {
       int value = now[next->value];
       if (!next->is_activation && search.is_computed(next->value))
         value = checked_to_fit(g, value, next->to);
-      value = rounded_to(g, value, next->axes, next->to);
+      value = rounded_value(g, value, *next);
       if (n.op == op::gather) {
         n.a = with_rounding(g, old.a, *next, value, now);
         continue;

@@ -12,6 +12,8 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 ///   a row of elements for each term; for integer microkernels, one of words for each four terms.
 struct narrow_layout {
   static constexpr i64 columns = tuning::blocking::widest, row_of_words = 4 * columns;
+  /// Before frozen weights. Its first byte says whether all keep to `most_in_four_weights`.
+  static constexpr i64 preamble = tuning::cache_line;
 
   i64 element;  ///< In bytes.
   i64 group;    ///< It divides the depth of a pass.
@@ -31,8 +33,9 @@ struct narrow_layout {
 struct integer_row {
   static constexpr i64 words = tuning::blocking::depth / 4;
 
-  /// Each word has four terms. Or they are widened: the even ones, and then the odd ones.
-  std::int32_t terms[2][words];
+  // These are only bits. AMD's cores broadcast a float without an ALU, but not an integer.
+  float bytes[words];                ///< Four terms in each.
+  float pairs[2][words];             ///< The even ones of those and the odd ones, in 16 bits.
   float scales[tuning::most_lanes];  ///< Of each group.
 
   static_assert(tuning::blocking::depth <= tuning::most_lanes * tuning::shortest_integer_group);

@@ -185,7 +185,8 @@ class product_translation {
                            ? narrow.bytes(whole_depth, all_columns)
                            : round_up(all_columns, blocking::widest) * size_of(out_.element) *
                                  (winograd ? whole_depth / 9 * 16 : whole_depth);
-    out_.packed_bytes = extent_of(0, loops_.first_row) * matrix;
+    out_.packed_bytes = extent_of(0, loops_.first_row) * matrix +
+                        (integers || widens ? narrow_layout::preamble : 0);
   }
 
   constexpr product_method choose_method(bool tiny, bool folds_in_each_call) const {

@@ -108,12 +108,16 @@ INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
 /// AVX-512 VNNI. It is no part of the target, since only these microkernels may use it.
 struct quad_products {
   static constexpr dtype left_type = dtype::uint8;
+  static constexpr int words = 1;
   static bool is_supported() { return __builtin_cpu_supports("avx512vnni"); }
-  INGOT_DETAIL_LEAF static vec add(vec sums, vec a, vec b) {
-    __asm__("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(sums.data) : "v"(a.data), "v"(b.data));
+  INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
+    __asm__ volatile("vpdpbusd {%2, %1, %0|%0, %1, %2}"
+                     : "+v"(sums.data)
+                     : "v"(a->data), "v"(b->data));
     return sums;
   }
 };
+using octet_products = sums_in_16_bits;
 
 #include <ingot/backend/cpu/kernels/all.inc>
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::INGOT_DETAIL_SET

@@ -70,6 +70,7 @@ INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
 /// The dot product of Armv8.2.
 struct quad_products {
   static constexpr dtype left_type = dtype::int8;
+  static constexpr int words = 1;
   static bool is_supported() {
 #ifdef __ARM_FEATURE_DOTPROD
     return true;
@@ -79,16 +80,17 @@ struct quad_products {
     return found;
 #endif
   }
-  INGOT_DETAIL_LEAF static vec add(vec sums, vec a, vec b) {
+  INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
     __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
             : "+w"(sums.data)
-            : "w"(a.data), "w"(b.data));
+            : "w"(a->data), "w"(b->data));
     return sums;
   }
 };
 #else
 using quad_products = void;
 #endif
+using octet_products = void;
 
 #include <ingot/backend/cpu/kernels/all.inc>
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native

@@ -12,6 +12,7 @@
 #include <ingot/backend/cpu/kernels/math/scalar_ops.hpp>
 #include <ingot/backend/cpu/kernels/math/series.hpp>
 #include <ingot/backend/cpu/kernels/nest/row_layout.hpp>
+#include <ingot/graph/widening.hpp>
 
 // All that xsimd includes. It has to come first, so that none of it is compiled for one set.
 #include <algorithm>

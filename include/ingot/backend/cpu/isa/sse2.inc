@@ -17,6 +17,7 @@ using narrower = entries;
 INGOT_DETAIL_LEAF vec larger(vec a, vec b) { return _mm_max_ps(a, b); }
 INGOT_DETAIL_LEAF vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
 using quad_products = void;
+using octet_products = void;
 #include <ingot/backend/cpu/isa/by_element.inc>
 
 #include <ingot/backend/cpu/kernels/all.inc>

@@ -15,8 +15,8 @@
 //   load_first, store_first     touch only `count` 32-bit words, which may be fewer than none or
 //                               more than a vector's
 //   add_pairs(sums, a, b)       adds to each int32 the products of its two pairs of int16
-//   quad_products               void; or the same for four pairs of bytes, if the CPU
-//   `is_supported`
+//   quad_products               void, or that for four pairs of bytes, if the CPU `is_supported`
+//   octet_products              void, or that for eight, of weights that leave room: see `dots.inc`
 // After the namespace comes a struct for `cpu_sets`: see `avx2.inc`. `x86.inc` and `by_element.inc`
 // have these for several sets. A set may also overload, for `vec`, the templates of
 // `kernels/math/basic.inc`.

@@ -45,6 +45,25 @@ INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
   return sums;
 }
 
+/// From AVX2 on. It is half again as fast as `add_pairs`, but each four products must fit 16 bits.
+struct sums_in_16_bits {
+  static constexpr dtype left_type = dtype::uint8;
+  static constexpr int words = 2;
+
+  template <class Vector>
+  INGOT_DETAIL_LEAF static Vector add(Vector sums, const Vector* a, const Vector* b) {
+    typename Vector::register_type first, second;
+    __asm__ volatile(
+        "vpmaddubsw {%4, %3, %1|%1, %3, %4}\n\tvpmaddubsw {%6, %5, %2|%2, %5, %6}\n\t"
+        "vpaddw {%2, %1, %1|%1, %1, %2}\n\tvpmaddwd {%7, %1, %1|%1, %1, %7}\n\t"
+        "vpaddd {%1, %0, %0|%0, %0, %1}"
+        : "+v"(sums.data), "=&v"(first), "=&v"(second)
+        : "v"(a[0].data), "v"(b[0].data), "v"(a[1].data), "v"(b[1].data),
+          "v"(plain_vector<std::int16_t>{} + 1));
+    return sums;
+  }
+};
+
 #if INGOT_DETAIL_LOOSE
 // Under -ffast-math compilers only estimate a float's quotient and square root. That gives NaN for
 // a divisor that is tiny or huge, and may make `x / x` less than 1.

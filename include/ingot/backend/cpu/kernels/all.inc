@@ -20,6 +20,7 @@
 #include <ingot/backend/cpu/kernels/gemm/table.inc>
 #include <ingot/backend/cpu/kernels/gemm/pack.inc>
 #include <ingot/backend/cpu/kernels/gemm/widen.inc>
+#include <ingot/backend/cpu/kernels/gemm/dots.inc>
 #include <ingot/backend/cpu/kernels/gemm/integer.inc>
 #include <ingot/backend/cpu/kernels/gemm/small.inc>
 #include <ingot/backend/cpu/kernels/gemm/winograd.inc>

@@ -67,7 +67,8 @@ struct entries {
   template <dtype Weight>
   static constexpr widening_kernels widens = widening<Weight>::kernels;
   template <class T, dtype Left, dtype Right>
-  static constexpr auto integers = &choose_integer_kernels<T, Left, Right, quad_products>;
+  static constexpr auto integers =
+      &choose_integer_kernels<T, Left, Right, quad_products, octet_products>;
   template <op Code, class T, int Rows>
   static constexpr kernel_entry on_matrices = &run_on_matrices<Code, T, Rows>;
   /// The widest vectors would need a first pass of radix 16, so a `narrower` set takes over.

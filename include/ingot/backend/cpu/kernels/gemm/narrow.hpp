@@ -14,15 +14,21 @@ struct widening_kernels {
   void (*widen)(float* out, const product_block<float>&, i64 strip);
 };
 
-/// What it contributes for two types of bytes.
+template <class T>
+struct integer_microkernels {
+  /// The strip at column `n`. `job.left` has an `integer_row` for each row. It may write all of the
+  /// strip's columns.
+  void (*multiply_strip)(const product_block<T>& job, i64 n, const char* strip, i64 strip_bytes);
+  /// Reads up to the end of the last term's 64.
+  void (*pack_row)(integer_row& out, const char* bytes, i64 depth);
+};
+
+/// What it contributes for two types of bytes. The last two may be null.
 template <class T>
 struct integer_kernels {
-  /// `left` has an `integer_row` for each row. It writes whole strips of `sums`.
-  void (*multiply)(const product_block<T>&);
-  /// Reads up to a whole cache line past the last term.
-  void (*pack_row)(integer_row& out, const char* bytes, i64 depth);
-  /// Fills in where the sums of a packed group start.
-  void (*start_sums)(char* group, i64 depth);
+  integer_microkernels<T> for_any, with_room;
+  /// Completes a packed group, and tells whether its weights leave room for `with_room`.
+  bool (*start_sums)(char* group, i64 depth);
 };
 
 /// Packs the right operand, whose elements have `Size` bytes.
@@ -35,7 +41,8 @@ class narrow_product : protected blocked_product<T> {
   using bits = std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>;
 
   const narrow_layout layout_{Size, p_.group(), Integers};
-  void (*start_sums_)(char*, i64) = nullptr;
+  bool (*start_sums_)(char*, i64) = nullptr;
+  bool has_room_ = true;  ///< In all that it has packed.
 
   /// At the current position, or null.
   const float* scales_of(product_part factor) const {
@@ -44,11 +51,13 @@ class narrow_product : protected blocked_product<T> {
     return static_cast<const float*>(base::buffers_[scales.buffer()]) + base::position(scales);
   }
 
+  char* packed() const { return static_cast<char*>(base::buffers_[p_.packed_buffer()]); }
+
   char* packed_panel(i64 deep) const {
     const i64 whole = loops_[depth].size, wide = loops_[columns].size;
     const i64 within = at_[columns] % blocking::columns, block = at_[columns] - within;
-    return static_cast<char*>(base::buffers_[p_.packed_buffer()]) +
-           at_[batch] * layout_.bytes(whole, wide) + layout_.bytes(whole, block) +
+    return packed() + narrow_layout::preamble + at_[batch] * layout_.bytes(whole, wide) +
+           layout_.bytes(whole, block) +
            layout_.bytes(at_[depth], lesser(wide - block, blocking::columns)) +
            layout_.bytes(deep, within);
   }
@@ -95,7 +104,7 @@ class narrow_product : protected blocked_product<T> {
         for (i64 j = 0; j < across; ++j)
           reinterpret_cast<float*>(out)[j] = scales ? scales[j * scale_step] : 1;
         pack_elements(out + layout_.header(), in, at + k, terms, step, across);
-        if constexpr (Integers) start_sums_(out, terms);
+        if (start_sums_ && !start_sums_(out, terms)) has_room_ = false;
         out += bytes;
       }
     }
@@ -109,6 +118,7 @@ class narrow_product : protected blocked_product<T> {
 
   INGOT_DETAIL_NOINLINE void prepack() {
     base::for_each_panel([&](i64 deep, i64 wide) { pack_right(packed_panel(deep), deep, wide); });
+    *packed() = static_cast<char>(has_room_);
   }
 };
 
@@ -157,7 +167,7 @@ class integer_product : public narrow_product<T, 1, true> {
 
   static constexpr product_kernels<T> strips{nullptr, nullptr, narrow_layout::columns,
                                              narrow_layout::columns};
-  const integer_kernels<T>& kernels_;
+  integer_microkernels<T> kernels_, with_room_;
 
   void find_right(product_block<T>& job, i64) {
     char* const panel = base::prepacked_ ? packing::packed_panel(job.depth)
@@ -215,18 +225,29 @@ class integer_product : public narrow_product<T, 1, true> {
   }
 
   void multiply(const product_block<T>& job) const {
-    if (job.depth > 0) return kernels_.multiply(job);
-    std::memset(job.sums, 0, static_cast<std::size_t>(job.rows * job.pitch) * sizeof(T));
+    const i64 strip_bytes = packing::layout_.strip_bytes(job.depth);
+    const char* strip = reinterpret_cast<const char*>(job.panel);
+    if (job.depth == 0)
+      std::memset(job.sums, 0, static_cast<std::size_t>(job.rows * job.pitch) * sizeof(T));
+    else
+      for (i64 n = 0; n < job.columns; n += narrow_layout::columns, strip += strip_bytes)
+        kernels_.multiply_strip(job, n, strip, strip_bytes);
   }
 
  public:
   integer_product(const integer_kernels<T>& kernels, kernel_parameters parameters,
                   void* const* buffers, const kernel_entry* nests)
-      : packing(strips, parameters, buffers, nests), kernels_(kernels) {
-    packing::start_sums_ = kernels.start_sums;
+      : packing(strips, parameters, buffers, nests),
+        kernels_(kernels.for_any),
+        with_room_(kernels.with_room) {
+    // Weights that are packed at each call are not worth searching for room.
+    if (base::prepacked_ || !with_room_.pack_row) packing::start_sums_ = kernels.start_sums;
   }
 
-  INGOT_DETAIL_NOINLINE void run() { base::run_as(*this); }
+  INGOT_DETAIL_NOINLINE void run() {
+    if (base::prepacked_ && with_room_.pack_row && *packing::packed()) kernels_ = with_room_;
+    base::run_as(*this);
+  }
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS
