@@ -91,6 +91,8 @@ enum class op : std::uint8_t {
   // imaginary part of each side by side. value: that axis.
   rfft,   ///< From samples to bins.
   irfft,  ///< Its inverse. It does not read the imaginary parts that `rfft` makes zero.
+  // Only a backend makes this one, for itself. `a` is the first of its operands.
+  attend,  ///< Two products and the softmax between them: see `attend.hpp`.
 
   // Each of these has the value of `a`.
   detach,      ///< Stops gradients.

@@ -13,6 +13,7 @@ constexpr const char* fault_in(graph& g, int id) {
   if (is_leaf(n.op)) return n.a ? "a leaf has an operand" : nullptr;
   const op_class is = class_of(n.op);
   if (is == op_class::call || is == op_class::link || is == op_class::assembly) return nullptr;
+  if (n.op == op::attend) return nullptr;
   if (is == op_class::temporary) return "it does not belong in a tensor graph";
   if (!n.a) return "it has no operand";
 

@@ -5,6 +5,17 @@
 #include <ingot/rules/notation.hpp>
 
 namespace ingot::detail {
+
+/// Whether a value is sure to lie in a buffer, in row-major order.
+constexpr bool is_in_memory(const graph& g, int id) {
+  const node source = g[g[id].op == op::reshape ? g[id].a : id];
+  return source.op == op::contiguous || source.op == op::literal || is_opaque(source.op) ||
+         source.op == op::check || source.op == op::custom ||
+         (source.op == op::result && g[source.a].op == op::call &&
+          is_barrier(g.callees.data[g[source.a].value])) ||
+         (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
+}
+
 namespace notation {
 
 constexpr int operand_if_same_type(graph& g, const match& found) {
@@ -64,15 +75,7 @@ constexpr int drop_whole_slice(graph& g, const match& found) {
 }
 
 constexpr int drop_contiguous(graph& g, const match& found) {
-  node source = g[found[x]];
-  if (source.op == op::reshape) source = g[source.a];
-  const bool in_memory =
-      source.op == op::contiguous || source.op == op::literal || is_opaque(source.op) ||
-      source.op == op::check || source.op == op::custom ||
-      (source.op == op::result && g[source.a].op == op::call &&
-       is_barrier(g.callees.data[g[source.a].value])) ||
-      (source.op == op::input && !g.ports[static_cast<int>(source.value)].strides);
-  return in_memory ? found[x] : 0;
+  return is_in_memory(g, found[x]) ? found[x] : 0;
 }
 
 /// Computes on the small tensor and repeats the result, not the other way round.

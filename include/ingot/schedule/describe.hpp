@@ -107,14 +107,16 @@ inline std::string op_text(const graph& g, int id) {
     return name + "[" + indices + "]";
   }
   if (is_movement(n.op) && has_tuple(n.op)) return name + tuple_text(g, g.attribute(id));
-  const bool numbered = n.op == op::iota || n.op == op::gather || is_opaque(n.op) ||
-                        n.op == op::result || n.op == op::parameter;
+  const bool numbered = n.op == op::iota || n.op == op::gather ||
+                        (is_opaque(n.op) && !has_tuple(n.op)) || n.op == op::result ||
+                        n.op == op::parameter;
   return numbered ? name + "[" + std::to_string(n.value) + "]" : name;
 }
 
 inline list<int> sources_of(const graph& g, int id) {
   const node n = g[id];
-  if (n.op == op::call || n.op == op::custom || n.op == op::join) return operands_of(g, id);
+  if (n.op == op::call || n.op == op::custom || n.op == op::join || n.op == op::attend)
+    return operands_of(g, id);
   list<int> sources;
   if (n.op == op::scan) {
     for (const int chain : {n.a, n.b, n.c})

@@ -259,6 +259,21 @@ inline constexpr int most_unrolled_rows = 8;
 /// at -O2.
 inline constexpr i64 opaque_block = 64;
 
+struct attention {
+  /// A tile of keys comes into the cache once for this many rows, whose queries and sums stay
+  /// there.
+  static constexpr i64 rows = 64;
+  /// The keys of a tile: whole microkernels and whole vectors, whose scores stay in L1.
+  static constexpr i64 keys = 96;
+  /// Up to this many rows would leave half of a microkernel's lanes empty, so the lanes run along
+  /// their depth.
+  static constexpr i64 few_rows = 8;
+  /// With fewer keys, or for a few rows with less depth, the usual kernels' unrolling does better.
+  static constexpr i64 fewest_keys = 16, least_depth = 16;
+  /// For threads: one multiply-add in each of this many rows costs as much as a step of a nest.
+  static constexpr i64 rows_of_unit_cost = 16;
+};
+
 // Threads. Their shares are equal and fixed: smaller pieces gained nothing, even on a busy machine.
 
 /// The iterations that take some 15 microseconds, which is what it can cost to wake a thread.

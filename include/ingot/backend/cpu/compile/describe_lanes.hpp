@@ -37,6 +37,8 @@ inline std::string lanes_text(const passes_run& run, int index) {
     return "    lanes  along the rows of one matrix at a time\n";
   if (kind == kernel_kind::opaque && is_fourier(run.g[run.plan.kernels[index].first_member].op))
     return "    lanes  along one transform at a time\n";
+  if (run.g[run.plan.kernels[index].first_member].op == op::attend)
+    return "    lanes  along the queries, or for a few along their depth, in tiles of keys\n";
   if (kind == kernel_kind::opaque)
     return run.g[run.g[run.plan.kernels[index].first_member].b].op == op::check
                ? "    lanes  none: it moves whole runs of the part\n"

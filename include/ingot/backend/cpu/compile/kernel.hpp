@@ -49,6 +49,12 @@ struct kept_kernel : kernel_summary {
   }
 };
 
+constexpr location location_of(const graph& g, const schedule& s, int id) {
+  const node source = g[id = underlying(g, id)];
+  if (source.op == op::literal) return {s.literal_buffer(), source.value};
+  return {source.op == op::input ? source.value : s.places[id].buffer, 0};
+}
+
 /// The parameters of kernel `k`, given those of its original.
 constexpr parameter_list parameters_of_duplicate(parameter_list parameters, const duplicates& all,
                                                  int k) {

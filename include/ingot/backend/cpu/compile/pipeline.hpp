@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/across_steps.hpp>
+#include <ingot/backend/cpu/compile/attention.hpp>
 #include <ingot/backend/cpu/compile/in_place_calls.hpp>
 #include <ingot/backend/cpu/compile/layout.hpp>
 #include <ingot/backend/cpu/compile/saturation.hpp>
@@ -37,6 +38,7 @@ constexpr void rewrite_for_cpu(graph& g, i64 slices, rule_log* log = nullptr) {
   update_in_place(g);
   keep_one_slice(g, slices);
   rewrite_outputs(g, cpu_simplify_rules, log);
+  fuse_attention(g);
   choose_cpu_layouts(g, log);
   interleave_strided_pads(g, log);
 }

@@ -6,17 +6,12 @@
 #include <ingot/backend/cpu/abi/opaque.hpp>
 #include <ingot/backend/cpu/compile/few_channels.hpp>
 #include <ingot/backend/cpu/compile/roll_up.hpp>
+#include <ingot/backend/cpu/compile/translate_attention.hpp>
 #include <ingot/backend/cpu/compile/translate_product.hpp>
 #include <ingot/graph/call.hpp>
 #include <ingot/graph/fourier.hpp>
 
 namespace ingot::detail {
-
-constexpr location location_of(const graph& g, const schedule& s, int id) {
-  const node source = g[id = underlying(g, id)];
-  if (source.op == op::literal) return {s.literal_buffer(), source.value};
-  return {source.op == op::input ? source.value : s.places[id].buffer, 0};
-}
 
 constexpr void translate_custom(const graph& g, const schedule& s, int id, parameter_list& out) {
   custom_arguments::add(out, location_of(g, s, id), g.shape(id));
@@ -92,6 +87,8 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
   size_table sizes{s.sizes.borrow()};
   if (out.kind == kernel_kind::opaque && is_fourier(g[first].op)) {
     translate_fourier(g, s, first, out);
+  } else if (g[first].op == op::attend) {
+    attention_translation(g, s, sizes).run(first, out);
   } else if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
     out.element = g.element(first);
     translate_opaque(g, s, first, out.parameters);

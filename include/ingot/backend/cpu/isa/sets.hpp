@@ -4,6 +4,7 @@
 #include <ingot/backend/cpu/abi/code.hpp>
 #include <ingot/backend/cpu/isa/traits.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
+#include <ingot/backend/cpu/kernels/attention/block.hpp>
 #include <ingot/backend/cpu/kernels/fourier/plan.hpp>
 #include <ingot/backend/cpu/kernels/gemm/narrow.hpp>
 #include <ingot/backend/cpu/kernels/gemm/small.hpp>

@@ -27,4 +27,8 @@
 #include <ingot/backend/cpu/kernels/matrix.inc>
 #include <ingot/backend/cpu/kernels/fourier/passes.inc>
 #include <ingot/backend/cpu/kernels/fourier/real.inc>
+#include <ingot/backend/cpu/kernels/attention/strips.inc>
+#include <ingot/backend/cpu/kernels/attention/few_rows.inc>
+#include <ingot/backend/cpu/kernels/attention/softmax.inc>
+#include <ingot/backend/cpu/kernels/attention/driver.inc>
 #include <ingot/backend/cpu/kernels/entries.inc>

@@ -77,6 +77,8 @@ struct entries {
     if constexpr (std::is_same_v<narrower, entries>) return &run_fourier<Code, T, Samples>;
     else return narrower::fourier<Code, T, Samples>();
   }
+  template <class T>
+  static constexpr kernel_entry attention = &attention_kernel<T>::run;
   template <class T, tile_shapes Shapes>
   static constexpr auto small =
       &small_microkernel<T, Shapes.rows, Shapes.columns, Shapes.depth>::run;

@@ -142,6 +142,7 @@ struct compiled_kernel {
     if constexpr (is_on_matrices(first)) return matrix_entry<Set>();
     else if constexpr (is_fourier(first))
       return Set::template fourier<first, element_type, fourier_parameters::samples_in(known)>();
+    else if constexpr (first == op::attend) return Set::template attention<element_type>;
     else if constexpr (first == op::check || is_opaque(first))
       return &run_opaque<first, element_type>;
     else if constexpr (first == op::custom)
