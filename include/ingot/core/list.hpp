@@ -5,7 +5,8 @@
 
 namespace ingot::detail {
 
-/// For trivial `T`. Hot loops index `data` directly, since compilers charge for every call.
+/// For `T` that is cheap to make and to copy. Hot loops index `data` directly, since compilers
+/// charge for every call.
 template <class T>
 class list {
  public:

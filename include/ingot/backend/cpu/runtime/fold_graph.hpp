@@ -19,11 +19,13 @@ class fold_graph {
   /// The place of a value in `values`. The first there stands for none.
   enum value_id : int { none };
 
+  struct step;
+
   struct value {
     recipe::handle name;  ///< Null for what is this program's alone.
     i64 bytes = 0;
     char* data = nullptr;
-    int maker = -1;                        ///< A step, unless it is given.
+    step* maker = nullptr;                 ///< Unless it is given.
     const shared_memory* owner = nullptr;  ///< Of a tensor that may be kept where it lies.
     bool is_static = false;
     bool is_kept = false;
@@ -45,6 +47,7 @@ class fold_graph {
     parameter_copy parameters;
     i64 scratch_bytes;
     int borders;
+    step* earlier;
     list<use> uses{};
     bool is_ordered = false;
   };
@@ -56,30 +59,29 @@ class fold_graph {
     value_id target;
   };
 
-  std::vector<value> values{1};
-  std::vector<step> steps;
+  list<value> values{1};
   list<link> links;
 
   /// `sizes` has the values of the interface's terms, and room for the others.
-  fold_graph(const cpu_executable& e, int set, i64* sizes, const argument* arguments,
-             const frozen_input* origins)
+  INGOT_DETAIL_COLD fold_graph(const cpu_executable& e, int set, i64* sizes,
+                               const argument* arguments, const frozen_input* origins)
       : set_(set) {
-    std::vector<recipe::handle> snapshots;
+    list<recipe::handle> snapshots;
     for (int p = 0; p < e.interface.inputs; ++p)
-      if (e.interface.ports.data[p].frozen)
-        snapshots.push_back(locks_.include(*origins[p].snapshot));
-    constants_ = snapshots.empty() ? std::make_shared<recipe>() : snapshots[0];
+      if (e.interface.ports.data[p].frozen) snapshots.push(locks_.include(*origins[p].snapshot));
+    constants_ = snapshots.size > 0 ? snapshots[0] : recipe::handle(new recipe);
     locks_.lock();
 
     list<value_id> bound(e.buffer_count());
-    const recipe::handle* snapshot = snapshots.data();
+    const recipe::handle* snapshot = snapshots.data;
     for (int p = 0; p < e.interface.inputs; ++p) {
       if (!e.interface.ports.data[p].frozen) continue;
       // A snapshot's tensors never move or change, so within it an address names one.
       const i64 bytes = dense_bytes(e.interface.ports.data[p], arguments[p]);
       char* const data = arguments[p].data;
-      bound[p] = add({recipe::of_part(*snapshot++, reinterpret_cast<std::intptr_t>(data), bytes),
-                      bytes, data, -1, origins[p].owner});
+      bound[p] = add(recipe::of_part(*snapshot++, reinterpret_cast<std::intptr_t>(data), bytes),
+                     bytes, data);
+      values[bound[p]].owner = origins[p].owner;
       links.push({none, p, bound[p]});
     }
     for (const binding& b : e.interface.bindings)
@@ -87,30 +89,35 @@ class fold_graph {
     visit(e, sizes, bound, none);
   }
 
-  value& operator[](value_id id) { return values[static_cast<std::size_t>(id)]; }
-
   /// A value that the program has already is not added again.
-  value_id add(value fresh) {
-    for (std::size_t i = 0; fresh.name.use_count() > 1 && i < values.size(); ++i)
-      if (values[i].name == fresh.name) return static_cast<value_id>(i);
-    values.push_back(std::move(fresh));
-    return static_cast<value_id>(values.size() - 1);
+  INGOT_DETAIL_COLD value_id add(const recipe::handle& name, i64 bytes, const void* data = nullptr,
+                                 step* maker = nullptr) {
+    for (int i = 0; name.use_count() > 1 && i < values.size; ++i)
+      if (values[i].name == name) return static_cast<value_id>(i);
+    return static_cast<value_id>(
+        values.push({name, bytes, static_cast<char*>(const_cast<void*>(data)), maker}));
   }
 
   value_id keep(value_id id) {
-    (*this)[id].is_kept = id != none && !(*this)[id].is_static;
+    values[id].is_kept = id != none && !values[id].is_static;
     return id;
   }
 
  private:
   using enum use::role;
 
+  struct step_chain {
+    step* last = nullptr;
+    ~step_chain() {
+      while (last) delete std::exchange(last, last->earlier);
+    }
+  } steps_;
   int set_;
   recipe::handle constants_;  ///< For the values that come from no snapshot.
 
-  value_id add_static(recipe::handle name, const void* data) {
-    return add(
-        {std::move(name), 0, static_cast<char*>(const_cast<void*>(data)), -1, nullptr, true});
+  value_id add_static(const recipe::handle& name, const void* data) {
+    const value_id id = add(name, 0, data);
+    return values[id].is_static = true, id;
   }
 
   /// Graphs with equal literals may share what they compute from them.
@@ -121,7 +128,8 @@ class fold_graph {
   }
 
   /// `bound` has a value for each of the graph's frozen inputs, and gets those of its early slots.
-  void visit(const cpu_executable& e, i64* sizes, list<value_id>& bound, value_id table) {
+  INGOT_DETAIL_COLD void visit(const cpu_executable& e, i64* sizes, list<value_id>& bound,
+                               value_id table) {
     const auto read_by_calls = [&](int, int buffer) { keep(bound[buffer]); };
     bound[e.interface.ports.size] = add_literals(e.literals);
     for (int i = 0; i < e.launches.size; ++i) {
@@ -132,13 +140,14 @@ class fold_graph {
         continue;
       }
       evaluate_sizes(l.terms.data, l.terms.size, e.interface.terms.size, sizes);
-      step own{is_early ? l.run[set_] : l.prepack[set_],
-               {l.parameters, e.interface.terms.size ? sizes : nullptr},
-               value_of(l.scratch_bytes, sizes),
-               is_early ? l.borders : 0};
-      if (is_early) add_step(e, l, std::move(own), bound);
+      step& own = *(steps_.last = new step{is_early ? l.run[set_] : l.prepack[set_],
+                                           {l.parameters, e.interface.terms.size ? sizes : nullptr},
+                                           value_of(l.scratch_bytes, sizes),
+                                           is_early ? l.borders : 0,
+                                           steps_.last});
+      if (is_early) add_step(e, l, own, bound);
       else if (l.callee) visit_callee(l, own.parameters.get(), bound);
-      else add_prepack(e, l, std::move(own), bound);
+      else add_prepack(e, l, own, bound);
     }
     for (const parameter_table& each : e.joined) each.for_each_buffer(read_by_calls);
     for (int i = 0; i < e.slots.size; ++i)
@@ -146,7 +155,8 @@ class fold_graph {
         links.push({table, table == none ? e.first_slot() + i : i, bound[e.first_slot() + i]});
   }
 
-  void visit_callee(const launch& l, kernel_parameters parameters, list<value_id>& outer) {
+  INGOT_DETAIL_COLD void visit_callee(const launch& l, kernel_parameters parameters,
+                                      list<value_id>& outer) {
     const cpu_executable& e = *l.callee;
     const call_view call(parameters, e.interface.ports.size);
     list<value_id> bound(e.buffer_count());
@@ -155,7 +165,7 @@ class fold_graph {
       const value_id given = outer[static_cast<int>(at.buffer)];
       if (const i64 first = call.first(p).buffer; !e.interface.ports.data[p].frozen) {
         keep(given), keep(first < 0 ? none : outer[static_cast<int>(first)]);
-      } else if (const value& whole = (*this)[given]; whole.is_static) {
+      } else if (const value& whole = values[given]; whole.is_static) {
         bound[p] =
             add_static(recipe::of_part(whole.name, at.first_byte, 0), whole.data + at.first_byte);
       } else {
@@ -165,22 +175,23 @@ class fold_graph {
     const memory room(e.value_count() * i64{sizeof(i64)});
     auto* const sizes = reinterpret_cast<i64*>(room.data());
     evaluate_callee_sizes(e, call, sizes);
-    outer[l.packed_buffer] = keep(add({nullptr, l.packed_bytes}));
+    outer[l.packed_buffer] = keep(add(nullptr, l.packed_bytes));
     visit(e, sizes, bound, outer[l.packed_buffer]);
   }
 
-  void add_prepack(const cpu_executable& e, const launch& l, step own, list<value_id>& bound) {
+  void add_prepack(const cpu_executable& e, const launch& l, step& own, list<value_id>& bound) {
     l.parameters.for_each_buffer([&](int at, int buffer) {
       if (l.reads_unpacked || !as_product(own.parameters.get()).decides_packing(at))
         keep(bound[buffer]);
     });
-    add_step(e, l, std::move(own), bound);
+    add_step(e, l, own, bound);
     keep(bound[l.packed_buffer]);
   }
 
   /// The recipe is the kernel, the parameters that count, and the recipes of its inputs. An early
   /// slot has one writer, which is the first kernel to name it.
-  void add_step(const cpu_executable& e, const launch& l, step own, list<value_id>& bound) {
+  INGOT_DETAIL_COLD void add_step(const cpu_executable& e, const launch& l, step& own,
+                                  list<value_id>& bound) {
     const bool packs = l.packed_bytes > 0;
     const auto counts = [&](int at) {
       return !packs || as_product(own.parameters.get()).decides_packing(at);
@@ -208,22 +219,20 @@ class fold_graph {
       if (counts(at)) all.add(number);
     });
     for (int i = 0; i < own.uses.size; ++i)
-      if (own.uses[i].is == input) all.add(i), all.add_operand((*this)[own.uses[i].value].name);
+      if (own.uses[i].is == input) all.add(i), all.add_operand(values[own.uses[i].value].name);
     const recipe::handle name = recipe::of(std::move(all), constants_);
 
-    const auto maker = static_cast<int>(steps.size());
     bool has_output = false;
     for (int i = 0; i < own.uses.size; ++i) {
       use& each = own.uses[i];
       if (each.is != output) continue;
       const i64 bytes = packs ? l.packed_bytes : e.slots.data[each.buffer - e.first_slot()].bytes;
       bound[each.buffer] = each.value =
-          add({recipe::of_part(name, packs ? 0 : i, bytes), bytes, nullptr, maker});
+          add(recipe::of_part(name, packs ? 0 : i, bytes), bytes, nullptr, &own);
       has_output = true;
     }
     // A check writes nothing. An empty value records that it has passed.
-    if (!has_output) own.uses.push({output, -1, keep(add({name, 0, nullptr, maker}))});
-    steps.push_back(std::move(own));
+    if (!has_output) own.uses.push({output, -1, keep(add(name, 0, nullptr, &own))});
   }
 };
 

@@ -29,6 +29,10 @@ class folded_memory {
   folded_memory& operator=(const folded_memory&) = delete;
   ~folded_memory() { release_pages(data_, size_); }
 
+  INGOT_DETAIL_COLD static handle of(const auto&... from) {
+    return handle(new folded_memory(from...));
+  }
+
   char* data() const { return data_; }
   /// Of what is its own.
   i64 size() const { return size_; }
@@ -36,17 +40,17 @@ class folded_memory {
 
 /// Temporaries take turns in a few blocks, so a model pays the page faults of one weight.
 class temporary_pool {
-  std::vector<folded_memory::handle> blocks_;
+  list<folded_memory::handle> blocks_;
 
  public:
   /// The block is free again when its handles have ended.
-  folded_memory::handle take(i64 bytes) {
+  INGOT_DETAIL_COLD folded_memory::handle take(i64 bytes) {
     const folded_memory::handle* best = nullptr;
     for (const folded_memory::handle& each : blocks_)
       if (each.use_count() == 1 && each->size() >= bytes &&
           (!best || each->size() < (*best)->size()))
         best = &each;
-    return best ? *best : blocks_.emplace_back(std::make_shared<folded_memory>(bytes));
+    return best ? *best : blocks_[blocks_.push(folded_memory::of(bytes))];
   }
 };
 

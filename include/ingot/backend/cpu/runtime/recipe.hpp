@@ -1,4 +1,7 @@
 // Names each value that is computed from frozen inputs, so that programs can tell what they share.
+//
+// The code that folds uses `list` and `new`: `std::vector` and `std::make_shared` would add a
+// twentieth to the time that including ingot takes.
 #pragma once
 
 #include <ingot/core/list.hpp>
@@ -7,7 +10,6 @@
 #include <pthread.h>
 
 #include <memory>
-#include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -24,16 +26,17 @@ class recipe {
   class draft {
     enum class token : i64 {};
     list<token> tokens_;
-    std::vector<handle> operands_;
+    list<handle> operands_;
     friend recipe;
 
    public:
-    void add(i64 number) { tokens_.push(static_cast<token>(number)); }
+    INGOT_DETAIL_COLD void add(i64 number) { tokens_.push(static_cast<token>(number)); }
     void add_address(auto* address) { add(reinterpret_cast<std::intptr_t>(address)); }
-    void add_operand(const handle& operand) { operands_.push_back(operand); }
+    INGOT_DETAIL_COLD void add_operand(const handle& operand) { operands_.push(operand); }
 
     bool operator==(const draft& other) const {
-      bool same = tokens_.size == other.tokens_.size && operands_ == other.operands_;
+      bool same = tokens_.size == other.tokens_.size && operands_.size == other.operands_.size;
+      for (int i = 0; same && i < operands_.size; ++i) same = operands_[i] == other.operands_[i];
       for (int i = 0; same && i < tokens_.size; ++i) same = tokens_[i] == other.tokens_[i];
       return same;
     }
@@ -43,18 +46,18 @@ class recipe {
   std::weak_ptr<folded_memory> result;
 
   /// A draft with no operand is filed under `otherwise`.
-  static handle of(draft wanted, const handle& otherwise) {
-    if (wanted.operands_.empty()) wanted.add_operand(otherwise);
+  INGOT_DETAIL_COLD static handle of(draft wanted, const handle& otherwise) {
+    if (wanted.operands_.size == 0) wanted.add_operand(otherwise);
     return wanted.operands_[0]->find_or_add_user(
         [&](const recipe& user) { return user.own_ == wanted; },
         [&] {
-          handle made = std::make_shared<recipe>();
+          handle made(new recipe);
           return made->own_ = std::move(wanted), made;
         });
   }
 
   /// For one of several values that `whole` has.
-  static handle of_part(const handle& whole, i64 which, i64 bytes) {
+  INGOT_DETAIL_COLD static handle of_part(const handle& whole, i64 which, i64 bytes) {
     draft part;
     part.add_operand(whole), part.add(which), part.add(bytes);
     return of(std::move(part), whole);
@@ -63,17 +66,17 @@ class recipe {
  private:
   draft own_;
   /// A recipe may end on any thread, so it leaves its entry for the next search to remove.
-  std::vector<std::weak_ptr<recipe>> users_;
+  list<std::weak_ptr<recipe>> users_;
   friend class snapshot_locks;
 
   handle find_or_add_user(auto is_wanted, auto make) {
-    for (std::size_t i = users_.size(); i-- > 0;) {
+    for (int i = users_.size; i-- > 0;) {
       handle user = users_[i].lock();
       if (user && is_wanted(*user)) return user;
-      if (!user) users_[i].swap(users_.back()), users_.pop_back();
+      if (!user) users_[i].reset(), users_[i].swap(users_[--users_.size]);
     }
     handle made = make();
-    return users_.emplace_back(made), made;
+    return users_.push(made), made;
   }
 };
 
@@ -94,10 +97,10 @@ class snapshot_locks {
   };
 
   /// By address, so that all threads lock them in one order.
-  std::vector<recipe::handle> roots_;
-  std::size_t locked_ = 0;
+  list<recipe::handle> roots_;
+  int locked_ = 0;
 
-  pthread_mutex_t* mutex_of(std::size_t i) const { return &static_cast<root&>(*roots_[i]).mutex; }
+  pthread_mutex_t* mutex_of(int i) const { return &static_cast<root&>(*roots_[i]).mutex; }
 
  public:
   snapshot_locks() = default;
@@ -108,7 +111,7 @@ class snapshot_locks {
   }
 
   /// Returns the recipe of the snapshot itself. Call it for each snapshot, and then `lock`.
-  recipe::handle include(const std::shared_ptr<const void>& snapshot) {
+  INGOT_DETAIL_COLD recipe::handle include(const std::shared_ptr<const void>& snapshot) {
     // It is never destroyed, since a destructor of the user's may yet prepare a program.
     static root& all = *new root;
     const guard held(all.mutex);
@@ -117,18 +120,16 @@ class snapshot_locks {
           const std::weak_ptr<const void>& own = static_cast<const root&>(each).snapshot;
           return !own.owner_before(snapshot) && !snapshot.owner_before(own);
         },
-        [&]() -> recipe::handle {
-          const auto made = std::make_shared<root>();
-          return made->snapshot = snapshot, made;
-        });
-    auto place = roots_.begin();
-    while (place != roots_.end() && *place < found) ++place;
-    if (place == roots_.end() || *place != found) roots_.insert(place, found);
+        [&] { return recipe::handle(new root{{}, snapshot}); });
+    for (const recipe::handle& known : roots_)
+      if (known == found) return found;
+    for (int i = roots_.push(found); i > 0 && roots_[i] < roots_[i - 1]; --i)
+      roots_[i].swap(roots_[i - 1]);
     return found;
   }
 
   void lock() {
-    for (; locked_ < roots_.size(); ++locked_) pthread_mutex_lock(mutex_of(locked_));
+    for (; locked_ < roots_.size; ++locked_) pthread_mutex_lock(mutex_of(locked_));
   }
 };
 
