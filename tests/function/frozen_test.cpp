@@ -208,3 +208,14 @@ TEST_CASE("a stream computes a value once, for one frame and for many, and drops
   CHECK(net(x)(3, 2) == -6);
   CHECK(holds(net(tensor<float, batch, 3>(batch(1))), {-2, -4, -6}));
 }
+
+TEST_CASE("rounded weights are kept once for one row and for several, and only packed") {
+  constexpr function f = [](const auto& w, const auto& x) { return linear(x, w); };
+  using tall = tensor<float, 8 * 384, 384>;
+  const weight_meter held;
+  std::optional shared = frozen<precision::int8>(tall());
+  const auto one = prepare(f, *shared, tensor<float, 1, 384>());
+  const auto several = prepare(f, *shared, some_rows(batch(2)));
+  shared.reset();
+  CHECK(held.now() == 2);
+}

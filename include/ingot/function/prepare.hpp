@@ -28,7 +28,7 @@ struct frozen_binder {
     const storage_of<Leaf>& storage = access::storage(leaf);
     *arguments++ = argument_of(storage), *origins = {&snapshot, nullptr};
     if constexpr (requires { storage.block; })
-      if (!is_borrowed) origins->owner = &storage.block;
+      if (!is_borrowed) origins->owner = &storage.block, storage.block.release_pages_at_end();
     ++origins;
   }
 };

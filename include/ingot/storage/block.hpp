@@ -29,6 +29,7 @@ class shared_memory {
     std::atomic<i64> version = 0;
     std::atomic<int> sharers = 0;  ///< Of the current version.
     int holders = 1;
+    bool releases_pages = false;
     old_version* versions = nullptr;
 
     INGOT_DETAIL_TAGGED explicit block(i64 size) : bytes(size) {}
@@ -87,6 +88,7 @@ class shared_memory {
       count(-1);
       if (block_->holders > 0) return;
     }
+    if (block_->releases_pages) release_pages(block_->bytes.data(), block_->bytes.size());
     delete block_;
   }
 
@@ -126,6 +128,12 @@ class shared_memory {
     return !block_ ? nullptr : is_current() ? block_->bytes.data() : old_data();
   }
   INGOT_DETAIL_TAGGED i64 size() const { return block_ ? block_->bytes.size() : -1; }
+
+  /// For memory that nothing like it will follow: at its end, the system gets the pages back.
+  INGOT_DETAIL_TAGGED INGOT_DETAIL_NOINLINE void release_pages_at_end() const {
+    const lock held(*block_);
+    block_->releases_pages = true;
+  }
 
   /// For the owner: makes the first `used` bytes safe to write. `expiring` sharers are about to be
   /// destroyed, and need no copy.

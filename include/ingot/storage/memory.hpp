@@ -4,6 +4,7 @@
 #include <ingot/core/dtype.hpp>
 #include <ingot/core/error.hpp>
 
+#include <cstdint>
 #include <new>
 #include <utility>
 
@@ -12,6 +13,7 @@ namespace ingot::detail {
 #ifdef __linux__
 /// Declared here, since <sys/mman.h> would bring a hundred macros to every user.
 extern "C" int ingot_madvise(void*, std::size_t, int) noexcept INGOT_DETAIL_SYMBOL("madvise");
+extern "C" int ingot_page_size() noexcept INGOT_DETAIL_SYMBOL("getpagesize");
 #endif
 
 /// A cache line, which is also the widest vector.
@@ -22,10 +24,11 @@ inline constexpr i64 alignment = 64;
 INGOT_DETAIL_TAGGED inline void release_pages([[maybe_unused]] char* start,
                                               [[maybe_unused]] i64 bytes) {
 #ifdef __linux__
-  constexpr i64 largest_page = i64{64} << 10;
+  constexpr i64 worth_a_call = i64{32} << 10;
   constexpr int discard = 4;  // MADV_DONTNEED
-  const auto skipped = static_cast<i64>(-reinterpret_cast<std::uintptr_t>(start) % largest_page);
-  if (const i64 whole = (bytes - skipped) / largest_page * largest_page; whole > 0)
+  const i64 page = ingot_page_size(),
+            skipped = -reinterpret_cast<std::intptr_t>(start) & (page - 1);
+  if (const i64 whole = (bytes - skipped) / page * page; whole >= worth_a_call)
     ingot_madvise(start + skipped, static_cast<std::size_t>(whole), discard);
 #endif
 }
