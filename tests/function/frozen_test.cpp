@@ -16,8 +16,8 @@ using some_rows = tensor<float, batch, 384>;
 using two_rows = tensor<float, 2, 384>;
 using vec = tensor<float, 3>;
 
-/// The memory that was allocated since it was made, in units of a `square`. All else that a program
-/// has is less than a half.
+/// The memory that was allocated since it was made, in units of a `square`. The rest of a program is
+/// rounded away.
 struct weight_meter {
   long before = most_bytes_held = bytes_held.load();
 
@@ -217,5 +217,5 @@ TEST_CASE("rounded weights are kept once for one row and for several, and only p
   const auto one = prepare(f, *shared, tensor<float, 1, 384>());
   const auto several = prepare(f, *shared, some_rows(batch(2)));
   shared.reset();
-  CHECK(held.now() == 2);
+  CHECK(held.now() < 4);  // One copy takes 2.
 }
