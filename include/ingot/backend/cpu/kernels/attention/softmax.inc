@@ -112,11 +112,6 @@ struct running_softmax {
     return activation<opcode::exp_of_nonpositive>(guarded(score - peak));
   }
 
-  INGOT_DETAIL_FRAME static vector_pair<simd<T>> shifted_pair(const T* scores, simd<T> peak) {
-    return {guarded(simd<T>::load_unaligned(scores) - peak),
-            guarded(simd<T>::load_unaligned(scores + width) - peak)};
-  }
-
   /// Turns scores into weights. Returns the factor for what was summed with the earlier weights.
   INGOT_DETAIL_NOINLINE INGOT_DETAIL_ENTRY simd<T> take(const score_run<T>& run) {
     T *const scores = run.scores, *const end = scores + run.elements();
@@ -127,17 +122,7 @@ struct running_softmax {
     }
     peak = larger(peak, other);
     if (run.across) reduction<op::reduce_max, dtype_v<T>, true>::across_lanes(&peak);
-    T* at = scores;
-    // By tables, `exp` is short enough for the CPU to overlap several by itself.
-    if constexpr (!isa.tables)
-      for (; end - at >= 4 * width; at += 4 * width) {
-        const auto [a, b] = activation<opcode::exp_of_nonpositive>(
-            vector_pair{shifted_pair(at, peak), shifted_pair(at + 2 * width, peak)});
-        a.a.store_unaligned(at), a.b.store_unaligned(at + width);
-        b.a.store_unaligned(at + 2 * width), b.b.store_unaligned(at + 3 * width);
-        sum += (a.a + a.b) + (b.a + b.b);
-      }
-    for (; at != end; at += width) {
+    for (T* at = scores; at != end; at += width) {
       const simd<T> a = weight(simd<T>::load_unaligned(at), peak);
       a.store_unaligned(at), sum += a;
     }
