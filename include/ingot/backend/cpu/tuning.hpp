@@ -242,8 +242,9 @@ struct winograd {
 /// Up to this many rows, narrow weights are widened in registers for each. More repay widening a
 /// panel once.
 inline constexpr i64 most_rows_widening = 2;
-/// How many bytes ahead such a row prefetches them.
-inline constexpr i64 weights_ahead = 2048;
+/// Such a row prefetches its weights as this many streams, which a core reads a tenth faster than
+/// one (SmolLM2).
+inline constexpr unsigned weight_streams = 4, weight_stream_bytes = 16 << 10;
 /// With fewer terms to a scale, scaling the sums takes longer than the integers save.
 inline constexpr i64 shortest_integer_group = 16;
 /// Reading the weights takes a lone row as long as the arithmetic of this many.

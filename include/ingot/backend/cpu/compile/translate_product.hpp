@@ -167,7 +167,8 @@ class product_translation {
     if (!loops_.prepacks || winograd || widens) {
       const i64 each =
           integers ? narrow.strip_bytes(blocking::depth) / narrow_layout::row_of_words : depth;
-      end = s.plus(end, s.times(each, s.rounded_up(columns, blocking::widest)));
+      const i64 panel = s.times(each, s.rounded_up(columns, blocking::widest));
+      end = s.plus(end, widens ? s.most(panel, tuning::most_rows_widening * whole_depth) : panel);
     }
     writer_.header().sums() = end;
     if (!direct_result) end = s.plus(end, s.times(sum_rows, blocking::pitch));

@@ -13,8 +13,8 @@ namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 /// of sums while it is still in the cache. Both are ordinary loop nests, so the microkernel is
 /// compiled once however many products a program has.
 ///
-/// A class that derives from it may bring its own `find_right`, `find_left` and `multiply`, and
-/// pass itself as `Self`.
+/// A class that derives from it may bring its own `sum_block`, `find_right`, `find_left` and
+/// `multiply`, and pass itself as `Self`.
 template <class T>
 class blocked_product {
  protected:
@@ -252,11 +252,16 @@ class blocked_product {
     }
   }
 
+  /// With no rows and no depth as yet.
+  product_block<T> job_for(i64 wide) const {
+    return {scratch(0), row_at_, depth_at_, nullptr, 0, 0,
+            nullptr,    0,       0,         wide,    0, p_.accumulates() != 0};
+  }
+
   /// All of the reduction for one block of columns.
   template <class Self>
   void sum_block(Self& self, i64 first_row, i64 end_row, i64 wide) {
-    product_block<T> job{scratch(0), row_at_, depth_at_, nullptr, 0, 0,
-                         nullptr,    0,       0,         wide,    0, p_.accumulates() != 0};
+    product_block<T> job = job_for(wide);
     // An empty sum takes one pass too, to write its zeros.
     const i64 passes = greater((loops_[depth].size + blocking::depth - 1) / blocking::depth, 1);
     for (i64 done = 0; done < passes; ++done, job.accumulate = true) {
@@ -309,7 +314,7 @@ class blocked_product {
               right_is_rows())
             next -= next % blocking::widest;
           at_[columns] = column;
-          sum_block(self, row, lesser(row + height, own[rows].end), next - column);
+          self.sum_block(self, row, lesser(row + height, own[rows].end), next - column);
         }
   }
 

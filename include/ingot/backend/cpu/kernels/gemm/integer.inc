@@ -31,8 +31,11 @@ struct integer_tiles {
       const i64 end = lesser(word + words_each, words);
       do {
         INGOT_DETAIL_UNROLL(8)
-          for (i64 i = 0; i < Dot::words * lines; ++i)
-            prefetch_at(right, ahead + i / lines * row_bytes + i % lines * tuning::cache_line);
+          for (i64 i = 0; i < Dot::words * lines; ++i) {
+            const char* const line = right + i / lines * row_bytes + i % lines * tuning::cache_line;
+            if constexpr (Rows == 1) prefetch_weights(line);
+            else prefetch_to_l2(std::bit_cast<std::uintptr_t>(line) + static_cast<u64>(ahead));
+          }
         (Dot::template step<Part * panel_vectors>(total, left, word, right), ...);
         word += Dot::words, right += Dot::words * row_bytes;
       } while (word != end);
@@ -58,10 +61,7 @@ struct integer_tiles {
     constexpr int parts = lesser(Rows > 2 ? 1 : 4 / Rows, columns / panel_width<float>);
     for (; m + Rows <= job.rows; m += Rows)
       for (i64 j = 0; j < lesser(columns, job.columns - n); j += i64{parts} * panel_width<float>)
-        tile<Rows>(job, m, n + j, strip + 4 * j,
-                   m > 0      ? 0
-                   : Rows > 1 ? ahead
-                              : tuning::weights_ahead,
+        tile<Rows>(job, m, n + j, strip + 4 * j, m > 0 ? 0 : ahead,
                    std::make_integer_sequence<int, parts>{});
   }
 

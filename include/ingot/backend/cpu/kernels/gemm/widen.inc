@@ -1,5 +1,13 @@
 // Reads a panel of 8- or 16-bit weights as floats. `abi/narrow.hpp` has its layout.
 
+/// Called for each cache line of weights in turn, it prefetches the next window of memory.
+INGOT_DETAIL_LEAF void prefetch_weights(const char* line) {
+  constexpr u64 streams = tuning::weight_streams, each = tuning::weight_stream_bytes;
+  const auto address = std::bit_cast<std::uintptr_t>(line);
+  const u64 within = address % (streams * each), stream = within / tuning::cache_line % streams;
+  prefetch_to_l2(address - within + (streams + stream) * each + within / streams);
+}
+
 template <dtype Weight>
 INGOT_DETAIL_LEAF vec load_weights(const char* from) {
   vec x;
@@ -18,53 +26,52 @@ struct widening {
   /// Eight sums keep the adders busy, and leave registers to widen in.
   static constexpr int vectors = lesser(8, columns / width);
 
-  /// Adds `vectors` vectors of one row's sums, from column `n` of a strip on, to `sums`.
-  INGOT_DETAIL_FRAME static void sum_strip(float* sums, const product_block<float>& job,
-                                           const float* left, const char* in, i64 n) {
-    for (const i64 *at = job.depth_at, *const last = at + job.depth; at != last;) {
+  /// Adds `vectors` vectors of a row's sums, from column `n` of a strip on, to `sums`.
+  INGOT_DETAIL_FRAME static void sum_strip(float* sums, const float* left, narrow_panel right,
+                                           i64 n) {
+    const char* in = right.first;
+    for (const float* const last = left + right.depth; left != last;) {
       const float* const scales = reinterpret_cast<const float*>(in) + n;
       in += narrow_layout::row_of_words;
       vec total[vectors];
       INGOT_DETAIL_UNROLL(8)
         for (vec& each : total) each = vec(0.F);
       INGOT_DETAIL_UNROLL(1)
-        for (const i64* const end = at + lesser(job.group, last - at); at != end;
-             ++at, in += row_bytes) {
+        for (const float* const end = left + lesser(right.group, last - left); left != end;
+             ++left, in += row_bytes) {
           INGOT_DETAIL_UNROLL(2)
             for (i64 byte = 0; byte < row_bytes; byte += tuning::cache_line)
-              prefetch_at(in, tuning::weights_ahead + byte);
-          const vec a(left[*at]);
+              prefetch_weights(in + byte);
+          const vec a(*left);
           INGOT_DETAIL_UNROLL(8)
             for (int v = 0; v < vectors; ++v)
-              total[v] = xsimd::fma(a, load_weights<Weight>(in + (n + v * width) * size_of(Weight)),
-                                    total[v]);
+              total[v] = xsimd::fma(
+                  a, load_weights<Weight>(in + (n + i64{v} * width) * size_of(Weight)), total[v]);
         }
+      float* const to =
+          unrelated(sums);  // Or they would be kept in registers, which are all taken.
       INGOT_DETAIL_UNROLL(8)
-        for (int v = 0; v < vectors; ++v)
+        for (i64 v = 0; v < vectors; ++v)
           xsimd::fma(total[v], vec::load_unaligned(scales + v * width),
-                     vec::load_unaligned(sums + v * width))
-              .store_unaligned(sums + v * width);
+                     vec::load_unaligned(to + v * width))
+              .store_unaligned(to + v * width);
     }
   }
 
-  INGOT_DETAIL_ENTRY static void multiply_rows(const product_block<float>& job) {
-    const i64 strip_bytes = narrow_layout{size_of(Weight), job.group, false}.strip_bytes(job.depth);
-    const char* strip = reinterpret_cast<const char*>(job.panel);
-    for (i64 n = 0; n < job.columns; n += columns, strip += strip_bytes)
-      for (i64 r = 0; r < job.rows; ++r) {
-        const i64 wide = lesser(columns, job.columns - n);
-        float sums[columns] = {};
-        for (i64 j = 0; j < wide; j += i64{vectors} * width)
-          sum_strip(sums + j, job, job.left + job.row_at[r], strip, j);
-        finish_edge(job, sums, columns, r, n, 1, wide);
-      }
+  static i64 strip_bytes(const narrow_panel& panel) {
+    return narrow_layout{size_of(Weight), panel.group, false}.strip_bytes(panel.depth);
   }
 
-  INGOT_DETAIL_ENTRY static void widen(float* out, const product_block<float>& job, i64 strip) {
-    const i64 strip_bytes = narrow_layout{size_of(Weight), job.group, false}.strip_bytes(job.depth);
-    const i64 depth = job.depth, group = job.group;
-    for (i64 n = 0, wide = round_up(job.columns, strip); n < wide; n += strip) {
-      const char* in = reinterpret_cast<const char*>(job.panel) + n / columns * strip_bytes;
+  INGOT_DETAIL_ENTRY static void add_row(float* sums, const float* left, narrow_panel right) {
+    for (i64 n = 0, step = strip_bytes(right); n < right.columns; n += columns, right.first += step)
+      for (i64 j = 0; j < lesser(columns, right.columns - n); j += i64{vectors} * width)
+        sum_strip(sums + n + j, left, right, j);
+  }
+
+  INGOT_DETAIL_ENTRY static void widen(float* out, narrow_panel right, i64 strip) {
+    const i64 depth = right.depth, group = right.group, step = strip_bytes(right);
+    for (i64 n = 0, wide = round_up(right.columns, strip); n < wide; n += strip) {
+      const char* in = right.first + n / columns * step;
       const i64 within = n % columns;
       for (i64 k = 0; k < depth;) {
         const float* const scales = reinterpret_cast<const float*>(in) + within;
@@ -80,5 +87,5 @@ struct widening {
     }
   }
 
-  static constexpr widening_kernels kernels{&multiply_rows, &widen};
+  static constexpr widening_kernels kernels{&add_row, &finish_edge<float>, &widen};
 };
