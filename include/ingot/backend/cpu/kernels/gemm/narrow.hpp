@@ -4,6 +4,8 @@
 #include <ingot/backend/cpu/abi/narrow.hpp>
 #include <ingot/backend/cpu/kernels/gemm/driver.hpp>
 
+#include <algorithm>
+
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 
 struct narrow_panel {
