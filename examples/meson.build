@@ -8,6 +8,7 @@ needs = {
   'amp': ['sndfile'],
   'classify': ['libcurl', 'stb'],
   'data_parallel': ['ompi-c'],
+  'embed': ['libcurl', 'libutf8proc'],
   'generate': ['libcurl', 'libpcre2-8'],
   'train_cnn': [],
   'vad': ['sndfile'],

@@ -56,7 +56,9 @@ SUBSETS = {
 ONLY_WITH_EVERYTHING = (
     "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
     "limits/llama",
-    "models/others_build",  # It only builds two large examples, which `tools/run models` runs.
+    "models/minilm",  # It and `smollm2` each build a large model in five precisions.
+    "models/others_build",  # It only builds a large example, which `tools/run models` runs.
+    "models/smollm2",
     "models/vad",  # It downloads Silero's package, and installs a speech synthesiser.
     "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
     "opencl/phone/fuzz",  # It takes three minutes, and `phone/api` runs on the same driver.
