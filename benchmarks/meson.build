@@ -3,7 +3,7 @@
 openblas = dependency('openblas', include_type: 'system')
 
 prefixed = {}
-foreach name, library : {'onednn': 'dnnl', 'onnxruntime': 'onnxruntime'}
+foreach name, library : {'onednn': 'dnnl', 'onnxruntime': 'onnxruntime', 'llama_cpp': 'llama'}
   prefix = get_option(name + '_prefix')
   prefixed += {
     name: declare_dependency(
@@ -40,6 +40,9 @@ targets = {
       'mobilenet_v2': ['onnxruntime'],
       'unet': ['onnxruntime'],
       'gpt2': [],
+      'minilm': ['onnxruntime'],
+      'smollm2': ['llama_cpp'],
+      'attention': [],
       'train_mlp': [],
       'train_cnn': [],
       'train_lstm': [],

@@ -187,15 +187,19 @@ need_onednn() {
 
 # Sets $peers_python to a Python with PyTorch and ONNX, and $onnxruntime to a prefix with ONNX
 # Runtime. The library is that of its makers' wheel, which has no headers; older ones fit it.
-need_onnxruntime() {
+# Sets $llama_cpp to a prefix with llama.cpp, which pip builds for this CPU.
+need_peers() {
   local venv=$deps/peers-venv wanted=$root/benchmarks/requirements.txt
-  peers_python=$venv/bin/python onnxruntime=$venv/onnxruntime
+  peers_python=$venv/bin/python onnxruntime=$venv/onnxruntime llama_cpp=$venv/llama_cpp
   need_pytorch
   ! cmp -s "$wanted" "$venv/requirements.txt" || return 0
   need_conda "ONNX Runtime's C++ interface"
   say "installing from PyPI into ${venv#"$root"/}: $(grep -v '^#' "$wanted" | xargs)"
   "$pytorch_python" -m venv --clear --system-site-packages "$venv"
-  "$peers_python" -m pip install --quiet --requirement "$wanted" >&2
+  # A wheel in pip's cache may have been built for another CPU.
+  CMAKE_ARGS="-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF" \
+    "$peers_python" -m pip install --quiet --no-cache-dir --requirement "$wanted" >&2
+  ln -sr "$venv"/lib/python3.*/site-packages "$llama_cpp"
   mkdir -p "$onnxruntime/lib"
   from_conda_forge $conda 'onnxruntime-cpp=1.24.2=*cpu' "$onnxruntime/include" onnxruntime
   ln -sr "$venv"/lib/python3.*/site-packages/onnxruntime/capi/libonnxruntime.so.* \

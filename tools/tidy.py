@@ -15,6 +15,7 @@ MOST_CHANGED_FILES = 4
 FOLDER = BUILD / "tidy"
 # Only `tools/run bench` installs the headers that these files need; until then they are skipped.
 PEER_HEADERS = {
+    "benchmarks/peers/llama_cpp.cpp": ".deps/peers-venv/llama_cpp/include",
     "benchmarks/peers/onednn.cpp": ".deps/onednn-*/include",
     "benchmarks/peers/onnxruntime.cpp": ".deps/peers-venv/onnxruntime/include",
 }

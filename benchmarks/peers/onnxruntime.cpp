@@ -8,16 +8,17 @@
 namespace bench {
 namespace {
 
-Ort::SessionOptions best_options() {
+Ort::SessionOptions best_options(const char* disabled_fusions) {
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
   options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
+  options.AddConfigEntry("optimization.disable_specified_optimizers", disabled_fusions);
   return options;
 }
 
 struct bound_session {
-  explicit bound_session(buffers& memory)
-      : session(environment, memory.path("model.onnx").c_str(), best_options()) {
+  bound_session(buffers& memory, const char* disabled_fusions)
+      : session(environment, memory.path("model.onnx").c_str(), best_options(disabled_fusions)) {
     environment.DisableTelemetryEvents();
     const auto place = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
     const auto wrap = [&](const Ort::TypeInfo& type, const auto& find) {
@@ -39,11 +40,16 @@ struct bound_session {
   Ort::RunOptions options;
 };
 
-job run_graph(buffers& memory) {
-  return repeat([bound = std::make_shared<bound_session>(memory)] {
+job run_without(const char* fusions, buffers& memory) {
+  return repeat([bound = std::make_shared<bound_session>(memory, fusions)] {
     bound->session.Run(bound->options, bound->binding);
   });
 }
+
+job run_graph(buffers& memory) { return run_without("", memory); }
+
+/// Its fusion of a sum with a layer norm can be slower than the two ops.
+job run_plain_norms(buffers& memory) { return run_without("SkipLayerNormFusion", memory); }
 
 const entries all(
     {
@@ -55,6 +61,12 @@ const entries all(
         {"resnet18", "ONNX Runtime", run_graph},
         {"mobilenet_v2", "ONNX Runtime", run_graph},
         {"unet 256x256", "ONNX Runtime", run_graph},
+        {"minilm int8, 16 tokens", "ONNX Runtime", run_graph},
+        {"minilm int8, 16 tokens", "ONNX Runtime, plain norms", run_plain_norms},
+        {"minilm int8, 128 tokens", "ONNX Runtime", run_graph},
+        {"minilm int8, 128 tokens", "ONNX Runtime, plain norms", run_plain_norms},
+        {"minilm int8, 256 tokens", "ONNX Runtime", run_graph},
+        {"minilm int8, 256 tokens", "ONNX Runtime, plain norms", run_plain_norms},
     },
     "ONNX Runtime: " + Ort::GetVersionString());
 

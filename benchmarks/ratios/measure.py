@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import worker
-from .workload import Contender, Workload
+from .workload import Contender, Floats, Workload
 
 SECONDS_PER_SAMPLE = 0.005
-TOLERANCE = 1e-4  # as a fraction of the largest output
 CHECKED_CALLS = (1, 3)  # a later output shows whether the state or the weights were updated alike
 SLOWEST_CALL_GOAL = 2  # as a multiple of the median call
 CYCLES = 15
@@ -49,19 +48,28 @@ class Result:
         )
 
 
-def require_agreement(workload: Workload, ours: Contender, peers: list[Contender]) -> None:
+def require_close(workload: Workload, calls: int, outputs: dict[str, Floats]) -> None:
+    """`outputs` has the one to check, and then the one to trust, by where each comes from."""
+    (name, found), (other, expected) = outputs.items()
+    if found.shape != expected.shape:
+        raise SystemExit(f"{workload.name}: {name}'s and {other}'s sizes differ")
+    bound = workload.tolerance * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    for i in np.flatnonzero(~(np.abs(found - expected) <= bound)):
+        raise SystemExit(
+            f"{workload.name}, call {calls}, element {i}: "
+            f"{name} gives {found[i]}, and {other} gives {expected[i]}"
+        )
+
+
+def require_agreement(workload: Workload, everyone: list[Contender], exact: Floats | None) -> None:
     for calls in CHECKED_CALLS:
-        found = ours.output(calls)
-        for peer in peers:
-            expected = peer.output(calls)
-            if found.shape != expected.shape:
-                raise SystemExit(f"{workload.name}: ingot's and {peer.name}'s sizes differ")
-            bound = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
-            for i in np.flatnonzero(~(np.abs(found - expected) <= bound)):
-                raise SystemExit(
-                    f"{workload.name}, call {calls}, element {i}: "
-                    f"ingot gives {found[i]}, and {peer.name} gives {expected[i]}"
-                )
+        outputs = [{each.name: each.output(calls)} for each in everyone]
+        if exact is None:
+            for theirs in outputs[1:]:
+                require_close(workload, calls, outputs[0] | theirs)
+        else:
+            for output in outputs:
+                require_close(workload, calls, output | {"the unrounded model": exact})
 
 
 def calls_per_sample(time: Callable[[int], float]) -> int:
@@ -95,7 +103,7 @@ def compare(workload: Workload, program: Path, rounds: int) -> Result:
         everyone = sorted(native.contenders + case.peers, key=lambda each: each.name != "ingot")
         if len(everyone) < 2 or everyone[0].name != "ingot":
             raise SystemExit(f"{workload.name}: {program.name} lacks ingot or a peer for it")
-        require_agreement(workload, everyone[0], everyone[1:])
+        require_agreement(workload, everyone, case.exact)
         timers = [each.time for each in everyone] + [each.time for each in native.probes]
         seconds = interleave(timers, rounds)
         slowest = slowest_call(everyone[0], workload.cycle) if workload.cycle else 0

@@ -2,7 +2,7 @@
 
 from .measure import SLOWEST_CALL_GOAL, Result
 
-COLUMNS = "{:<26} {:>10} {:>10} {:>6}  {:<9}  {:<11}  {:<22}  {}"
+COLUMNS = "{:<27} {:>10} {:>10} {:>6}  {:<9}  {:<11}  {:<22}  {}"
 UNITS = {"FMA": "GFLOP/s", "memory": "GB/s"}
 
 

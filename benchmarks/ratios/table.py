@@ -9,9 +9,9 @@ from . import on_opencl, small
 from .workload import Case, Workload
 
 
-def with_pytorch(module: str, function: str) -> Callable[[], Case]:
+def with_pytorch(module: str, function: str, *arguments: object) -> Callable[[], Case]:
     """Importing PyTorch takes seconds, so it waits until a workload needs it."""
-    return lambda: getattr(import_module(f"{__package__}.{module}"), function)()
+    return lambda: getattr(import_module(f"{__package__}.{module}"), function)(*arguments)
 
 
 def product(name: str, program: str, goal: float, m: int, k: int, n: int) -> Workload:
@@ -61,6 +61,28 @@ def wavenet(block: int, goal: float) -> Workload:
         peer_fma_floor=0.1 if block == 64 else 0,
         cycle=16_384 // block,  # four times the samples that the network remembers
     )
+
+
+def minilm(tokens: int) -> Workload:
+    weights = 6 * 12 * 384 * 384
+    return Workload(
+        f"minilm int8, {tokens} tokens",
+        "minilm",
+        1.15,
+        with_pytorch("minilm", "sentence", tokens),
+        2 * tokens * (weights + 6 * 2 * tokens * 384),
+        weights // 4,
+        tolerance=0.25,  # ONNX Runtime has one scale for all the tokens, which costs it accuracy
+    )
+
+
+def smollm2(
+    precision: str, goal: float, file_type: str, bytes_each: int, tolerance: float
+) -> Workload:
+    weights = 134_479_872
+    make = with_pytorch("smollm2", "next_token", file_type)
+    name, floats = f"smollm2 {precision}, one token", weights * bytes_each // 4
+    return Workload(name, "smollm2", goal, make, 2 * weights, floats, tolerance=tolerance)
 
 
 def on_two_threads(alone: Workload, program: str, goal: float) -> Workload:
@@ -125,6 +147,17 @@ WORKLOADS = [
         with_pytorch("gpt2", "next_token"),
         (12 * 12 * 768 + 50257) * 768,
         share=0.8,
+    ),
+    *map(minilm, (16, 128, 256)),
+    smollm2("int8", 1.2, "Q8_0", bytes_each=1, tolerance=0.1),
+    smollm2("bfloat16", 1.1, "F16", bytes_each=2, tolerance=0.005),
+    Workload(
+        "causal attention 12x2048x64",
+        "attention",
+        1.1,
+        with_pytorch("attention", "causal"),
+        2 * 12 * 2048 * 2049 * 64,
+        4 * 12 * 2048 * 64,
     ),
     training("train mlp 784-128-10", 2, [784 * 128, 128 * 10], weights=101_770),
     training("train cnn 16-32", 1.5, CNN_LAYERS, weights=20_490),

@@ -26,6 +26,7 @@ class Case:
     inputs: dict[str, Array]  # weights too, under their dotted names
     onnx: bytes = b""  # from "x" to "y", where ONNX Runtime is a peer
     peers: list[Contender] = field(default_factory=list)  # those that run in this process
+    exact: Floats | None = None  # where the contenders round their weights, the unrounded output
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,4 @@ class Workload:
     peer_fma_floor: float = 0  # below this share of the FMA peak, the fastest peer is too weak
     cycle: int = 0  # for a stream, so many calls hold the slowest one
     cores: int = 1
+    tolerance: float = 1e-4  # as a fraction of the largest output
