@@ -16,8 +16,8 @@ using some_rows = tensor<float, batch, 384>;
 using two_rows = tensor<float, 2, 384>;
 using vec = tensor<float, 3>;
 
-/// The memory that was allocated since it was made, in units of a `square`. The rest of a program is
-/// rounded away.
+/// The memory that was allocated since it was made, in units of a `square`. The rest of a program
+/// is rounded away.
 struct weight_meter {
   long before = most_bytes_held = bytes_held.load();
 

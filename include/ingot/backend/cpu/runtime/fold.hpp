@@ -71,15 +71,20 @@ class folder {
     }
     if (step.borders) clear_borders({step.parameters.get(), step.borders}, buffers);
     step.run(step.parameters.get(), buffers);
-    for (const use& each : step.uses)
-      if (value& v = g_.values[each.value]; each.is == input || each.is == output)
-        if ((v.readers -= each.is == input) == 0 && !v.is_kept) v.held = nullptr;
+    for (const use& each : step.uses) {
+      if (each.is != input && each.is != output) continue;
+      value& v = g_.values[each.value];
+      v.readers -= each.is == input;
+      if (v.readers == 0 && !v.is_kept) v.held = nullptr;
+    }
   }
 
  public:
   INGOT_DETAIL_COLD explicit folder(fold_graph& g) : g_(g) {
-    for (value& v : g.values)
-      if (v.name && (v.held = v.name->result.lock())) v.data = v.held->data();
+    for (value& v : g.values) {
+      if (v.name) v.held = v.name->result.lock();
+      if (v.held) v.data = v.held->data();
+    }
     for (const value& v : g.values)
       if (v.is_kept) demand(v);
     place_missing();
