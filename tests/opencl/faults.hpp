@@ -46,3 +46,6 @@ struct driver_references {
 };
 
 driver_references references();
+
+/// Of the buffers and images that have been made, and not yet released.
+std::size_t bytes_on_device();

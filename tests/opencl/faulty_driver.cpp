@@ -78,9 +78,32 @@ class ledger {
   driver_references totals() const { return all_; }
 } contexts;
 
+class memory_ledger {
+  std::mutex lock_;
+  std::map<cl_mem, std::size_t> sizes_;
+
+ public:
+  cl_mem add(cl_mem made) {
+    const std::lock_guard guard(lock_);
+    if (made) clGetMemObjectInfo(made, CL_MEM_SIZE, sizeof(std::size_t), &sizes_[made], nullptr);
+    return made;
+  }
+  void remove(cl_mem released) {
+    const std::lock_guard guard(lock_);
+    sizes_.erase(released);
+  }
+  std::size_t total() {
+    const std::lock_guard guard(lock_);
+    std::size_t sum = 0;
+    for (const auto& [memory, size] : sizes_) sum += size;
+    return sum;
+  }
+} allocations;
+
 }  // namespace
 
 driver_references references() { return contexts.totals(); }
+std::size_t bytes_on_device() { return allocations.total(); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
@@ -133,6 +156,7 @@ cl_int clReleaseCommandQueue(cl_command_queue queue) {
 
 cl_int clReleaseMemObject(cl_mem memory) {
   contexts.note_release(clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
+  allocations.remove(memory);
   return real(clReleaseMemObject, __func__)(memory);
 }
 
@@ -166,7 +190,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info what, std::size_t room, void
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                       cl_int* status) {
   if (is_out_of_memory(status)) return nullptr;
-  return real(clCreateBuffer, __func__)(context, flags, size, host, status);
+  return allocations.add(real(clCreateBuffer, __func__)(context, flags, size, host, status));
 }
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
@@ -175,7 +199,8 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
   if (faults().no_images || (faults().image_side && side > faults().image_side))
     return *status = CL_INVALID_OPERATION, nullptr;
   if (is_out_of_memory(status)) return nullptr;
-  return real(clCreateImage, __func__)(context, flags, format, shape, host, status);
+  return allocations.add(
+      real(clCreateImage, __func__)(context, flags, format, shape, host, status));
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,

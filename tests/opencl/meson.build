@@ -66,6 +66,14 @@ endforeach
 test('opencl/intel/faulty_driver', python, args: [on_intel, failures, '--test-suite=faulty_driver'],
      env: behind_faults, timeout: 600)
 
+# The faulty driver counts the bytes on the device.
+narrow = executable('narrow', 'narrow.cpp', dependencies: [test_dep, opencl_library],
+                    cpp_args: lowest_set, link_with: faulty_driver, link_whole: doctest_main,
+                    override_options: ['optimization=0'])
+test('opencl/narrow', narrow, env: behind_faults, timeout: 600)
+test('opencl/intel/narrow', python, args: [on_intel, narrow], env: behind_faults, timeout: 600)
+test('opencl/phone/narrow', narrow, env: on_phone, timeout: 600)
+
 foreach name : ['exit/main', 'exit/thread']
   test('opencl/' + name, failures, args: '--test-suite=' + name, timeout: 600,
        env: on_pocl + {'POCL_KERNEL_CACHE': '0'})

@@ -62,21 +62,28 @@ class layout_choice {
     return best;
   }
 
+  /// What `staging` made a copy for, or 0.
+  i64 purpose_of(int id) const { return g_[id].op == op::contiguous ? g_[id].value : 0; }
+
+  /// Scales stay beside their weights, since an image of `half` would round them.
+  bool may_be_image(int id) const {
+    return can_.uses_images() && g_.element(id) == dtype::float32 && purpose_of(id) != narrow_part;
+  }
+
   /// A value has the lanes of the product that writes it, or else those of the first that reads it.
   void listen_to(const loop_kernel& kernel) {
     for (const int access : kernel.accesses) {
-      wish& own = wishes_[kernel.k[access].value];
+      const auto value = static_cast<int>(kernel.k[access].value);
+      wish& own = wishes_[value];
       if (own.is_made) continue;
       if (kernel.lanes >= 0)
         own.axis = axis_where(kernel, access, [&](loop_set l) { return has(l, kernel.lanes); });
       if (own.axis >= 0) {
         own.panel = lane_tile(can_, kernel.extent(kernel.lanes), kernel.is_depthwise).lanes();
         own.is_made = true;
-      } else if (can_.uses_images() && kernel.k[access].op == op::load) {
-        const node value = g_[static_cast<int>(kernel.k[access].value)];
+      } else if (may_be_image(value) && kernel.k[access].op == op::load) {
         own.axis = axis_where(kernel, access, [&](loop_set l) { return l && !(l & kernel.rows); });
-        own.is_made = (kernel.varies[access] & kernel.reduced) ||
-                      (value.op == op::contiguous && value.value >= packed_data);
+        own.is_made = (kernel.varies[access] & kernel.reduced) || purpose_of(value) >= packed_data;
       }
     }
   }
@@ -99,9 +106,9 @@ class layout_choice {
 
   void grant(int id, const wish& wanted) {
     const tuple shape = g_.shape(id);
-    if (g_.element(id) != dtype::float32) return;
-    if (!can_.uses_images()) {
-      const bool is_weights = g_[id].op == op::contiguous && g_[id].value >= packed_weights;
+    const bool is_weights = purpose_of(id) >= narrow_part;
+    if (g_.element(id) != dtype::float32 && !is_weights) return;
+    if (!may_be_image(id)) {
       const int width = lane_tile(can_, shape.at[wanted.axis], true).width;
       if (is_weights && can_.is_cpu)
         result.of[id] = {layout::kind::panels, wanted.axis, wanted.panel};
@@ -131,8 +138,7 @@ class layout_choice {
       if (n.op == op::input || n.op == op::store)
         result.of[id] = layout_of_port(form.ports[static_cast<std::size_t>(n.value)]);
       else if (wishes_[id].is_made && s.places[id].stored &&
-               has_loops(s.kernels[s.places[id].kernel].kind) &&
-               !(n.op == op::contiguous && n.value == legal_copy))
+               has_loops(s.kernels[s.places[id].kernel].kind) && purpose_of(id) != legal_copy)
         grant(id, wishes_[id]);
     }
   }

@@ -53,9 +53,8 @@ class expression_writer {
     }
     const named at = scalar(n.a), gate = scalar(n.b);
     const std::string type = vector_type(type_in_register(s_.element(id)), lanes);
-    const std::string value =
-        lanes == 1 ? load_text(s_.element(id), from, at.text)
-                   : fill("vload$0(0, $1 + $2)", {std::to_string(lanes), from, at.text});
+    const std::string value = lanes == 1 ? load_text(s_.element(id), from, at.text)
+                                         : vector_load_text(s_.element(id), from, at.text, lanes);
     return define(type, n.b ? fill("$0 ? $1 : ($2)0", {gate.text, value, type}) : value,
                   std::max(at.level, gate.level));
   }
@@ -113,9 +112,17 @@ class expression_writer {
                   std::max(a.level, b.level));
   }
 
+  /// Whether the lanes are casts that at most turn an `int` register into a `float` one.
+  bool are_widened(const bundle& lanes) const {
+    const dtype from = s_.element(s_[lanes[0]].a), to = s_.element(lanes[0]);
+    return s_[lanes[0]].op == op::cast && agree(lanes, [&](node n) { return s_.element(n.a); }) &&
+           (to == widened(from) || (to == dtype::float32 && widened(from) == dtype::int32));
+  }
+
   named compute(const bundle& lanes) {
     const node first = s_[lanes[0]];
-    const std::string type = vector_type("float", lanes.size());
+    const dtype element = s_.element(lanes[0]);
+    const std::string type = vector_type(type_in_register(element), lanes.size());
     if (lanes.front() == lanes.back() || !agree(lanes, [](node n) { return n.op; }))
       return assembled(lanes, type);
     if (first.op == op::load && agree(lanes, [](node n) { return std::pair(n.value, n.b); }) &&
@@ -126,15 +133,21 @@ class expression_writer {
         std::ranges::adjacent_find(lanes, std::greater_equal{},
                                    [&](int id) { return s_[id].value; }) == lanes.end())
       return scalar(first.a);
-    if (!is_pointwise(first.op) || is_conversion(first.op) || first.op == op::floor_divide ||
-        first.op == op::remainder)
-      return assembled(lanes, type);
-
     const bundle firsts = operands(lanes, &node::a);
+    if (are_widened(lanes)) {
+      const named a = vector(firsts);
+      return define(type, fill("convert_$0($1)", {type, a.text}), a.level);
+    }
+    const bool has_vector_form = element == dtype::float32
+                                     ? is_pointwise(first.op) && !is_conversion(first.op) &&
+                                           first.op != op::floor_divide && first.op != op::remainder
+                                     : element == dtype::int32 && first.op == op::multiply;
+    if (!has_vector_form) return assembled(lanes, type);
+
     const named a = first.op == op::where ? condition(firsts) : vector(firsts);
     const named b = first.b ? vector(operands(lanes, &node::b)) : named{};
     const named c = first.c ? vector(operands(lanes, &node::c)) : named{};
-    return define(type, pointwise_text(first.op, dtype::float32, type, a.text, b.text, c.text),
+    return define(type, pointwise_text(first.op, element, type, a.text, b.text, c.text),
                   std::max({a.level, b.level, c.level}));
   }
 
@@ -207,7 +220,7 @@ class expression_writer {
     return scalars_[id];
   }
 
-  /// Several lanes have to be of `float`.
+  /// Several lanes have to be of one type, which is held in a `float` or an `int`.
   named vector(const bundle& lanes) {
     if (lanes.size() == 1) return scalar(lanes[0]);
     if (!vectors_.contains(lanes)) give_name(lanes, compute(lanes));

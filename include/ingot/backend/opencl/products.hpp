@@ -3,6 +3,8 @@
 
 #include <ingot/schedule/anchors.hpp>
 
+#include <vector>
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 /// The value that a chain of movements starts from, with the reshapes right after it.
@@ -19,6 +21,23 @@ inline bool has_windows(const graph& g, int id) {
   return false;
 }
 
+/// The memory that a factor is widened from each time it is read: its 8- or 16-bit elements, and
+/// their scales if they have any. Nothing for another factor.
+inline std::vector<int> narrow_parts(const graph& g, const list<node_facts>& facts, int factor) {
+  const auto memory_of = [&](int id) { return underlying(g, base_of(g, id)); };
+  int id = base_of(g, factor);
+  if (!stays_narrow(g, id)) return {};
+  const int source = narrow_source(g, id);
+  std::vector<int> parts{memory_of(source)};
+  while (id != source) {
+    if (facts[id].anchor) return {};
+    const int scales = scales_of(g, g[id]);
+    if (scales) parts.push_back(memory_of(scales));
+    id = scales == g[id].a ? g[id].b : g[id].a;
+  }
+  return parts;
+}
+
 struct product {
   int data = 0, weights = 0;  ///< The factors; 0 if the node is no product.
   int lanes = -1;             ///< The axis along which neighbouring outputs share a vector.
@@ -28,7 +47,8 @@ struct product {
   product() = default;
   product(const graph& g, const list<node_facts>& facts, int sum) {
     const contraction c = contraction_at(g, sum);
-    if (!c || c.accumulator != dtype::float32 || facts[g[sum].a].anchor) return;
+    if (!c || facts[g[sum].a].anchor) return;
+    if (c.accumulator != dtype::float32 && c.accumulator != dtype::int32) return;
     int a = c.left, b = c.right;
     const i64 only_a = c.only(a), only_b = c.only(b);
     const bool windowed = has_windows(g, a) != has_windows(g, b);

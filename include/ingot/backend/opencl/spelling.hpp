@@ -77,6 +77,16 @@ inline std::string load_text(dtype type, const std::string& buffer, const std::s
               {buffer, position});
 }
 
+/// Of `lanes` neighbours, into a vector of the register's type.
+inline std::string vector_load_text(dtype type, const std::string& buffer,
+                                    const std::string& position, std::size_t lanes) {
+  return fill(type == dtype::float16  ? "vload_half$2(0, $0 + $1)"
+              : type == dtype::bfloat ? "as_float$2(convert_uint$2(vload$2(0, $0 + $1)) << 16)"
+              : size_of(type) < 4     ? "convert_int$2(vload$2(0, $0 + $1))"
+                                      : "vload$2(0, $0 + $1)",
+              {buffer, position, std::to_string(lanes)});
+}
+
 inline std::string store_text(dtype type, const std::string& buffer, const std::string& position,
                               const std::string& value) {
   return fill(type == dtype::float16  ? "vstore_half($2, $1, $0);"
@@ -159,6 +169,11 @@ inline std::string integer_form(op code) {
   // clang-format on
 }
 
+/// The sum or the product. A vector cannot be cast.
+inline std::string integer_vector_form(op code) {
+  return code == op::add ? "as_$0(as_u$0($1) + as_u$0($2))" : "as_$0(as_u$0($1) * as_u$0($2))";
+}
+
 /// `type` is that of the operands, which are names or literals. `held_in` may be a vector type.
 inline std::string pointwise_text(op code, dtype type, const std::string& held_in,
                                   const std::string& a, const std::string& b = {},
@@ -166,8 +181,10 @@ inline std::string pointwise_text(op code, dtype type, const std::string& held_i
   if (code == op::where) return a + " ? " + b + " : " + c;
   if (is_comparison(code))
     return a + (code == op::less ? " < " : code == op::equal ? " == " : " <= ") + b;
-  return narrowed(type,
-                  fill(is_float(type) ? real_form(code) : integer_form(code), {held_in, a, b, c}));
+  const std::string form = is_float(type)                      ? real_form(code)
+                           : held_in == type_in_register(type) ? integer_form(code)
+                                                               : integer_vector_form(code);
+  return narrowed(type, fill(form, {held_in, a, b, c}));
 }
 
 inline std::string identity_text(op reduction, dtype type) {

@@ -7,14 +7,16 @@
 #include <ingot/graph/call.hpp>
 #include <ingot/rules/simplify.hpp>
 
+#include <set>
 #include <string>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
 /// The `value` of a `contiguous` node that this file adds. A copy for a product's weights has
-/// `packed_weights` or more, so that two products may lay one tensor out in two ways.
-enum copy_purpose : std::uint8_t { legal_copy = 1, packed_data, packed_weights };
+/// `packed_weights` or more, so that two products may lay one tensor out in two ways. Narrow
+/// weights are there to save memory, so all their readers share one copy of each `narrow_part`.
+enum copy_purpose : std::uint8_t { legal_copy = 1, packed_data, narrow_part, packed_weights };
 
 /// What a call's tensors are like.
 struct call_form {
@@ -93,24 +95,40 @@ class staging {
   }
 
   bool is_computed(int factor) const { return facts_[base_of(old_, factor)].cost > 0; }
+  bool is_widened(int factor) const { return !narrow_parts(old_, facts_, factor).empty(); }
 
-  int stage_terms(int sum, const product& p) {
+  struct packing {
+    bool data, weights;
+  };
+
+  packing packing_for(int sum, const product& p) const {
     constexpr i64 worth_packing = 8;
     const tuple shape = old_.shape(sum);
     const bool reused = nominal_count(old_, reduced_shape(shape, ~p.rows)) >= worth_packing;
-    bool packs_data = !is_laid_out(p.data), packs_weights = !is_laid_out(p.weights);
-    if (!can_.uses_images()) {
-      packs_data = packs_data && reused && (p.is_depthwise || is_computed(p.data));
-      packs_weights =
-          p.lanes >= 0 && (reused || (facts_[p.weights].frozen && !facts_[p.weights].live));
-    }
+    const bool may_pack_data = !is_laid_out(p.data) && (facts_[p.data].live || !is_widened(p.data));
+    if (can_.uses_images()) return {may_pack_data, !is_laid_out(p.weights)};
+    return {may_pack_data && reused && (p.is_depthwise || is_computed(p.data)),
+            p.lanes >= 0 && (reused || (facts_[p.weights].frozen && !facts_[p.weights].live))};
+  }
+
+  int stage_terms(int sum, const product& p) {
+    const packing wanted = packing_for(sum, p);
     const auto factor = [&](int id, bool packs, int purpose) {
       return packs && old_[base_of(old_, id)].op != op::constant ? packed(id, purpose) : now_[id];
     };
-    const int data = factor(p.data, packs_data, packed_data);
-    const int weights = factor(p.weights, packs_weights, serial_++);
+    const int data = factor(p.data, wanted.data, packed_data);
+    const int weights = factor(p.weights, wanted.weights && !is_widened(p.weights), serial_++);
     const bool data_first = old_[old_[sum].a].a == p.data;
     return g.make(op::multiply, data_first ? data : weights, data_first ? weights : data);
+  }
+
+  /// These are packed in place of the weights that are widened from them.
+  std::set<int> parts_of_narrow_weights() const {
+    std::set<int> all;
+    for (int id = 1; id < old_.size(); ++id)
+      if (const product p(old_, facts_, id); p && packing_for(id, p).weights)
+        for (const int part : narrow_parts(old_, facts_, p.weights)) all.insert(part);
+    return all;
   }
 
  public:
@@ -127,6 +145,7 @@ class staging {
     for (const unsigned char byte : old_.literals) g.literals.push(byte);
     for (const callee& c : old_.callees) g.callees.push(c);
     for (const port& p : old_.ports) g.ports.push(p);
+    const std::set<int> narrow = parts_of_narrow_weights();
     for (int id = 1; id < old_.size(); ++id) {
       node n = old_[id];
       n.a = now_[n.a], n.b = now_[n.b], n.c = now_[n.c];
@@ -136,6 +155,8 @@ class staging {
       if (is_copied && n.op == op::store) n.a = copy_of(copy_of(n.a, legal_copy), legal_copy);
       now_[id] = g.add(n);
       if (is_copied && n.op == op::input) now_[id] = copy_of(now_[id], legal_copy);
+      if (narrow.contains(id))
+        now_[id] = copy_of(n.op == op::contiguous ? n.a : now_[id], narrow_part);
     }
     for (const int output : old_.outputs) g.outputs.push(now_[output]);
     compact(g);

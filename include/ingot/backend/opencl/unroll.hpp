@@ -56,10 +56,17 @@ class unrolled_kernel {
     }
   }
 
-  /// Visits the copies of a node a vector at a time, if it is a `float` and the loops have one.
+  /// Of integers, only what a product needs is done in vectors.
+  bool has_vector_form(int id) const {
+    return k_.element(id) == dtype::float32 ||
+           (k_.element(id) == dtype::int32 && kernel_.is_product &&
+            (k_[id].op == op::reduce_sum || k_[id].op == op::store));
+  }
+
+  /// Visits the copies of a node a vector at a time, if it can be one and the loops have one.
   void for_each_vector(int id, loop_set loops, auto visit) const {
-    const bool is_wide = tiles_.vector_loop >= 0 && has(loops, tiles_.vector_loop) &&
-                         k_.element(id) == dtype::float32;
+    const bool is_wide =
+        tiles_.vector_loop >= 0 && has(loops, tiles_.vector_loop) && has_vector_form(id);
     for_each_copy(loops, {}, [&](copy at) {
       if (!is_wide) return visit(std::vector<copy>{at});
       i64& lane = at[static_cast<std::size_t>(tiles_.vector_loop)];
