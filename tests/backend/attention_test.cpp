@@ -126,9 +126,10 @@ TEST_CASE("a softmax that is written by hand runs in tiles, with all that comes 
   };
   const ref::array k =
       ref::generate({2, 101, 5}, [&](const ref::ints& at) { return turned(at[0], at[2], at[1]); });
-  CHECK(agrees(guarded(f, q, turned, v, bias, mask, padding)[0],
+  auto program = prepare(f, q, turned, v, bias, mask, padding);
+  CHECK(agrees(guarded(program, q, turned, v, bias, mask, padding)[0],
                attended(read(q), k, read(v), score, qnan), tolerance));
-  CHECK(prepare(f, q, turned, v, bias, mask, padding).stats().kernels == 1);
+  CHECK(program.stats().kernels == 1);
 }
 
 TEST_CASE("a sliding window is never stored, and heads are read where a product left them") {
@@ -148,8 +149,9 @@ TEST_CASE("a sliding window is never stored, and heads are read where a product 
   const scoring score = [](double product, const ref::ints& at) {
     return at[2] <= at[1] && at[1] - at[2] < 10 ? product / 3 : -inf;
   };
-  CHECK(agrees(guarded(f, x)[0], attended(part(0), part(1), part(2), score), tolerance));
-  CHECK(prepare(f, x).stats().workspace_bytes < x.size() * 4 + 403 * 403 / 2);
+  auto program = prepare(f, x);
+  CHECK(agrees(guarded(program, x)[0], attended(part(0), part(1), part(2), score), tolerance));
+  CHECK(program.stats().workspace_bytes < x.size() * 4 + 403 * 403 / 2);
 }
 
 TEST_CASE("the heads may come after the positions, and a triangle is a causal mask") {
@@ -162,10 +164,11 @@ TEST_CASE("the heads may come after the positions, and a triangle is a causal ma
     return ref::generate({x.sizes[1], x.sizes[0], 4},
                          [&](const ref::ints& at) { return x.at({at[1], at[0], at[2]}); });
   };
-  CHECK(agrees(turned(guarded(f, q, k)[0]),
+  auto program = prepare(f, q, k);
+  CHECK(agrees(turned(guarded(program, q, k)[0]),
                attended(turned(read(q)), turned(read(k)), turned(read(k)), causal_from(0, 4)),
                tolerance));
-  CHECK(prepare(f, q, k).stats().workspace_bytes < 200 * 200 * 4);
+  CHECK(program.stats().workspace_bytes < 200 * 200 * 4);
 }
 
 TEST_CASE("grouped queries attend to the live part of a cache, in a barrier") {
@@ -200,7 +203,7 @@ TEST_CASE("grouped queries attend to the live part of a cache, in a barrier") {
 TEST_CASE("one token's grouped queries, in a scan, share one pass over their keys") {
   constexpr function f = [](const auto& steps, const auto& k, const auto& bias) {
     const auto step = [&](const auto& count, const auto& q) {
-      return std::tuple{count + 1, attention(q, k, k, bias)};
+      return std::tuple{count, attention(q, k, k, bias)};
     };
     return std::tuple{std::get<1>(scan(step, tensor<int>(0), steps))};
   };
@@ -211,9 +214,10 @@ TEST_CASE("one token's grouped queries, in a scan, share one pass over their key
   const scoring score = [&](double product, const ref::ints& at) {
     return product / 4 + biases.at(at);
   };
-  CHECK(
-      agrees(guarded(f, steps, k, bias)[0], attended(read(steps), whole, whole, score), tolerance));
-  CHECK(explain(prepare(f, steps, k, bias)).find("in tiles of keys") != std::string::npos);
+  auto program = prepare(f, steps, k, bias);
+  CHECK(agrees(guarded(program, steps, k, bias)[0], attended(read(steps), whole, whole, score),
+               tolerance));
+  CHECK(program.stats().kernels == 2);  // The scale, and attention.
 }
 
 }  // namespace

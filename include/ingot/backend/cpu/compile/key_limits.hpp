@@ -69,11 +69,7 @@ class limit_search {
     const node n = g_[id];
     if (!is_wide_integer(id)) return {};
     if (n.op == op::constant) return {0, conform(g_, id, row_type(id))};
-    if (keys_in(id) == 1) {
-      // A checked position fits the type that numbers the keys, and is in memory already.
-      const bool is_checked = n.op == op::cast && g_[n.a].op == op::check;
-      return {0, g_.cast(is_checked ? n.a : id, dtype::int64)};
-    }
+    if (keys_in(id) == 1) return {0, g_.cast(id, dtype::int64)};
     if (is_counting_line(id) || (n.op == op::iota && n.value == g_.shape(id).size - 1))
       return {1, g_.add({op::constant, row_type(id), 0, 0, 0, 0})};
     if (n.op == op::iota || n.op == op::size)
