@@ -1,9 +1,9 @@
 // Ranks the lines of a text by how close each is in meaning to a query, with MiniLM.
-#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <ingot/io.hpp>
 #include <iostream>
+#include <map>
 
 #include "models/bert.hpp"
 #include "support/word_piece.hpp"
@@ -61,13 +61,12 @@ int main(int argc, char** argv) try {
                                 {"vocab.txt", "tokenizer_config.json", "model.safetensors"}));
 
   const tensor query = embed(argv[1], "the query");
-  std::vector<std::pair<float, std::string>> ranked;
+  std::multimap<float, std::string, std::greater<>> ranked;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].find_first_not_of(" \t") == std::string::npos) continue;
     const tensor line = embed(lines[i], "line " + std::to_string(i + 1));
-    ranked.emplace_back(item(matmul(query, line)), lines[i]);
+    ranked.emplace(item(matmul(query, line)), lines[i]);
   }
-  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.first; });
   for (const auto& [cosine, line] : ranked) std::printf("%6.3f  %s\n", cosine, line.c_str());
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "embed: %s\n", failure.what());

@@ -32,13 +32,14 @@ class decoder {
     if (model_) context_.reset(llama_init_from_model(model_.get(), options));
     if (!context_) throw std::runtime_error("llama.cpp cannot load model.gguf");
     std::copy_n(memory.input("x", prompt_length + 1), prompt_length + 1, ids_);
-    decode(ids_, prompt_length);
+    batch_.reset(llama_batch_ext_init(context_.get()));
+    decode(0, prompt_length);
   }
 
   /// The logits of the last token, which it then forgets.
   const float* next_token() {
-    decode(ids_ + prompt_length, 1);
-    const float* logits = llama_get_logits(context_.get());
+    decode(prompt_length, 1);
+    const float* logits = llama_get_logits_ith(context_.get(), -1);
     llama_memory_seq_rm(llama_get_memory(context_.get()), 0, prompt_length, -1);
     return logits;
   }
@@ -46,13 +47,21 @@ class decoder {
   int vocabulary() const { return llama_vocab_n_tokens(llama_model_get_vocab(model_.get())); }
 
  private:
-  void decode(llama_token* ids, int count) {
-    if (llama_decode(context_.get(), llama_batch_get_one(ids, count)) != 0)
+  void decode(llama_pos first, int count) {
+    llama_batch_ext_clear(batch_.get());
+    for (llama_pos position = first; position < first + count; ++position) {
+      const int index = llama_batch_ext_add_token(batch_.get(), 0, ids_[position]);
+      llama_batch_ext_set_pos(batch_.get(), index, &position);
+    }
+    llama_batch_ext_set_output_logits(batch_.get(), count - 1, true);
+    if (llama_process(context_.get(), LLAMA_PROCESS_TYPE_DECODE, batch_.get()) != 0)
       throw std::runtime_error("llama.cpp cannot decode");
   }
 
   std::unique_ptr<llama_model, void (*)(llama_model*)> model_{nullptr, llama_model_free};
   std::unique_ptr<llama_context, void (*)(llama_context*)> context_{nullptr, llama_free};
+  std::unique_ptr<llama_batch_ext, void (*)(llama_batch_ext*)> batch_{nullptr,
+                                                                      llama_batch_ext_free};
   llama_token ids_[prompt_length + 1]{};
 };
 

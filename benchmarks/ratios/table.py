@@ -72,7 +72,7 @@ def minilm(tokens: int) -> Workload:
         with_pytorch("minilm", "sentence", tokens),
         2 * tokens * (weights + 6 * 2 * tokens * 384),
         weights // 4,
-        tolerance=0.25,  # ONNX Runtime has one scale for all the tokens, which costs it accuracy
+        tolerance=0.25,  # ONNX Runtime has one scale for all the tokens, and is off by 0.15
     )
 
 
