@@ -236,7 +236,13 @@ class product_loops {
                                : price::gathered;
     const double scattering =
         contiguous(k_.g.outputs[0], self) ? 0 : price::scattered_result * k_.g.outputs.size;
-    return lanes + packing / iterations(free_ & ~loops_of(packed) & ~self) +
+    // Narrow weights that are not packed are widened again for each block of columns.
+    const int other = packed == left ? right : left;
+    const double widening =
+        is_frozen(other) && !k_.is_plain_load(other)
+            ? price::computed / static_cast<double>(lesser(size, tuning::blocking::columns))
+            : 0;
+    return lanes + widening + packing / iterations(free_ & ~loops_of(packed) & ~self) +
            scattering / iterations(reduced_);
   }
 

@@ -101,7 +101,7 @@ INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
 /// AVX-VNNI. It is no part of the target, since only these microkernels may use it.
 struct quad_products {
   static constexpr dtype left_type = dtype::uint8;
-  static constexpr int words = 1;
+  static constexpr int step_words = 1;
   static bool is_supported() { return __builtin_cpu_supports("avxvnni"); }
   INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
     __asm__ volatile("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"

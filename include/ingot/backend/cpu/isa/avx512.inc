@@ -108,7 +108,7 @@ INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
 /// AVX-512 VNNI. It is no part of the target, since only these microkernels may use it.
 struct quad_products {
   static constexpr dtype left_type = dtype::uint8;
-  static constexpr int words = 1;
+  static constexpr int step_words = 1;
   static bool is_supported() { return __builtin_cpu_supports("avx512vnni"); }
   INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
     __asm__ volatile("vpdpbusd {%2, %1, %0|%0, %1, %2}"

@@ -52,17 +52,16 @@ INGOT_DETAIL_LEAF vec square_root(vec x) { return vsqrtq_f32(x); }
 #endif
 
 INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
-  using words = plain_vector<std::uint32_t>;
+  using bits = plain_vector<std::uint32_t>;
 #ifdef __aarch64__
   const auto x = (int16x8_t)a.data, y = (int16x8_t)b.data;
   const auto both = vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 #else
   using integers = plain_vector<std::int32_t>;
-  const auto both =
-      ((integers)a.data >> 16) * ((integers)b.data >> 16) +
-      ((integers)((words)a.data << 16) >> 16) * ((integers)((words)b.data << 16) >> 16);
+  const auto both = ((integers)a.data >> 16) * ((integers)b.data >> 16) +
+                    ((integers)((bits)a.data << 16) >> 16) * ((integers)((bits)b.data << 16) >> 16);
 #endif
-  sums.data = (vec::register_type)((words)sums.data + (words)both);
+  sums.data = (vec::register_type)((bits)sums.data + (bits)both);
   return sums;
 }
 
@@ -70,7 +69,7 @@ INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
 /// The dot product of Armv8.2.
 struct quad_products {
   static constexpr dtype left_type = dtype::int8;
-  static constexpr int words = 1;
+  static constexpr int step_words = 1;
   static bool is_supported() {
 #ifdef __ARM_FEATURE_DOTPROD
     return true;

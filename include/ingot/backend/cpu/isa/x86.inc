@@ -48,7 +48,7 @@ INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
 /// From AVX2 on. It is half again as fast as `add_pairs`, but each four products must fit 16 bits.
 struct sums_in_16_bits {
   static constexpr dtype left_type = dtype::uint8;
-  static constexpr int words = 2;
+  static constexpr int step_words = 2;
 
   template <class Vector>
   INGOT_DETAIL_LEAF static Vector add(Vector sums, const Vector* a, const Vector* b) {

@@ -1,7 +1,7 @@
 // The ways to multiply bytes and sum them in 32 bits. None can saturate.
 //
 // A word of the right operand has four terms of one column. A way has:
-//   words, tile_rows        the words that one step takes; the rows that its registers allow
+//   step_words, tile_rows   the words that one step takes; the rows that its registers allow
 //   has_starts              whether its sums start at what a group's header says
 //   pack(row, word, x)      stores a vector of the left operand's words
 //   step(total, ...)        adds one step's products to a tile
@@ -21,7 +21,7 @@ INGOT_DETAIL_LEAF vec widened_bytes(vec x, bool odd) {
 /// Widens to 16 bits, where a multiply-add of pairs is exact.
 template <dtype Left, dtype Right>
 struct dot_by_pairs {
-  static constexpr int words = 1, tile_rows = tuning::tile_rows;
+  static constexpr int step_words = 1, tile_rows = tuning::tile_rows;
   static constexpr bool has_starts = false;
 
   INGOT_DETAIL_LEAF static void pack(integer_row& row, i64 word, vec x) {
@@ -54,7 +54,7 @@ struct dot_by_pairs {
 /// `Bytes::left_type`. Another is moved by 128, and the sums start at what makes up for that.
 template <class Bytes, dtype Left>
 struct dot_of_bytes {
-  static constexpr int words = Bytes::words, tile_rows = tuning::tile_rows / words;
+  static constexpr int step_words = Bytes::step_words, tile_rows = tuning::tile_rows / step_words;
   static constexpr bool has_starts = Left != Bytes::left_type;
 
   INGOT_DETAIL_LEAF static void pack(integer_row& row, i64 word, vec x) {
@@ -65,16 +65,17 @@ struct dot_of_bytes {
   template <int First, int Rows, int Vectors>
   INGOT_DETAIL_FRAME static void step(vec (&total)[Rows][Vectors], const integer_row* left,
                                       i64 word, const char* right) {
-    vec b[panel_vectors][words];
+    vec b[panel_vectors][step_words];
     INGOT_DETAIL_UNROLL(8)
-      for (int i = 0; i < panel_vectors * words; ++i)
-        b[i / words][i % words] = load_bytes(right + i % words * narrow_layout::row_of_words +
-                                             (First + i / words) * sizeof(vec));
+      for (int i = 0; i < panel_vectors * step_words; ++i)
+        b[i / step_words][i % step_words] =
+            load_bytes(right + i % step_words * narrow_layout::row_of_words +
+                       (First + i / step_words) * sizeof(vec));
     INGOT_DETAIL_UNROLL(6)
       for (int r = 0; r < Rows; ++r) {
-        vec a[words];
+        vec a[step_words];
         INGOT_DETAIL_UNROLL(2)
-          for (int i = 0; i < words; ++i) a[i] = vec(left[r].bytes[word + i]);
+          for (int i = 0; i < step_words; ++i) a[i] = vec(left[r].bytes[word + i]);
         INGOT_DETAIL_UNROLL(4)
           for (int v = 0; v < panel_vectors; ++v)
             total[r][First + v] = Bytes::add(total[r][First + v], a, b[v]);

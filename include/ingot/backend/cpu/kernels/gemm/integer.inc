@@ -19,8 +19,8 @@ struct integer_tiles {
     T* const sums = job.sums + m * pitch + n;
     const T* before = job.accumulate ? sums : zeros;
     i64 pitch_before = job.accumulate ? pitch : 0, word = 0;
-    const i64 words = (job.depth + 3) >> 2, words_each = job.group >> 2;
-    for (int group = 0; word < words; ++group, before = sums, pitch_before = pitch) {
+    const i64 all_words = (job.depth + 3) >> 2, words_each = job.group >> 2;
+    for (int group = 0; word < all_words; ++group, before = sums, pitch_before = pitch) {
       const char* const header = std::exchange(right, right + 2 * row_bytes);
       vec total[Rows][vectors];
       INGOT_DETAIL_UNROLL(24)
@@ -28,16 +28,16 @@ struct integer_tiles {
           total[i / vectors][i % vectors] =
               Dot::has_starts ? load_bytes(header + row_bytes + i % vectors * vector_bytes)
                               : vec(0.F);
-      const i64 end = lesser(word + words_each, words);
+      const i64 end = lesser(word + words_each, all_words);
       do {
         INGOT_DETAIL_UNROLL(8)
-          for (i64 i = 0; i < Dot::words * lines; ++i) {
+          for (i64 i = 0; i < Dot::step_words * lines; ++i) {
             const char* const line = right + i / lines * row_bytes + i % lines * tuning::cache_line;
             if constexpr (Rows == 1) prefetch_weights(line);
             else prefetch_to_l2(std::bit_cast<std::uintptr_t>(line) + static_cast<u64>(ahead));
           }
         (Dot::template step<Part * panel_vectors>(total, left, word, right), ...);
-        word += Dot::words, right += Dot::words * row_bytes;
+        word += Dot::step_words, right += Dot::step_words * row_bytes;
       } while (word != end);
       INGOT_DETAIL_UNROLL(24)
         for (int i = 0; i < Rows * vectors; ++i) {
