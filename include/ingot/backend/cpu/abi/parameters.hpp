@@ -143,9 +143,9 @@ class parameter_copy {
   kernel_parameters get() const { return {words()}; }
   /// At a position that `for_each_buffer` gave.
   void rename_buffer(int position, int buffer) { words()[position] = buffer; }
-  /// Calls `visit(position, value)` on each of them.
+  /// Calls `visit` on each of them.
   void for_each(auto visit) const {
-    for (int at = 0; at * i64{sizeof(i64)} < room_.size(); ++at) visit(at, words()[at]);
+    for (int at = 0; at * i64{sizeof(i64)} < room_.size(); ++at) visit(words()[at]);
   }
 };
 

@@ -81,7 +81,7 @@ class part_view {
 
 template <class Word>
 class product_view {
-  // One that a prepack reads must be in `decides_packing`.
+  // One that a prepack reads must be in `describe_packing`.
   enum field : std::uint8_t {
     batch_loop_count,
     row_loop_count,
@@ -142,23 +142,35 @@ class product_view {
     return {words_ + words_[part_starts + static_cast<int>(which)], loop_count};
   }
 
-  /// Whether the word at a position has a say in what a prepack writes. The rows, the scratch area
-  /// and the other parts have none. Products that agree in the rest, and in their prepack's entry,
-  /// share one packed buffer.
-  bool decides_packing(int position) const {
-    const auto is_row = [&](i64 loop) {
-      return loop >= batch_loops() && loop < batch_loops() + row_loops();
-    };
-    if (position < header)
-      return position == batch_loop_count || position == depth_loop_count || position == group_size;
-    if (position < header + loops()) return !is_row(position - header);
-    if (position < words_[part_starts + static_cast<int>(product_part::right)] ||
-        position >= words_[part_starts + static_cast<int>(product_part::result)])
-      return false;
+  /// Whether the word at a position belongs to the right operand, which is all that a prepack
+  /// reads.
+  bool is_in_right_part(int position) const {
+    return position >= words_[part_starts + static_cast<int>(product_part::right)] &&
+           position < words_[part_starts + static_cast<int>(product_part::result)];
+  }
+
+  /// Calls `add` on the numbers that decide what a prepack writes. Products that agree in those,
+  /// and in their prepack's entry, share one packed buffer. Loops that only the other parts tell
+  /// apart count as one.
+  void describe_packing(auto add) const {
     const part_view right = part(product_part::right, loops());
-    const i64 within = words_ + position - right.operand(0).words,
-              size = operand_view<i64>::size(loops());
-    return within >= right.operands() * size || !is_row(within % size - operand_view<i64>::size(0));
+    const auto column_loop = static_cast<int>(batch_loops() + row_loops());
+    add(group()), add(right.operands());
+    for (i64 o = 0; o < right.operands(); ++o)
+      add(right.operand(o).buffer()), add(right.operand(o).first());
+    i64 steps = 1;
+    for (int loop = 0; loop < loops(); ++loop) {
+      const int kind = loop < batch_loops() ? 0 : loop == column_loop ? 1 : 2;
+      if (kind > 0 && loop < column_loop) continue;
+      bool continues = kind == 2 && loop + 1 < loops();
+      for (i64 o = 0; continues && o < right.operands(); ++o)
+        continues =
+            right.operand(o).stride(loop) == right.operand(o).stride(loop + 1) * extent(loop + 1);
+      steps *= extent(loop);
+      if (continues) continue;
+      add(kind), add(std::exchange(steps, 1));
+      for (i64 o = 0; o < right.operands(); ++o) add(right.operand(o).stride(loop));
+    }
   }
 
   friend class product_writer;

@@ -181,7 +181,7 @@ class fold_graph {
 
   void add_prepack(const cpu_executable& e, const launch& l, step& own, list<value_id>& bound) {
     l.parameters.for_each_buffer([&](int at, int buffer) {
-      if (l.reads_unpacked || !as_product(own.parameters.get()).decides_packing(at))
+      if (l.reads_unpacked || !as_product(own.parameters.get()).is_in_right_part(at))
         keep(bound[buffer]);
     });
     add_step(e, l, own, bound);
@@ -194,7 +194,7 @@ class fold_graph {
                                   list<value_id>& bound) {
     const bool packs = l.packed_bytes > 0;
     const auto counts = [&](int at) {
-      return !packs || as_product(own.parameters.get()).decides_packing(at);
+      return !packs || as_product(own.parameters.get()).is_in_right_part(at);
     };
     const auto place_of = [&](int buffer, bool may_read) {
       for (int i = 0; i < own.uses.size; ++i)
@@ -215,9 +215,9 @@ class fold_graph {
     recipe::draft all;
     all.add_address(own.run), all.add(own.borders);
     all.add(static_cast<i64>(float_control::mode() & ~float_control::status_bits));
-    own.parameters.for_each([&](int at, i64 number) {
-      if (counts(at)) all.add(number);
-    });
+    const auto add_number = [&](i64 number) { all.add(number); };
+    if (packs) as_product(own.parameters.get()).describe_packing(add_number);
+    else own.parameters.for_each(add_number);
     for (int i = 0; i < own.uses.size; ++i)
       if (own.uses[i].is == input) all.add(i), all.add_operand(values[own.uses[i].value].name);
     const recipe::handle name = recipe::of(std::move(all), constants_);
