@@ -322,7 +322,10 @@ inline namespace INGOT_DETAIL_ABI {
 /// in `Precision`.
 template <precision Precision = precision::full, class X>
 auto frozen(X&& x) {
-  if constexpr (!detail::is_valid_argument<X>()) {
+  constexpr bool again = detail::is_frozen<detail::bare<X>>;
+  static_assert(!again,
+                "ingot::frozen: this is a snapshot already; name a precision where it is made");
+  if constexpr (again || !detail::is_valid_argument<X>()) {
     return detail::mistake{};
   } else if constexpr (detail::number<X>) {
     using value = detail::tensor_for<typename detail::parameter_t<X>::stand_in>;

@@ -82,6 +82,15 @@ constexpr bool multiplies_packed_matrix(const graph& g, const node_facts* facts,
   return facts[source].uses == 1 && fixed_count(g.shape(matrix)) > tuning::most_unpacked_weights;
 }
 
+/// Whether a product is a batch of ones with too few outputs to pack, as a depthwise convolution
+/// is.
+constexpr bool has_thin_groups(const graph& g, const node_facts* facts, int sum) {
+  const contraction c = contraction_at(g, sum);
+  const i64 outputs = c.only(facts[c.left].live ? c.right : c.left);
+  return c.shared() &&
+         fixed_count(reduced_shape(g.shape(sum), ~outputs)) < tuning::fewest_packed_outputs;
+}
+
 /// A limit on the size of a kernel or a cone, in ops.
 constexpr int size_limit(const graph& g, int usual, int splits) {
   return usual * (g.unrolled ? tuning::unrolled_size_factor : 1) >> splits;
@@ -152,7 +161,8 @@ constexpr list<node_facts> choose_anchors(const graph& g, fusion_options can) {
     else if (is_movement(n.op) && d.context != several) d.context = id;
     if (f.trails && factors_of(g, id)) {
       d.summed = as_factor;
-      d.by_plain = f.frozen && (g.element(id) == dtype::float64 || contraction_at(g, id).shared());
+      d.by_plain = f.frozen && (g.element(id) == dtype::float64 ||
+                                (can.packs && has_thin_groups(g, facts.data, id)));
     }
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 
