@@ -88,6 +88,9 @@ foreach part, about : parts
       endforeach
     else
       test(name, program, workdir: folder, timeout: 600)
+      if name == 'backend/narrow_product' and meson.is_cross_build()
+        test(name + '@no_dot_product', program, env: {'QEMU_CPU': 'cortex-a53'}, timeout: 600)
+      endif
     endif
   endforeach
 endforeach

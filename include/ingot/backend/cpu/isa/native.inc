@@ -80,9 +80,14 @@ struct quad_products {
 #endif
   }
   INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
-    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
-            : "+w"(sums.data)
-            : "w"(a->data), "w"(b->data));
+    // `sdot` by its encoding: assemblers refuse the name unless the whole file may use Armv8.2.
+    __asm__(
+        ".irp "
+        "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        ".set .Lingot_v\\n, \\n\n.endr\n"
+        ".inst 0x4e809400 | (.Lingot_%2 << 16) | (.Lingot_%1 << 5) | .Lingot_%0"
+        : "+w"(sums.data)
+        : "w"(a->data), "w"(b->data));
     return sums;
   }
 };
