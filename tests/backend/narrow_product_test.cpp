@@ -119,7 +119,7 @@ TEST_CASE("frozen narrow weights multiply any number of rows") {
 TEST_CASE("scales apply to each group of terms") {
   constexpr function grouped = [](const auto& w, const auto& x, const auto& bytes, const auto& s) {
     const auto weights = flatten<1>(w.first * w.second);
-    return std::tuple{linear(x, weights), linear(flatten<1>(bytes * s), weights)};
+    return std::tuple{linear(x, weights), linear(flatten<1>(bytes * s + s), weights)};
   };
   const std::pair w{sample<tensor<int8_t, 100, 9, 32>>(), scales<tensor<float, 100, 9, 1>>()};
   const ref::array weights = ref::reshape(read(w.first) * read(w.second), {100, 288});
@@ -132,7 +132,8 @@ TEST_CASE("scales apply to each group of terms") {
     const auto s = scales<tensor<float, rows, 9, 1>>(rows(n));
     const auto got = guarded(program, x, bytes, s);
     CHECK(agrees(got[0], ref::linear(read(x), weights)));
-    CHECK(agrees(got[1], ref::linear(ref::reshape(read(bytes) * read(s), {n, 288}), weights)));
+    CHECK(
+        agrees(got[1], ref::linear(ref::reshape((read(bytes) + 1) * read(s), {n, 288}), weights)));
   }
 }
 

@@ -33,7 +33,7 @@ void check_layer(std::size_t group, bool rounds_input) {
   const auto layer = initialised<nn::linear<In, Out>>();
   const auto x = noise<tensor<float, rows, In>>(rows(5));
   const ref::array expected =
-      ref::linear(rounds_input ? through_int8(read(x), group) : read(x),
+      ref::linear(rounds_input ? rows_through_int8(read(x), group) : read(x),
                   rounded(read(layer.weight), Precision, group, rounds_input && In % 64 == 0),
                   read(layer.bias));
   CHECK(agrees(freeze<Precision>(layer, x)(x), expected, 2e-6));
@@ -114,7 +114,8 @@ TEST_CASE("weights are rounded inside barriers and loops") {
   const auto check = [&](auto program) {
     const auto [called, scanned] = program(x);
     const auto expected = [&](const wide& layer) {
-      return ref::linear(through_int8(read(x), 64), through_int8(read(layer.weight), 64, true));
+      return ref::linear(rows_through_int8(read(x), 64),
+                         through_int8(read(layer.weight), 64, true));
     };
     CHECK(agrees(called, expected(model.layers[0]), 2e-6));
     CHECK(agrees(scanned, expected(model.layers[1]), 2e-6));

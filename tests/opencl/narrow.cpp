@@ -105,7 +105,7 @@ TEST_CASE("int8_dynamic rounds the rows too") {
   for (const storage kind : {storage::buffer, storage::image}) {
     auto program = freeze<precision::int8_dynamic>(opencl{.storage = kind}, layer, x);
     CHECK(keeps_only(layer.weight.size(), 1, program));
-    CHECK(agrees(program(x), ref::linear(through_int8(read(x), 128), weights), 1e-4));
+    CHECK(agrees(program(x), ref::linear(rows_through_int8(read(x), 128), weights), 1e-4));
   }
 }
 

@@ -31,6 +31,21 @@ inline ref::array through_int8(ref::array a, std::size_t group, bool leaves_room
   return a;
 }
 
+/// The same for activations, around the middle of each group.
+inline ref::array rows_through_int8(ref::array a, std::size_t group) {
+  for (double *first = a.values.data(), *end = first + a.values.size(); first != end;
+       first += group) {
+    const auto low = static_cast<float>(*std::min_element(first, first + group));
+    const auto high = static_cast<float>(*std::max_element(first, first + group));
+    const float middle = (high + low) / 2, reach = std::fmax(high - middle, middle - low);
+    const float factor = 127 / reach;
+    for (double* x = first; x != first + group && reach > 0; ++x)
+      *x =
+          std::nearbyint((static_cast<float>(*x) - middle) * factor) * double{reach} / 127 + middle;
+  }
+  return a;
+}
+
 /// For numbers that are normal in the narrow type.
 inline ref::array with_digits(ref::array a, int digits) {
   for (double& value : a.values) {

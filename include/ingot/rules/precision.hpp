@@ -39,39 +39,75 @@ constexpr int sums_of_fours(graph& g, int weights, i64 axes) {
   return g.make(op::multiply, g.make(op::add, sizes, g.make(op::abs, sum)), g.number(0.5, sum));
 }
 
-/// `x`, of floats, as the nearest multiples of a scale for each group. In a group that has a NaN or
-/// an infinity, none is finite.
-constexpr int through_int8(graph& g, int x, const rounded_operand& how) {
-  const tuple shape = g.shape(x);
-  const i64 group = group_size(shape, how.axes);
-  const bool splits = group < part_count(shape, how.axes);
-  const i64 axes = splits ? 2 * how.axes : how.axes;
-  const int grouped = splits ? reshape_to(g, x, split_axis(shape, how.axes, group)) : x;
+/// A value with each group along one more axis, or along `axes` as they were.
+struct groups {
+  int value;
+  i64 axes;
 
-  const bool leaves_room = how.meets_integers && group % 64 == 0 && shape.size < max_rank;
-  int sizes = g.make(op::abs, grouped);
+  /// `each` has one element for each group.
+  constexpr int repeated(graph& g, int each) const {
+    return broadcast_to(g, each, g.shape_id(value));
+  }
+
+  /// Stores `x` in bytes, `steps` of which make `reach`. Returns those as floats, and their scales.
+  constexpr std::pair<int, int> stored(graph& g, int x, int reach, double steps) const {
+    const int count = g.number(steps, reach), least = g.number(0x1p-120, reach);
+    const int factor = g.make(op::divide, count, g.make(op::maximum, reach, least));
+    const int integers = g.make(op::round, g.make(op::multiply, x, repeated(g, factor)));
+    const int bytes = g.make(op::contiguous, g.cast(integers, dtype::int8));
+    const int widened = g.cast(bytes, dtype::float32);
+    return {widened, repeated(g, g.make(op::contiguous, g.make(op::divide, reach, count)))};
+  }
+};
+
+constexpr groups in_groups(graph& g, int x, i64 axes) {
+  const tuple shape = g.shape(x);
+  const i64 size = group_size(shape, axes);
+  if (size == part_count(shape, axes)) return {x, axes};
+  return {reshape_to(g, x, split_axis(shape, axes, size)), 2 * axes};
+}
+
+/// The nearest multiples of a scale for each group.
+constexpr int weights_through_int8(graph& g, int x, const rounded_operand& how) {
+  const groups all = in_groups(g, x, how.axes);
+  const tuple shape = g.shape(x);
+  const bool leaves_room =
+      how.meets_integers && group_size(shape, how.axes) % 64 == 0 && shape.size < max_rank;
+  int sizes = g.make(op::abs, all.value);
   if (leaves_room) {
-    tuple fours = g.shape(grouped);
-    fours.at[std::countr_zero(static_cast<u64>(axes))] /= 4;
+    tuple fours = g.shape(all.value);
+    fours.at[std::countr_zero(static_cast<u64>(all.axes))] /= 4;
     sizes = reshape_to(g, sums_of_fours(g, x, how.axes), fours);
   }
-  const int peak = reduce(g, op::reduce_max, sizes, axes);
   // Each of the four may be rounded up by a half.
-  const int steps = g.number(leaves_room ? most_in_four_weights - 2 : 127, peak);
-  const int factor = g.make(op::divide, steps, g.make(op::maximum, peak, g.number(0x1p-120, peak)));
-  const auto times = [&](int values, int each) {
-    return g.make(op::multiply, values, broadcast_to(g, each, g.shape_id(grouped)));
-  };
-  const int stored =
-      g.make(op::contiguous, g.cast(g.make(op::round, times(grouped, factor)), dtype::int8));
-  const int scales = g.make(op::contiguous, g.make(op::divide, peak, steps));
-  return reshape_to(g, times(g.cast(stored, dtype::float32), scales), shape);
+  const auto [integers, scales] =
+      all.stored(g, all.value, reduce(g, op::reduce_max, sizes, all.axes),
+                 leaves_room ? most_in_four_weights - 2 : 127);
+  return reshape_to(g, g.make(op::multiply, integers, scales), shape);
+}
+
+/// The same around the middle of each group's range. An activation's outliers mostly have one sign,
+/// so that takes two thirds off MiniLM's error. In a group with a NaN or an infinity, none is
+/// finite.
+constexpr int rows_through_int8(graph& g, int x, i64 axes) {
+  const groups all = in_groups(g, x, axes);
+  const int high = reduce(g, op::reduce_max, all.value, all.axes);
+  const int low = reduce(g, op::reduce_min, all.value, all.axes);
+  const int half_of = g.number(0.5, high);
+  const int middle = g.make(op::multiply, g.make(op::add, high, low), half_of);
+  const int reach =
+      g.make(op::maximum, g.make(op::subtract, high, middle), g.make(op::subtract, middle, low));
+  const auto [integers, scales] =
+      all.stored(g, g.make(op::subtract, all.value, all.repeated(g, middle)), reach, 127);
+  const int offsets = all.repeated(g, g.make(op::contiguous, middle));
+  return reshape_to(g, g.make(op::multiply_add, integers, scales, offsets), g.shape(x));
 }
 
 /// `x` in float, after rounding.
 constexpr int rounded_value(graph& g, int x, const rounded_operand& how) {
   const dtype narrow = element_for(how.to);
-  if (narrow == dtype::int8) return through_int8(g, g.cast(x, dtype::float32), how);
+  if (how.is_activation) return rows_through_int8(g, g.cast(x, dtype::float32), how.axes);
+  if (narrow == dtype::int8) return weights_through_int8(g, g.cast(x, dtype::float32), how);
   return g.cast(g.make(op::contiguous, g.cast(x, narrow)), dtype::float32);
 }
 

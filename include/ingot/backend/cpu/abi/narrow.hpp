@@ -8,7 +8,7 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 /// A panel of the right operand is strips of `columns` columns, one after another, so it is read
 /// from end to end. A strip is groups of terms that share a scale. A group has:
 ///   a float for each column, its scale;
-///   for integer microkernels, an int32 for each column, at which its sum starts;
+///   for integer microkernels, an int32 for each column, its start: a multiple of its weights' sum;
 ///   a row of elements for each term; for integer microkernels, one of words for each four terms.
 struct narrow_layout {
   static constexpr i64 columns = tuning::blocking::widest, row_of_words = 4 * columns;
@@ -34,9 +34,10 @@ struct integer_row {
   static constexpr i64 words = tuning::blocking::depth / 4;
 
   // These are only bits. AMD's cores broadcast a float without an ALU, but not an integer.
-  float bytes[words];                ///< Four terms in each.
-  float pairs[2][words];             ///< The even ones of those and the odd ones, in 16 bits.
-  float scales[tuning::most_lanes];  ///< Of each group.
+  float bytes[words];     ///< Four terms in each.
+  float pairs[2][words];  ///< The even ones of those and the odd ones, in 16 bits.
+  /// Of each group. An offset multiplies the starts of the columns.
+  float scales[tuning::most_lanes], offsets[tuning::most_lanes];
 
   static_assert(tuning::blocking::depth <= tuning::most_lanes * tuning::shortest_integer_group);
 };

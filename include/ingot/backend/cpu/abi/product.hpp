@@ -29,7 +29,7 @@ enum class product_part : std::uint8_t { left, right, result };
 
 /// One of five things, each with operands that have a stride in each of the product's loops:
 ///   one operand, which is read or written in place, and for a factor perhaps at a `shift`;
-///   a narrow factor, whose operands are its elements and its scales;
+///   a narrow factor, whose operands are its elements, its scales and its offsets;
 ///   a nest of two loops, whose operand 0 is a tile of the scratch area;
 ///   a `simple_epilogue`, whose operands are the result, the scale and the shift;
 ///   for a small product, the result and a matrix that is added, and the sign of the sums.

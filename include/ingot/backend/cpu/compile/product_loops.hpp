@@ -116,11 +116,13 @@ class product_loops {
 
   /// The terms in a row that have the same scales, in a factor that is narrow; or all of a pass.
   constexpr i64 group_of(int factor) const {
-    const int scales = narrow_factor_at(k_, factor).scales;
+    const narrow_factor narrow = narrow_factor_at(k_, factor);
     i64 terms = 1;
-    for (int i = count - 1; scales && i >= first_depth; --i) {
+    for (int i = count - 1; i >= first_depth; --i) {
       const i64 extent = k_.loops[order[i]].extent;
-      if (stream_of(scales).stride[order[i]] != 0) return std::gcd(terms, tuning::blocking::depth);
+      for (const int load : {narrow.scales, narrow.offsets})
+        if (load && stream_of(load).stride[order[i]] != 0)
+          return std::gcd(terms, tuning::blocking::depth);
       terms *= is_static(extent) ? extent : 1;
     }
     return tuning::blocking::depth;
@@ -128,7 +130,7 @@ class product_loops {
 
   /// Whether both factors are bytes, whose scales leave sums of integers that are worth it.
   constexpr bool multiplies_integers() const {
-    return is_bytes(k_, left) && is_bytes(k_, right) &&
+    return is_bytes(k_, left) && is_bytes(k_, right) && !narrow_factor_at(k_, right).offsets &&
            lesser(group_of(left), group_of(right)) >= tuning::shortest_integer_group;
   }
   constexpr bool widens_weights() const { return prepacks && narrow_factor_at(k_, right); }
@@ -177,7 +179,7 @@ class product_loops {
 
   constexpr bool is_frozen_matrix(const graph& whole, const schedule& s, int id) const {
     if (const narrow_factor narrow = narrow_factor_at(k_, id))
-      return is_frozen_matrix(whole, s, narrow.values) &&
+      return !narrow.offsets && is_frozen_matrix(whole, s, narrow.values) &&
              (!narrow.scales || is_frozen_matrix(whole, s, narrow.scales));
     if (!k_.is_plain_load(id)) return false;
     const stream& from = stream_of(id);

@@ -83,9 +83,9 @@ struct dot_of_bytes {
   }
 };
 
-/// Fills in the starts of a packed group of signed weights, for a left operand that is moved by
+/// Fills in the starts of a packed group, for a left operand that is moved by
 /// `-Step`. Returns whether each four terms that `octet_products` adds in 16 bits have room there.
-template <std::int16_t Step>
+template <dtype Right, std::int16_t Step>
 INGOT_DETAIL_ENTRY bool start_sums(char* group, i64 depth) {
   using lanes16 = plain_vector<std::int16_t>;
   constexpr i64 row = narrow_layout::row_of_words;
@@ -96,8 +96,8 @@ INGOT_DETAIL_ENTRY bool start_sums(char* group, i64 depth) {
     lanes16 sum{}, positive{};
     for (i64 word = 0; 4 * word < depth; ++word) {
       const vec x = load_bytes(group + (2 + word) * row + byte);
-      const auto even = (lanes16)widened_bytes<dtype::int8>(x, false).data,
-                 odd = (lanes16)widened_bytes<dtype::int8>(x, true).data;
+      const auto even = (lanes16)widened_bytes<Right>(x, false).data,
+                 odd = (lanes16)widened_bytes<Right>(x, true).data;
       total = add_pairs(total, as_vec(none + Step), as_vec(even + odd));
       if (word % 2 == 0) sum = positive = none;
       sum += even + odd, positive += (even & (even > 0)) + (odd & (odd > 0));

@@ -45,11 +45,15 @@ struct integer_tiles {
           const auto sum = as<std::int32_t>(total[r][v]);
           const auto old = simd<T>::load_unaligned(before + r * pitch_before + v * width);
           T* const to = sums + r * pitch + v * width;
-          if constexpr (std::is_same_v<T, float>)
-            xsimd::fma(xsimd::to_float(sum) * load_bytes(header + v * vector_bytes),
-                       vec(left[r].scales[group]), old)
-                .store_unaligned(to);
-          else (old + sum).store_unaligned(to);
+          if constexpr (std::is_same_v<T, float>) {
+            const vec starts = xsimd::to_float(
+                as<std::int32_t>(load_bytes(header + row_bytes + v * vector_bytes)));
+            const vec unscaled = xsimd::fma(xsimd::to_float(sum), vec(left[r].scales[group]),
+                                            starts * vec(left[r].offsets[group]));
+            xsimd::fma(unscaled, load_bytes(header + v * vector_bytes), old).store_unaligned(to);
+          } else {
+            (old + sum).store_unaligned(to);
+          }
         }
     }
   }
@@ -86,13 +90,18 @@ struct integer_tiles {
 template <class T, dtype Left, dtype Right, class Quads, class Octets>
 integer_kernels<T> choose_integer_kernels() {
   constexpr std::int16_t step = Left == dtype::int8 ? -128 : 128;
+  constexpr auto start = &start_sums<Right, step>;
+  constexpr bool has_offsets = std::is_same_v<T, float>;
   if constexpr (!std::is_void_v<Quads> && Right == dtype::int8)
     if (Quads::is_supported()) {
       using dot = dot_of_bytes<Quads, Left>;
-      return {integer_tiles<T, dot>::kernels, {}, dot::has_starts ? &start_sums<step> : nullptr};
+      return {integer_tiles<T, dot>::kernels,
+              {},
+              has_offsets || dot::has_starts ? start : nullptr,
+              step};
     }
   constexpr const auto& pairs = integer_tiles<T, dot_by_pairs<Left, Right>>::kernels;
   if constexpr (!std::is_void_v<Octets> && Right == dtype::int8)
-    return {pairs, integer_tiles<T, dot_of_bytes<Octets, Left>>::kernels, &start_sums<step>};
-  else return {pairs, {}, nullptr};
+    return {pairs, integer_tiles<T, dot_of_bytes<Octets, Left>>::kernels, start, step};
+  else return {pairs, {}, has_offsets ? start : nullptr, step};
 }

@@ -33,12 +33,13 @@ struct integer_microkernels {
   void (*pack_row)(integer_row& out, const char* bytes, i64 depth);
 };
 
-/// What it contributes for two types of bytes. The last two may be null.
+/// What it contributes for two types of bytes. `with_room` and `start_sums` may be null.
 template <class T>
 struct integer_kernels {
   integer_microkernels<T> for_any, with_room;
   /// Completes a packed group, and tells whether its weights leave room for `with_room`.
   bool (*start_sums)(char* group, i64 depth);
+  float step;  ///< The multiple of the weights' sum that a start is.
 };
 
 /// Packs the right operand, whose elements have `Size` bytes.
@@ -54,9 +55,11 @@ class narrow_product : protected blocked_product<T> {
   bool (*start_sums_)(char*, i64) = nullptr;
   bool has_room_ = true;  ///< In all that it has packed.
 
+  enum operand_number : std::uint8_t { of_scales = 1, of_offsets };
+
   /// At the current position, or null.
-  const float* scales_of(product_part factor) const {
-    const operand_view<const i64> scales = base::part(factor).operand(1);
+  const float* floats(product_part factor, operand_number which) const {
+    const operand_view<const i64> scales = base::part(factor).operand(which);
     if (scales.buffer() < 0) return nullptr;
     return static_cast<const float*>(base::buffers_[scales.buffer()]) + base::position(scales);
   }
@@ -96,7 +99,7 @@ class narrow_product : protected blocked_product<T> {
   INGOT_DETAIL_NOINLINE void pack_right(char* out, i64 deep, i64 wide) {
     const operand_view<const i64> values = base::part(right).operand(0);
     const i64 step = base::stride(right, columns), top = at_[depth], start = at_[columns];
-    const i64 scale_step = base::part(right).operand(1).stride(loops_[columns].last);
+    const i64 scale_step = base::part(right).operand(of_scales).stride(loops_[columns].last);
     i64 at[blocking::depth];
     loops_[depth].tabulate(at, values.strides(), top, deep);
     for (i64 n = 0; n < wide; n += narrow_layout::columns) {
@@ -110,7 +113,7 @@ class narrow_product : protected blocked_product<T> {
         if (across < narrow_layout::columns || terms % 4 != 0)
           std::memset(out, 0, static_cast<std::size_t>(bytes));
         at_[depth] = top + k;
-        const float* const scales = scales_of(right);
+        const float* const scales = floats(right, of_scales);
         for (i64 j = 0; j < across; ++j)
           reinterpret_cast<float*>(out)[j] = scales ? scales[j * scale_step] : 1;
         pack_elements(out + layout_.header(), in, at + k, terms, step, across);
@@ -216,6 +219,7 @@ class integer_product : public narrow_product<T, 1, true> {
   static constexpr product_kernels<T> strips{nullptr, nullptr, narrow_layout::columns,
                                              narrow_layout::columns};
   integer_microkernels<T> kernels_, with_room_;
+  float step_;
 
   void find_right(product_block<T>& job, i64) {
     char* const panel = base::prepacked_ ? packing::packed_panel(job.depth)
@@ -252,15 +256,18 @@ class integer_product : public narrow_product<T, 1, true> {
     }
   }
 
-  void pack_scales(integer_row* tile, const product_block<T>& job) {
+  /// Puts `factor` times each row's scales or offsets in `to`, or `otherwise` if it has none.
+  void pack_floats(integer_row* tile, const product_block<T>& job,
+                   typename packing::operand_number which,
+                   float (integer_row::*to)[tuning::most_lanes], float factor, float otherwise) {
     const i64 first_row = std::exchange(at_[rows], 0), top = at_[depth];
-    loops_[rows].tabulate(base::row_at_, base::part(left).operand(1).strides(), first_row,
+    loops_[rows].tabulate(base::row_at_, base::part(left).operand(which).strides(), first_row,
                           job.rows);
     for (i64 group = 0; group * job.group < job.depth; ++group) {
       at_[depth] = top + group * job.group;
-      const float* const scales = packing::scales_of(left);
+      const float* const from = packing::floats(left, which);
       for (i64 r = 0; r < job.rows; ++r)
-        tile[r].scales[group] = scales ? scales[base::row_at_[r]] : 1;
+        (tile[r].*to)[group] = from ? factor * from[base::row_at_[r]] : otherwise;
     }
     at_[rows] = first_row, at_[depth] = top;
   }
@@ -268,7 +275,10 @@ class integer_product : public narrow_product<T, 1, true> {
   void find_left(product_block<T>& job, bool) {
     auto* const tile = reinterpret_cast<integer_row*>(base::scratch(0));
     pack_terms(tile, job);
-    if constexpr (std::is_same_v<T, float>) pack_scales(tile, job);
+    if constexpr (std::is_same_v<T, float>) {
+      pack_floats(tile, job, packing::of_scales, &integer_row::scales, 1, 1);
+      pack_floats(tile, job, packing::of_offsets, &integer_row::offsets, 1 / step_, 0);
+    }
     job.left = base::scratch(0);
   }
 
@@ -287,9 +297,11 @@ class integer_product : public narrow_product<T, 1, true> {
                   void* const* buffers, const kernel_entry* nests)
       : packing(strips, parameters, buffers, nests),
         kernels_(kernels.for_any),
-        with_room_(kernels.with_room) {
+        with_room_(kernels.with_room),
+        step_(kernels.step) {
     // Weights that are packed at each call are not worth searching for room.
-    if (base::prepacked_ || !with_room_.pack_row) packing::start_sums_ = kernels.start_sums;
+    if (base::prepacked_ || !with_room_.pack_row || std::is_same_v<T, float>)
+      packing::start_sums_ = kernels.start_sums;
   }
 
   INGOT_DETAIL_NOINLINE void run() {
