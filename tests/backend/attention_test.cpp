@@ -154,6 +154,17 @@ TEST_CASE("a sliding window is never stored, and heads are read where a product 
   CHECK(program.stats().workspace_bytes < x.size() * 4 + 403 * 403 / 2);
 }
 
+TEST_CASE("a window may be as wide as an int64") {
+  constexpr function f = [](const auto& x, const auto& ahead) {
+    const auto key = arange_like<1>(x);
+    const auto scores = matmul(x, transpose(x));
+    return matmul(softmax(where(key - unsqueeze<1>(key) <= ahead, scores, -INFINITY)), x);
+  };
+  const auto x = sample<tensor<float, 1, 40, 16>>();
+  const scoring score = [](double product, const ref::ints&) { return product; };
+  CHECK(agrees(f(x, INT64_MAX), attended(read(x), read(x), read(x), score), tolerance));
+}
+
 TEST_CASE("the heads may come after the positions, and a triangle is a causal mask") {
   constexpr function f = [](const auto& q, const auto& k) {
     const auto scores = einsum<"qhd,khd->hqk">(q, k) * 0.5F + triu<1>(full<float, 200, 200>(-inf));

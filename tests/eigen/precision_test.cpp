@@ -95,7 +95,7 @@ TEST_CASE("a row's result does not depend on its batch, and is not finite if the
 
 TEST_CASE("a table is rounded once for its look-up and its product") {
   const auto model = initialised<tied>();
-  const tensor<i64, 3> ids{99, 0, 41};
+  const tensor<std::int32_t, 3> ids{99, 0, 41};
   const ref::array table = through_int8(read(model.table.weight), 64);
   const ref::array looked_up =
       ref::generate({3, 192}, [&](const ref::ints& p) { return table.at({ids(p[0]), p[1]}); });
@@ -128,6 +128,27 @@ TEST_CASE("weights are rounded inside barriers and loops") {
       fails([&] { freeze<precision::int8_dynamic>(model, x); }, {"layers.0.weight", "194", "nan"}));
 }
 
+TEST_CASE("a called function rounds each argument to its own precision") {
+  static constexpr function both = [](const auto& a, const auto& b, const auto& x) {
+    return linear(x, a) + linear(x, b);
+  };
+  constexpr function caller = [](const auto& a, const auto& b, const auto& x) {
+    return both(a, b, x);
+  };
+  const auto a = noise<tensor<float, 4, 8>>(), b = noise<tensor<float, 4, 8>>();
+  const auto x = noise<tensor<float, 2, 8>>();
+  CHECK(agrees(prepare(caller, frozen<precision::bfloat16>(a), frozen<precision::int8>(b), x)(x),
+               ref::linear(read(x), with_digits(read(a), 8) + through_int8(read(b), 8)), 2e-6));
+}
+
+TEST_CASE("a convolution's input is not rounded, however short it is") {
+  const auto layer = initialised<nn::conv1d<192, 96, 1, {.bias = false}>>();
+  const auto x = noise<tensor<float, 192, 1>>();
+  const ref::array weights = through_int8(ref::reshape(read(layer.weight), {96, 192}), 64);
+  CHECK(agrees(freeze<precision::int8_dynamic>(layer, x)(x),
+               ref::linear(weights, ref::transpose(read(x))), 2e-6));
+}
+
 TEST_CASE("gradients pass straight through the rounding") {
   constexpr function slopes = [](const auto& layer, const auto& x, const auto& dy) {
     return vjp(layer(x), x, dy);
@@ -135,9 +156,12 @@ TEST_CASE("gradients pass straight through the rounding") {
   const auto layer = initialised<wide>();
   const auto x = noise<tensor<float, 2, 192>>();
   const auto dy = noise<tensor<float, 2, 96>>();
-  CHECK(agrees(prepare(slopes, frozen<precision::int8_dynamic>(layer), x, dy)(x, dy),
+  auto program = prepare(slopes, frozen<precision::int8_dynamic>(layer), x, dy);
+  CHECK(agrees(program(x, dy),
                ref::linear(read(dy), ref::transpose(through_int8(read(layer.weight), 64, true))),
                2e-6));
+  // Each term has a scale of its own there, so a packed copy would be larger than the floats.
+  CHECK(!has(explain(program), "packed by prepare"));
 }
 
 TEST_CASE("weights are rounded after folding, and must fit") {
@@ -155,6 +179,8 @@ TEST_CASE("weights are rounded after folding, and must fit") {
   CHECK(fails(in_half, {"gain", "element 5", "inf"}));
 
   wide layer = initialised<wide>();
+  layer.weight(95, 191) = 1e38F;
+  CHECK(fails([&] { freeze<precision::int8_dynamic>(layer, x); }, {"weight does not fit int8"}));
   layer.weight(95, 191) = 65519;
   CHECK_NOTHROW(freeze<precision::half>(layer, x));
   layer.weight(95, 191) = -65520;

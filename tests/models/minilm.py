@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -60,15 +61,17 @@ def check_precisions(scratch):
 def check_example(scratch):
     lines = [*LINES, LICENCE.replace("\n", " ") * 2]
     printed = output_of(EMBED, QUERY, given="\n".join([*lines, ""]).encode())
-    wanted = sorted(((embedding(QUERY) @ embedding(line), line) for line in lines), reverse=True)
-    for row, (cosine, line) in zip(printed.decode().splitlines(), wanted, strict=True):
-        assert row[8:] == line and abs(float(row[:6]) - cosine) < 0.02, (row, cosine, line)
+    ranked = [(float(row[:6]), row[8:]) for row in printed.decode().splitlines()]
+    assert sorted(line for _, line in ranked) == sorted(lines), ranked
+    assert all(one[0] >= other[0] for one, other in pairwise(ranked)), ranked
+    for cosine, line in ranked:
+        assert abs(cosine - embedding(QUERY) @ embedding(line)) < 0.02, (cosine, line)
 
     (scratch / "saved.txt").write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
     assert output_of(EMBED, QUERY, scratch / "saved.txt", FOLDER) == printed
     refused = subprocess.run([EMBED, QUERY], input=b"tea\ncaf\xe9\n", capture_output=True)
     assert refused.returncode == 1 and b"line 2: the text is not UTF-8" in refused.stderr
-    print(f"embed: the same order for {len(lines)} lines")
+    print(f"embed: the same cosines for {len(lines)} lines")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ inline std::string rounding_text(graph g, list<callee>& seen) {
   for (int id = 1; id < g.size(); ++id) {
     if (g[id].op != op::call) continue;
     const callee target = search.callee_of(id);
-    bool known = target.rounds_to == precision::full;
+    bool known = !target.precisions.any;
     for (const callee& other : seen) known = known || other == target;
     if (known) continue;
     seen.push(target);

@@ -60,6 +60,22 @@ struct port_set {
   constexpr bool operator==(const port_set&) const = default;
 };
 
+/// What each input of a call is rounded to, where it is a weight.
+struct input_precisions {
+  bool any;
+  port_set bits[3];
+
+  constexpr precision of(int input) const {
+    return static_cast<precision>(bits[0].has(input) + 2 * bits[1].has(input) +
+                                  4 * bits[2].has(input));
+  }
+  constexpr void set(int input, precision to) {
+    for (int i = 0; i < 3; ++i)
+      if (static_cast<int>(to) >> i & 1) bits[i].insert(input), any = true;
+  }
+  constexpr bool operator==(const input_precisions&) const = default;
+};
+
 /// How a call that stands for a scan runs its body. See `outline.hpp`.
 struct loop_form {
   int scan;  ///< Its node, in the graph that still has it.
@@ -85,13 +101,12 @@ struct callee {
   bool throws;
   port_set wanted, given;
   loop_form loop{};
-  precision rounds_to = precision::full;
-  port_set rounded{};  ///< The inputs that have that precision.
+  input_precisions precisions{};
 
   constexpr bool operator==(const callee& o) const {
     return is_same_object(of, o.of) && is == o.is && throws == o.throws && wanted == o.wanted &&
-           given == o.given && loop == o.loop && rounds_to == o.rounds_to &&
-           (rounds_to == precision::full || rounded == o.rounded);
+           given == o.given && loop == o.loop &&
+           ((!precisions.any && !o.precisions.any) || precisions == o.precisions);
   }
 };
 

@@ -15,8 +15,10 @@ constexpr dtype element_for(precision p) {
                                   : dtype::int8;
 }
 
-/// The least magnitude that would round to infinity. A scale is a float.
+/// The least magnitude that would round to infinity. A scale is a float, and with `int8_dynamic` it
+/// comes from sums of weights.
 constexpr double overflow_of(precision p) {
+  if (p == precision::int8_dynamic) return 0x1p124;
   return p == precision::half ? 65520.0 : p == precision::bfloat16 ? 0x1.ffp127 : 0x1.ffffffp127;
 }
 
@@ -46,10 +48,9 @@ constexpr bool rounds_activations(const graph& g) {
 constexpr graph captured_body(const callee& target) {
   graph body =
       target.is == callee::part::custom_backward ? target.of->backward() : target.of->body();
-  if (target.rounds_to == precision::full) return body;
+  if (!target.precisions.any) return body;
   body.ports.own();
-  for (int p = 0; p < body.inputs; ++p)
-    if (target.rounded.has(p)) body.ports[p].rounds_to = target.rounds_to;
+  for (int p = 0; p < body.inputs; ++p) body.ports[p].rounds_to = target.precisions.of(p);
   return body;
 }
 
@@ -141,32 +142,30 @@ class weight_search {
     const auto own_axes = [&](int id) {
       return proper_axes(g_.shape(g_[id].op == op::expand ? g_[id].a : id));
     };
-    // With no axis of its own it is a norm's gain, or a depthwise filter.
+    // With no axis of its own it is a norm's gain, or a plain depthwise filter.
     if (!(own_axes(factor) & ~own_axes(other) & ~axes)) return;
     const rounded_operand weights = at_source({sum, factor, axes, precision_of(factor), false});
     if (!add_weights(weights) || weights.to != precision::int8_dynamic ||
         fixed_count(g_.shape(weights.value)) <= most_widened_weights)
       return;
-    // Only the rows of a matrix: a window of a convolution would span samples.
+    // Only the rows of a matrix, whatever their number: a convolution's window would span samples.
     const rounded_operand rows = at_source({sum, other, axes, weights.to, true});
-    const tuple shape = g_.shape(rows.value);
-    const node source = g_[rows.value];
-    const int last = static_cast<int>(std::bit_width(static_cast<u64>(proper_axes(shape)))) - 1;
-    if (last >= 0 && rows.axes == i64{1} << last && is_static(shape.at[last]) &&
-        is_float(element_of(source.type)) && !is_quantized(rows.value) &&
-        !(source.op == op::slice && g_.part(rows.value).sheared)) {
-      if (found.size > 0 && found[found.size - 1].user == sum)
-        found[found.size - 1].meets_integers = true;
-      found.push(rows);
-    }
+    if (axes != i64{1} << (g_.shape(sum).size - 1) || !rows.axes ||
+        !fixed_count(reduced_shape(g_.shape(rows.value), ~rows.axes)) ||
+        !is_float(g_.element(rows.value)) || is_quantized(rows.value))
+      return;
+    if (found.size > 0 && found[found.size - 1].user == sum)
+      found[found.size - 1].meets_integers = true;
+    found.push(rows);
   }
 
   /// An embedding takes whole rows, at any positions.
   constexpr void search_table(int gather) {
     const node n = g_[gather];
     const i64 row = proper_axes(g_.shape(n.a)) & ~i64{1};
-    if (n.value == 0 && origins_[n.b].live && g_[n.b].op == op::expand &&
-        !(proper_axes(g_.shape(g_[n.b].a)) & row) && !start_of_consecutive(g_, n.b, 0))
+    const node ids = g_[g_[n.b].op == op::cast ? g_[n.b].a : n.b];
+    if (n.value == 0 && origins_[n.b].live && ids.op == op::expand &&
+        !(proper_axes(g_.shape(ids.a)) & row) && !start_of_consecutive(g_, n.b, 0))
       add_weights(at_source({gather, n.a, row, precision_of(n.a), false}));
   }
 
@@ -190,11 +189,8 @@ class weight_search {
   constexpr callee callee_of(int call) const {
     callee target = g_.callees.data[g_[call].value];
     const list<int> operands = operands_of(g_, call);
-    for (int i = 0; i < operands.size && i < port_set::capacity; ++i) {
-      const precision own = precision_of(operands[i]);
-      if (target.rounds_to == precision::full) target.rounds_to = own;
-      if (own != precision::full && own == target.rounds_to) target.rounded.insert(i);
-    }
+    for (int i = 0; i < operands.size && i < port_set::capacity; ++i)
+      target.precisions.set(i, precision_of(operands[i]));
     return target;
   }
 };
@@ -219,12 +215,12 @@ constexpr list<weight_demand> demands_on_weights(const graph& g) {
       of_ports.data[n.value] = own;
     } else if (n.op == op::call) {
       const callee target = search.callee_of(id);
-      if (target.rounds_to == precision::full) continue;
+      if (!target.precisions.any) continue;
       if (std::exchange(last, target) != target)
         of_operands = demands_on_weights(captured_body(target));
       const list<int> operands = operands_of(g, id);
       for (int i = 0; i < operands.size; ++i)
-        if (target.rounded.has(i)) ask(operands[i], of_operands[i]);
+        if (target.precisions.of(i) != precision::full) ask(operands[i], of_operands[i]);
     } else if (own != weight_demand::none && passes_elements(n)) {
       ask(n.a, own), ask(n.b, own), ask(n.c, own);
     } else if (own != weight_demand::none && passes_nan(n.op) && !is_long_chain(n.op)) {

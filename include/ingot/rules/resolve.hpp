@@ -176,9 +176,7 @@ constexpr void pass_back_derived(graph& g, int call, const list<int>& gradients,
                                  const list<bool>& wanted, derived_part part, list<int>& partials,
                                  callee_bodies& bodies) {
   const callee forward = g.callees.data[g[call].value];
-  callee target{
-      forward.of,     callee::part::derived_backward, false, {}, {}, {}, forward.rounds_to,
-      forward.rounded};
+  callee target{forward.of, callee::part::derived_backward, false, {}, {}, {}, forward.precisions};
   const list<int> all = operands_of(g, call);
   list<int> operands;
   for (const int inputs = bodies(forward).inputs; operands.size < inputs;)

@@ -161,8 +161,7 @@ constexpr list<node_facts> choose_anchors(const graph& g, fusion_options can) {
     else if (is_movement(n.op) && d.context != several) d.context = id;
     if (f.trails && factors_of(g, id)) {
       d.summed = as_factor;
-      d.by_plain = f.frozen && (g.element(id) == dtype::float64 ||
-                                (can.packs && has_thin_groups(g, facts.data, id)));
+      d.by_plain = f.frozen && can.packs && has_thin_groups(g, facts.data, id);
     }
     if ((n.op == op::expand || n.op == op::gather) && d.repeats == once) d.repeats = repeated;
 

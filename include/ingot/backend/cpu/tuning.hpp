@@ -245,8 +245,8 @@ inline constexpr i64 most_rows_widening = 2;
 /// Such a row prefetches its weights as this many streams, which a core reads a tenth faster than
 /// one (SmolLM2).
 inline constexpr unsigned weight_streams = 4, weight_stream_bytes = 16 << 10;
-/// With fewer terms to a scale, scaling the sums takes longer than the integers save.
-inline constexpr i64 shortest_integer_group = 16;
+/// With fewer terms to a scale, packed scales would take the memory and the time that bytes save.
+inline constexpr i64 shortest_group = 16;
 /// Reading the weights takes a lone row as long as the arithmetic of this many.
 inline constexpr i64 rows_of_a_read = 8;
 

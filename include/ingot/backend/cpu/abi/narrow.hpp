@@ -39,7 +39,7 @@ struct integer_row {
   /// Of each group. An offset multiplies the starts of the columns.
   float scales[tuning::most_lanes], offsets[tuning::most_lanes];
 
-  static_assert(tuning::blocking::depth <= tuning::most_lanes * tuning::shortest_integer_group);
+  static_assert(tuning::blocking::depth <= tuning::most_lanes * tuning::shortest_group);
 };
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

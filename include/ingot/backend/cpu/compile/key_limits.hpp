@@ -49,8 +49,16 @@ class limit_search {
                ? conform(g_, rows, type)
                : reshape_to(g_, rows, g_.shape_of_type(type));
   }
+  /// The terms of a comparison are regrouped here, so a window of INT64_MAX would overflow.
   constexpr int combined(op code, int a, int b) {
-    return g_.is_number(b, 0) ? a : g_.make(code, a, b);
+    const auto tamed = [&](int id) {
+      const auto bound = [&](i64 value) {
+        return g_.add({op::constant, g_[id].type, 0, 0, 0, value});
+      };
+      if (g_[id].op == op::constant) return bound(interval::clamp(g_[id].value));
+      return g_.make(op::minimum, g_.make(op::maximum, id, bound(-unlimited)), bound(unlimited));
+    };
+    return g_.is_number(b, 0) ? a : g_.make(code, tamed(a), tamed(b));
   }
 
   constexpr bool is_wide_integer(int id) const {

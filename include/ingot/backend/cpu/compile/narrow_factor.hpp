@@ -3,7 +3,10 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/streams.hpp>
+#include <ingot/backend/cpu/tuning.hpp>
 #include <ingot/graph/widening.hpp>
+
+#include <numeric>
 
 namespace ingot::detail {
 
@@ -35,12 +38,33 @@ constexpr bool is_bytes(const strided_kernel& k, int factor) {
   return found && is_byte(k.g.element(found.values));
 }
 
-/// False for a sum of integers whose factors no microkernel can read.
+/// The terms in a row that have the same scales and offsets; or all of a pass.
+constexpr i64 group_of(const strided_kernel& k, int factor) {
+  const narrow_factor narrow = narrow_factor_at(k, factor);
+  i64 terms = 1;
+  for (int i = k.loop_count - 1; i >= 0; --i) {
+    if (!k.loops[i].reduced || k.loops[i].extent == 1) continue;
+    for (const int load : {narrow.scales, narrow.offsets})
+      if (load && k.stream_of(load).stride[i] != 0) return std::gcd(terms, tuning::blocking::depth);
+    terms *= is_static(k.loops[i].extent) ? k.loops[i].extent : 1;
+  }
+  return tuning::blocking::depth;
+}
+
+constexpr bool has_short_groups(const strided_kernel& k, int factor) {
+  return group_of(k, factor) < tuning::shortest_group;
+}
+
+/// False for integers that no microkernel can read, and for a vector times what cannot be packed.
 constexpr bool suits_microkernels(const strided_kernel& k) {
   int sum = 0;
   while (!is_reduction(k.g[sum].op)) ++sum;
   const factors both = factors_of(k.g, sum);
-  return is_float(k.g.element(sum)) || (is_bytes(k, both.left) && is_bytes(k, both.right));
+  if (!is_float(k.g.element(sum))) return is_bytes(k, both.left) && is_bytes(k, both.right);
+  for (const int factor : {both.left, both.right})
+    if (!(k.facts[both.other_than(factor)].loops & ~k.reduced) && has_short_groups(k, factor))
+      return false;
+  return true;
 }
 
 }  // namespace ingot::detail

@@ -4,8 +4,6 @@
 #include <ingot/backend/cpu/compile/narrow_factor.hpp>
 #include <ingot/backend/cpu/compile/tiny.hpp>
 
-#include <numeric>
-
 namespace ingot::detail {
 
 /// The factors of a row kernel that is one sum of products of floats, and writes nothing else.
@@ -114,24 +112,10 @@ class product_loops {
     append(reduced_, innermost_depth());
   }
 
-  /// The terms in a row that have the same scales, in a factor that is narrow; or all of a pass.
-  constexpr i64 group_of(int factor) const {
-    const narrow_factor narrow = narrow_factor_at(k_, factor);
-    i64 terms = 1;
-    for (int i = count - 1; i >= first_depth; --i) {
-      const i64 extent = k_.loops[order[i]].extent;
-      for (const int load : {narrow.scales, narrow.offsets})
-        if (load && stream_of(load).stride[order[i]] != 0)
-          return std::gcd(terms, tuning::blocking::depth);
-      terms *= is_static(extent) ? extent : 1;
-    }
-    return tuning::blocking::depth;
-  }
-
   /// Whether both factors are bytes, whose scales leave sums of integers that are worth it.
   constexpr bool multiplies_integers() const {
     return is_bytes(k_, left) && is_bytes(k_, right) && !narrow_factor_at(k_, right).offsets &&
-           lesser(group_of(left), group_of(right)) >= tuning::shortest_integer_group;
+           !has_short_groups(k_, left) && !has_short_groups(k_, right);
   }
   constexpr bool widens_weights() const { return prepacks && narrow_factor_at(k_, right); }
 
@@ -179,7 +163,8 @@ class product_loops {
 
   constexpr bool is_frozen_matrix(const graph& whole, const schedule& s, int id) const {
     if (const narrow_factor narrow = narrow_factor_at(k_, id))
-      return !narrow.offsets && is_frozen_matrix(whole, s, narrow.values) &&
+      return !narrow.offsets && !has_short_groups(k_, id) &&
+             is_frozen_matrix(whole, s, narrow.values) &&
              (!narrow.scales || is_frozen_matrix(whole, s, narrow.scales));
     if (!k_.is_plain_load(id)) return false;
     const stream& from = stream_of(id);
@@ -272,7 +257,9 @@ class product_loops {
   /// the left operand's order counts. Groups that share a scale stay together.
   constexpr int innermost_depth() const {
     for (const int factor : {left, right})
-      if (loops_of(narrow_factor_at(k_, factor).scales) & reduced_) return -1;
+      if (const narrow_factor narrow = narrow_factor_at(k_, factor);
+          (loops_of(narrow.scales) | loops_of(narrow.offsets)) & reduced_)
+        return -1;
     const bool integers = is_bytes(k_, left) && is_bytes(k_, right);
     if (!integers && (!k_.is_plain_load(left) || (!prepacks && !k_.is_plain_load(right))))
       return longest(reduced_);

@@ -34,7 +34,7 @@ class product_translation {
   constexpr dtype add_narrow_factor(product_part which, int id) {
     const narrow_factor factor = narrow_factor_at(k_, id);
     add_part(which, {factor.values, factor.scales, factor.offsets});
-    const i64 other = writer_.header().group(), own = loops_.group_of(id);
+    const i64 other = writer_.header().group(), own = group_of(k_, id);
     writer_.header().group() = other ? lesser(other, own) : own;
     return k_.g.element(factor.values);
   }

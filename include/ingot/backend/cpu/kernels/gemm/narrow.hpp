@@ -75,6 +75,17 @@ class narrow_product : protected blocked_product<T> {
            layout_.bytes(deep, within);
   }
 
+  /// Four whole rows of bytes, in a loop that compilers vectorise.
+  static void interleave_rows(char* out, const bits* in, const i64* at) {
+    bits each[4][narrow_layout::columns], mixed[narrow_layout::row_of_words];
+    for (int i = 0; i < 4; ++i) std::memcpy(each[i], in + at[i], sizeof each[i]);
+    for (i64 j = 0; j < narrow_layout::columns; ++j) {
+      mixed[4 * j] = each[0][j], mixed[4 * j + 1] = each[1][j];
+      mixed[4 * j + 2] = each[2][j], mixed[4 * j + 3] = each[3][j];
+    }
+    std::memcpy(out, mixed, sizeof mixed);
+  }
+
   /// One group's elements, whose terms are at `in + at[k]` in the first column.
   static void pack_elements(char* out, const bits* in, const i64* at, i64 terms, i64 step,
                             i64 wide) {
@@ -84,6 +95,7 @@ class narrow_product : protected blocked_product<T> {
         if (k + 4 <= terms && at[k + 1] == at[k] + 1 && at[k + 2] == at[k] + 2 &&
             at[k + 3] == at[k] + 3)
           for (i64 j = 0; j < wide; ++j) std::memcpy(out + 4 * j, in + at[k] + j * step, 4);
+        else if (k + 4 <= terms && step == 1 && wide == across) interleave_rows(out, in, at + k);
         else
           for (i64 i = 0; i < lesser(4, terms - k); ++i)
             for (i64 j = 0, from = at[k + i]; j < wide; ++j, from += step)
