@@ -15,7 +15,9 @@
 #include <ingot/nn/init.hpp>
 #include <ingot/nn/optim.hpp>
 #include <ingot/nn/sequential.hpp>
+#include <ingot/nn/stateless.hpp>
 #include <ingot/ops/attention.hpp>
+#include <ingot/ops/channel_norm.hpp>
 #include <ingot/ops/convolve.hpp>
 #include <ingot/ops/custom.hpp>
 #include <ingot/ops/diagonal.hpp>
@@ -31,6 +33,7 @@
 #include <ingot/ops/print.hpp>
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
+#include <ingot/ops/resize.hpp>
 #include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>

@@ -29,6 +29,31 @@ TEST_CASE("a transposed convolution, and a slope for each channel") {
   check_layer<nn::prelu<3>, tensor<float, 2, 3, 4>>("prelu");
 }
 
+TEST_CASE("a transposed convolution of images") {
+  check_layer<nn::conv_transpose2d<4, 6, {3, 2},
+                                   {.stride = {2, 3},
+                                    .padding = {1, 0},
+                                    .dilation = {1, 2},
+                                    .groups = 2,
+                                    .output_padding = {1, 2}}>,
+              tensor<float, 1, 4, 2, 3>>("conv_transpose2d");
+}
+
+TEST_CASE("group norm and instance norm") {
+  check_layer<nn::group_norm<2, 6, {.eps = 0.1}>, tensor<float, 2, 6, 3>>("group_norm");
+  check_layer<nn::instance_norm<3, {.eps = 0.1, .affine = true}>, tensor<float, 2, 3, 2, 3>>(
+      "instance_norm");
+}
+
+TEST_CASE("the layers that hold nothing, around one that has a gradient") {
+  using layers = nn::sequential<
+      nn::unflatten<1, 8, 2, -1>, nn::group_norm<2, 8, {.eps = 0.1, .affine = false}>, nn::prelu<8>,
+      nn::pixel_shuffle<2>, nn::hardswish, nn::upsample<{.size = {5, 7}, .mode = "bilinear"}>,
+      nn::mish, nn::adaptive_avg_pool2d<2, 3>, nn::instance_norm<2, {.eps = 0.1}>, nn::selu,
+      nn::hardsigmoid>;
+  check_layer<layers, tensor<float, 1, 48>>("stateless");
+}
+
 TEST_CASE("an embedding, with an index that repeats") {
   check_layer<nn::embedding<7, 3>, tensor<i64, batch, 3>>("embedding");
 }

@@ -74,6 +74,28 @@ def record_signal_layers():
     record_layer("prelu", nn.PReLU(3), torch.randn(2, 3, 4))
 
 
+def record_image_layers():
+    rand = torch.randn
+    transposed = nn.ConvTranspose2d(4, 6, (3, 2), (2, 3), (1, 0), (1, 2), 2, dilation=(1, 2))
+    record_layer("conv_transpose2d", transposed, rand(1, 4, 2, 3))
+    record_layer("group_norm", nn.GroupNorm(2, 6, eps=0.1), rand(2, 6, 3))
+    record_layer("instance_norm", nn.InstanceNorm2d(3, eps=0.1, affine=True), rand(2, 3, 2, 3))
+    stateless = nn.Sequential(
+        nn.Unflatten(1, (8, 2, -1)),
+        nn.GroupNorm(2, 8, eps=0.1, affine=False),
+        nn.PReLU(8),
+        nn.PixelShuffle(2),
+        nn.Hardswish(),
+        nn.Upsample((5, 7), mode="bilinear"),
+        nn.Mish(),
+        nn.AdaptiveAvgPool2d((2, 3)),
+        nn.InstanceNorm2d(2, eps=0.1),
+        nn.SELU(),
+        nn.Hardsigmoid(),
+    )
+    record_layer("stateless", stateless, rand(1, 48))
+
+
 def record_training():
     def network():
         torch.manual_seed(1)
@@ -107,4 +129,5 @@ if __name__ == "__main__":
     record_training()
     record_sequences()
     record_signal_layers()
+    record_image_layers()
     save_file(recorded, Path(__file__).with_name("expected.safetensors"))

@@ -248,6 +248,14 @@ class importer {
     return reshape_to(g, a, to);
   }
 
+  constexpr int reshape_as(int a, int like, bool may_differ) {
+    if (may_differ) {
+      const i64 have = g.count(g.shape(a)), placed = g.count(g.shape(like));
+      if (have != placed) g.require(requirement::kind::same_count, have, placed);
+    }
+    return reshape_to(g, a, g.shape(like));
+  }
+
   constexpr int concat(int a, int b, i64 axis) {
     const i64 first = g.shape(a).at[axis], total = g.sizes.plus(first, g.shape(b).at[axis]);
     const int front = restride(g, op::pad, a, axis, {0, 1, total});
@@ -290,8 +298,8 @@ class importer {
         return g.add({op::bitcast, make_type(what.type, g.shape_id(a)), a, 0, 0, 0});
       case form::identity:
         return g.make(static_cast<op>(at[0]), a, b ? conform(g, b, g[a].type) : 0);
-      case form::reshape:  // To the shape of `b`, if there is one.
-        return b ? reshape_to(g, a, g.shape(b)) : reshape(what, a);
+      case form::reshape:  // To the shape of `b`, if there is one: whether the counts may differ.
+        return b ? reshape_as(a, b, at[0] != 0) : reshape(what, a);
       case form::expand:  // To the shape of `b`, if there is one.
         return conform(g, a, make_type(what.type, b ? g.shape_id(b) : shape_for(*what.shape, a)));
       case form::permute: {

@@ -68,6 +68,11 @@ void initialise(nn::conv_transpose1d<In, Out, Kernel, Options, T>& layer, random
   draw_uniformly(layer, Out / Options.groups * Kernel, random);
 }
 
+template <i64 In, i64 Out, pair_option Kernel, conv_transpose2d_layer_options Options, class T>
+void initialise(nn::conv_transpose2d<In, Out, Kernel, Options, T>& layer, random_stream& random) {
+  draw_uniformly(layer, Out / Options.groups * Kernel.first * Kernel.second, random);
+}
+
 template <i64 Slopes, prelu_options Options, class T>
 void initialise(nn::prelu<Slopes, Options, T>& layer, random_stream&) {
   layer = {};
@@ -95,6 +100,16 @@ void initialise(nn::layer_norm<Channels, Options, T>& layer, random_stream&) {
 
 template <i64 Channels, rms_norm_options Options, class T>
 void initialise(nn::rms_norm<Channels, Options, T>& layer, random_stream&) {
+  layer = {};
+}
+
+template <i64 Groups, i64 Channels, group_norm_options Options, class T>
+void initialise(nn::group_norm<Groups, Channels, Options, T>& layer, random_stream&) {
+  layer = {};
+}
+
+template <i64 Channels, instance_norm_options Options, class T>
+void initialise(nn::instance_norm<Channels, Options, T>& layer, random_stream&) {
   layer = {};
 }
 

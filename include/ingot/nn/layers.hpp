@@ -1,4 +1,4 @@
-// The layers that multiply or look up, and the activations, with PyTorch's field names and layouts.
+// The layers that multiply or look up, with PyTorch's field names and layouts.
 #pragma once
 
 #include <ingot/function/walk.hpp>
@@ -40,6 +40,15 @@ struct conv_transpose1d_layer_options {
   bool bias = true;
 };
 
+struct conv_transpose2d_layer_options {
+  pair_option stride = 1;
+  padding_option padding = 0;
+  pair_option dilation = 1;
+  i64 groups = 1;
+  pair_option output_padding = 0;
+  bool bias = true;
+};
+
 struct prelu_options {
   double init = 0.25;
 };
@@ -69,17 +78,6 @@ struct embedding_op {
       return primitive<form::reshape, dtype_of<Table>, shape_of<decltype(each_channel)>>(
           index_select<0>(table, flatten(ids)), each_channel);
     }
-  }
-};
-
-struct unchanged_op {
-  constexpr auto operator()(const auto& x) const { return x; }
-};
-
-/// PyTorch's `hardtanh`: unlike `clamp`, it passes no gradient at the two bounds.
-struct relu6_op {
-  constexpr auto operator()(const auto& x) const {
-    return graft(minimum(relu(x), 6), where(x >= 6, 6, relu(x)));
   }
 };
 
@@ -161,6 +159,27 @@ struct conv_transpose1d {
       Options.stride, Options.padding, Options.dilation, Options.groups, Options.output_padding};
 };
 
+/// A transposed convolution of [batch, In, height, width]. The kernel is `3` or `{3, 1}`.
+template <std::int64_t In, std::int64_t Out, detail::pair_option Kernel,
+          detail::conv_transpose2d_layer_options Options = detail::conv_transpose2d_layer_options{},
+          detail::layer_element T = float>
+struct conv_transpose2d {
+  tensor<T, In, detail::inputs_per_group<Out, In, Options.groups>(), Kernel.first, Kernel.second>
+      weight;
+  detail::bias_if<Options.bias, T, Out> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.bias)
+      return ingot::conv_transpose2d<how>(std::forward<X>(x), weight, bias);
+    else return ingot::conv_transpose2d<how>(std::forward<X>(x), weight);
+  }
+
+ private:
+  static constexpr detail::conv_transpose2d_options how{
+      Options.stride, Options.padding, Options.dilation, Options.groups, Options.output_padding};
+};
+
 /// Replaces each index, in a tensor of any shape, by its row of the weight.
 template <std::int64_t Count, std::int64_t Channels, detail::layer_element T = float>
 struct embedding {
@@ -169,30 +188,6 @@ struct embedding {
   template <expression Ids>
   INGOT_DETAIL_TAGGED constexpr auto operator()(Ids&& ids) const {
     return detail::lift<detail::embedding_op>(weight, std::forward<Ids>(ids));
-  }
-};
-
-/// Its input, unchanged.
-struct identity {
-  template <expression X>
-  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    return detail::lift<detail::unchanged_op>(std::forward<X>(x));
-  }
-};
-
-/// max(x, 0).
-struct relu {
-  template <expression X>
-  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    return ingot::relu(std::forward<X>(x));
-  }
-};
-
-/// min(max(x, 0), 6).
-struct relu6 {
-  template <expression X>
-  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
-    return detail::lift<detail::relu6_op>(std::forward<X>(x));
   }
 };
 

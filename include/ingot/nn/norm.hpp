@@ -3,6 +3,7 @@
 
 #include <ingot/nn/buffer.hpp>
 #include <ingot/nn/layers.hpp>
+#include <ingot/ops/channel_norm.hpp>
 #include <ingot/ops/counter.hpp>
 #include <ingot/ops/network.hpp>
 #include <ingot/ops/read.hpp>
@@ -23,6 +24,22 @@ struct rms_norm_options {
 struct batch_norm_options {
   double eps = 1e-5, momentum = 0.1;
 };
+
+struct group_norm_options {
+  double eps = 1e-5;
+  bool affine = true;
+};
+
+struct instance_norm_options {
+  double eps = 1e-5;
+  bool affine = false;
+};
+
+template <bool Present, class T, i64 Size>
+INGOT_DETAIL_TAGGED constexpr bias_if<Present, T, Size> ones_if() {
+  if constexpr (Present) return all_of_value<T, Size>(1);
+  else return {};
+}
 
 struct rms_norm_formula {
   template <class X, class Weight>
@@ -55,12 +72,6 @@ constexpr bool batch_norm_takes() {
                 "ingot::nn::batch_norm: the input must be [batch, channels, ...]");
   static_assert(enough, "ingot::nn::batch_norm: training needs more than one value per channel");
   return fits && enough;
-}
-
-/// One value for each channel, shaped to broadcast against `X`.
-template <class X>
-constexpr auto along_channels(const auto& values) {
-  return regroup<1, 1, spliced(only_axis(extents_in<X>, -1), 0, 2, {})>(values);
 }
 
 /// Moves a running statistic toward a batch's. `Correction` makes a variance unbiased.
@@ -131,6 +142,41 @@ struct rms_norm {
   INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
     return detail::lift<detail::real_op<detail::rms_norm_formula>>(std::forward<X>(x),
                                                                    double{Options.eps}, weight);
+  }
+};
+
+/// Normalises groups of channels in each sample of [batch, Channels, ...].
+template <std::int64_t Groups, std::int64_t Channels,
+          detail::group_norm_options Options = detail::group_norm_options{},
+          detail::layer_element T = float>
+struct group_norm {
+  detail::bias_if<Options.affine, T, Channels> weight =
+      detail::ones_if<Options.affine, T, Channels>();
+  detail::bias_if<Options.affine, T, Channels> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.affine)
+      return ingot::group_norm<Groups>(std::forward<X>(x), weight, bias, Options.eps);
+    else return ingot::group_norm<Groups>(std::forward<X>(x), Options.eps);
+  }
+};
+
+/// Normalises each channel in each sample of [batch, Channels, ...]. It keeps no running
+/// statistics.
+template <std::int64_t Channels,
+          detail::instance_norm_options Options = detail::instance_norm_options{},
+          detail::layer_element T = float>
+struct instance_norm {
+  detail::bias_if<Options.affine, T, Channels> weight =
+      detail::ones_if<Options.affine, T, Channels>();
+  detail::bias_if<Options.affine, T, Channels> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.affine)
+      return ingot::instance_norm(std::forward<X>(x), weight, bias, Options.eps);
+    else return ingot::instance_norm(std::forward<X>(x), Options.eps);
   }
 };
 

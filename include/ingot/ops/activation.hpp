@@ -49,6 +49,33 @@ struct gelu_tanh_formula {
   }
 };
 
+/// Unlike `clamp`, it passes no gradient at its two corners.
+struct hardsigmoid_formula {
+  constexpr auto operator()(const auto& x) const {
+    const auto line = (x + 3) * (1. / 6);
+    return graft(minimum(map<op::relu>(line), 1), where(abs(x) < 3, line, 0));
+  }
+};
+
+/// The gradient keeps the flat parts out of the product, where an infinity would make it NaN.
+struct hardswish_formula {
+  constexpr auto operator()(const auto& x) const {
+    const auto bend = where(abs(x) < 3, x, 0);
+    return graft(x * hardsigmoid_formula{}(x),
+                 where(abs(x) < 3, bend * (bend + 3) * (1. / 6), where(x <= -3, 0, x)));
+  }
+};
+
+/// tanh(log(1 + e)) is (e^2 + 2e) / (e^2 + 2e + 2), so one exp is enough. For a positive x both are
+/// divided by e^2, so that nothing overflows.
+struct mish_formula {
+  constexpr auto operator()(const auto& x) const {
+    const auto e = exp(where(x < 0, x, -x));
+    const auto top = where(x < 0, e * (e + 2), 1 + 2 * e);
+    return x * (top / (top + where(x < 0, 2, 2 * e * e)));
+  }
+};
+
 struct leaky_relu_formula {
   constexpr auto operator()(const auto& x, const auto& slope) const {
     return where(x > 0, x, x * slope);
@@ -98,6 +125,13 @@ struct softplus_formula {
   }
 };
 
+struct selu_formula {
+  constexpr auto operator()(const auto& x) const {
+    constexpr double alpha = 1.6732632423543772, scale = 1.0507009873554805;
+    return scale * elu_formula{}(x, alpha);
+  }
+};
+
 }  // namespace detail
 
 inline namespace INGOT_DETAIL_ABI {
@@ -130,6 +164,30 @@ constexpr auto gelu(X&& x) {
 template <expression X>
 constexpr auto gelu_tanh(X&& x) {
   return detail::lift<detail::real_op<detail::gelu_tanh_formula>>(std::forward<X>(x));
+}
+
+/// clamp((x + 3) / 6, 0, 1).
+template <expression X>
+constexpr auto hardsigmoid(X&& x) {
+  return detail::lift<detail::real_op<detail::hardsigmoid_formula>>(std::forward<X>(x));
+}
+
+/// x * hardsigmoid(x).
+template <expression X>
+constexpr auto hardswish(X&& x) {
+  return detail::lift<detail::real_op<detail::hardswish_formula>>(std::forward<X>(x));
+}
+
+/// x * tanh(softplus(x)).
+template <expression X>
+constexpr auto mish(X&& x) {
+  return detail::lift<detail::real_op<detail::mish_formula>>(std::forward<X>(x));
+}
+
+/// 1.0507 * elu(x, 1.6733), which keeps mean 0 and variance 1.
+template <expression X>
+constexpr auto selu(X&& x) {
+  return detail::lift<detail::real_op<detail::selu_formula>>(std::forward<X>(x));
 }
 
 /// x where it is positive, and slope * x elsewhere.

@@ -33,13 +33,6 @@ struct conv_transpose2d_options {
   pair_option output_padding = 0;
 };
 
-/// A run-time dim can be split only into one group.
-constexpr bool splits_into(const extent& e, i64 groups) {
-  return groups == 1 || (groups > 1 && e.is_fixed() && e.size % groups == 0);
-}
-constexpr extent per_group(const extent& e, i64 groups) {
-  return groups == 1 ? e : extent(e.size / groups);
-}
 constexpr extent of_all_groups(const extent& e, i64 groups) {
   return groups == 1 ? e : product({2, {e, groups}}, 0, 2);
 }

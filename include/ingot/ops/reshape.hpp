@@ -72,6 +72,38 @@ struct reshape_op {
   }
 };
 
+struct reshape_as_op {
+  template <class X, class Like>
+  constexpr auto operator()(const X& x, const Like& like) const {
+    constexpr extent have = product(extents_in<X>, 0, rank_of<X>),
+                     placed = product(extents_in<Like>, 0, rank_of<Like>);
+    constexpr bool fits = !have.is_fixed() || !placed.is_fixed() || have.size == placed.size;
+    static_assert(fits, "ingot::reshape_as: the two tensors differ in their number of elements");
+    if constexpr (!fits) return mistake{};
+    else return primitive<form::reshape, dtype_of<X>, shape_of<Like>, true>(x, like);
+  }
+};
+
+template <int Axis, class Wanted>
+struct unflatten_op {
+  template <class X>
+  constexpr auto operator()(const X& x) const {
+    if constexpr (!has_axes<shape_of<X>, Axis>()) {
+      return mistake{};
+    } else {
+      constexpr int axis = axis_in<Axis, X>, inferred = inferred_axis(extents_of<Wanted>);
+      constexpr extents parts = reshaped({1, {extents_in<X>.axis[axis]}}, extents_of<Wanted>);
+      constexpr bool fits = parts.rank > 0, room = rank_of<X> + parts.rank - 1 <= max_rank;
+      static_assert(fits,
+                    "ingot::unflatten: the extents must multiply to that of the axis, and at most "
+                    "one may be -1");
+      static_assert(room, "ingot: a tensor has at most 8 axes");
+      if constexpr (!fits || !room) return mistake{};
+      else return regroup<axis, axis + 1, parts, (inferred < 0 ? -1 : axis + inferred)>(x);
+    }
+  }
+};
+
 template <int From, int To>
 struct flatten_op {
   template <class X>
@@ -188,6 +220,18 @@ inline namespace INGOT_DETAIL_ABI {
 template <detail::extent... Dims, expression X>
 constexpr auto reshape(X&& x) {
   return detail::lift<detail::reshape_op<shape<Dims...>>>(std::forward<X>(x));
+}
+
+/// The same elements in the shape of `like`, whose run-time sizes need have no name.
+template <expression X, expression Like>
+constexpr auto reshape_as(X&& x, Like&& like) {
+  return detail::lift<detail::reshape_as_op>(std::forward<X>(x), std::forward<Like>(like));
+}
+
+/// Splits an axis into several. One of their extents may be -1.
+template <int Axis, detail::extent... Dims, expression X>
+constexpr auto unflatten(X&& x) {
+  return detail::lift<detail::unflatten_op<Axis, shape<Dims...>>>(std::forward<X>(x));
 }
 
 /// Merges the axes `From` to `To`, both included.
