@@ -55,7 +55,7 @@ def check_precisions(scratch):
             f"of an empty text {empty:.6f}"
         )
         assert worded.min() >= LEAST_COSINE[precision]
-        assert 1 - empty <= 3 * (1 - LEAST_COSINE[precision])
+        assert 1 - empty <= 1.5 * (1 - LEAST_COSINE[precision])
 
 
 def check_example(scratch):
