@@ -40,7 +40,7 @@ constexpr int sums_of_fours(graph& g, int weights, i64 axes) {
 }
 
 /// A value with each group along one more axis, or along `axes` as they were.
-struct groups {
+struct grouped {
   int value;
   i64 axes;
 
@@ -60,7 +60,7 @@ struct groups {
   }
 };
 
-constexpr groups in_groups(graph& g, int x, i64 axes) {
+constexpr grouped in_groups(graph& g, int x, i64 axes) {
   const tuple shape = g.shape(x);
   const i64 size = group_size(shape, axes);
   if (size == part_count(shape, axes)) return {x, axes};
@@ -69,7 +69,7 @@ constexpr groups in_groups(graph& g, int x, i64 axes) {
 
 /// The nearest multiples of a scale for each group.
 constexpr int weights_through_int8(graph& g, int x, const rounded_operand& how) {
-  const groups all = in_groups(g, x, how.axes);
+  const grouped all = in_groups(g, x, how.axes);
   const tuple shape = g.shape(x);
   const bool leaves_room =
       how.meets_integers && group_size(shape, how.axes) % 64 == 0 && shape.size < max_rank;
@@ -90,11 +90,12 @@ constexpr int weights_through_int8(graph& g, int x, const rounded_operand& how) 
 /// so that takes two thirds off MiniLM's error. In a group with a NaN or an infinity, none is
 /// finite.
 constexpr int rows_through_int8(graph& g, int x, i64 axes) {
-  const groups all = in_groups(g, x, axes);
+  const grouped all = in_groups(g, x, axes);
   const int high = reduce(g, op::reduce_max, all.value, all.axes);
   const int low = reduce(g, op::reduce_min, all.value, all.axes);
   const int half_of = g.number(0.5, high);
-  const int middle = g.make(op::multiply, g.make(op::add, high, low), half_of);
+  const int middle =
+      g.make(op::add, g.make(op::multiply, high, half_of), g.make(op::multiply, low, half_of));
   const int reach =
       g.make(op::maximum, g.make(op::subtract, high, middle), g.make(op::subtract, middle, low));
   const auto [integers, scales] =

@@ -7,6 +7,7 @@ namespace checker {
 
 inline bool has_element_type(op code, dtype type) {
   const op_set<op> on_bits = {op::bit_and, op::bit_or, op::bit_xor};
+  if (code == op::attend) return false;  // Only the CPU's kernels can run it.
   if (is_comparison(code)) return type == dtype::boolean;
   if (type == dtype::index)
     return op_set<op>{op::constant,     op::add,       op::multiply,

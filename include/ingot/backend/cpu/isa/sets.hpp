@@ -6,8 +6,9 @@
 #include <ingot/backend/cpu/abi/opaque.hpp>
 #include <ingot/backend/cpu/kernels/attention/block.hpp>
 #include <ingot/backend/cpu/kernels/fourier/plan.hpp>
-#include <ingot/backend/cpu/kernels/gemm/narrow.hpp>
+#include <ingot/backend/cpu/kernels/gemm/integer.hpp>
 #include <ingot/backend/cpu/kernels/gemm/small.hpp>
+#include <ingot/backend/cpu/kernels/gemm/widen.hpp>
 #include <ingot/backend/cpu/kernels/gemm/winograd.hpp>
 #include <ingot/backend/cpu/kernels/math/piecewise.hpp>
 #include <ingot/backend/cpu/kernels/math/scalar_ops.hpp>

@@ -188,11 +188,14 @@ class blocked_product {
         lesser(simd_.strip * element * tuning::tile_rows / height + 1, tuning::cache_line);
   }
 
-  void find_right(product_block<T>& job, i64 height) {
+  void fetch_next_panel(product_block<T>& job, i64 height) const {
     constexpr i64 element = sizeof(T);
-    find_panel(job);
     fetch_next(job, job.panel, element * job.depth * round_up(job.columns, blocking::widest),
                element, height);
+  }
+
+  void find_right(product_block<T>& job, i64 height) {
+    find_panel(job), fetch_next_panel(job, height);
   }
 
   void multiply(const product_block<T>& job) const { simd_.multiply(job); }

@@ -109,7 +109,7 @@ class winograd_product : blocked_product<T> {
         const i64 row = first.row + i * width_;
         at_[rows] = row, at_[depth] = 0;
         // The differences would turn an infinity into NaN, so such outputs are summed directly.
-        if (!finite) base::sum_block(row, row + length, wide);
+        if (!finite) base::sum_block(static_cast<base&>(*this), row, row + length, wide);
         else
           base::run_nest(result, sums + i * 2 * count * tiling::columns, tiling::columns, rows,
                          length, columns, wide);
