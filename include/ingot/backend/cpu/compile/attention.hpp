@@ -6,7 +6,7 @@
 #pragma once
 
 #include <ingot/backend/cpu/compile/key_limits.hpp>
-#include <ingot/backend/cpu/compile/strided_view.hpp>
+#include <ingot/backend/cpu/compile/strided_buffer.hpp>
 #include <ingot/backend/cpu/tuning.hpp>
 #include <ingot/rules/simplify.hpp>
 #include <ingot/schedule/contraction.hpp>
@@ -30,8 +30,8 @@ class attention_search {
   constexpr bool is(int id, op code, int uses = 1) const {
     return g_[id].op == code && uses_[id] == uses;
   }
-  constexpr strided_view view(int id) {
-    return as_strided_view(g_, id, g_.sizes, [](int) { return false; });
+  constexpr strided_buffer view(int id) {
+    return as_strided_buffer(g_, id, g_.sizes, [](int) { return false; });
   }
   constexpr i64 nominal(i64 size) const { return nominal_count(g_, {1, {size}}); }
 
@@ -172,7 +172,7 @@ class attention_search {
     const int key = sizes.size - 1;
     const bool in_order = along_proper_axes(view(terms.a).strides, first, depth).at[key] == 0;
     found_.queries = in_order ? terms.a : terms.b, found_.keys = in_order ? terms.b : terms.a;
-    const strided_view q = view(found_.queries), k = view(found_.keys), v = view(found_.values);
+    const strided_buffer q = view(found_.queries), k = view(found_.keys), v = view(found_.values);
     if (along_proper_axes(q.strides, first, depth).at[key] != 0) return false;
     for (const int base : {q.base, k.base, v.base})
       if (g_[base].op == op::constant) return false;

@@ -3,7 +3,7 @@
 
 #include <ingot/backend/cpu/abi/attention.hpp>
 #include <ingot/backend/cpu/compile/kernel.hpp>
-#include <ingot/backend/cpu/compile/strided_view.hpp>
+#include <ingot/backend/cpu/compile/strided_buffer.hpp>
 
 namespace ingot::detail {
 
@@ -30,8 +30,8 @@ class attention_translation {
   }
 
   constexpr operand operand_for(int id, i64 feature_axis = -1) {
-    const strided_view view =
-        as_strided_view(g_, id, sizes_, [&](int each) { return s_.places[each].kernel >= 0; });
+    const strided_buffer view =
+        as_strided_buffer(g_, id, sizes_, [&](int each) { return s_.places[each].kernel >= 0; });
     if (g_[view.base].op == op::constant) return {{-1, 0}, number_in(view.base), 0, {}};
     location at = location_of(g_, s_, view.base);
     at.first_byte = sizes_.plus(at.first_byte, sizes_.times(view.first, size_of(g_.element(id))));

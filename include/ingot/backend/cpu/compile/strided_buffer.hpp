@@ -7,7 +7,7 @@
 namespace ingot::detail {
 
 /// In elements. An axis of size 1, and one that only repeats, has the stride 0.
-struct strided_view {
+struct strided_buffer {
   int base;
   i64 first;
   tuple strides;
@@ -43,14 +43,14 @@ constexpr bool reshape_strides(tuple& strides, const tuple& from, const tuple& t
 
 /// The chain ends at a node that `is_stored`, or at one that strides cannot express. No fixed size
 /// in it may be 0.
-constexpr strided_view as_strided_view(const graph& g, int id, size_table& s,
-                                       const auto& is_stored) {
+constexpr strided_buffer as_strided_buffer(const graph& g, int id, size_table& s,
+                                           const auto& is_stored) {
   const node n = g[id];
   const tuple shape = g.shape(id);
   const bool may_move = n.op == op::reshape || n.op == op::expand || n.op == op::permute ||
                         (n.op == op::slice && !g.part(id).sheared);
   if (may_move && !is_stored(id)) {
-    strided_view view = as_strided_view(g, n.a, s, is_stored);
+    strided_buffer view = as_strided_buffer(g, n.a, s, is_stored);
     if (n.op == op::permute) view.strides = in_order(view.strides, g.attribute(id));
     if (n.op == op::slice) {
       const strided_part how = g.part(id);
@@ -60,7 +60,7 @@ constexpr strided_view as_strided_view(const graph& g, int id, size_table& s,
     }
     if (n.op != op::reshape || reshape_strides(view.strides, g.shape(n.a), shape, s)) return view;
   }
-  strided_view dense{id, 0, {shape.size, {}}};
+  strided_buffer dense{id, 0, {shape.size, {}}};
   for (i64 i = shape.size - 1, stride = 1; i >= 0 && n.op != op::constant; --i) {
     dense.strides.at[i] = shape.at[i] == 1 ? 0 : stride;
     if (i > 0) stride = s.times(stride, shape.at[i]);
