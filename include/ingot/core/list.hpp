@@ -46,7 +46,7 @@ class list {
   /// Returns the position of the new element.
   constexpr int push(T value) {
     if (size >= capacity_) reserve(2 * size + 16);
-    data[size] = value;
+    data[size] = static_cast<T&&>(value);
     return size++;
   }
 
