@@ -43,8 +43,8 @@ void check_integers() {
   }
 
   // Each pair of terms has the largest sum, which overflows 16 bits.
-  constexpr Left x = std::is_signed_v<Left> ? -128 : 255;
-  constexpr Right y = std::is_signed_v<Right> ? -128 : 255;
+  constexpr auto x = static_cast<Left>(std::is_signed_v<Left> ? -128 : 255);
+  constexpr auto y = static_cast<Right>(std::is_signed_v<Right> ? -128 : 255);
   left a(rows(7), depth(4096));
   right b(depth(4096), cols(33));
   turned c(cols(33), depth(4096));
