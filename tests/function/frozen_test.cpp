@@ -141,7 +141,7 @@ TEST_CASE("a value is computed once while a program has it, also by threads that
       threads.at(i) = std::thread([&, i] { programs.at(i) = prepare(plus_negated, shared, x); });
     for (std::thread& each : threads) each.join();
     CHECK(negations == 1);
-    for (auto& each : programs) CHECK(holds((*each)(x), {8, 6, 4}));
+    for (auto& each : programs) CHECK(holds(each ? (*each)(x) : x, {8, 6, 4}));
   }
   CHECK(holds(prepare(plus_negated, shared, x)(x), {8, 6, 4}));
   CHECK(negations == 2);
@@ -150,6 +150,7 @@ TEST_CASE("a value is computed once while a program has it, also by threads that
 TEST_CASE("a snapshot at the address of an earlier one has its own values") {
   const vec x{10, 10, 10};
   std::vector<decltype(prepare(plus_negated, frozen(x), x))> programs;
+  programs.reserve(4);
   for (int i = 0; i < 4; ++i) programs.push_back(prepare(plus_negated, frozen(vec{i, 0, 0}), x));
   for (std::size_t i = 0; i < 4; ++i) CHECK(programs[i](x)(0) == 10 - 2 * static_cast<float>(i));
 }
