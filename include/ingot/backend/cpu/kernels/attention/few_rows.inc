@@ -63,12 +63,9 @@ INGOT_DETAIL_NOINLINE void score_rows(T* out, const T* const* queries, const den
     INGOT_DETAIL_UNROLL(4)
       for (int r = 0; r < Rows; ++r) {
         simd<T>* const x = total[r];
-        const simd<T> even = zipped_in_quads<0>(x[0], x[2], each_lane) +
-                             zipped_in_quads<1>(x[0], x[2], each_lane),
-                      odd = zipped_in_quads<0>(x[1], x[3], each_lane) +
-                            zipped_in_quads<1>(x[1], x[3], each_lane);
-        simd<T> sums =
-            zipped_in_quads<0>(even, odd, each_lane) + zipped_in_quads<1>(even, odd, each_lane);
+        const simd<T> even = zipped_in_quads<0>(x[0], x[2]) + zipped_in_quads<1>(x[0], x[2]),
+                      odd = zipped_in_quads<0>(x[1], x[3]) + zipped_in_quads<1>(x[1], x[3]);
+        simd<T> sums = zipped_in_quads<0>(even, odd) + zipped_in_quads<1>(even, odd);
         if constexpr (width > 8) sums += exchanged<8>(sums, each_lane);
         if constexpr (width > 4) sums += exchanged<4>(sums, each_lane);
         const quad four = quad_at<0>(sums * simd<T>(scale));

@@ -4,11 +4,9 @@
 // and nothing is summed across lanes.
 
 /// The lanes of the lower or the upper halves of each quad of `a` and `b`, in turn.
-template <int Half, int... I>
-INGOT_DETAIL_LEAF vec zipped_in_quads(vec a, vec b, std::integer_sequence<int, I...>) {
-  a.data =
-      INGOT_DETAIL_SHUFFLE(a.data, b.data, (I / 4 * 4 + 2 * Half + I % 4 / 2 + I % 2 * width)...);
-  return a;
+template <int Half>
+INGOT_DETAIL_LEAF vec zipped_in_quads(vec a, vec b) {
+  return from_two<2 * Half, 2 * Half + 4, 2 * Half + 1, 2 * Half + 5>(a, b, each_lane);
 }
 
 /// Transposes the squares that four vectors form, one in each quad.
@@ -17,8 +15,8 @@ INGOT_DETAIL_LEAF void transpose_in_quads(V* x) {
   INGOT_DETAIL_UNROLL(2)
     for (int round = 0; round < 2; ++round) {
       const V a = x[0], b = x[1], c = x[2], d = x[3];
-      x[0] = zipped_in_quads<0>(a, c, each_lane), x[1] = zipped_in_quads<1>(a, c, each_lane);
-      x[2] = zipped_in_quads<0>(b, d, each_lane), x[3] = zipped_in_quads<1>(b, d, each_lane);
+      x[0] = zipped_in_quads<0>(a, c), x[1] = zipped_in_quads<1>(a, c);
+      x[2] = zipped_in_quads<0>(b, d), x[3] = zipped_in_quads<1>(b, d);
     }
 }
 
