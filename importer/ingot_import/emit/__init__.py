@@ -1,0 +1,1 @@
+"""Turns the importer's graph into C++."""

@@ -1,0 +1,1 @@
+"""The importer's own graph, whose nodes are calls of ingot's ops."""

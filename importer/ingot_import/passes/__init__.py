@@ -1,0 +1,1 @@
+"""Rewrites of the importer's graph, between translation and writing C++."""

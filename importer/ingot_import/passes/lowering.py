@@ -1,0 +1,258 @@
+"""Spells run-time shapes with ops that name no dim, so that a header takes any dims of its user's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from ..errors import Obstacle
+from ..ir.loops import open_parameters
+from ..ir.movement import along, concat, pad, part, zeros_like
+from ..ir.sizes import (
+    Atom,
+    Floor,
+    Formula,
+    Least,
+    Monomial,
+    NeedsFixedSize,
+    Shape,
+    Size,
+    formula,
+    polynomial,
+    product,
+    terms_of,
+)
+from ..ir.value import (
+    DOUBLE,
+    INT64,
+    Value,
+    cast,
+    constant,
+    place,
+    pointwise,
+    reachable,
+    rewrite,
+    where,
+)
+from ..report import Blocked, Finding
+
+HELPERS = ("ruler", "outline", "stretch")
+
+
+def _groups(old: Shape, new: Shape) -> list[tuple[Shape, Shape]]:
+    """Cuts two shapes into the shortest runs of axes that hold equally many elements."""
+    groups: list[tuple[Shape, Shape]] = []
+    while old or new:
+        lengths = [
+            (1, 1),
+            *sorted(((i, j) for i in range(len(old) + 1) for j in range(len(new) + 1)), key=sum)[
+                1:
+            ],
+        ]
+        fitting = (
+            (i, j)
+            for i, j in lengths
+            if i <= len(old) and j <= len(new) and product(old[:i]) == product(new[:j])
+        )
+        i, j = next(fitting, (len(old), len(new)))
+        groups.append((old[:i], new[:j]))
+        old, new = old[i:], new[j:]
+    return groups
+
+
+def _spelled(shape: Shape) -> tuple[int, ...]:
+    return tuple(size if isinstance(size, int) else -1 for size in shape)
+
+
+class Lowering:
+    def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
+        order = reachable([*inputs, *outputs])
+        inside = open_parameters(order)
+        self.having: dict[Size, list[Value]] = defaultdict(list)
+        self.read_in: dict[Value, set[object]] = defaultdict(set)
+        for x in order:
+            for y in (x, *x.operands):
+                self.read_in[y].add(x.scope)
+            if not inside[x] and x.op not in HELPERS:
+                for size in dict.fromkeys(x.shape):
+                    self.having[size].append(x)
+        self.findings: list[Finding] = []
+        self.at = outputs[0]
+
+    def source(self, *sizes: Size) -> Value | None:
+        """A value with these sizes that is computed before, and if possible close at hand."""
+        earlier = [
+            x
+            for x in self.having[sizes[0]]
+            if x.serial < self.at.serial and set(sizes) <= set(x.shape)
+        ]
+        return max(
+            earlier,
+            default=None,
+            key=lambda x: (self.at.scope in self.read_in[x], x.op == "input", x.serial),
+        )
+
+    def ruler(self, size: Size) -> Value:
+        """0, 1, ... up to a size, from an axis that has it, or else from axes that it is made of."""
+        if isinstance(size, int):
+            return Value("arange", INT64, (size,), (), (INT64, size))
+        x = self.source(size) or self.any_of_length(size)
+        return Value("arange_like", INT64, (size,), (x,), (x.shape.index(size),))
+
+    def any_of_length(self, size: Formula) -> Value:
+        *terms, (last, rest) = size.terms
+        terms, rest = (terms, rest) if not last else (list(size.terms), Fraction(0))
+        if any(k < 0 or k.denominator != 1 for _, k in terms) or rest.denominator != 1:
+            raise NeedsFixedSize(f"no tensor has an axis of size {size} to copy", size)
+        if rest:
+            return pad(self.ruler(size - int(rest)), 0, 0, int(rest))
+        if len(terms) > 1:
+            return concat([self.ruler(polynomial([term])) for term in terms], 0)
+        ((atoms, k),) = terms
+        if k > 1 or len(atoms) > 1:
+            grid = self.outline((*[int(k)] * (k > 1), *map(formula, atoms)))
+            return Value("flatten", INT64, (size,), (grid,))
+        match atoms[0]:
+            case Floor(dividend, divisor):
+                x = part(self.ruler(dividend), 0, divisor - 1, 2**63 - 1, divisor)
+            case Least(Formula() as length, int(most)) | Least(int(most), Formula() as length):
+                x = part(self.ruler(length), 0, 0, most)
+            case _:
+                raise NeedsFixedSize(f"no tensor has an axis of size {size} to copy", size)
+        return x.but(shape=(size,))
+
+    def outline(self, shape: Shape) -> Value:
+        """Any value of this shape."""
+        rulers = [
+            (self.ruler(size), axis) for axis, size in enumerate(shape) if size != 1 or not axis
+        ]
+        return reduce(
+            Value.__add__,
+            (self.reshaped(x, along(x, axis, len(shape)).shape) for x, axis in rulers),
+        )
+
+    def like(self, shape: Shape, whole: bool = True) -> Value:
+        """A value whose shape is this one, or ends in it."""
+        x = self.source(*(size for size in shape if isinstance(size, Formula)))
+        if x and (x.shape if whole else x.shape[-len(shape) :]) == shape:
+            return x
+        return self.outline(shape)
+
+    def reshaped(self, x: Value, shape: Shape) -> Value:
+        groups = [(old, new) for old, new in _groups(x.shape, shape)]
+        changes = [(old, new) for old, new in groups if old != new]
+        is_fixed = all(isinstance(size, int) for size in shape)
+        if is_fixed and (
+            not x.is_fixed
+            or 0 in shape
+            or len(changes) > 1
+            or any(min(map(len, c)) > 1 for c in changes)
+        ):
+            return Value("reshape_to", x.dtype, shape, (x,), shape)
+        if any(_spelled(new).count(-1) > 1 for _, new in changes):
+            return Value("reshape_as", x.dtype, shape, (x, self.like(shape)))
+        axis = 0
+        for old, new in groups:
+            before, after = x.shape[:axis], x.shape[axis + len(old) :]
+            if not old or not new:
+                x = Value(
+                    "unsqueeze" if new else "squeeze", x.dtype, before + new + after, (x,), (axis,)
+                )
+            if len(old) > 1:
+                merged = new if len(new) == 1 else (product(old),)
+                options = (axis, axis + len(old) - 1) if after else (axis,)
+                x = Value("flatten", x.dtype, before + merged + after, (x,), options)
+            if old and (len(new) > 1 or (len(new) == 1 and x.shape[axis] != new[0])):
+                x = Value("unflatten", x.dtype, before + new + after, (x,), (axis, *_spelled(new)))
+            axis += len(new)
+        return x
+
+    def size(self, size: Size) -> Value:
+        """A size as a value of rank 0, which is a `double` if it may be a fraction."""
+        if isinstance(size, int):
+            return constant(np.int64(size))
+        if x := self.source(size):
+            return Value("size", INT64, (), (x,), (x.shape.index(size),))
+        dtype = INT64 if all(k.denominator == 1 for _, k in size.terms) else DOUBLE
+        terms = [self.term(atoms, k, dtype) for atoms, k in terms_of(size)]
+        return reduce(Value.__add__, terms)
+
+    def term(self, atoms: Monomial, k: Fraction, dtype: np.dtype[np.generic]) -> Value:
+        factors = [cast(self.atom(atom), dtype) for atom in atoms]
+        return reduce(
+            Value.__mul__,
+            [
+                *factors,
+                constant(
+                    np.array(k.numerator / k.denominator if dtype == DOUBLE else int(k), dtype)
+                ),
+            ],
+        )
+
+    def atom(self, atom: Atom) -> Value:
+        match atom:
+            case Floor(dividend, divisor):
+                return pointwise("floor_div", self.size(dividend), divisor)
+            case Least(int() | Formula() as one, int() | Formula() as other):
+                return pointwise("minimum", self.size(one), self.size(other))
+        if self.source(formula(atom)):
+            return self.size(formula(atom))
+        raise NeedsFixedSize(f"no tensor has an axis of size {atom}", formula(atom))
+
+    def sizes_as_tensor(self, x: Value) -> Value:
+        elements = [cast(self.size(size), x.dtype) for size in x.array.flat]
+        if len(elements) > 1:
+            elements = [Value("stack", x.dtype, (len(elements),), elements, (0,))]
+        return self.reshaped(elements[0], x.shape)
+
+    def stretched(self, x: Value, shape: Shape) -> Value:
+        sizes = (1,) * (len(shape) - x.rank) + x.shape
+        new = tuple(size if old == 1 else 1 for old, size in zip(sizes, shape, strict=True))
+        fits = self.source(*(size for size in shape if isinstance(size, Formula)))
+        zeros = zeros_like(
+            cast(fits if fits and fits.shape == shape else self.outline(new), x.dtype)
+        )
+        # Adding zeros would lose the sign of -0.0.
+        return (
+            zeros
+            if x.scalar == 0 and zeros.shape == shape
+            else where(pointwise("==", zeros, 0), x, zeros)
+        )
+
+    def lowered(self, x: Value) -> Value | None:
+        match x.op:
+            case "reshape":
+                return self.reshaped(x.operands[0], x.shape)
+            case "ruler":
+                return self.ruler(x.shape[0])
+            case "outline":
+                return self.like(x.shape, whole=False)
+            case "stretch":
+                return self.stretched(x.operands[0], x.shape)
+        return self.sizes_as_tensor(x) if x.is_symbolic else None
+
+    def lower_in_place(self, x: Value) -> None:
+        """The value stays, since others may yet take a size from it."""
+        self.at = x
+        try:
+            if result := self.lowered(x):
+                place([result], x.scope or (), x.origin)
+                result.name = result.name or (x.name if result.op != "constant" else "")
+                x.op, x.operands, x.data = "same", [result], None
+        except Obstacle as obstacle:
+            op, _, name = x.origin.partition("\n")
+            self.findings.append((op, name, obstacle))
+
+
+def lower(inputs: Sequence[Value], outputs: Sequence[Value]) -> list[Value]:
+    outputs = rewrite(
+        outputs, lambda x, uses: x.operands[0] if x.op.startswith("rounded") else None
+    )
+    lowering = Lowering(inputs, outputs)
+    for x in reachable(outputs):
+        lowering.lower_in_place(x)
+    if lowering.findings:
+        raise Blocked(lowering.findings)
+    return rewrite(outputs, lambda x, uses: x.operands[0] if x.op == "same" else None)

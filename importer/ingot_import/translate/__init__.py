@@ -1,0 +1,27 @@
+"""ONNX's ops in terms of ingot's. Each module adds its translations to the table."""
+
+from . import (
+    control,
+    elementwise,
+    indexing,
+    networks,
+    quantised,
+    recurrent,
+    reductions,
+    resizing,
+    shaping,
+    windows,
+)
+
+__all__ = [
+    "control",
+    "elementwise",
+    "indexing",
+    "networks",
+    "quantised",
+    "recurrent",
+    "reductions",
+    "resizing",
+    "shaping",
+    "windows",
+]
