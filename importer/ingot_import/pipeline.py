@@ -12,6 +12,7 @@ from .ir.value import rewrite
 from .passes.idioms import recognise
 from .passes.layers import as_layer, untie_vectors
 from .passes.lowering import lower
+from .passes.quantisation import as_rounding
 
 
 @dataclass
@@ -26,4 +27,5 @@ def import_model(model: onnx.ModelProto, path: Path, name: str, choices: Choices
     outputs = rewrite(graph.outputs, recognise)
     untie_vectors(outputs)
     graph.outputs = lower(graph.inputs, rewrite(outputs, as_layer))
+    graph.outputs = rewrite(graph.outputs, as_rounding)
     return Imported(graph, write_header(name, graph.inputs, graph.outputs))

@@ -82,7 +82,7 @@ def read_tensor(tensor: onnx.TensorProto, model_path: Path) -> Array:
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             content = _external_bytes(tensor, model_path)
             tensor = onnx.TensorProto(
-                data_type=tensor.data_type, dims=tensor.dims, raw_data=content
+                name=tensor.name, data_type=tensor.data_type, dims=tensor.dims, raw_data=content
             )
         if min(tensor.dims, default=0) < 0 or prod(tensor.dims) > 8 * tensor.ByteSize():
             raise ValueError("its data does not fill its shape")

@@ -13,12 +13,12 @@ NAMES_SHOWN = 8
 class Blocked(Refusal):
     def __init__(self, findings: Sequence[Finding]) -> None:
         self.findings = findings
-        alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        alike: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
         for op, name, obstacle in findings:
-            alike[op, obstacle.reason, obstacle.advice].append(name)
+            alike[op, obstacle.reason, obstacle.advice][name] = None
         lines = [f"{len(alike)} obstacle{'s' * (len(alike) > 1)}"]
         for (op, reason, advice), names in alike.items():
             more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
-            lines += [f"  {op}: {reason}", f"    at {', '.join(names[:NAMES_SHOWN])}{more}"]
+            lines += [f"  {op}: {reason}", f"    at {', '.join(list(names)[:NAMES_SHOWN])}{more}"]
             lines += [f"    {advice}"] * bool(advice)
         super().__init__("\n".join(lines))

@@ -1,66 +1,73 @@
-// What the generated code uses: a case's files, and the lists of cases that run or are skipped.
+// Runs imported models on the files of ONNX's cases: `program MODEL FOLDER`.
 #pragma once
 
-#include <ingot/tensor.hpp>
+#include <cstdio>
+#include <fstream>
+#include <ingot/ingot.hpp>
+#include <ingot/io.hpp>
+#include <iterator>
 #include <string>
 #include <vector>
 
-namespace onnx {
+namespace onnx_cases {
 
-using ingot::detail::dtype;
-using ingot::detail::i64;
+inline std::vector<char> bytes_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 
-/// A tensor whose type is known only at run time.
-struct array {
-  dtype element{};
-  std::vector<i64> sizes;
-  std::vector<unsigned char> bytes;
-};
+/// Its elements, into a file. The signature has said what they are.
+template <class Tensor>
+void write(const std::string& path, const Tensor& x) {
+  const auto* bytes = static_cast<const char*>(static_cast<const void*>(x.data()));
+  std::ofstream(path, std::ios::binary)
+      .write(bytes, static_cast<std::streamsize>(x.size() * sizeof *x.data()));
+}
 
-/// What is wrong with `got`; empty if nothing is.
-std::string difference(const array& got, const array& expected);
+template <class T, auto... Dims>
+auto view_of(const std::vector<char>& bytes, ingot::view<const T, Dims...>* /*type*/) {
+  return ingot::view<const T, Dims...>(static_cast<const T*>(static_cast<const void*>(bytes.data())));
+}
 
-class case_data {
- public:
-  explicit case_data(const std::string& folder);
+template <class Expected>
+void write_result(const std::string& folder, std::size_t index, const auto& result) {
+  const ingot::tensor value = result;
+  static_assert(std::is_same_v<decltype(value), const Expected>, "not what the signature says");
+  write(folder + "/got" + std::to_string(index), value);
+}
 
-  /// The input files come first, then the model's weights. Throws if the type is another.
-  template <class T, i64... Sizes>
-  ingot::view<const T, Sizes...> input(int position) const {
-    const void* first = elements(position, ingot::detail::dtype_v<T>, {Sizes...});
-    return ingot::view<const T, Sizes...>(static_cast<const T*>(first));
+template <class Model, class Result, class... View>
+void call(const Model& model, const std::string& folder, Result (* /*signature*/)(View...)) {
+  std::vector<std::vector<char>> inputs;
+  while (inputs.size() < sizeof...(View))
+    inputs.push_back(bytes_of(folder + "/input" + std::to_string(inputs.size())));
+  const auto results = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return model(view_of(inputs[I], static_cast<View*>(nullptr))...);
+  }(std::index_sequence_for<View...>{});
+  if constexpr (ingot::expression<Result>) {
+    write_result<Result>(folder, 0, results);
+  } else {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (write_result<std::tuple_element_t<I, Result>>(folder, I, std::get<I>(results)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Result>>{});
   }
+}
 
-  /// Evaluates the next output, and compares it with its file.
-  template <ingot::expression X>
-  void expect(X&& value) {
-    compare(ingot::tensor(std::forward<X>(value)));
-  }
+template <class Model>
+void run(const std::string& folder) {
+  Model model;
+  if constexpr (!std::is_empty_v<Model>) ingot::load(model, folder + "/weights");
+  call(model, folder, static_cast<typename Model::signature*>(nullptr));
+}
 
-  /// Empty if every output has been given, and was right.
-  std::string problems() const;
+template <class... Model>
+int main(char** arguments) try {
+  const std::vector<void (*)(const std::string&)> all = {run<Model>...};
+  all.at(std::stoul(arguments[1]))(arguments[2]);
+  return 0;
+} catch (const std::exception& problem) {
+  std::puts(problem.what());
+  return 1;
+}
 
- private:
-  template <class T, auto... Dims>
-  void compare(const ingot::tensor<T, Dims...>& result) {
-    compare(ingot::detail::dtype_v<T>, {Dims.size...}, result.data());
-  }
-  void compare(dtype element, std::initializer_list<i64> sizes, const void* first);
-  const void* elements(int position, dtype element, std::initializer_list<i64> sizes) const;
-
-  std::vector<array> inputs_, outputs_;
-  std::size_t compared_ = 0;
-  std::string problems_;
-};
-
-/// Registers a check for some cases. `names` are the paths of their folders, with spaces between.
-struct run {
-  run(const char* names, void (*check)(case_data&));
-};
-
-/// Registers why some cases are left out.
-struct skip {
-  skip(const char* names, const char* reason);
-};
-
-}  // namespace onnx
+}  // namespace onnx_cases

@@ -198,8 +198,7 @@ class Body:
         self.fit(call.inputs, lambda: f"{call.member}({self.arguments(call.inputs)})")
         code = f"{call.member}({self.arguments(call.inputs)})"
         if len(call.outputs) == 1:
-            self.texts[call.outputs[0]] = Text(code)
-            self.declare(call.outputs[0])
+            self.define(call.outputs[0], Text(code))
         else:
             self.unpack(call.outputs, code)
 

@@ -73,7 +73,7 @@ def _declarations(
 def write_header(name: str, inputs: Sequence[Value], outputs: Sequence[Value]) -> Header:
     for x in reachable(outputs):
         if x.op == "constant":
-            x.name = constant_name(x.name)
+            x.name = constant_name(x)
     names = Names([name])
     dims = _run_time_dims(inputs, outputs, names)
 

@@ -10,6 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from ..ir.loops import open_parameters
 from ..ir.value import Scope, Value, post_order, reachable
+from ..passes.quantisation import ROUNDING
 
 # Boost.PFR, which finds a struct's members, has a limit on their number.
 MOST_MEMBERS = 64
@@ -113,13 +114,19 @@ class Outliner:
                 for member in self.members(x):
                     member.name = name if member.op == "layer" else f"{name}_{member.name}"
 
+    def is_trivial(self, group: Sequence[Value], depth: int) -> bool:
+        """Whether a module would have no weights, be one layer, or only wrap another module."""
+        own = [x for x in group if ROUNDING not in "".join(self.scope[x][depth + 1 :])]
+        held = [len(self.scope[x]) for x in own for _ in self.members(x)]
+        inner = {self.scope[x][depth + 1 : depth + 2] for x in group}
+        return held in ([], [depth + 1]) or (len(inner) == 1 and inner != {()})
+
     def order(self, values: Sequence[Value], depth: int) -> list[Value | str]:
         """The values of this level and the names of its modules, each after what it reads."""
         while True:
             groups = self.children(values, depth)
             for group in groups.values():
-                held = [(y, len(self.scope[x])) for x in group for y in self.members(x)]
-                if not held or (len(held) == 1 and held[0][1] == depth + 1):
+                if self.is_trivial(group, depth):
                     self.dissolve(group, depth)
             if groups.keys() != self.children(values, depth).keys():
                 continue
@@ -165,4 +172,4 @@ class Outliner:
         read = (y for s in steps for y in (s.inputs if isinstance(s, Module) else self.reads[s]))
         inputs = list(dict.fromkeys(y for y in read if y not in own))
         outputs = [x for x in values if any(y not in own for y in self.users[x])]
-        return Module(name, inputs, steps, outputs)
+        return Module(name.partition("\0")[0], inputs, steps, outputs)

@@ -52,14 +52,14 @@ def _numbered(name: str) -> tuple[str, str]:
     return parts[1], parts[2]
 
 
-def constant_name(text: str) -> str:
-    """The last part of a weight's name. What an exporter made up says nothing."""
-    last = re.split(r"[./]", re.sub(r"(/ReadVariableOp|/resource|:\d+|__\d+)", "", text))[-1]
-    return (
-        "constant"
-        if re.match(r"(onnx::|val_|const|\d|$)|.*_output_", last, re.IGNORECASE)
-        else last
-    )
+def constant_name(x: Value) -> str:
+    """The end of a weight's name. What an exporter made up says nothing."""
+    text = re.sub(r"/ReadVariableOp|/resource|:\d+|__\d+|_quantized", "", x.name)
+    *_, owner, last = "", *re.split(r"[./]", text)
+    if re.match(r"(onnx::|val_|const|\d|$)|.*_output_", last, re.IGNORECASE):
+        return "constant"
+    is_elsewhere = owner.isidentifier() and owner not in "".join(x.scope or ())
+    return f"{owner}_{last}" if is_elsewhere and last in ("weight", "bias") else last
 
 
 class Structs:

@@ -36,7 +36,7 @@ class Floor:
     divisor: int
 
     def __str__(self) -> str:
-        return f"({self.dividend}) // {self.divisor}"
+        return f"floor(({self.dividend}) / {self.divisor})"
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,9 @@ def least(a: Size, b: Size) -> Size:
         return a
     if lowest(a - b) >= 0 or highest(b) <= lowest(a):
         return b
-    return formula(Least(*sorted((a, b), key=str, reverse=True)))
+    # Every atom is a whole number, which `floor` relies on.
+    common = math.lcm(*(k.denominator for x in (a, b) for _, k in terms_of(x)))
+    return quotient(formula(Least(*sorted((a * common, b * common), key=str, reverse=True))), common)
 
 
 def greatest(a: Size, b: Size) -> Size:

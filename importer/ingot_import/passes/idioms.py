@@ -4,12 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-import numpy as np
-
 from ..ir.movement import reshape, transpose
 from ..ir.products import linear
 from ..ir.sizes import broadcast
-from ..ir.value import BOOL, Value, constant, pointwise
+from ..ir.value import BOOL, Value, pointwise
 from .patterns import Bindings, Pattern, matches, scaled, without_factor
 
 Uses = Counter[Value]
@@ -73,6 +71,12 @@ def transpose_of_merged_batch(y: Value, m: Bindings, uses: Uses) -> Value | None
     x = m["x"]
     is_plain = m["turn"].options == (0, 2, 1) and m["merged"].shape[1:] == x.shape[-2:]
     return transpose(x) if is_plain and x.rank > 2 else None
+
+
+@idiom(("reshape", ("permute as turn", "x")))
+def turn_of_single_axes(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    order = [axis for axis in m["turn"].options if m["x"].shape[axis] != 1]
+    return reshape(m["x"], y.shape) if order == sorted(order) else None
 
 
 @idiom(("matmul", "x", "w"))
@@ -193,16 +197,3 @@ def attention(y: Value, m: Bindings, uses: Uses) -> Value | None:
     return None
 
 
-@idiom(("*", ("cast", ("rounded_product", "exact", "product", "step")), ("*", "step", "scale")))
-def dynamic_quantisation(y: Value, m: Bindings, uses: Uses) -> Value | None:
-    """The file rounds activations only to be fast, which is for `freeze` to choose."""
-    product, scale = m["product"], m["scale"]
-    x, weight = product.operands
-    if scale.op == "number":
-        scale = constant(np.array(scale.scalar, y.dtype), "scale").but(is_weight=True)
-    if not scale.is_concrete or scale.array.size not in (1, weight.shape[0]):
-        return None
-    shape = (scale.array.size, *[1] * (weight.rank - 1)) if scale.array.size > 1 else ()
-    return product.but(
-        operands=[x, weight * reshape(scale, shape).but(name="scale", is_weight=True)]
-    )

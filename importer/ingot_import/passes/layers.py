@@ -57,6 +57,9 @@ def as_layer(x: Value, uses: Counter[Value]) -> Value | None:
     about = _sizes(x, weights[0], len(weights) > 1) if is_own else None
     if about is None or len({w.array.dtype for w in weights}) > 1 and x.op != "batch_norm":
         if x.op != "embedding":
+            for w, key in zip(weights, KEYS, strict=False):
+                if w.is_concrete and not w.is_weight:
+                    w.name, w.is_weight = key, True
             return None
         ids, table = x.operands
         return take(table, 0, ids)

@@ -7,8 +7,8 @@ import numpy as np
 from ..errors import Obstacle
 from ..ir.loops import scan
 from ..ir.movement import arange, concat, flip, move_axis, select, unsqueeze
-from ..ir.sizes import fixed
-from ..ir.value import Value, constant
+from ..ir.sizes import LONGEST_AXIS, Dim, fixed, formula
+from ..ir.value import INT64, Value, cast, constant, symbolic
 from .node import Entity, NeedsConstant, Node, Subgraph, translates
 from .shaping import pieces
 
@@ -55,26 +55,55 @@ def scan_op(n: Node) -> Sequence[Value]:
     return [*last, *(move_axis(flip(y, 0) if turn else y, 0, axis) for y, (axis, turn) in made)]
 
 
+def _increment(old: Value, new: Value) -> int | None:
+    """What a step adds to a part of the state: 0 if it passes it on, and None if it is no counter."""
+    if new is old:
+        return 0
+    counts = new.op == "+" and new.operands[0] is old and not old.is_float
+    return new.operands[1].scalar if counts else None
+
+
 @translates("Loop")
 def loop(n: Node) -> Sequence[Value]:
+    """Converters pass weights and counters as state, and test those in the condition."""
     body: Subgraph = n.get("body")
-    if not n.optional(0):
-        raise Obstacle("its number of steps depends on data")
-    (steps,) = n.sizes(0, "M")
-    if isinstance(steps, int) and steps >= 2**31 - 1:
-        raise Obstacle("its number of steps depends on data")
+    endless = Obstacle("its number of steps depends on data", "export it as a fixed loop or a Scan")
+    (steps,) = n.sizes(0, "M", [LONGEST_AXIS])
+    if isinstance(steps, int) and steps >= LONGEST_AXIS:
+        raise endless
     if n.optional(1) and not n.numbers(1, "cond")[0]:
         steps = 0
     first = _tensors([x for x in n.entities[2:] if x is not None])
 
-    def step(state: list[Value], now: list[Value]) -> tuple[list[Value], list[Value]]:
-        goes_on, *results = _tensors(body([now[0], constant(np.True_), *state]))
-        if n.optional(1) and not goes_on.scalar:
-            raise Obstacle("its number of steps depends on data")
-        return results[: len(first)], results[len(first) :]
+    def run(i: Value, state: Sequence[Value]) -> list[Value]:
+        return _tensors(body([i, constant(np.True_), *state]))
 
-    last, ys = scan(step, first, [arange(steps)])
-    return [*last, *ys]
+    trial = [Value("parameter", x.dtype, x.shape) for x in first]
+    results = run(Value("parameter", INT64, ()), trial)[1:]
+    increments = [_increment(old, new) for old, new in zip(trial, results, strict=False)]
+    carried = [k for k, increment in enumerate(increments) if increment is None]
+
+    def state_at(i: Value, others: Sequence[Value]) -> list[Value]:
+        state = dict(zip(carried, others, strict=True))
+        for k, (x, increment) in enumerate(zip(first, increments, strict=True)):
+            if increment and i.data is not None and x.data is not None:
+                state[k] = symbolic(x.data.astype(object) + i.data.item() * increment, x.dtype)
+            elif increment is not None:
+                state[k] = x + cast(i, x.dtype) * increment if increment else x
+        return [state[k] for k in range(len(first))]
+
+    if n.optional(1) and steps not in (0, 1):
+        left = formula(Dim("steps left", steps - 1 if isinstance(steps, int) else None))
+        any_but_last = symbolic(steps - 1 - left)
+        if not run(any_but_last, state_at(any_but_last, [trial[k] for k in carried]))[0].scalar:
+            raise endless
+
+    def step(state: list[Value], now: list[Value]) -> tuple[list[Value], list[Value]]:
+        results = run(now[0], state_at(now[0], state))[1:]
+        return [results[k] for k in carried], results[len(first) :]
+
+    last, ys = scan(step, [first[k] for k in carried], [arange(steps)])
+    return [*state_at(symbolic(steps), last), *ys]
 
 
 @translates("SequenceEmpty", "SequenceConstruct")

@@ -205,8 +205,24 @@ def split(n: Node) -> Sequence[Value]:
     return pieces(n[0], axis, sizes)
 
 
+def _distance(start: Value, end: Value) -> int | None:
+    """The length of a slice that starts where the data says, if that is fixed."""
+
+    def bare(x: Value) -> Value:
+        return bare(x.operands[0]) if x.op in ("reshape", "cast") and not x.operands[0].is_float else x
+
+    start, end = bare(start), bare(end)
+    is_offset = end.op == "+" and bare(end.operands[0]) is start
+    return end.operands[1].scalar if is_offset else None
+
+
 @translates("Slice")
 def slice_op(n: Node) -> Value:
+    if n.optional(1) and n[1].data is None and n[1].shape == (1,):
+        length = _distance(n[1], n[2])
+        if length is not None and n.numbers(4, "steps", [1]) == [1]:
+            ids = arange(length) + cast(n[1], INT64)
+            return take(n[0], n.numbers(3, "axes", [0])[0], ids)
     x, starts, ends = n[0], n.sizes(1, "starts"), n.sizes(2, "ends")
     axes = n.numbers(3, "axes", range(len(starts)))
     steps = n.numbers(4, "steps", [1] * len(starts))
