@@ -37,6 +37,7 @@
 #include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>
+#include <ingot/ops/volume.hpp>
 #include <ingot/stream/stream.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>

@@ -95,6 +95,7 @@ TEST_CASE("init scales by each layer's fan-in, and draws an embedding from a nor
     nn::batch_norm<2> norm;
     nn::conv_transpose1d<512, 8, 4, {.groups = 2, .bias = false}> spread;
     nn::conv_transpose2d<512, 6, {3, 1}, {.groups = 2}> enlarge;
+    nn::conv3d<6, 128, {2, 3, 2}, {.groups = 2}> volume;
     nn::group_norm<1, 2> groups;
     nn::instance_norm<2, {.affine = true}> instances;
     nn::prelu<2, {.init = 0.5}> slopes;
@@ -109,6 +110,7 @@ TEST_CASE("init scales by each layer's fan-in, and draws an embedding from a nor
   CHECK(agrees(largest(model.line.weight) * 4, 1, 0.005));
   CHECK(agrees(largest(model.spread.weight) * 4, 1, 0.005));
   CHECK(agrees(largest(model.enlarge.weight) * 3, 1, 0.005));
+  CHECK(agrees(largest(model.volume.weight) * 6, 1, 0.005));
   CHECK(holds(model.groups.weight, {1, 1}));
   CHECK(holds(model.instances.weight, {1, 1}));
   CHECK(holds(model.slopes.weight, {0.5, 0.5}));

@@ -39,6 +39,13 @@ TEST_CASE("a transposed convolution of images") {
               tensor<float, 1, 4, 2, 3>>("conv_transpose2d");
 }
 
+TEST_CASE("a convolution of volumes") {
+  check_layer<
+      nn::conv3d<4, 2, {3, 2, 1},
+                 {.stride = {2, 1, 2}, .padding = {1, 0, 1}, .dilation = {1, 2, 1}, .groups = 2}>,
+      tensor<float, 2, 4, 3, 4, 2>>("conv3d");
+}
+
 TEST_CASE("group norm and instance norm") {
   check_layer<nn::group_norm<2, 6, {.eps = 0.1}>, tensor<float, 2, 6, 3>>("group_norm");
   check_layer<nn::instance_norm<3, {.eps = 0.1, .affine = true}>, tensor<float, 2, 3, 2, 3>>(

@@ -94,6 +94,8 @@ def record_image_layers():
         nn.Hardsigmoid(),
     )
     record_layer("stateless", stateless, rand(1, 48))
+    conv3d = nn.Conv3d(4, 2, (3, 2, 1), (2, 1, 2), (1, 0, 1), (1, 2, 1), 2)
+    record_layer("conv3d", conv3d, rand(2, 4, 3, 4, 2))
 
 
 def record_training():

@@ -62,6 +62,12 @@ void initialise(nn::conv2d<In, Out, Kernel, Options, T>& layer, random_stream& r
   draw_uniformly(layer, In / Options.groups * Kernel.first * Kernel.second, random);
 }
 
+template <i64 In, i64 Out, triple_option Kernel, conv3d_layer_options Options, class T>
+void initialise(nn::conv3d<In, Out, Kernel, Options, T>& layer, random_stream& random) {
+  constexpr i64 taps = Kernel.depth * Kernel.plane.first * Kernel.plane.second;
+  draw_uniformly(layer, In / Options.groups * taps, random);
+}
+
 /// PyTorch takes the weight's second axis for the inputs here too, though it holds the outputs.
 template <i64 In, i64 Out, i64 Kernel, conv_transpose1d_layer_options Options, class T>
 void initialise(nn::conv_transpose1d<In, Out, Kernel, Options, T>& layer, random_stream& random) {

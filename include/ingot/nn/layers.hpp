@@ -5,6 +5,7 @@
 #include <ingot/nn/element.hpp>
 #include <ingot/ops/convolve.hpp>
 #include <ingot/ops/network.hpp>
+#include <ingot/ops/volume.hpp>
 
 namespace ingot {
 namespace detail {
@@ -29,6 +30,12 @@ struct conv2d_layer_options {
   pair_option stride = 1;
   padding_option padding = 0;
   pair_option dilation = 1;
+  i64 groups = 1;
+  bool bias = true;
+};
+
+struct conv3d_layer_options {
+  triple_option stride = 1, padding = 0, dilation = 1;
   i64 groups = 1;
   bool bias = true;
 };
@@ -136,6 +143,27 @@ struct conv2d {
 
  private:
   static constexpr detail::conv2d_options how{Options.stride, Options.padding, Options.dilation,
+                                              Options.groups};
+};
+
+/// A convolution of [batch, In, depth, height, width]. The kernel is `3` or `{1, 3, 3}`.
+template <std::int64_t In, std::int64_t Out, detail::triple_option Kernel,
+          detail::conv3d_layer_options Options = detail::conv3d_layer_options{},
+          detail::layer_element T = float>
+struct conv3d {
+  tensor<T, Out, detail::inputs_per_group<In, Out, Options.groups>(), Kernel.depth,
+         Kernel.plane.first, Kernel.plane.second>
+      weight;
+  detail::bias_if<Options.bias, T, Out> bias;
+
+  template <expression X>
+  INGOT_DETAIL_TAGGED constexpr auto operator()(X&& x) const {
+    if constexpr (Options.bias) return ingot::conv3d<how>(std::forward<X>(x), weight, bias);
+    else return ingot::conv3d<how>(std::forward<X>(x), weight);
+  }
+
+ private:
+  static constexpr detail::conv3d_options how{Options.stride, Options.padding, Options.dilation,
                                               Options.groups};
 };
 
