@@ -35,7 +35,9 @@ struct conv2d_layer_options {
 };
 
 struct conv3d_layer_options {
-  triple_option stride = 1, padding = 0, dilation = 1;
+  triple_option stride = 1;
+  volume_padding_option padding = 0;
+  triple_option dilation = 1;
   i64 groups = 1;
   bool bias = true;
 };

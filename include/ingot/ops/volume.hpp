@@ -15,23 +15,37 @@ struct triple_option {
 
   constexpr triple_option(i64 all) : depth(all), plane(all) {}
   constexpr triple_option(i64 deep, i64 down, i64 across) : depth(deep), plane(down, across) {}
-  constexpr padding_option around_plane() const { return {plane.first, plane.second}; }
+};
+
+/// `1`, `{0, 1, 1}`, or `{{front, back}, {top, bottom}, {left, right}}`.
+struct volume_padding_option {
+  pair_option depth;
+  padding_option plane;
+
+  constexpr volume_padding_option(i64 all) : depth(all), plane(all) {}
+  constexpr volume_padding_option(pair_option deep, pair_option down, pair_option across)
+      : depth(deep), plane(down, across) {}
 };
 
 struct conv3d_options {
-  triple_option stride = 1, padding = 0, dilation = 1;
+  triple_option stride = 1;
+  volume_padding_option padding = 0;
+  triple_option dilation = 1;
   i64 groups = 1;
 };
 
 struct max_pool3d_options {
   triple_option kernel = 0;
-  triple_option stride = kernel, padding = 0, dilation = 1;
+  triple_option stride = kernel;
+  volume_padding_option padding = 0;
+  triple_option dilation = 1;
   bool ceil_mode = false;
 };
 
 struct avg_pool3d_options {
   triple_option kernel = 0;
-  triple_option stride = kernel, padding = 0;
+  triple_option stride = kernel;
+  volume_padding_option padding = 0;
   bool ceil_mode = false, count_include_pad = true;
 };
 
@@ -44,18 +58,18 @@ constexpr auto split_first_axis(const X& x, const Outer& outer) {
 }
 
 /// Each window along the depth becomes an image, whose channels include the window's taps.
-template <conv3d_options Options>
+template <conv3d_options Options, class Result>
 struct conv3d_op {
-  static constexpr sliding deep{Options.stride.depth, Options.dilation.depth, Options.padding.depth,
-                                Options.padding.depth, false};
-  static constexpr conv2d_options plane{Options.stride.plane, Options.padding.around_plane(),
+  static constexpr sliding deep{Options.stride.depth, Options.dilation.depth,
+                                Options.padding.depth.first, Options.padding.depth.second, false};
+  static constexpr conv2d_options plane{Options.stride.plane, Options.padding.plane,
                                         Options.dilation.plane, Options.groups};
 
   template <class X, class W>
   static constexpr bool fits() {
     constexpr bool ranks = (rank_of<X> == 4 || rank_of<X> == 5) && rank_of<W> == 5;
     constexpr bool valid =
-        !ranks || (deep.stride > 0 && deep.dilation > 0 && deep.before >= 0 &&
+        !ranks || (deep.stride > 0 && deep.dilation > 0 && Options.padding.depth.least() >= 0 &&
                    holds_window(extents_in<X>.axis[rank_of<X> - 3], extents_in<W>.axis[2], deep));
     static_assert(ranks,
                   "ingot::conv3d: the weight must have rank 5, and so must the input, or rank 4 "
@@ -76,7 +90,7 @@ struct conv3d_op {
       const auto stacks = flatten<2, 3>(transpose<1, 2>(windows_along<2, deep, 2>(x, weight)));
       // A microkernel could not find its way through channels that are merged with taps.
       const auto images =
-          conv2d<plane>(contiguous(flatten<0, 1>(stacks)), flatten<1, 2>(weight), bias...);
+          conv2d<plane, Result>(contiguous(flatten<0, 1>(stacks)), flatten<1, 2>(weight), bias...);
       if constexpr (is_mistake<decltype(images)>) return mistake{};
       else return transpose<1, 2>(split_first_axis(images, stacks));
     }
@@ -107,11 +121,10 @@ struct volume_pool_op {
 };
 
 constexpr max_pool2d_options in_plane(max_pool3d_options o) {
-  return {o.kernel.plane, o.stride.plane, o.padding.around_plane(), o.dilation.plane, o.ceil_mode};
+  return {o.kernel.plane, o.stride.plane, o.padding.plane, o.dilation.plane, o.ceil_mode};
 }
 constexpr avg_pool2d_options in_plane(avg_pool3d_options o) {
-  return {o.kernel.plane, o.stride.plane, o.padding.around_plane(), o.ceil_mode,
-          o.count_include_pad};
+  return {o.kernel.plane, o.stride.plane, o.padding.plane, o.ceil_mode, o.count_include_pad};
 }
 constexpr max_pool2d_options in_depth(max_pool3d_options o) {
   return {{o.kernel.depth, 1},
@@ -134,12 +147,13 @@ inline namespace INGOT_DETAIL_ABI {
 
 /// `x` is [batch, in, depth, height, width], or has no batch; the weight is [out, in / groups,
 /// planes, rows, columns].
-template <detail::conv3d_options Options = detail::conv3d_options{}, expression X,
-          expression Weight, expression... Bias>
+template <detail::conv3d_options Options = detail::conv3d_options{},
+          detail::product_result Result = detail::promoted_result, expression X, expression Weight,
+          expression... Bias>
   requires(sizeof...(Bias) <= 1)
 constexpr auto conv3d(X&& x, Weight&& weight, Bias&&... bias) {
-  return detail::lift<detail::conv3d_op<Options>>(std::forward<X>(x), std::forward<Weight>(weight),
-                                                  std::forward<Bias>(bias)...);
+  return detail::lift<detail::conv3d_op<Options, Result>>(
+      std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
 /// As `max_pool2d`, along the last three axes of [batch, channels, depth, height, width].
