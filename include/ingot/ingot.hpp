@@ -34,6 +34,7 @@
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
 #include <ingot/ops/resize.hpp>
+#include <ingot/ops/sort.hpp>
 #include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>

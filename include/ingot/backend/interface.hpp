@@ -233,6 +233,8 @@ INGOT_DETAIL_COLD inline void check(const requirement& r, const size_term* terms
     fail("ingot: dim \"%s\" leaves an empty axis, which has no maximum or minimum", name);
   if (r.is == kind::enough_to_crop && a < b)
     fail("ingot::pad: dim \"%s\" leaves %lld elements, but this padding needs %lld", name, a, b);
+  if (r.is == kind::enough_to_take && a < b)
+    fail("ingot::topk: dim \"%s\" leaves %lld elements, but K is %lld", name, a, b);
   if (r.is == kind::holds_strides && b >= a)
     fail("ingot::as_strided: element %lld is out of range, since dim \"%s\" leaves %lld", b, name,
          a);

@@ -7,6 +7,7 @@
 #include <ingot/graph/consecutive.hpp>
 #include <ingot/graph/counter.hpp>
 #include <ingot/graph/fourier.hpp>
+#include <ingot/graph/sort.hpp>
 #include <ingot/graph/window.hpp>
 
 namespace ingot::detail {
@@ -349,6 +350,8 @@ class importer {
         return whole_buffers(static_cast<op>(at[0]), at[1], a, b, c);
       case form::fourier:  // op, samples
         return fourier(g, static_cast<op>(at[0]), a, at[1]);
+      case form::argsort:  // how many to keep
+        return argsort(g, a, at[0]);
       case form::pad:  // axis, before, after
         return restride(g, op::pad, a, at[0],
                         {at[1], 1, s.plus(g.shape(a).at[at[0]], at[1] + at[2])});

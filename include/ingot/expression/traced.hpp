@@ -30,6 +30,7 @@ enum class form : std::uint8_t {
   gather,
   opaque,
   fourier,
+  argsort,
   check,
   consecutive,
   reduce,

@@ -40,6 +40,7 @@ struct requirement {
     not_empty,
     index_in_range,
     enough_to_crop,
+    enough_to_take,
     holds_strides,
     holds_window,
     not_negative

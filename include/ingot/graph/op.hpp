@@ -91,6 +91,8 @@ enum class op : std::uint8_t {
   // imaginary part of each side by side. value: that axis.
   rfft,   ///< From samples to bins.
   irfft,  ///< Its inverse. It does not read the imaginary parts that `rfft` makes zero.
+  // Along the last axis, which may get shorter, of int32 or int64. value: that axis.
+  argsort,  ///< The int64 positions of the least elements, in order. Of equal ones the first leads.
   // Only a backend makes this one, for itself. `a` is the first of its operands.
   attend,  ///< Two products and the softmax between them: see `attend.hpp`.
 

@@ -121,6 +121,7 @@ inline constexpr op_traits rows[] = {
     {op::det,          "det",          opaque,    1, 0,    on_floats | on_matrices},
     {op::rfft,         "rfft",         opaque,    1, 0,    on_floats | fourier},
     {op::irfft,        "irfft",        opaque,    1, 0,    on_floats | fourier},
+    {op::argsort,      "argsort",      opaque,    1, 0,    no_gradient},
     {op::attend,       "attend",       opaque,    1, 0,    on_floats | has_tuple | no_gradient},
     {op::detach,       "detach",       identity,  1, 0,    no_gradient},
     {op::graft,        "graft",        identity,  2, 0},

@@ -31,7 +31,13 @@ constexpr const char* fault_in(graph& g, int id) {
   }
   if (n.op == op::grad && n.value) return nullptr;
   if (n.op == op::grad) return n.type == g[n.b].type ? nullptr : "it differs from its variable";
-  if (g.element(id) != g.element(n.a)) return "it changes the element type";
+  if (n.op == op::argsort) {
+    const dtype keys = g.element(n.a);
+    if (keys != dtype::int32 && keys != dtype::int64) return "its keys are no wide integers";
+    if (g.element(id) != dtype::int64) return "it has the wrong type";
+  } else if (g.element(id) != g.element(n.a)) {
+    return "it changes the element type";
+  }
 
   if (n.op == op::graft && g[n.b].type != n.type) return "its operands differ in type";
   if (is_opaque(n.op) && n.b &&
@@ -49,6 +55,8 @@ constexpr const char* fault_in(graph& g, int id) {
     fits = fits && (differing_axes(from, to) & ~(i64{1} << g.part(id).axis)) == 0;
   else if (n.op == op::pick) fits = to == part_shape(from, picked_axes(g.attribute(id)));
   else if (n.op == op::gather) fits = fits && to == g.shape(n.b);
+  else if (n.op == op::argsort)
+    fits = fits && n.value == to.size - 1 && (differing_axes(from, to) & ~(i64{1} << n.value)) == 0;
   else if (is_fourier(n.op))
     fits = n.value == to.size - 1 &&
            (n.op == op::rfft ? to == spectrum_shape(from) : from == spectrum_shape(to));

@@ -250,8 +250,8 @@ class fusion {
     } else if (is_opaque(n.op) && n.b) {
       walk(n.a, reading::in_order), walk(n.b, reading::scattered), walk(n.c, reading::scattered);
     } else {
-      walk_operands(
-          n, facts[id].contracts || is_movement(n.op) ? reading::scattered : reading::in_order);
+      const bool jumps = facts[id].contracts || is_movement(n.op) || n.op == op::argsort;
+      walk_operands(n, jumps ? reading::scattered : reading::in_order);
     }
 
     const group own{.kind = facts[id].contracts ? kernel_kind::contraction

@@ -28,8 +28,9 @@ constexpr bool can_stream() {
   static_assert(
       Why != indexing,
       "ingot::stream: a gather, scatter, narrow, roll, diagonal or as_strided indexes along time");
-  static_assert(Why != whole_axis,
-                "ingot::stream: a transform or a solve runs along time; use stft for short frames");
+  static_assert(
+      Why != whole_axis,
+      "ingot::stream: a transform, a solve or a sort runs along time; use stft for short frames");
   static_assert(Why != length,
                 "ingot::stream: the model uses the size of the time axis, as chunk or linspace "
                 "does, but the signal never ends");

@@ -191,6 +191,7 @@ class signal_analysis {
       const bool over_time = sizes_.grows(scan_node::at(g_, n.a).steps);
       return over_time ? obstacle::last_carry : obstacle::two_time_axes;
     }
+    if (n.op == op::argsort && n.value == axis) return obstacle::whole_axis;
     if (f.axis < 0) return obstacle::indexing;
     const bool indexes = n.op == op::gather || n.op == op::scatter || n.op == op::scatter_add;
     if (indexes && n.value == axis) return obstacle::indexing;

@@ -288,6 +288,7 @@ class instantiation {
       return plan{{source}, from.size - 1};
     }
     if (code == op::cumsum) return plan{{w}, axis};
+    if (code == op::argsort) return plan{{w}, from.size - 1};
     if (is_opaque(code)) {
       // Only sums may name a position twice.
       for (int i = 0; i < from.size; ++i)

@@ -19,7 +19,7 @@ inline bool has_element_type(op code, dtype type) {
   if (op_set<op>{op::floor, op::round, op::divide, op::sqrt}.has(code) ||
       (code >= op::exp && code < op::pow))
     return is_float(type);
-  if (code == op::scramble || code == op::size) return type == dtype::int64;
+  if (code == op::scramble || code == op::size || code == op::argsort) return type == dtype::int64;
   if (code == op::iota || code == op::check) return type == dtype::int32 || type == dtype::int64;
   if (code == op::bitcast) return size_of(type) > 1;
   if (op_set<op>{op::reduce_sum, op::reduce_prod, op::cumsum, op::scatter_add}.has(code))

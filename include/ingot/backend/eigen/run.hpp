@@ -7,6 +7,8 @@
 #include <ingot/backend/eigen/matrix.hpp>
 #include <ingot/backend/eigen/pointwise.hpp>
 #include <ingot/backend/interface.hpp>
+
+#include <algorithm>
 #include <vector>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
@@ -179,6 +181,21 @@ inline array cumsum(const step& s) {
   return s.finish(out, s.type());
 }
 
+inline array argsort(const step& s) {
+  const array keys = packed(s.a), out = zeroed(s.shape());
+  const i64 length = keys.shape.at[s.n.value], kept = out.shape.at[s.n.value];
+  const array positions = zeroed({1, {length}});
+  i64* const order = positions.lanes<i64>();
+  for (i64 row = 0; row * kept < out.count(); ++row) {
+    const i64* const key = keys.lanes<i64>() + row * length;
+    for (i64 i = 0; i < length; ++i) order[i] = i;
+    std::partial_sort(order, order + kept, order + length,
+                      [key](i64 a, i64 b) { return key[a] != key[b] ? key[a] < key[b] : a < b; });
+    for (i64 i = 0; i < kept; ++i) out.lanes<i64>()[row * kept + i] = order[i];
+  }
+  return out;
+}
+
 inline array check(const step& s) {
   const range_check how = range_check::from(s.numbers(s.n.value));
   const array values = packed(s.a);
@@ -228,6 +245,7 @@ inline array compute(const step& s) {
     case op::reduce_max:  return reduce(s, op::maximum, -infinity);
     case op::reduce_min:  return reduce(s, op::minimum, infinity);
     case op::cumsum:      return cumsum(s);
+    case op::argsort:     return argsort(s);
     case op::rfft:        return s.finish(rfft(s.a, s.shape()), s.type());
     case op::irfft:       return s.finish(irfft(s.a, s.shape()), s.type());
     case op::scatter:

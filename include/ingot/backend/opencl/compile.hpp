@@ -11,6 +11,7 @@
 #include <ingot/backend/opencl/opaque.hpp>
 #include <ingot/backend/opencl/prelude.hpp>
 #include <ingot/backend/opencl/render.hpp>
+#include <ingot/backend/opencl/sort.hpp>
 #include <ingot/graph/outline.hpp>
 #include <ingot/schedule/describe.hpp>
 
@@ -65,6 +66,7 @@ class compiled : public passes_run {
       if (g[member].op == op::result) on_host.memory.push_back({member, true});
     if (is_on_matrices(g[id].op)) kernels[index] = render_on_matrices(g, layouts.of, id);
     else if (is_fourier(g[id].op)) kernels[index] = render_fourier(g, layouts.of, id);
+    else if (g[id].op == op::argsort) kernels[index] = render_argsort(g, layouts.of, id);
     else kernels[index] = is_opaque(g[id].op) ? opaque_renderer(g, layouts.of, id).result : on_host;
     return {};
   }

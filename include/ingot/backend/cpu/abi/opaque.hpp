@@ -7,7 +7,7 @@
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
-/// A check, a running sum or a scatter. Operands `a`, `b` and `c` are those of its node.
+/// A check, a running sum, a sort or a scatter. Operands `a`, `b` and `c` are those of its node.
 struct opaque_parameters {
   location a, b, c, result;
   i64 axis;
@@ -15,16 +15,17 @@ struct opaque_parameters {
   bool by_runs;     ///< `b` is the first of consecutive positions.
   bool onto_zeros;  ///< `a` is zero, and has no memory.
   i64 rank;
-  const i64 *sizes, *sizes_of_c;
+  const i64* sizes;
+  const i64* sizes_of_part;  ///< Of a scatter's `c`, or of a sort's result.
 
-  /// `c` has as many sizes as `a`, or none.
-  constexpr void add_to(parameter_list& out, bool has_c) const {
+  /// The part has as many sizes as `a`, or none.
+  constexpr void add_to(parameter_list& out, bool has_part) const {
     for (const location each : {a, b, c, result}) out.add(each);
     for (const i64 word :
          {axis, check.limit, static_cast<i64>(check.kind), i64{by_runs}, i64{onto_zeros}, rank})
       out.words.push(word);
     for (i64 i = 0; i < rank; ++i) out.add_extent(sizes[i]);
-    for (i64 i = 0; i < rank && has_c; ++i) out.add_extent(sizes_of_c[i]);
+    for (i64 i = 0; i < rank && has_part; ++i) out.add_extent(sizes_of_part[i]);
   }
 
   static opaque_parameters read(kernel_parameters p) {

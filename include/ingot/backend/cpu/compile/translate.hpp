@@ -21,7 +21,8 @@ constexpr void translate_custom(const graph& g, const schedule& s, int id, param
 
 constexpr void translate_opaque(const graph& g, const schedule& s, int id, parameter_list& out) {
   const node n = g[id];
-  const tuple shape = g.shape(n.a), shape_of_c = g.shape(n.c);
+  const int part = n.op == op::argsort ? id : n.c;
+  const tuple shape = g.shape(n.a), shape_of_part = g.shape(part);
   const bool checks = n.op == op::check;
   const opaque_parameters all{.a = location_of(g, s, n.a),
                               .b = location_of(g, s, n.b),
@@ -33,8 +34,8 @@ constexpr void translate_opaque(const graph& g, const schedule& s, int id, param
                               .onto_zeros = g[n.a].op == op::constant,
                               .rank = shape.size,
                               .sizes = shape.at,
-                              .sizes_of_c = shape_of_c.at};
-  all.add_to(out, n.c != 0);
+                              .sizes_of_part = shape_of_part.at};
+  all.add_to(out, part != 0);
 }
 
 constexpr void translate_fourier(const graph& g, const schedule& s, int id, cpu_kernel& out) {
@@ -90,7 +91,7 @@ constexpr cpu_kernel translate(const graph& g, const schedule& s, int index, boo
   } else if (g[first].op == op::attend) {
     attention_translation(g, s, sizes).run(first, out);
   } else if (out.kind == kernel_kind::check || out.kind == kernel_kind::opaque) {
-    out.element = g.element(first);
+    out.element = g.element(g[first].a);
     translate_opaque(g, s, first, out.parameters);
   } else if (out.kind == kernel_kind::call) {
     translate_custom(g, s, first, out.parameters);

@@ -1,9 +1,10 @@
-// The kernels that work on whole buffers: checks, running sums, scatters and the user's own.
+// The kernels that work on whole buffers: checks, running sums, sorts, scatters and the user's own.
 //
 // As sums, the running sums and the scatters would take quadratic time.
 #pragma once
 
 #include <ingot/backend/cpu/abi/opaque.hpp>
+#include <ingot/backend/cpu/kernels/sort.hpp>
 #include <ingot/backend/cpu/tuning.hpp>
 #include <ingot/backend/interface.hpp>
 
@@ -83,6 +84,12 @@ void run_cumsum(const opaque_parameters& p, void* const* buffers) {
   }
 }
 
+template <class Key>
+void run_argsort(const opaque_parameters& p, void* const* buffers) {
+  sort_rows(p.a.in<Key>(buffers), product_of(p.sizes, p.sizes + p.axis), p.sizes[p.axis],
+            p.result.in<i64>(buffers), p.sizes_of_part[p.axis]);
+}
+
 template <op Code, class T>
 void put_run(T* INGOT_DETAIL_RESTRICT to, const T* INGOT_DETAIL_RESTRICT from, i64 count) {
   if constexpr (Code == op::scatter) {
@@ -105,7 +112,7 @@ void run_scatter(const opaque_parameters& p, void* const* buffers) {
   const T* values = p.c.in<T>(buffers);
   T* out = p.result.in<T>(buffers);
   const i64 rank = p.rank, axis = p.axis;
-  const i64 *sizes = p.sizes, *part = p.sizes_of_c;
+  const i64 *sizes = p.sizes, *part = p.sizes_of_part;
   const auto bytes = static_cast<std::size_t>(product_of(sizes, sizes + rank)) * sizeof(T);
   if (bytes == 0) return;
   if (p.onto_zeros) std::memset(static_cast<void*>(out), 0, bytes);
@@ -146,6 +153,7 @@ void run_opaque(kernel_parameters parameters, void* const* buffers) {
   const opaque_parameters p = opaque_parameters::read(parameters);
   if constexpr (Code == op::check) run_check<T>(p, buffers);
   else if constexpr (Code == op::cumsum) run_cumsum<T>(p, buffers);
+  else if constexpr (Code == op::argsort) run_argsort<T>(p, buffers);
   else run_scatter<Code, T>(p, buffers);
 }
 
