@@ -61,6 +61,9 @@ struct short_axes {
   /// With fewer rows there is no long axis, and a value of up to `most_scalars` elements is split
   /// into single numbers.
   static constexpr i64 fewest_rows = 8, most_scalars = 64;
+  /// A larger one may become single numbers too, but not along more axes than this. The windows of
+  /// a tiny volume would take minutes to compile.
+  static constexpr int most_scalar_axes = 4;
   /// Up to this many stay whole if their rows fill half a vector, as those of a 6x6 product do.
   static constexpr i64 most_in_short_vectors = 512;
   /// The most parts of one value. A product with more terms is left to the microkernels.

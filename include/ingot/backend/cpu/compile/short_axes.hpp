@@ -296,6 +296,13 @@ class short_axes {
            (n.op == op::add && (g_[n.a].op == op::pad || g_[n.b].op == op::pad));
   }
 
+  constexpr bool has_too_many_parts(int id, i64 parts) const {
+    if (parts > limits::most_parts) return true;
+    return parts > limits::most_scalars &&
+           std::popcount(static_cast<u64>(axes.data[id].split)) > limits::most_scalar_axes &&
+           nominal_count(g_, rolled_shape(id)) < limits::fewest_rows;
+  }
+
   /// Finds the groups of values that pass parts to each other, and those that would grow too much.
   constexpr void judge_growth() {
     list<int> parent(g_.size());
@@ -318,8 +325,8 @@ class short_axes {
       if ((code == op::exp || code == op::tanh || code == op::erf) && parts >= limits::always &&
           nominal_count(g_, rolled_shape(id)) < limits::fewest_rows)
         growth[group_of(id)] += (parts - 1) * limits::lone_activation;
-      growth[group_of(id)] += parts > limits::most_parts ? INT32_MAX
-                              : is_mostly_wiring(id)     ? 0
+      growth[group_of(id)] += has_too_many_parts(id, parts) ? INT32_MAX
+                              : is_mostly_wiring(id)        ? 0
                               : is_pointwise(code)
                                   ? (parts - 1) * (1 + cost_of(code) / 4) /
                                             (g_[id].value == drops_zeros ? limits::sparsity : 1) -
