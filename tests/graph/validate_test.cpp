@@ -50,6 +50,13 @@ TEST_CASE_FIXTURE(fixture, "a node with misplaced operands is named") {
   expect_fault({op::load, type, x, 0, 0, 0}, "it does not belong in a tensor graph");
 }
 
+TEST_CASE_FIXTURE(fixture, "an ill-typed sort is named") {
+  expect_fault({op::argsort, g[ints].type, x, 0, 0, 1}, "its keys are no wide integers");
+  expect_fault({op::argsort, type, ints, 0, 0, 1}, "it has the wrong type");
+  expect_fault({op::argsort, g[ints].type, ints, 0, 0, 0},
+               "its shape does not follow from its operand's");
+}
+
 TEST_CASE_FIXTURE(fixture, "an ill-typed pointwise node is named") {
   expect_fault({op::add, type, x, tall, 0, 0}, "an operand has another shape");
   expect_fault({op::add, type, x, ints, 0, 0}, "its operands differ in type");

@@ -47,5 +47,7 @@ TEST_CASE("a convolution takes the type after its options, or alone") {
   CHECK(holds(conv2d<{.stride = 2}, int32_t>(unsqueeze<0>(x), unsqueeze<0>(w)), {-52640}));
   CHECK(holds(conv_transpose1d<int32_t>(x, w), {-32640, -51100, -32800, -10000}));
   static_assert(made_of<decltype(conv2d<i64>(unsqueeze<0>(x), unsqueeze<0>(w))), i64>);
+  static_assert(
+      made_of<decltype(conv3d<i64>(reshape<1, 1, 1, 3>(x), reshape<1, 1, 1, 1, 2>(w))), i64>);
   static_assert(made_of<decltype(conv_transpose2d<i64>(unsqueeze<0>(x), unsqueeze<0>(w))), i64>);
 }
