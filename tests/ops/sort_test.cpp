@@ -1,5 +1,5 @@
 // `sort` and `topk` on long rows, in place, and in maps, loops and streams. Expected values come
-// from `std::stable_sort`, or are worked by hand.
+// from sorting pairs of a value and its position, or are worked by hand.
 #include <numeric>
 
 #include "support/allocations.hpp"
@@ -18,7 +18,7 @@ ref::array largest(const ref::array& x, i64 kept) {
     const double* const values = x.values.data() + row * length;
     ref::ints order(length);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [=](i64 a, i64 b) { return values[a] > values[b]; });
+    std::ranges::sort(order, {}, [=](i64 i) { return std::pair{-values[i], i}; });
     for (i64 i = 0; i < kept; ++i) all.push_back(static_cast<double>(order[i]));
   }
   return {{x.sizes[0], kept}, all};

@@ -156,6 +156,12 @@ constexpr auto conv3d(X&& x, Weight&& weight, Bias&&... bias) {
       std::forward<X>(x), std::forward<Weight>(weight), std::forward<Bias>(bias)...);
 }
 
+/// With the type of the result, and no options before it.
+template <detail::element Result, expression... Operand>
+constexpr auto conv3d(Operand&&... operand) {
+  return conv3d<detail::conv3d_options{}, Result>(std::forward<Operand>(operand)...);
+}
+
 /// As `max_pool2d`, along the last three axes of [batch, channels, depth, height, width].
 template <detail::max_pool3d_options Options, expression X>
 constexpr auto max_pool3d(X&& x) {
