@@ -34,9 +34,11 @@
 #include <ingot/ops/random.hpp>
 #include <ingot/ops/read.hpp>
 #include <ingot/ops/resize.hpp>
+#include <ingot/ops/sort.hpp>
 #include <ingot/ops/spectral.hpp>
 #include <ingot/ops/strided.hpp>
 #include <ingot/ops/subscript.hpp>
+#include <ingot/ops/volume.hpp>
 #include <ingot/stream/stream.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>
