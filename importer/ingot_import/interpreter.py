@@ -100,7 +100,7 @@ class Interpreter:
                 self.findings.append(("weight", name, obstacle))
         self.read_nodes(graph.node, [info.name for info in graph.output], frame)
 
-    def read_nodes(self, nodes: Sequence[onnx.NodeProto], results: list[str], frame: Frame) -> None:
+    def read_nodes(self, nodes: Sequence[onnx.NodeProto], results: Sequence[str], frame: Frame) -> None:
         """Reads the nodes that the results need, operands first, whatever the file's order."""
         self.budget -= len(nodes)
         if frame.depth > DEEPEST_NESTING:
@@ -192,7 +192,7 @@ class Interpreter:
                 (o.version for o in function.opset_import if o.domain in STANDARD), frame.opset
             )
             inner = Frame(ChainMap(), opset, frame.depth + 1, defaults | attributes, caller)
-            return self.call(function, given, inner)
+            return self.call(function, given, used, inner)
 
         values = {name: self.attribute(a, frame, caller) for name, a in attributes.items()}
         n = Node(
@@ -219,8 +219,7 @@ class Interpreter:
         return folded(bound, n, tensors) if len(tensors) == len(results) else results
 
     def call(
-        self, function: onnx.FunctionProto, given: list[Entity | None], frame: Frame
-    ) -> list[Entity | None]:
+        self, function: onnx.FunctionProto, given: list[Entity | None], used: int, frame: Frame) -> list[Entity | None]:
         passed = {name: x for name, x in zip(function.input, given, strict=False) if x is not None}
         frame.names.update(passed)
         nodes = onnx.GraphProto(node=function.node).node
@@ -228,8 +227,8 @@ class Interpreter:
             node.input[:] = [
                 "" if n in function.input and n not in passed else n for n in node.input
             ]
-        self.read_nodes(nodes, list(function.output), frame)
-        return [self.look_up(name, frame) for name in function.output]
+        self.read_nodes(nodes, function.output[:used], frame)
+        return [frame.names.get(name) for name in function.output[:used]]
 
     def attribute(self, given: AttributeProto, frame: Frame, caller: tuple[Scope, str, str]) -> Any:
         value = helper.get_attribute_value(given)

@@ -54,6 +54,13 @@ struct scaled {
   constexpr auto operator()(const auto& x) const { return linear(x, first.weight * gain) + mask; }
 };
 
+struct from_quantised_file {
+  static constexpr auto default_precision = precision::int8_dynamic;
+  tensor<std::int8_t, 96, 192> weight;
+  tensor<float, 96, 1> scale;
+  constexpr auto operator()(const auto& x) const { return linear(x, cast<float>(weight) * scale); }
+};
+
 constexpr function barrier{[](const wide& layer, const auto& x) { return layer(x); }, precompile};
 
 struct nested_uses {
@@ -185,4 +192,16 @@ TEST_CASE("weights are rounded after folding, and must fit") {
   CHECK_NOTHROW(freeze<precision::half>(layer, x));
   layer.weight(95, 191) = -65520;
   CHECK(fails([&] { freeze<precision::half>(layer, x); }, {"weight does not fit half", "-65520"}));
+}
+
+TEST_CASE("a model's own precision counts unless another is named, and rounds scaled bytes anew") {
+  const from_quantised_file model{cast<std::int8_t>(noise<tensor<float, 96, 192>>() * 85),
+                                  noise<tensor<float, 96, 1>>() + 2};
+  const auto x = noise<tensor<float, rows, 192>>(rows(5));
+  const ref::array weights = read(tensor(cast<float>(model.weight) * model.scale));
+  const ref::array expected = ref::linear(rows_through_int8(read(x), 64),
+                                          rounded(weights, precision::int8_dynamic, 64, true));
+  CHECK(agrees(freeze(model, x)(x), expected, 2e-6));
+  CHECK(agrees(prepare(eigen{}, apply_model, frozen(model), x)(x), expected, 2e-6));
+  CHECK(agrees(freeze<precision::full>(model, x)(x), ref::linear(read(x), weights), 2e-6));
 }

@@ -68,6 +68,11 @@ TEST_CASE("explain gives each kernel's lanes and layout, and where it takes sing
   CHECK(says(explained([](const auto& x, const auto& w) { return conv2d(conv2d(x, w), w); },
                        tensor<float, 8, 20, 20>(), tensor<float, 8, 8, 3, 3>()),
              {"in the order [", "in tiles"}));
+  const auto enlarged = [](const auto& x, const auto& w) {
+    return interpolate<{.scale_factor = 8, .mode = "bilinear"}>(conv2d(x, w));
+  };
+  CHECK(!says(explained(enlarged, tensor<float, 1, 8, 20, 20>(), tensor<float, 21, 8, 3, 3>()),
+              {"single elements: stores to result 0"}));
 }
 
 TEST_CASE("INGOT_DEBUG logs each new plan, and the time of each kernel") {

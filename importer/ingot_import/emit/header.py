@@ -70,7 +70,7 @@ def _declarations(
     return [*lines, f"  using signature = {result}({listed(kinds['input'])});"]
 
 
-def write_header(name: str, inputs: Sequence[Value], outputs: Sequence[Value]) -> Header:
+def write_header(name: str, inputs: Sequence[Value], outputs: Sequence[Value], precision: str) -> Header:
     for x in reachable(outputs):
         if x.op == "constant":
             x.name = constant_name(x)
@@ -91,6 +91,8 @@ def write_header(name: str, inputs: Sequence[Value], outputs: Sequence[Value]) -
             lines += [f"struct {kind} {{", *text, "};", ""]
         lines += [f"}}  // namespace {namespace}", ""]
     lines.append(f"struct {name} {{")
+    if precision:
+        lines.append(f"  static constexpr auto default_precision = ingot::precision::{precision};")
     for part in _declarations(inputs, outputs, dims), net.declarations():
         lines += [*part, ""] if part else []
     lines += [*net.operator("    using namespace ingot;"), "};"]

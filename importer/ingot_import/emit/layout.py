@@ -45,6 +45,8 @@ def wrapped(line: str) -> list[str]:
     start = max((i for i in range(last) if depths[i] < level), default=len(margin) - INDENT - 1) + 1
     cuts = [i + 1 for i in commas if depths[i] == level and i > start]
     pieces = [line[a:b].strip() for a, b in zip([start, *cuts], [*cuts, len(line)], strict=True)]
+    if line[start - 2 : start] == "<{" and len(margin + line[start:]) <= WIDTH:
+        return [line[:start], margin + line[start:]]
     aligned = _packed(line[:start], pieces, start)
     indented = [line[:start], *_packed(margin, pieces, len(margin))]
     return (

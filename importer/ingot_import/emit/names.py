@@ -13,7 +13,7 @@ typename typeof union unsigned using virtual void volatile wchar_t while xor xor
 MACROS = """alloca assert errno far i386 interface linux major math_errhandling minor near offsetof
 setjmp small stderr stdin stdout unix va_arg va_copy va_end va_start"""
 # What the header itself writes without `ingot::`, other than ops.
-OURS = """bfloat16 circular each half ingot keepdim main nn none reflect replicate signature std tensor"""
+OURS = """bfloat16 circular default_precision each half ingot keepdim main nn none reflect replicate signature std tensor"""
 RESERVED = frozenset(f"{KEYWORDS} {MACROS} {OURS}".split())
 STRUCT_SUFFIX = "_module"
 LONGEST = 40

@@ -11,7 +11,7 @@ from ..errors import Obstacle
 from ..ir.loops import open_parameters
 from ..ir.movement import along, concat, pad, part, zeros_like
 from ..ir.sizes import (
-    Atom,
+    LONGEST_AXIS, Atom,
     Floor,
     Formula,
     Least,
@@ -101,7 +101,15 @@ class Lowering:
         x = self.source(size) or self.any_of_length(size)
         return Value("arange_like", INT64, (size,), (x,), (x.shape.index(size),))
 
+    def every(self, step: int, size: Size) -> Value:
+        return part(self.ruler(size), 0, step - 1, LONGEST_AXIS, step)
+
     def any_of_length(self, size: Formula) -> Value:
+        for atoms, k in size.terms:
+            if k == -1 and isinstance(taken := atoms[0] if len(atoms) == 1 else None, Floor):
+                # What is left of n without n // 2 is (n + 1) // 2.
+                whole = (size + formula(taken) + 1) * taken.divisor - taken.dividend - 1
+                return self.every(taken.divisor, whole).but(shape=(size,))
         *terms, (last, rest) = size.terms
         terms, rest = (terms, rest) if not last else (list(size.terms), Fraction(0))
         if any(k < 0 or k.denominator != 1 for _, k in terms) or rest.denominator != 1:
@@ -116,7 +124,7 @@ class Lowering:
             return Value("flatten", INT64, (size,), (grid,))
         match atoms[0]:
             case Floor(dividend, divisor):
-                x = part(self.ruler(dividend), 0, divisor - 1, 2**63 - 1, divisor)
+                x = self.every(divisor, dividend)
             case Least(Formula() as length, int(most)) | Least(int(most), Formula() as length):
                 x = part(self.ruler(length), 0, 0, most)
             case _:

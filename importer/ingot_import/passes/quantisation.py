@@ -1,10 +1,13 @@
 """Simplifies what a quantised file spells out, so that its weights stay in 8 bits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
-from ..ir.value import FLOAT, Value, cast, constant, place, pointwise, reduced
-from .idioms import Uses, idiom
+from ..ir.value import FLOAT, Value, cast, constant, place, pointwise, reachable, reduced
+from .idioms import CONVOLUTIONS, Uses, idiom
+from .layers import NORMS
 from .patterns import Bindings, Pattern, matches
 
 # Each place where activations are rounded is a module of its own. A scope's name ends at a NUL.
@@ -66,3 +69,14 @@ def as_rounding(y: Value, uses: Uses) -> Value | None:
         place([result], (*(y.scope or ()), f"{ROUNDING}{result.serial}"), y.origin)
         return result
     return None
+
+
+def is_all_quantised(outputs: Sequence[Value]) -> bool:
+    """Whether `precision::int8_dynamic` would round no weights that the file has as floats."""
+    for x in reachable(outputs):
+        if x.op == "layer" and x.options[0] not in NORMS:
+            return False
+        is_rounded = x.op in ("linear", "matmul", "einsum", "index_select", *CONVOLUTIONS)
+        if is_rounded and any(y.is_concrete and y.is_float and y.rank > 1 for y in x.operands):
+            return False
+    return True

@@ -319,9 +319,10 @@ inline constexpr bool holds_view<X> = []<std::size_t... I>(std::index_sequence<I
 inline namespace INGOT_DETAIL_ABI {
 
 /// An immutable snapshot of a model or a tensor, which programs can share. They keep its weights
-/// in `Precision`.
-template <precision Precision = precision::full, class X>
+/// in `Precision`, or else in the model's `default_precision`.
+template <precision Precision = detail::unnamed_precision, class X>
 auto frozen(X&& x) {
+  constexpr precision kept = detail::precision_for<Precision, detail::bare<X>>();
   constexpr bool again = detail::is_frozen<detail::bare<X>>;
   static_assert(!again,
                 "ingot::frozen: this is a snapshot already; name a precision where it is made");
@@ -329,18 +330,16 @@ auto frozen(X&& x) {
     return detail::mistake{};
   } else if constexpr (detail::number<X>) {
     using value = detail::tensor_for<typename detail::parameter_t<X>::stand_in>;
-    return detail::frozen_value<value, Precision, detail::bare<X>>{
-        std::make_shared<const value>(x)};
+    return detail::frozen_value<value, kept, detail::bare<X>>{std::make_shared<const value>(x)};
   } else if constexpr (expression<X>) {
     using value = decltype(let(std::forward<X>(x)));
-    return detail::frozen_value<value, Precision>{
+    return detail::frozen_value<value, kept>{
         std::make_shared<const value>(let(std::forward<X>(x)))};
   } else {
     using value = detail::bare<X>;
     static_assert(!detail::holds_view<value>,
                   "ingot::frozen: a view cannot be part of a snapshot; make it a tensor");
-    return detail::frozen_value<value, Precision>{
-        std::make_shared<const value>(std::forward<X>(x))};
+    return detail::frozen_value<value, kept>{std::make_shared<const value>(std::forward<X>(x))};
   }
 }
 
@@ -350,10 +349,11 @@ namespace detail::inline INGOT_DETAIL_ABI {
 
 /// `frozen(model)`, for one program that is prepared at once. On the CPU that copies the little
 /// that it keeps, so there the model is only borrowed.
-template <class Backend, precision Precision = precision::full, class Model>
+template <class Backend, precision Precision = detail::unnamed_precision, class Model>
 auto snapshot_for(const Model& model) {
-  using snapshot = frozen_value<Model, Precision>;
-  if constexpr (is_frozen<Model> && Precision == precision::full) return model;
+  constexpr precision kept = precision_for<Precision, Model>();
+  using snapshot = frozen_value<Model, kept>;
+  if constexpr (is_frozen<Model> && kept == precision::full) return model;
   else if constexpr (std::same_as<Backend, cpu> &&
                      std::same_as<decltype(frozen<Precision>(model)), snapshot>)
     return snapshot{{std::addressof(model), [](const Model*) {}}, true};
@@ -381,7 +381,7 @@ auto prepare(const function<Body, Option...>& f, Argument&&... examples) {
 }
 
 /// Prepares `model(examples...)` with a snapshot of the model.
-template <precision Precision = precision::full, detail::backend Backend, class Model,
+template <precision Precision = detail::unnamed_precision, detail::backend Backend, class Model,
           class... Argument>
 auto freeze(const Backend& options, const Model& model, Argument&&... examples) {
   return prepare(options, function{detail::call_model{}, named<"model">},
@@ -389,7 +389,7 @@ auto freeze(const Backend& options, const Model& model, Argument&&... examples) 
                  std::forward<Argument>(examples)...);
 }
 
-template <precision Precision = precision::full, class Model, class... Argument>
+template <precision Precision = detail::unnamed_precision, class Model, class... Argument>
   requires(!detail::backend<Model>)
 auto freeze(const Model& model, Argument&&... examples) {
   return freeze<Precision>(detail::backend_for(examples...), model,

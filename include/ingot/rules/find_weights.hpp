@@ -154,8 +154,11 @@ class weight_search {
         !fixed_count(reduced_shape(g_.shape(rows.value), ~rows.axes)) ||
         !is_float(g_.element(rows.value)) || is_quantized(rows.value))
       return;
-    if (found.size > 0 && found[found.size - 1].user == sum)
-      found[found.size - 1].meets_integers = true;
+    // Scaled bytes are rounded anew, since the fast kernel needs room in them.
+    const bool is_listed = found.size > 0 && found[found.size - 1].user == sum;
+    const bool is_scaled = g_[weights.value].op == op::multiply && is_quantized(weights.value);
+    if (!is_listed && is_scaled) found.push(weights);
+    if (is_listed || is_scaled) found[found.size - 1].meets_integers = true;
     found.push(rows);
   }
 

@@ -114,12 +114,31 @@ constexpr void extend_axis_orders(const graph& g, list<axis_choice>& chosen) {
   }
 }
 
+/// An image that is resized on its way to the caller changes its order there, while it is small.
+constexpr void end_orders_at_last_gathers(const graph& g, list<axis_choice>& chosen, int first) {
+  while (first < g.size() && !(g[first].op == op::gather && chosen[first].minor)) ++first;
+  if (first == g.size()) return;
+  list<bool> is_convolved(g.size()), has_ended(g.size());
+  for (int id = g.size() - 1; id >= first; --id) {
+    const node n = g[id];
+    if (is_convolved[id] || slides(g, id) || (n.op == op::reduce_sum && is_matrix_product(g, id)))
+      is_convolved[n.a] = is_convolved[n.b] = is_convolved[n.c] = true;
+  }
+  for (int id = first; id < g.size(); ++id) {
+    const node n = g[id];
+    has_ended[id] = (n.op == op::gather && chosen[id].minor && !is_convolved[id]) ||
+                    has_ended[n.a] || has_ended[n.b] || has_ended[n.c];
+    if (has_ended[id]) chosen[id].minor = 0;
+  }
+}
+
 /// For each node. Where a graph has no windows, the list is empty.
 constexpr list<axis_choice> choose_axis_orders(const graph& g) {
   const int first = first_windows(g);
   if (first == g.size()) return {};
   list<axis_choice> chosen(first);
   extend_axis_orders(g, chosen);
+  end_orders_at_last_gathers(g, chosen, first);
   return chosen;
 }
 
