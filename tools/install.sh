@@ -143,15 +143,27 @@ need_nanobind() {
   (need_python_tools && pip install --quiet --no-deps --target "${nanobind%/*}" nanobind==$version >&2)
 }
 
-# Sets $silero to a folder with Silero's voice detector for $pytorch_python, and provides a voice.
+# Sets $silero to a folder with Silero's voice detector for $pytorch_python.
 need_silero() {
   local version=6.3
   silero=$deps/silero-vad-$version
   need_pytorch
-  need_packages espeak-ng
   [[ ! -d $silero/silero_vad ]] || return 0
   say "installing silero-vad from PyPI into ${silero#"$root"/}"
   "$pytorch_python" -m pip install --quiet --no-deps --target "$silero" silero-vad==$version >&2
+}
+
+# Sets $exporters_python to a Python with PyTorch, both of its ONNX exporters, and ONNX Runtime.
+need_exporters() {
+  local version=1.23.2
+  local venv=$deps/exporters-$version
+  exporters_python=$venv/bin/python
+  need_pytorch
+  [[ ! -f $venv/installed ]] || return 0
+  say "installing ONNX, ONNX Script and ONNX Runtime from PyPI into ${venv#"$root"/}"
+  "$pytorch_python" -m venv --clear --system-site-packages "$venv"
+  "$exporters_python" -m pip install --quiet onnx==$version onnxruntime==1.32.0 onnxscript==0.7.2 >&2
+  touch "$venv/installed"
 }
 
 # Sets $tensorflow_python to a Python with TensorFlow, of the same version as PyTorch's.
