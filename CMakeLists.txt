@@ -1,4 +1,4 @@
-# Defines the target ingot::ingot for FetchContent and add_subdirectory. Meson builds all the rest.
+# Defines ingot::ingot and ingot_import for FetchContent and add_subdirectory. Meson builds all the rest.
 cmake_minimum_required(VERSION 3.20)
 project(ingot LANGUAGES CXX)
 include(FetchContent)
@@ -29,5 +29,6 @@ foreach(name xsimd boost-pfr)
   endif()
 endforeach()
 
+include(packaging/ingot-import.cmake)
 include(packaging/ingot-settings.cmake)
 ingot_add_settings(ingot)

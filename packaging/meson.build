@@ -37,7 +37,7 @@ import('pkgconfig').generate(
   install_dir: get_option('datadir') / 'pkgconfig',
 )
 
-install_data('ingot-settings.cmake', install_dir: get_option('datadir') / 'cmake/ingot')
+install_data('ingot-import.cmake', 'ingot-settings.cmake', install_dir: get_option('datadir') / 'cmake/ingot')
 install_subdir('limits', install_dir: get_option('datadir') / 'cmake/ingot')
 up_to_prefix = []
 foreach _ : (get_option('datadir') / 'cmake/ingot').split('/')

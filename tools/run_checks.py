@@ -64,6 +64,8 @@ ONLY_WITH_EVERYTHING = (
     "opencl/phone/fuzz",  # It takes three minutes, and `phone/api` runs on the same driver.
     "packaging/fetch_content",
     "packaging/find_package",
+    "packaging/import_with_fetch_content",
+    "packaging/import_with_meson",
     "packaging/meson_wrap",
     "python/tensorflow",
     "pytorch/intel/",

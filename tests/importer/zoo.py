@@ -120,7 +120,16 @@ MODELS: dict[str, Model] = {
     "silero": Model(
         silero,
         lambda: {"input": vowel(576)[None], "state": 0.1 * features(2, 1, 128)},
-        ("--input", f"sr={RATE}", "--dim", "input_0=1", "--dim", "input_1=576", "--dim", "state_1=1"),
+        (
+            "--input",
+            f"sr={RATE}",
+            "--dim",
+            "input_0=1",
+            "--dim",
+            "input_1=576",
+            "--dim",
+            "state_1=1",
+        ),
     ),
     **from_both_exporters("mobilenet_v3_small", image),
     **from_both_exporters("efficientnet_b0", image),

@@ -9,6 +9,16 @@ foreach way : ['pkg_config', 'find_package', 'meson_wrap', 'fetch_content']
   )
 endforeach
 
+foreach way : ['with_find_package', 'with_fetch_content', 'with_meson']
+  test(
+    'packaging/import_' + way,
+    python,
+    args: [files('importing.py'), way, meson.project_version(), dependency_dirs],
+    env: {'CXX': ' '.join(cpp.cmd_array())},
+    timeout: 900,
+  )
+endforeach
+
 strict_program = executable(
   'strict',
   'strict.cpp',

@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -158,17 +159,28 @@ def fetch_content():
     return cmake()
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    os.chdir(scratch)
-    os.environ |= {"GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig"}
-    run("git", "config", "--global", "safe.directory", str(ROOT))
-    mirror_dependencies()
-    write("main.cpp", MODEL)
-    ways = (pkg_config, find_package, meson_wrap, fetch_content)
-    printed = run({way.__name__: way for way in ways}[WAY]())
+@contextmanager
+def elsewhere():
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ |= {"GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_GLOBAL": f"{scratch}/gitconfig"}
+        run("git", "config", "--global", "safe.directory", str(ROOT))
+        mirror_dependencies()
+        yield
 
-# An untrained model's loss is that of a guess among ten classes.
-losses = [float(loss) for loss in re.findall(r"loss: (\S+)", printed)]
-assert len(losses) == (2 if WAY == "find_package" else 1), printed
-assert all(0 < loss < math.log(10) / 2 for loss in losses), printed
-print(printed)
+
+def main():
+    with elsewhere():
+        write("main.cpp", MODEL)
+        ways = (pkg_config, find_package, meson_wrap, fetch_content)
+        printed = run({way.__name__: way for way in ways}[WAY]())
+
+    # An untrained model's loss is that of a guess among ten classes.
+    losses = [float(loss) for loss in re.findall(r"loss: (\S+)", printed)]
+    assert len(losses) == (2 if WAY == "find_package" else 1), printed
+    assert all(0 < loss < math.log(10) / 2 for loss in losses), printed
+    print(printed)
+
+
+if __name__ == "__main__":
+    main()
