@@ -76,6 +76,7 @@ foreach suffix, target : targets
   if suffix == ''
     # This workload's contenders all run in Python, so its program holds only the probes.
     executable('python_op', link_whole: [harness, limits], link_depends: fused_ops)
+    libraries += {'limits': limits}
   endif
   foreach program, peers : target['programs']
     ours = 'ingot_' + program + (program == 'eager' ? suffix : '')
@@ -110,4 +111,23 @@ foreach suffix, target : targets
     endforeach
     executable(program + suffix, link_whole: parts + [harness, limits], dependencies: linked)
   endforeach
+endforeach
+
+# One source serves every imported model. imported_models.py writes the headers before ninja runs.
+common = [harness, libraries['limits']]
+foreach model : ['minilm', 'minilm_quantised', 'silero', 'mobilenet_v3_small', 'efficientnet_b0',
+                 'lraspp_mobilenet_v3_large', 'whisper_encoder', 'unet', 'lstm']
+  ours = static_library(
+    'ingot_imported_' + model,
+    'with_ingot/imported.cpp',
+    cpp_args: '-I' + meson.project_source_root() / 'build/imported' / model,
+    dependencies: ingot_io_dep,
+    build_by_default: false,
+  )
+  executable('imported_' + model, link_whole: [ours, libraries['peer_onnxruntime']] + common,
+             dependencies: [ingot_io_dep, needs['onnxruntime']], build_by_default: false)
+  if model == 'minilm'
+    executable('minilm_by_hand', 'with_ingot/minilm_by_hand.cpp', link_whole: [ours] + common,
+               dependencies: ingot_io_dep, build_by_default: false)
+  endif
 endforeach

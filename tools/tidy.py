@@ -15,9 +15,11 @@ MOST_CHANGED_FILES = 4
 FOLDER = BUILD / "tidy"
 # Only `tools/run bench` installs the headers that these files need; until then they are skipped.
 PEER_HEADERS = {
+    "benchmarks/build_time/imported.cpp": "build/imported/silero",
     "benchmarks/peers/llama_cpp.cpp": ".deps/peers-venv/llama_cpp/include",
     "benchmarks/peers/onednn.cpp": ".deps/onednn-*/include",
     "benchmarks/peers/onnxruntime.cpp": ".deps/peers-venv/onnxruntime/include",
+    "benchmarks/with_ingot/imported.cpp": "build/imported/silero",
 }
 
 

@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import imported_models
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 
@@ -33,6 +35,7 @@ LARGE = {
 }
 MOST_LARGE_MEGABYTES = 4000
 MOST_GROWTH = 1.2  # of the time for each op
+IMPORTED_BUDGET = 15
 
 
 @dataclass
@@ -57,16 +60,25 @@ class Build:
 
     def row(self, compiler: str, multiple: float) -> str:
         figures = f"{self.seconds:7.2f}{multiple:10.2f}{self.megabytes:9.0f}"
-        return f"{compiler:12}{self.name:21}{self.mode:8}{figures}"
+        return f"{compiler:12}{self.name:26}{self.mode:8}{figures}"
 
 
-def report(compiler: str, rounds: int, ingot: list[str], eigen: list[str]) -> None:
-    yardstick = Build("yardstick (Eigen)", "-O2", HERE / "yardstick.cpp", eigen)
-    builds = [yardstick] + [
+def programs(ingot: list[str]) -> list[Build]:
+    return [
         Build(name, mode, source, ingot, budget)
         for name, (source, budget) in PROGRAMS.items()
         for mode in MODES
     ]
+
+
+def imported(name: str, ingot: list[str]) -> Build:
+    flags = [*ingot, f"-I{imported_models.folder(name)}"]
+    return Build(name, "-O2", HERE / "imported.cpp", flags, IMPORTED_BUDGET)
+
+
+def report(compiler: str, rounds: int, chosen: list[Build], eigen: list[str]) -> None:
+    yardstick = Build("yardstick (Eigen)", "-O2", HERE / "yardstick.cpp", eigen)
+    builds = [yardstick, *chosen]
     for _ in range(rounds):
         for build in builds:
             build.measure(compiler)
@@ -110,19 +122,31 @@ def main() -> None:
     parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
     parser.add_argument("--large", action="store_true", help="build large graphs and their tenths")
+    parser.add_argument(
+        "--imported",
+        nargs="*",
+        choices=imported_models.NAMES,
+        metavar="NAME",
+        help=f"build these imported models, or all of them: {', '.join(imported_models.NAMES)}",
+    )
     arguments = parser.parse_args()
+    models = imported_models.NAMES if arguments.imported == [] else arguments.imported or ()
+    for name in models:
+        imported_models.generate(name)
     eigen = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
 
     print(f"Build time: CPU seconds to compile, the best of {arguments.rounds} interleaved runs\n")
-    print(f"{'compiler':12}{'program':21}{'mode':8}seconds  multiple  peak MB  budget", flush=True)
+    print(f"{'compiler':12}{'program':26}{'mode':8}seconds  multiple  peak MB  budget", flush=True)
     for compiler in arguments.compilers:
         command, settings = [str(ROOT / "tools/run"), "flags"], os.environ | {"CXX": compiler}
         ingot = subprocess.check_output(command, text=True, env=settings).split()
         ingot.remove("-lz")  # nothing is linked
         if arguments.large:
             report_large(compiler, arguments.rounds, ingot)
+        elif models:
+            report(compiler, arguments.rounds, [imported(name, ingot) for name in models], eigen)
         else:
-            report(compiler, arguments.rounds, ingot, eigen)
+            report(compiler, arguments.rounds, programs(ingot), eigen)
             report_size(compiler, ingot)
 
 

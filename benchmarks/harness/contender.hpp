@@ -61,6 +61,9 @@ job repeat(auto call) {
   }};
 }
 
+/// In place of a workload's name, for a file that is compiled anew for each program.
+inline constexpr const char* every_workload = "*";
+
 struct entry {
   std::string workload;
   const char* name;  // "ingot", or a peer's

@@ -63,7 +63,7 @@ void serve(const std::string& workload, buffers memory, std::size_t bytes, bool 
            clockid_t clock) {
   std::vector<job> jobs;
   for (const auto& [contender, description] : entered()) {
-    if (contender.workload != workload) continue;
+    if (contender.workload != workload && contender.workload != every_workload) continue;
     jobs.push_back(contender.set_up(memory));
     std::printf("contender\t%s\t%s\n", contender.name, description.c_str());
   }

@@ -6,8 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import imported_models
+
 from . import chart, image_counts, measure, report
-from .table import ON_AVX2, WORKLOADS
+from .table import IMPORTED, IMPORTED_MEAN_GOAL, ON_AVX2, WORKLOADS
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -50,6 +52,8 @@ def main() -> None:
         raise SystemExit(f"no workload's name holds any of {arguments.words}; there are:{names}")
     targets = [f"benchmarks/{each.program}{'_avx2' if on_avx2 else ''}" for each in chosen]
     counters = ["benchmarks/image_counts"] if "benchmarks/opencl" in targets else []
+    for model in dict.fromkeys(each.imported for each in chosen if each.imported):
+        imported_models.generate(model)
     build(arguments.folder, targets + counters)
     sys.path.append(str(arguments.folder / "examples/python"))
 
@@ -67,6 +71,9 @@ def main() -> None:
             print(report.steadiness(results[-1]), flush=True)
         if arguments.peers:
             print(report.each_peer(results[-1]), flush=True)
+    imported = [result for result in results if result.workload in IMPORTED]
+    if len(imported) == len(IMPORTED):
+        print(f"\n{report.mean_of_imported(imported, IMPORTED_MEAN_GOAL)}")
     print(f"\n{report.versions(results)}")
     if arguments.chart:
         arguments.chart.write_text(chart.draw(results))

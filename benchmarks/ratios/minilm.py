@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import transformers
-from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper  # type: ignore[import-not-found]
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 
 from . import pretrained, pytorch

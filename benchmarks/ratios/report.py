@@ -1,5 +1,7 @@
 """Lays the results out as a table."""
 
+from statistics import geometric_mean
+
 from .measure import SLOWEST_CALL_GOAL, Result
 
 COLUMNS = "{:<27} {:>10} {:>10} {:>6}  {:<9}  {:<11}  {:<22}  {}"
@@ -47,6 +49,14 @@ def each_peer(result: Result) -> str:
         f"{microseconds(seconds):>48}  {name}"
         for name, seconds in result.seconds.items()
         if name != "ingot"
+    )
+
+
+def mean_of_imported(results: list[Result], goal: float) -> str:
+    mean = geometric_mean(result.ratio for result in results)
+    verdict = "met" if mean >= goal else "missed"
+    return (
+        f"geometric mean of the {len(results)} imported models: {mean:.2f}, goal {goal} {verdict}"
     )
 
 

@@ -3,7 +3,7 @@
 import zlib
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper  # type: ignore[import-not-found]
+from onnx import TensorProto, helper, numpy_helper
 
 from .workload import Array, Case
 

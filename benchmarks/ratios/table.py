@@ -76,6 +76,12 @@ def minilm(tokens: int) -> Workload:
     )
 
 
+def imported(model: str, flops: float, floats: int, label: str = "") -> Workload:
+    make = with_pytorch("imported", "model", model)
+    name = f"imported {label or model}"
+    return Workload(name, f"imported_{model}", 1, make, flops, floats, imported=model)
+
+
 def smollm2(
     precision: str, goal: float, file_type: str, bytes_each: int, tolerance: float
 ) -> Workload:
@@ -114,6 +120,23 @@ POLICY_WEIGHTS = 48 * 512 + 512 * 256 + 256 * 128 + 128 * 12
 RESNET = Workload(
     "resnet18", "resnet18", 1, with_pytorch("vision", "resnet18"), 3.628e9, 11_680_000
 )
+IMPORTED_MINILM = imported("minilm", 2.869e9, 10_617_000)
+IMPORTED = [
+    IMPORTED_MINILM,
+    replace(
+        imported("minilm_quantised", IMPORTED_MINILM.flops, IMPORTED_MINILM.floats // 4),
+        make=with_pytorch("imported", "quantised", "minilm_quantised", "minilm"),
+        tolerance=0.15,  # ONNX Runtime is off by 0.07
+    ),
+    imported("silero", 1.36e6, 309_000),
+    imported("mobilenet_v3_small", 0.113e9, 2_543_000),
+    imported("efficientnet_b0", 0.772e9, 5_289_000),
+    imported("lraspp_mobilenet_v3_large", 0.759e9, 4_275_000, label="lraspp"),
+    imported("whisper_encoder", 36.94e9, 8_208_000),
+    imported("unet", 3.833e9, 730_000),
+    imported("lstm", 43.9e6, 220_000),
+]
+IMPORTED_MEAN_GOAL = 1.25  # for the geometric mean of their ratios
 WORKLOADS = [
     *(product(f"eager matmul {n}", "eager", 0.9, n, n, n) for n in (4, 16)),
     *(product(f"matmul {n}", "matmul", 0.95, n, n, n) for n in (64, 256, 1024)),
@@ -149,6 +172,14 @@ WORKLOADS = [
         share=0.8,
     ),
     *map(minilm, (16, 128, 256)),
+    *IMPORTED,
+    replace(
+        IMPORTED_MINILM,
+        name="imported minilm, or by hand",
+        program="minilm_by_hand",
+        goal=1 / 1.05,
+        make=with_pytorch("imported", "with_checkpoint", "minilm"),
+    ),
     smollm2("int8", 1.2, "Q8_0", bytes_each=1, tolerance=0.1),
     smollm2("bfloat16", 1.1, "F16", bytes_each=2, tolerance=0.005),
     Workload(

@@ -43,5 +43,6 @@ class Workload:
     fma_goal: float = 0  # the same for the FMA peak
     peer_fma_floor: float = 0  # below this share of the FMA peak, the fastest peer is too weak
     cycle: int = 0  # for a stream, so many calls hold the slowest one
+    imported: str = ""  # the model of tests/importer/zoo.py whose header its program includes
     cores: int = 1
     tolerance: float = 1e-4  # as a fraction of the largest output
