@@ -132,7 +132,7 @@ IMPORTED = [
     imported("mobilenet_v3_small", 0.113e9, 2_543_000),
     imported("efficientnet_b0", 0.772e9, 5_289_000),
     imported("lraspp_mobilenet_v3_large", 0.759e9, 4_275_000, label="lraspp"),
-    imported("whisper_encoder", 36.94e9, 8_208_000),
+    imported("whisper_encoder", 37.03e9, 8_208_000),
     imported("unet", 3.833e9, 730_000),
     imported("lstm", 43.9e6, 220_000),
 ]

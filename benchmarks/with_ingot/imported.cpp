@@ -8,7 +8,8 @@ namespace bench {
 namespace {
 
 template <class T, auto... Dims>
-auto read_input(std::type_identity<view<const T, Dims...>>, const buffers& memory, int index) {
+auto read_input(std::type_identity<view<const T, Dims...>>, const buffers& memory,
+                std::size_t index) {
   tensor<T, Dims...> x;
   load(x, memory.path("input" + std::to_string(index) + ".npy"));
   return x;
@@ -29,8 +30,6 @@ template <class Result, class... View>
 job run_with(std::type_identity<Result(View...)>, buffers& memory) {
   net model;
   load(model, memory.path("net.safetensors"));
-  int index = 0;
-  const std::tuple inputs{read_input(std::type_identity<View>{}, memory, index++)...};
   const auto set_up = [&](const auto&... x) {
     program<net::signature> compiled = freeze(model, View(x)...);
     const auto results = std::make_shared<Result>(compiled(x...));
@@ -39,7 +38,9 @@ job run_with(std::type_identity<Result(View...)>, buffers& memory) {
     work.publish = [=] { std::ranges::copy(joined(*results), out); };
     return work;
   };
-  return std::apply(set_up, inputs);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return set_up(read_input(std::type_identity<View>{}, memory, I)...);
+  }(std::index_sequence_for<View...>{});
 }
 
 job run(buffers& memory) { return run_with(std::type_identity<net::signature>{}, memory); }

@@ -111,7 +111,8 @@ def with_fetch_content():
 
 def with_meson():
     """Then --check finds the installed headers through pkg-config."""
-    pip_install(f"ingot-import[check] @ git+{publish(checkout(), 'v1')}@v1")
+    url = publish(checkout(), "v1").replace("///", "//localhost/")  # pip 23 wants a host after @
+    pip_install(f"ingot-import[check] @ git+{url}@v1")
     shutil.rmtree("ingot")
     os.environ["PKG_CONFIG_PATH"] = str(install() / "share/pkgconfig")
     write("meson.build", f"project('app', 'cpp')\n{recipe('meson')}")
