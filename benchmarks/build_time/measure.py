@@ -72,7 +72,8 @@ def programs(ingot: list[str]) -> list[Build]:
 
 
 def imported(name: str, ingot: list[str]) -> Build:
-    flags = [*ingot, f"-I{imported_models.folder(name)}"]
+    precision = "int8_dynamic" if name.endswith("_quantised") else "full"
+    flags = [*ingot, f"-I{imported_models.folder(name)}", f"-DPRECISION={precision}"]
     return Build(name, "-O2", HERE / "imported.cpp", flags, IMPORTED_BUDGET)
 
 
