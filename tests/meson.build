@@ -113,6 +113,13 @@ if quick
   subdir_done()
 endif
 
+python_with = find_program(meson.project_source_root() / 'tools/python_with')
+with_importer = {'PYTHONPATH': meson.project_source_root() / 'importer'}
+imported_flags = strict + best_set + limits
+if sanitized
+  imported_flags += ['-fsanitize=' + get_option('b_sanitize'), '-fno-sanitize-recover=all']
+endif
+
 subdir('onnx')
 subdir('opencl')
 subdir('pytorch')
@@ -131,6 +138,7 @@ endforeach
 
 if not sanitized
   subdir('project')
+  subdir('importer')
   subdir('limits')
   subdir('docs')
   subdir('packaging')

@@ -55,12 +55,14 @@ SUBSETS = {
 }
 ONLY_WITH_EVERYTHING = (
     "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
+    "importer/thorough",  # It builds a dozen programs.
+    "importer/zoo",  # It downloads or exports twenty models, and builds each.
     "limits/llama",
     "models/minilm",  # It and `smollm2` each build a large model in five precisions.
     "models/others_build",  # It only builds a large example, which `tools/run models` runs.
     "models/smollm2",
     "models/vad",  # It downloads Silero's package, and installs a speech synthesiser.
-    "onnx/",  # It takes five minutes to build, and `pytorch/` has a case for each of its ops.
+    "onnx/",  # It takes ten minutes to build, and `pytorch/` has a case for each of its ops.
     "opencl/phone/fuzz",  # It takes three minutes, and `phone/api` runs on the same driver.
     "packaging/fetch_content",
     "packaging/find_package",

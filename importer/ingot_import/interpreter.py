@@ -100,7 +100,9 @@ class Interpreter:
                 self.findings.append(("weight", name, obstacle))
         self.read_nodes(graph.node, [info.name for info in graph.output], frame)
 
-    def read_nodes(self, nodes: Sequence[onnx.NodeProto], results: Sequence[str], frame: Frame) -> None:
+    def read_nodes(
+        self, nodes: Sequence[onnx.NodeProto], results: Sequence[str], frame: Frame
+    ) -> None:
         """Reads the nodes that the results need, operands first, whatever the file's order."""
         self.budget -= len(nodes)
         if frame.depth > DEEPEST_NESTING:
@@ -219,7 +221,8 @@ class Interpreter:
         return folded(bound, n, tensors) if len(tensors) == len(results) else results
 
     def call(
-        self, function: onnx.FunctionProto, given: list[Entity | None], used: int, frame: Frame) -> list[Entity | None]:
+        self, function: onnx.FunctionProto, given: list[Entity | None], used: int, frame: Frame
+    ) -> list[Entity | None]:
         passed = {name: x for name, x in zip(function.input, given, strict=False) if x is not None}
         frame.names.update(passed)
         nodes = onnx.GraphProto(node=function.node).node

@@ -18,7 +18,9 @@ def model(text, opset=18, functions="", **weights):
     result = onnx.parser.parse_model(head + text + functions)
     random = np.random.default_rng(0)
     for name, given in weights.items():
-        array = random.normal(0, 0.4, given).astype(np.float32) if isinstance(given, tuple) else given
+        array = (
+            random.normal(0, 0.4, given).astype(np.float32) if isinstance(given, tuple) else given
+        )
         result.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(array), name))
     for named in (*result.graph.initializer, *result.graph.node):
         named.name = named.name.replace("__", ".")

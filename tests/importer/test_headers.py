@@ -50,13 +50,33 @@ def encoder(layers):
     return model(text, **weights)
 
 
-HOSTILE = ["class", "NULL", "a*/b\n#error", "1st", "", "é", "a.b", "a_b", "linux", "relu", "tensor", "net", "h1", "x", "__LINE__"]
+HOSTILE = [
+    "class",
+    "NULL",
+    "a*/b\n#error",
+    "1st",
+    "",
+    "é",
+    "a.b",
+    "a_b",
+    "linux",
+    "relu",
+    "tensor",
+    "net",
+    "h1",
+    "x",
+    "__LINE__",
+]
 
 
 def with_hostile_names():
-    nodes = " ".join(f"p{i} = MatMul(x{i}, w{i}) x{i + 1} = Relu(p{i})" for i in range(len(HOSTILE)))
+    nodes = " ".join(
+        f"p{i} = MatMul(x{i}, w{i}) x{i + 1} = Relu(p{i})" for i in range(len(HOSTILE))
+    )
     text = f"g (float[n, 2] x0) => (float[n, 2] x{len(HOSTILE)}) {{ {nodes} }}"
-    given = model(text, **{f"w{i}": np.eye(2, dtype=np.float32) + i / 50 for i in range(len(HOSTILE))})
+    given = model(
+        text, **{f"w{i}": np.eye(2, dtype=np.float32) + i / 50 for i in range(len(HOSTILE))}
+    )
     for i, name in enumerate(HOSTILE):
         given.graph.node[2 * i].name = f"/{name}/MatMul"
     given.graph.input[0].name = given.graph.node[0].input[0] = "*/ int\\\n"

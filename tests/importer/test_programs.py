@@ -18,7 +18,9 @@ END = 2**63 - 1
 class Programs(ImportTest):
     def agrees(self, given, *options):
         status, printed = self.run_on(given, "--check", *options)
-        self.assertEqual(status, 0, printed + self.header.read_text() if self.header.exists() else printed)
+        self.assertEqual(
+            status, 0, printed + self.header.read_text() if self.header.exists() else printed
+        )
         self.assertIn("within", printed)
         return self.header.read_text()
 
@@ -58,7 +60,12 @@ class Quick(Programs):
           sums = MatMul(lower, x)
           f = Slice(sums, last_five, end, second)
         }"""
-        constants = {"zero": np.int64(0), "one": np.int64(1), "two": ints(2), "by_four": ints(-1, 4)}
+        constants = {
+            "zero": np.int64(0),
+            "one": np.int64(1),
+            "two": ints(2),
+            "by_four": ints(-1, 4),
+        }
         constants |= {"first": ints(0), "second": ints(1), "end": ints(END), "last_five": ints(-5)}
         self.agrees(model(text, table=(100, 4), **constants))
 
@@ -89,8 +96,18 @@ class Thorough(Programs):
           e = Flatten(d)
           y = Gemm<transB = 1>(e, fc__weight, fc__bias)
         }"""
-        weights = {"conv__weight": (6, 1, 3, 3), "conv__bias": (6,), "fc__weight": (2, 6), "fc__bias": (2,)}
-        weights |= {"norm__weight": (6,), "norm__bias": (6,), "mean": (6,), "variance": np.ones(6, np.float32)}
+        weights = {
+            "conv__weight": (6, 1, 3, 3),
+            "conv__bias": (6,),
+            "fc__weight": (2, 6),
+            "fc__bias": (2,),
+        }
+        weights |= {
+            "norm__weight": (6,),
+            "norm__bias": (6,),
+            "mean": (6,),
+            "variance": np.ones(6, np.float32),
+        }
         self.imported(model(text, **weights))
         self.run_program("tune", self.folder / "tuned")
         before, after = map(safetensors.numpy.load_file, (self.weights, self.folder / "tuned"))
@@ -105,7 +122,9 @@ class Thorough(Programs):
         text = "g (float[1, 4] x) => (float[1, 3] y) { y = MatMul(x, w) }"
         session = onnxruntime.InferenceSession
         other = model(text, w=np.ones((4, 3), np.float32)).SerializeToString()
-        self.enterContext(mock.patch("onnxruntime.InferenceSession", lambda *_, **__: session(other)))
+        self.enterContext(
+            mock.patch("onnxruntime.InferenceSession", lambda *_, **__: session(other))
+        )
         status, printed = self.run_on(model(text, w=(4, 3)), "--check")
         self.assertEqual(status, 1)
         self.assertIn("NOT within", printed)
@@ -134,7 +153,13 @@ class Thorough(Programs):
           c = Reshape(soft, small)
           d = Resize<mode = "cubic">(x, , fraction)
         }"""
-        weights = {"groups": ints(0, 2, -1), "tokens": ints(1, 4, -1), "two": ints(2), "gain": (4, 1, 1), "shift": (4, 1, 1)}
+        weights = {
+            "groups": ints(0, 2, -1),
+            "tokens": ints(1, 4, -1),
+            "two": ints(2),
+            "gain": (4, 1, 1),
+            "shift": (4, 1, 1),
+        }
         weights |= {"ones": np.ones(2, np.float32), "zeros": np.zeros(2, np.float32)}
         weights |= {"twice": np.float32([1, 1, 2, 2]), "fraction": np.float32([1, 1, 0.5, 1.5])}
         self.assertIn("nn::group_norm<2, 4>", self.agrees(model(text, **weights)))
@@ -148,7 +173,11 @@ class Thorough(Programs):
         }"""
         weights = {"w1": (1, 4, 3), "r1": (1, 4, 4), "lengths": np.int32([5, 30])}
         for gates in (3, 4):
-            weights |= {f"w{gates}": (2, 4 * gates, 3), f"r{gates}": (2, 4 * gates, 4), f"b{gates}": (2, 8 * gates)}
+            weights |= {
+                f"w{gates}": (2, 4 * gates, 3),
+                f"r{gates}": (2, 4 * gates, 4),
+                f"b{gates}": (2, 8 * gates),
+            }
         self.assert_has(self.agrees(model(text, **weights)), "nn::lstm<3, 4,", "nn::gru<3, 4,")
 
     def test_keras(self):
@@ -164,11 +193,16 @@ class Thorough(Programs):
         }"""
         random = np.random.default_rng(0)
         weights = {"step": np.float32(0.02), "zero": np.uint8(120), "scales": (32,)}
-        weights |= {"bytes": random.integers(0, 256, (64, 32), np.uint8), "zeros": random.integers(0, 256, 32, np.uint8)}
+        weights |= {
+            "bytes": random.integers(0, 256, (64, 32), np.uint8),
+            "zeros": random.integers(0, 256, 32, np.uint8),
+        }
         status, printed = self.run_on(model(text, **weights), "--check")
         self.assertRegex(printed, r"differs by \S+e-0[5-9]")
         self.assertEqual(status, 0)
-        self.assert_has(self.header.read_text(), "std::int8_t, 64, 32>", "cast<float>(weight) * scale")
+        self.assert_has(
+            self.header.read_text(), "std::int8_t, 64, 32>", "cast<float>(weight) * scale"
+        )
 
     def test_half_weights(self):
         text = "g (float16[n, 8] x) => (float16[n, 4] y) { p = Gemm(x, w, b) y = Tanh(p) }"

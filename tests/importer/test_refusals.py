@@ -77,10 +77,16 @@ class DamagedFiles(ImportTest):
     def test_changed_bytes_give_a_header_or_a_message(self):
         text = """g (float[1, 2, n] x) => (float y) { c = Conv<pads = [1, 1]>(x, w)
           s = Shape(c) r = Reshape(c, s) t = Transpose<perm = [0, 2, 1]>(r) y = Softmax<axis = 1>(t) }"""
-        whole, draw, outcomes = model(text, w=(1, 2, 1)).SerializeToString(), random.Random(0), set()
+        whole, draw, outcomes = (
+            model(text, w=(1, 2, 1)).SerializeToString(),
+            random.Random(0),
+            set(),
+        )
         for _ in range(1500):
             changed = bytearray(whole)
-            changed[draw.randrange(len(whole))] = draw.choice([0, 1, 2, 7, 127, draw.randrange(256)])
+            changed[draw.randrange(len(whole))] = draw.choice(
+                [0, 1, 2, 7, 127, draw.randrange(256)]
+            )
             outcomes.add(self.run_on(bytes(changed), "--force")[0])
         self.assertEqual(outcomes, {0, 1})
 
@@ -112,7 +118,9 @@ class ExternalData(ImportTest):
     def test_it_gives_the_same_files(self):
         (self.folder / "data").write_bytes(small().graph.initializer[0].raw_data)
         inside = self.imported(small()), self.weights.read_bytes()
-        self.assertEqual((self.imported(self.with_data_at("data")), self.weights.read_bytes()), inside)
+        self.assertEqual(
+            (self.imported(self.with_data_at("data")), self.weights.read_bytes()), inside
+        )
 
     def test_it_cannot_leave_the_folder(self):
         secret = self.folder / "secret"

@@ -26,7 +26,9 @@ def random_size(draw, values, depth):
     """A formula, and its value in plain arithmetic."""
     if not depth:
         name, n = draw.choice("abc"), draw.randint(-5, 9)
-        return draw.choice([(formula(Dim(name, 40 if name == "c" else None)), values[name]), (n, n)])
+        return draw.choice(
+            [(formula(Dim(name, 40 if name == "c" else None)), values[name]), (n, n)]
+        )
     (a, i), (b, j) = (random_size(draw, values, draw.randrange(depth)) for _ in range(2))
     k, op = draw.choice([2, 3, 4, -2]), draw.choice([operator.add, operator.sub, operator.mul])
     return draw.choice(

@@ -5,7 +5,6 @@ expected = meson.current_source_dir() / 'expected'
 test('models/amp', python, args: [compare, 'amp', amp_example, expected], timeout: 600)
 test('models/nam', python, args: [files('nam.py'), amp_example], timeout: 600)
 
-python_with = find_program(meson.project_source_root() / 'tools/python_with')
 downloads = {'XDG_CACHE_HOME': meson.project_source_root() / '.deps/cache'}
 
 if get_option('optimization') != '0'

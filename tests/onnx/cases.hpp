@@ -26,7 +26,8 @@ void write(const std::string& path, const Tensor& x) {
 
 template <class T, auto... Dims>
 auto view_of(const std::vector<char>& bytes, ingot::view<const T, Dims...>* /*type*/) {
-  return ingot::view<const T, Dims...>(static_cast<const T*>(static_cast<const void*>(bytes.data())));
+  return ingot::view<const T, Dims...>(
+      static_cast<const T*>(static_cast<const void*>(bytes.data())));
 }
 
 template <class Expected>

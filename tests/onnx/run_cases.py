@@ -41,7 +41,9 @@ WRONG_DATA = {
 
 
 def read_arrays(folder, kind):
-    files = sorted(folder.glob(f"test_data_set_0/{kind}_*.pb"), key=lambda f: int(f.stem.split("_")[1]))
+    files = sorted(
+        folder.glob(f"test_data_set_0/{kind}_*.pb"), key=lambda f: int(f.stem.split("_")[1])
+    )
     return [numpy_helper.to_array(onnx.load_tensor(str(file))) for file in files]
 
 
@@ -50,7 +52,11 @@ def import_case(path):
     model = onnx.load(path)
     infos, choices = free_inputs(model.graph), Choices()
     is_plain = all(info.type.HasField("tensor_type") for info in infos)
-    inputs = dict(zip((info.name for info in infos), read_arrays(path.parent, "input"), strict=True)) if is_plain else {}
+    inputs = (
+        dict(zip((info.name for info in infos), read_arrays(path.parent, "input"), strict=True))
+        if is_plain
+        else {}
+    )
     for info in infos if is_plain else ():
         for axis, size in zip(declared_axes(info), inputs[info.name].shape, strict=False):
             if isinstance(axis, str):
@@ -73,7 +79,9 @@ def difference(got, expected):
     if got.dtype.kind != "f":
         return "" if np.array_equal(got, expected) else "other elements"
     a, b, tight = got.astype(float), expected.astype(float), 1e-13 if got.dtype == float else 1e-5
-    close = np.isclose(a, b, 1e-3, 1e-7, equal_nan=True) & np.isclose(a, b, tight, tight, equal_nan=True)
+    close = np.isclose(a, b, 1e-3, 1e-7, equal_nan=True) & np.isclose(
+        a, b, tight, tight, equal_nan=True
+    )
     return "" if close.all() else f"{a[~close].flat[0]}, not {b[~close].flat[0]}"
 
 
@@ -82,35 +90,51 @@ def check_difference():
         return bool(difference(np.float32([got]), np.float32([expected])))
 
     assert not differ(1.000001, 1) and not differ(np.nan, np.nan)
-    assert all(differ(*pair) for pair in [(1.0001, 1), (1e-6, 0), (np.nan, 1), (1, np.nan), (1, np.inf)])
+    assert all(
+        differ(*pair) for pair in [(1.0001, 1), (1e-6, 0), (np.nan, 1), (1, np.nan), (1, np.inf)]
+    )
 
 
 def run_unit(number, models, scratch, compiler):
     """Builds some models, each with the cases that share it, and gives what is wrong."""
     source = scratch / f"unit{number}.cpp"
-    headers = [text.replace("NET", f"net{i}").replace("#pragma once", "") for i, (text, _) in enumerate(models)]
+    headers = [
+        text.replace("NET", f"net{i}").replace("#pragma once", "")
+        for i, (text, _) in enumerate(models)
+    ]
     names = ", ".join(f"net{i}" for i in range(len(models)))
     main = f"int main(int, char** arguments) {{ return onnx_cases::main<{names}>(arguments); }}"
     source.write_text("\n".join(['#include "onnx/cases.hpp"', *headers, main]))
-    built = subprocess.run([*compiler, source, "-o", source.with_suffix(""), "-lz"], capture_output=True, text=True)
+    built = subprocess.run(
+        [*compiler, source, "-o", source.with_suffix(""), "-lz"], capture_output=True, text=True
+    )
     if built.returncode:
         return {source.name: built.stderr}
     problems = {}
     for i, (_, cases) in enumerate(models):
         for case, folder, outputs in cases:
-            ran = subprocess.run([source.with_suffix(""), str(i), folder], capture_output=True, text=True)
+            ran = subprocess.run(
+                [source.with_suffix(""), str(i), folder], capture_output=True, text=True
+            )
             if ran.returncode:
                 problems[case.name] = f"exit status {ran.returncode}: {ran.stdout}"
                 continue
-            for k, (y, expected) in enumerate(zip(outputs, read_arrays(case, "output"), strict=True)):
-                if wrong := difference(np.fromfile(folder / f"got{k}", y.dtype).reshape(y.shape), expected):
+            for k, (y, expected) in enumerate(
+                zip(outputs, read_arrays(case, "output"), strict=True)
+            ):
+                if wrong := difference(
+                    np.fromfile(folder / f"got{k}", y.dtype).reshape(y.shape), expected
+                ):
                     problems[case.name] = f"output {k} has {wrong}"
     return problems
 
 
 def documented(page):
     section = page.read_text().partition("\n## ONNX")[2].partition("\n## ")[0]
-    return {text: int(count) for count, text in re.findall(r"^\| (\d+) \| (.*) \|$", section, re.MULTILINE)}
+    return {
+        text: int(count)
+        for count, text in re.findall(r"^\| (\d+) \| (.*) \|$", section, re.MULTILINE)
+    }
 
 
 def main(data, page, compiler, scratch):
@@ -141,7 +165,10 @@ def main(data, page, compiler, scratch):
     models = list(by_header.items())
     each = -(-len(models) // UNITS) or 1
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        units = [pool.submit(run_unit, i, models[i : i + each], scratch, compiler) for i in range(0, len(models), each)]
+        units = [
+            pool.submit(run_unit, i, models[i : i + each], scratch, compiler)
+            for i in range(0, len(models), each)
+        ]
         for unit in units:
             problems |= unit.result()
     for name, problem in problems.items():

@@ -70,7 +70,9 @@ def _declarations(
     return [*lines, f"  using signature = {result}({listed(kinds['input'])});"]
 
 
-def write_header(name: str, inputs: Sequence[Value], outputs: Sequence[Value], precision: str) -> Header:
+def write_header(
+    name: str, inputs: Sequence[Value], outputs: Sequence[Value], precision: str
+) -> Header:
     for x in reachable(outputs):
         if x.op == "constant":
             x.name = constant_name(x)

@@ -206,7 +206,9 @@ def least(a: Size, b: Size) -> Size:
         return b
     # Every atom is a whole number, which `floor` relies on.
     common = math.lcm(*(k.denominator for x in (a, b) for _, k in terms_of(x)))
-    return quotient(formula(Least(*sorted((a * common, b * common), key=str, reverse=True))), common)
+    return quotient(
+        formula(Least(*sorted((a * common, b * common), key=str, reverse=True))), common
+    )
 
 
 def greatest(a: Size, b: Size) -> Size:

@@ -195,5 +195,3 @@ def attention(y: Value, m: Bindings, uses: Uses) -> Value | None:
             x.name = x.name or name
         return Value("attention", y.dtype, y.shape, operands)
     return None
-
-

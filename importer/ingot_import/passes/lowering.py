@@ -11,7 +11,8 @@ from ..errors import Obstacle
 from ..ir.loops import open_parameters
 from ..ir.movement import along, concat, pad, part, zeros_like
 from ..ir.sizes import (
-    LONGEST_AXIS, Atom,
+    LONGEST_AXIS,
+    Atom,
     Floor,
     Formula,
     Least,

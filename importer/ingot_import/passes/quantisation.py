@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-
 from ..ir.value import FLOAT, Value, cast, constant, place, pointwise, reachable, reduced
 from .idioms import CONVOLUTIONS, Uses, idiom
 from .layers import NORMS
@@ -52,7 +51,11 @@ def zero_point_of_weights(y: Value, m: Bindings, uses: Uses) -> Value | None:
 STEPS: Pattern = ("round", ("/", "x", "scale"))
 ROUNDED: Pattern = [
     ("*", ("clamp", STEPS, "#low", "#high"), "again"),
-    ("*", ("-", ("clamp", ("+", STEPS, ("cast", "zero")), "#low", "#high"), ("cast", "back")), "again"),
+    (
+        "*",
+        ("-", ("clamp", ("+", STEPS, ("cast", "zero")), "#low", "#high"), ("cast", "back")),
+        "again",
+    ),
 ]
 
 

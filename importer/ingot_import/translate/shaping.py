@@ -209,7 +209,9 @@ def _distance(start: Value, end: Value) -> int | None:
     """The length of a slice that starts where the data says, if that is fixed."""
 
     def bare(x: Value) -> Value:
-        return bare(x.operands[0]) if x.op in ("reshape", "cast") and not x.operands[0].is_float else x
+        return (
+            bare(x.operands[0]) if x.op in ("reshape", "cast") and not x.operands[0].is_float else x
+        )
 
     start, end = bare(start), bare(end)
     is_offset = end.op == "+" and bare(end.operands[0]) is start

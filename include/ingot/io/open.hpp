@@ -47,8 +47,7 @@ INGOT_DETAIL_COLD inline file_format format_of(const byte_source& file) {
   if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
     refuse(file.name, {pickle_advice});
   if (looks_like_onnx(start))
-    refuse(file.name, {"it is an ONNX model; convert it by passing each of its graph.initializer "
-                       "through onnx.numpy_helper.to_array to safetensors.numpy.save_file"});
+    refuse(file.name, {"it is an ONNX model; convert it with ingot-import or `tools/run import`"});
   if (text.find_first_of("{[") == 0 && text.find('\0') == std::string_view::npos)
     return file_format::json;
   if (header.starts_with('{') || (start.size() >= 8 && number_in(start, 5, 3) == 0))
