@@ -1,4 +1,4 @@
-"""Builds an imported model, and compares what it computes with ONNX Runtime on the original file."""
+"""Builds an imported model, and compares it with ONNX Runtime on the original file."""
 
 import os
 import shlex
@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import onnx
@@ -19,6 +19,10 @@ from .ir.sizes import Dim, Size, lone_atom
 from .ir.value import Array, Value, reachable
 from .pipeline import Imported
 from .writing import weights_file
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
 
 # Of an output's largest magnitude. Where the file rounds its activations, a last bit moves a step.
 TOLERANCE, HALF_TOLERANCE, QUANTISED_TOLERANCE = 1e-4, 4e-3, 0.15
@@ -135,7 +139,7 @@ def _random_inputs(imported: Imported, attempt: int, sizes: dict[str, int]) -> l
 
 
 def _trials(
-    session: Any,
+    session: "InferenceSession",
     model: onnx.ModelProto,
     imported: Imported,
     choices: Choices,
@@ -151,7 +155,7 @@ def _trials(
     }
     given |= {name: given_array(infos[name], value, "--sample") for name, value in samples.items()}
     sizes = {
-        str(choices.dims.get(axis, axis)): size
+        str(choices.dims.get(str(axis)) or axis): size
         for name in samples
         for axis, size in zip(declared_axes(infos[name]), given[name].shape, strict=True)
     }
@@ -173,7 +177,7 @@ def _trials(
             yield [feeds[name] for name in names], expected
     if not seen:
         raise Refusal(
-            f"--check found no inputs that ONNX Runtime accepts; give some with --sample\n  {problem}"
+            f"--check found no inputs that ONNX Runtime accepts; try --sample\n  {problem}"
         )
 
 
@@ -212,10 +216,9 @@ def check(
         ) from error
     trials = list(islice(_trials(session, model, imported, choices, samples), 2))
     tolerance = TOLERANCE
-    if any(
-        "float16" in x.dtype.name
-        for x in (*imported.header.weights.values(), *imported.graph.outputs)
-    ):
+    types = [x.dtype for x in imported.header.weights.values()]
+    types += [x.dtype for x in reachable(imported.graph.outputs)]
+    if any("float16" in dtype.name for dtype in types):
         tolerance = HALF_TOLERANCE
     if any(node.op_type in QUANTISING for node in model.graph.node):
         tolerance = QUANTISED_TOLERANCE
@@ -238,10 +241,8 @@ def check(
     for (inputs, expected), got in zip(trials, outputs, strict=True):
         print("on inputs of", ", ".join(str(list(x.shape)) for x in inputs) or "none")
         for i, info in enumerate(model.graph.output):
-            error = relative_error(got[str(i)], np.asarray(expected[i]))
-            verdict = "within" if error <= tolerance else "NOT within"
-            print(
-                f"  {printable(info.name)} differs by {error:.1e} of its largest value, {verdict} {tolerance:g}"
-            )
-            agrees &= error <= tolerance
+            off = relative_error(got[str(i)], np.asarray(expected[i]))
+            verdict = f"{'within' if off <= tolerance else 'NOT within'} {tolerance:g}"
+            print(f"  {printable(info.name)} differs by {off:.1e} of its largest value, {verdict}")
+            agrees &= off <= tolerance
     return agrees

@@ -18,7 +18,7 @@ from .reading import DEEPEST_NESTING, MOST_NODES, read_tensor, subgraphs
 from .report import Blocked, Finding
 from .scopes import scope_of
 from .translate.folding import folded
-from .translate.node import TRANSLATIONS, Entity, NeedsConstant, Node
+from .translate.node import TRANSLATIONS, Attribute, Entity, NeedsConstant, Node
 
 STANDARD = ("", "ai.onnx")
 SHAPE_FROM_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
@@ -28,6 +28,8 @@ WEIGHT_NAMES = ("weight", "bias", "gamma", "scale", "zero_point")
 # Marks the dims of a value whose node had an obstacle.
 UNKNOWN_DIM = "\0"
 
+# The scope, the op and the name of a node that has a body.
+Caller = tuple[Scope, str, str]
 # A name stands for None if its node had an obstacle, and nothing is known of its shape.
 Names = ChainMap[str, Entity | None]
 
@@ -46,7 +48,7 @@ class Frame:
     opset: int
     depth: int = 0
     attributes: Mapping[str, AttributeProto] = field(default_factory=dict)
-    caller: tuple[Scope, str, str] | None = None  # Its scope, op and name.
+    caller: Caller | None = None
 
 
 class Interpreter:
@@ -171,7 +173,7 @@ class Interpreter:
         given: list[Entity | None],
         used: int,
         frame: Frame,
-        caller: tuple[Scope, str, str],
+        caller: Caller,
     ) -> Sequence[Entity | None]:
         attributes = {
             a.name: frame.attributes[a.ref_attr_name] if a.ref_attr_name else a
@@ -233,7 +235,7 @@ class Interpreter:
         self.read_nodes(nodes, function.output[:used], frame)
         return [frame.names.get(name) for name in function.output[:used]]
 
-    def attribute(self, given: AttributeProto, frame: Frame, caller: tuple[Scope, str, str]) -> Any:
+    def attribute(self, given: AttributeProto, frame: Frame, caller: Caller) -> Attribute:
         value = helper.get_attribute_value(given)
         match given.type:
             case AttributeProto.TENSOR:
@@ -250,7 +252,7 @@ class Interpreter:
         self,
         graph: onnx.GraphProto,
         around: Frame,
-        caller: tuple[Scope, str, str],
+        caller: Caller,
         arguments: Sequence[Entity],
     ) -> list[Entity]:
         frame = Frame(
@@ -310,8 +312,8 @@ def _schema(node: onnx.NodeProto, opset: int) -> defs.OpSchema | None:
     return defs.get_schema(node.op_type, opset) if defs.has(node.op_type, opset) else None
 
 
-def _has_body(schema: Any) -> bool:
-    return bool(schema.has_function or schema.has_context_dependent_function)
+def _has_body(schema: defs.OpSchema) -> bool:
+    return any(getattr(schema, f"has_{kind}function") for kind in ("", "context_dependent_"))
 
 
 def _standard_body(

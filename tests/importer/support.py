@@ -11,6 +11,8 @@ import numpy as np
 import onnx
 from ingot_import.cli import main
 
+HERE = Path(__file__).resolve().parent
+
 
 def model(text, opset=18, functions="", **weights):
     """A weight is an array, or the shape of a random one. Its `__` stands for a dot."""

@@ -1,14 +1,11 @@
 """How a header reads. `test_programs.py` checks what headers compute."""
 
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
 import safetensors.numpy
-from support import ImportTest, ints, model
-
-HERE = Path(__file__).resolve().parent
+from support import HERE, ImportTest, ints, model
 
 
 def encoder(layers):
@@ -101,7 +98,7 @@ class Headers(ImportTest):
     def test_a_constant_that_is_only_near_is_no_idiom(self):
         given = encoder(1)
         (root,) = (w for w in given.graph.initializer if w.name == "root")
-        root.CopyFrom(onnx.numpy_helper.from_array(np.float32(1.4146), "root"))
+        root.CopyFrom(onnx.numpy_helper.from_array(np.array(1.4146, np.float32), "root"))
         self.assertNotIn("gelu", self.imported(given))
 
     def test_names_stay_text(self):

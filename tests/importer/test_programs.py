@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import safetensors.numpy
-from support import ImportTest, ints, model
-from test_headers import HERE, encoder, with_hostile_names
+from support import HERE, ImportTest, ints, model
+from test_headers import encoder, with_hostile_names
 
 END = 2**63 - 1
 
@@ -37,7 +37,8 @@ class Quick(Programs):
         self.agrees(encoder(2))
 
     def test_shape_arithmetic(self):
-        text = """g (float[batch, t, 4] x) => (float a, float b, float c, float d, float e, float f) {
+        text = """g (float[batch, t, 4] x)
+          => (float a, float b, float c, float d, float e, float f) {
           s = Shape(x)
           n = Gather(s, zero)
           t = Gather(s, one)
@@ -106,9 +107,8 @@ class Thorough(Programs):
             "norm__weight": (6,),
             "norm__bias": (6,),
             "mean": (6,),
-            "variance": np.ones(6, np.float32),
         }
-        self.imported(model(text, **weights))
+        self.imported(model(text, variance=np.ones(6, np.float32), **weights))
         self.run_program("tune", self.folder / "tuned")
         before, after = map(safetensors.numpy.load_file, (self.weights, self.folder / "tuned"))
         changed = {key for key in before if not np.array_equal(before[key], after[key])}
@@ -140,7 +140,8 @@ class Thorough(Programs):
           normed = Add(wide, shift)
           large = Shape(x)
           a = Resize<mode = "linear">(normed, , , large)
-          up = Resize<nearest_mode = "floor", coordinate_transformation_mode = "asymmetric">(p, , twice)
+          up = Resize<nearest_mode = "floor",
+                      coordinate_transformation_mode = "asymmetric">(p, , twice)
           grown = Shape(up)
           gap = Sub(large, grown)
           before = Div(gap, two)
@@ -161,17 +162,23 @@ class Thorough(Programs):
             "shift": (4, 1, 1),
         }
         weights |= {"ones": np.ones(2, np.float32), "zeros": np.zeros(2, np.float32)}
-        weights |= {"twice": np.float32([1, 1, 2, 2]), "fraction": np.float32([1, 1, 0.5, 1.5])}
+        weights |= {
+            "twice": np.array([1, 1, 2, 2], np.float32),
+            "fraction": np.array([1, 1, 0.5, 1.5], np.float32),
+        }
         self.assertIn("nn::group_norm<2, 4>", self.agrees(model(text, **weights)))
 
     def test_recurrent_ops(self):
-        text = """g (float[t, 2, 3] x, float[2, 2, 4] h) => (float a, float b, float c, float d, float e, float f) {
+        text = """g (float[t, 2, 3] x, float[2, 2, 4] h)
+          => (float a, float b, float c, float d, float e, float f) {
           a, a_h, b = LSTM<hidden_size = 4, direction = "bidirectional">(x, w4, r4, b4, , h, h)
-          c = GRU<hidden_size = 4, direction = "bidirectional", linear_before_reset = 1>(x, w3, r3, b3)
+          c = GRU<hidden_size = 4, direction = "bidirectional", linear_before_reset = 1>
+                 (x, w3, r3, b3)
           d, e = GRU<hidden_size = 4, direction = "bidirectional">(x, w3, r3, b3, lengths, h)
-          f = RNN<hidden_size = 4, direction = "reverse", activations = ["Relu"], clip = 0.7>(x, w1, r1)
+          f = RNN<hidden_size = 4, direction = "reverse", activations = ["Relu"], clip = 0.7>
+                 (x, w1, r1)
         }"""
-        weights = {"w1": (1, 4, 3), "r1": (1, 4, 4), "lengths": np.int32([5, 30])}
+        weights = {"w1": (1, 4, 3), "r1": (1, 4, 4), "lengths": np.array([5, 30], np.int32)}
         for gates in (3, 4):
             weights |= {
                 f"w{gates}": (2, 4 * gates, 3),
@@ -210,7 +217,8 @@ class Thorough(Programs):
         self.assertIn("nn::linear<8, 4, {}, ingot::half>", self.agrees(model(text, w=w, b=w[0])))
 
     def test_functions_of_the_standard_and_of_the_model(self):
-        own = '<domain: "own", opset_import: ["": 23]> Leak <slope> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }'
+        own = """<domain: "own", opset_import: ["": 23]>
+          Leak <slope> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }"""
         text = """g (float[1, 2, t, 4] x) => (float y) {
           a = own.Leak<slope = 0.3>(x)
           b = RMSNormalization(a, gain)
@@ -219,5 +227,7 @@ class Thorough(Programs):
         self.agrees(model(text, 23, own, gain=(4,)))
 
     def test_the_last_of_repeated_indices_wins_a_scatter(self):
-        text = "g (float[3, 2] x, int64[9, 1] ids, float[9, 2] new) => (float[3, 2] y) { y = ScatterND(x, ids, new) }"
+        text = """g (float[3, 2] x, int64[9, 1] ids, float[9, 2] new) => (float[3, 2] y) {
+          y = ScatterND(x, ids, new)
+        }"""
         self.agrees(model(text))

@@ -1,4 +1,4 @@
-"""What the importer says about files and models that it cannot take, and what it never overwrites."""
+"""What the importer says about files that it cannot take, and what it never overwrites."""
 
 import random
 
@@ -14,7 +14,8 @@ def small():
 
 class Obstacles(ImportTest):
     def test_all_are_reported_at_once_with_what_to_try(self):
-        text = """g (float[1, 2, h, 8] x, int64[2] to, bool on) => (float a, float b, float c, float d) {
+        text = """g (float[1, 2, h, 8] x, int64[2] to, bool on)
+          => (float a, float b, float c, float d) {
           [found] places = NonZero(x)
           [mine] custom = own.Fused(x)
           [later] a = GridSample(custom, x)
@@ -76,7 +77,8 @@ class DamagedFiles(ImportTest):
 
     def test_changed_bytes_give_a_header_or_a_message(self):
         text = """g (float[1, 2, n] x) => (float y) { c = Conv<pads = [1, 1]>(x, w)
-          s = Shape(c) r = Reshape(c, s) t = Transpose<perm = [0, 2, 1]>(r) y = Softmax<axis = 1>(t) }"""
+          s = Shape(c) r = Reshape(c, s)
+          t = Transpose<perm = [0, 2, 1]>(r) y = Softmax<axis = 1>(t) }"""
         whole, draw, outcomes = (
             model(text, w=(1, 2, 1)).SerializeToString(),
             random.Random(0),

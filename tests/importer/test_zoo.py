@@ -5,7 +5,8 @@ import subprocess
 import numpy as np
 import onnxruntime
 import zoo
-from test_programs import HERE, Programs
+from support import HERE
+from test_programs import Programs
 
 FOLDER = HERE.parents[1] / "build/zoo"
 
@@ -43,7 +44,5 @@ class Zoo(Programs):
             errors = [
                 np.linalg.norm(y - wanted) / np.linalg.norm(wanted) for y in (np.load(path), theirs)
             ]
-            print(
-                f"{path.stem} tokens: ingot is {errors[0]:.3f} from float, ONNX Runtime {errors[1]:.3f}"
-            )
+            print(f"{path.stem} tokens: ingot {errors[0]:.3f}, ONNX Runtime {errors[1]:.3f}")
             self.assertLessEqual(*errors)

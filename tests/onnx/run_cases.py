@@ -26,17 +26,24 @@ PASS, LEAST_PASSING, UNITS = "**Pass**", 900, 8
 
 # By what the importer reports. An obstacle that is not listed fails the test.
 REASONS = {
-    r"no element type|StringNormalizer|TfIdf": "Strings, and unsigned integers wider than 8 bits",
-    r"is a sequence|sequence cannot|for sequences|Optional|SequenceMap": "Sequences and optional values as inputs, outputs or state",
-    r"shape depends on data": "Results whose size depends on the data",
-    r"is random": "Random results",
-    r"ai.onnx.preview.training": "Optimisers and gradients",
-    r"(DFT|STFT|MelWeightMatrix|GridSample|RoiAlign): it has no": "Ops with no translation: `DFT`, `STFT`, `MelWeightMatrix`, `GridSample` and `RoiAlign`",
-    r"give no indices|reduction cannot be mul|transposed convolution over three|before opset 9": "The indices of a max pool, a scatter that multiplies, a transposed convolution over three axes, and `Scan` before opset 9",
+    "Strings, and unsigned integers wider than 8 bits": "no element type|StringNormalizer|TfIdf",
+    "Sequences and optional values as inputs, outputs or state": (
+        "is a sequence|sequence cannot|for sequences|Optional|SequenceMap"
+    ),
+    "Results whose size depends on the data": "shape depends on data",
+    "Random results": "is random",
+    "Optimisers and gradients": "ai.onnx.preview.training",
+    "Ops with no translation: `DFT`, `STFT`, `MelWeightMatrix`, `GridSample` and `RoiAlign`": (
+        "(DFT|STFT|MelWeightMatrix|GridSample|RoiAlign): it has no"
+    ),
+    "The indices of a max pool": "give no indices",
+    "A scatter that multiplies": "reduction cannot be mul",
+    "A transposed convolution over three axes": "transposed convolution over three",
+    "`Scan` before opset 9": "before opset 9",
 }
-# These import, but their expected outputs are not what the op means.
+# By the names of cases that import, but whose data is not what the op means.
 WRONG_DATA = {
-    r"_to_BFLOAT16|BFLOAT16_to": "Casts of `bfloat16`, whose data is truncated where ingot and PyTorch round",
+    "Casts of `bfloat16`, whose data is truncated and declared as `uint16`": "BFLOAT16",
 }
 
 
@@ -48,7 +55,7 @@ def read_arrays(folder, kind):
 
 
 def import_case(path):
-    """As a user would: an input that the report names, such as a list of axes, becomes a constant."""
+    """An input that the report names, such as a list of axes, becomes a constant."""
     model = onnx.load(path)
     infos, choices = free_inputs(model.graph), Choices()
     is_plain = all(info.type.HasField("tensor_type") for info in infos)
@@ -87,7 +94,7 @@ def difference(got, expected):
 
 def check_difference():
     def differ(got, expected):
-        return bool(difference(np.float32([got]), np.float32([expected])))
+        return bool(difference(np.array([got], np.float32), np.array([expected], np.float32)))
 
     assert not differ(1.000001, 1) and not differ(np.nan, np.nan)
     assert all(
@@ -139,16 +146,17 @@ def documented(page):
 
 def main(data, page, compiler, scratch):
     check_difference()
-    counts, problems, by_header = Counter(), {}, defaultdict(list)
+    counts: Counter[str] = Counter()
+    problems, by_header = {}, defaultdict(list)
     for path in sorted(data.glob("*/*/model.onnx")):
         case = path.parent
         if not re.search(os.environ.get("CASES", ""), case.name):
             continue
         try:
             imported, inputs = import_case(path)
-            reasons = [why for pattern, why in WRONG_DATA.items() if re.search(pattern, case.name)]
+            reasons = [why for why, pattern in WRONG_DATA.items() if re.search(pattern, case.name)]
         except Blocked as blocked:
-            reasons = [why for pattern, why in REASONS.items() if re.search(pattern, str(blocked))]
+            reasons = [why for why, pattern in REASONS.items() if re.search(pattern, str(blocked))]
             if not reasons:
                 problems[case.name] = str(blocked)
                 continue

@@ -216,7 +216,7 @@ class Body:
         carried, given = len(loop.carry), len(loop.parameters)
         first, xs = x.operands[:carried], x.operands[carried:given]
         following, outputs = x.operands[given:][:carried], x.operands[given + carried :]
-        for y in (*x.operands, *(z for y in inner for z in y.operands)):
+        for y in (y for user in (x, *inner) for y in user.operands):
             if y in self.texts:
                 self.declare(y)
         step, state, now = (self.names.fresh(name) for name in ("step", "state", "now"))
@@ -240,11 +240,10 @@ class Body:
         self.indent -= 2
         self.line("};")
         names = [self.names.fresh(name) for name in ("last", "all")]
-        self.line(
-            f"const auto [{listed(names)}] = {self.op('scan')}({step}, {self.packed(first)}, {self.packed(xs)});"
-        )
+        given_to = listed([step, self.packed(first), self.packed(xs)])
+        self.line(f"const auto [{listed(names)}] = {self.op('scan')}({given_to});")
         results = self.results_of(x)
         for name, group in zip(names, (results[:carried], results[carried:]), strict=True):
-            for i, y in enumerate(group):
-                if y:
-                    self.bind(y, name if len(group) == 1 else f"std::get<{i}>({name})")
+            for i, result in enumerate(group):
+                if result:
+                    self.bind(result, name if len(group) == 1 else f"std::get<{i}>({name})")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 
 from ..ir.loops import open_parameters
 from ..ir.value import Scope, Value, post_order, reachable
@@ -36,7 +36,8 @@ def is_member(x: Value) -> bool:
 
 
 def _shared(scopes: Sequence[Scope]) -> Scope:
-    return tuple(os.path.commonprefix(scopes))
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*scopes, strict=False))
+    return tuple(names[0] for names in levels)
 
 
 class Outliner:
@@ -77,8 +78,9 @@ class Outliner:
         return [y for y in self.within(x) if is_member(y)]
 
     def settle(self) -> None:
-        """A weight lives where it is used. So does what is computed from weights or inputs alone."""
-        is_weights, is_inputs = {}, {}
+        """A weight lives where it is used, as does what comes from weights or inputs alone."""
+        is_weights: dict[Value, bool] = {}
+        is_inputs: dict[Value, bool] = {}
         for x in self.values:
             is_weights[x] = x.op != "layer" and all(is_weights.get(y, False) for y in self.reads[x])
             is_inputs[x] = x.op not in ("layer", "scan") and all(

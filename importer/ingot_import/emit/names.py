@@ -3,17 +3,25 @@
 import re
 from collections.abc import Iterable
 
-KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t
-char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
-constinit continue decltype default delete do double dynamic_cast else enum explicit export extern false
-float for friend goto if import inline int long module mutable namespace new noexcept not not_eq nullptr
-operator or or_eq private protected public register reinterpret_cast requires return short signed sizeof
-static static_assert static_cast struct switch template this thread_local throw true try typedef typeid
-typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"""
-MACROS = """alloca assert errno far i386 interface linux major math_errhandling minor near offsetof
-setjmp small stderr stdin stdout unix va_arg va_copy va_end va_start"""
+KEYWORDS = """
+alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+constinit continue decltype default delete do double dynamic_cast else enum explicit export extern
+false float for friend goto if import inline int long module mutable namespace new noexcept not
+not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires
+return short signed sizeof static static_assert static_cast struct switch template this
+thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
+volatile wchar_t while xor xor_eq
+"""
+MACROS = """
+alloca assert errno far i386 interface linux major math_errhandling minor near offsetof setjmp
+small stderr stdin stdout unix va_arg va_copy va_end va_start
+"""
 # What the header itself writes without `ingot::`, other than ops.
-OURS = """bfloat16 circular default_precision each half ingot keepdim main nn none reflect replicate signature std tensor"""
+OURS = """
+bfloat16 circular default_precision each half ingot keepdim main nn none reflect replicate
+signature std tensor
+"""
 RESERVED = frozenset(f"{KEYWORDS} {MACROS} {OURS}".split())
 STRUCT_SUFFIX = "_module"
 LONGEST = 40

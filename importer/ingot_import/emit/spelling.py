@@ -1,7 +1,6 @@
 """Spells numbers, types and template arguments in C++."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -31,7 +30,7 @@ def literal(x: Array | np.generic) -> str:
     )
 
 
-def argument(option: Any) -> str:
+def argument(option: object) -> str:
     match option:
         case None:
             return "none"
@@ -46,7 +45,7 @@ def argument(option: Any) -> str:
     return str(option)
 
 
-def template(name: str, options: Iterable[Any]) -> str:
+def template(name: str, options: Iterable[object]) -> str:
     given = list(options)
     while given and isinstance(given[-1], dict) and not given[-1]:
         given.pop()

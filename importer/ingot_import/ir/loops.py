@@ -13,7 +13,7 @@ Step = Callable[[list[Value], list[Value]], tuple[Sequence[Value], Sequence[Valu
 
 @dataclass(frozen=True)
 class Loop:
-    """The option of a scan. Its operands are the first carry, the xs, the next carry and the outputs."""
+    """The option of a scan, whose operands are the first carry, xs, next carry and outputs."""
 
     carry: tuple[Value, ...]
     slices: tuple[Value, ...]

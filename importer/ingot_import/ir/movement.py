@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ..errors import Obstacle
-from .sizes import LONGEST_AXIS, Formula, Shape, Size, broadcast, common, least, lowest
-from .value import INT64, DType, Operand, Value, cast, constant, number, symbolic, where, word
+from .sizes import LONGEST_AXIS, Formula, Shape, Size, broadcast, common, least, lowest, product
+from .value import INT64, DType, Value, cast, constant, number, symbolic, where, word
 
 
 def reshape(x: Value, shape: Iterable[Size]) -> Value:
@@ -110,7 +110,7 @@ def select(x: Value, axis: int, index: int) -> Value:
 
 def take(x: Value, axis: int, ids: Value) -> Value:
     """`index_select` with indices of any rank."""
-    count = reduce(lambda a, b: a * b, ids.shape, 1)
+    count = product(ids.shape)
     operands = (x, reshape(ids, (count,)))
     picked = Value("index_select", x.dtype, x.resized(axis, count), operands, (x.axis(axis),))
     return reshape(picked, x.resized(axis, *ids.shape))
@@ -189,7 +189,7 @@ def _run_time_part(x: Value, axis: int, start: Size, stop: Size, step: int) -> V
     return take(x, axis, ids if first == 0 else ids + first)
 
 
-def pad(x: Value, axis: int, before: int, after: int, fill: Operand | str = 0) -> Value:
+def pad(x: Value, axis: int, before: int, after: int, fill: Value | float | str = 0) -> Value:
     if before == after == 0:
         return x
     if isinstance(fill, str):

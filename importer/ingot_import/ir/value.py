@@ -16,6 +16,7 @@ from .sizes import Formula, Shape, Size, broadcast, lowest, product
 
 Array = npt.NDArray[Any]
 DType = np.dtype[Any]
+Element = Any  # A bool, an int or a float, as the type of its value says.
 Scope = tuple[str, ...]
 
 BOOL, INT32, INT64, FLOAT, DOUBLE = map(np.dtype, ("bool", "int32", "int64", "float32", "float64"))
@@ -105,7 +106,7 @@ class Value:
         return self.data
 
     @property
-    def scalar(self) -> Any:
+    def scalar(self) -> Element:
         """The only element of a constant, or else None."""
         return self.array.item() if self.is_concrete and self.array.size == 1 else None
 
@@ -118,8 +119,8 @@ class Value:
         """This shape, with `sizes` in place of one axis."""
         return (*self.shape[: self.axis(axis)], *sizes, *self.shape[self.axis(axis) + 1 :])
 
-    def but(self, **changes: Any) -> Value:
-        return replace(self, **changes)
+    def but(self, **changes: object) -> Value:
+        return replace(self, **changes)  # type: ignore[arg-type]
 
     def __add__(self, other: Operand) -> Value:
         return pointwise("+", self, other)
@@ -169,7 +170,7 @@ def constant(data: npt.ArrayLike, name: str = "") -> Value:
     return Value("constant", computed_as(array.dtype), array.shape, data=array, name=name)
 
 
-def symbolic(elements: Any, dtype: DType = INT64) -> Value:
+def symbolic(elements: object, dtype: DType = INT64) -> Value:
     """A constant whose elements may depend on run-time dims."""
     array = np.array(elements, dtype=object)
     if any(isinstance(x, Formula) and x.terms[0][0] for x in array.flat):

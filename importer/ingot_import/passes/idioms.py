@@ -132,7 +132,9 @@ def group_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
     x, w, b, (batch, groups, *_) = m["x"], m["w"], m["b"], m["norm"].shape
     if not (w.is_concrete and b.is_concrete and (w.array == 1).all() and not b.array.any()):
         return None
-    if x.rank < 2 or batch != x.shape[0] or not isinstance(x.shape[1], int) or x.shape[1] % groups:
+    if x.rank < 2 or batch != x.shape[0]:
+        return None
+    if not isinstance(x.shape[1], int) or not isinstance(groups, int) or x.shape[1] % groups:
         return None
     return Value("group_norm", x.dtype, x.shape, (x, m["#eps"]), (groups,))
 

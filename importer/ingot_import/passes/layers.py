@@ -55,7 +55,7 @@ def as_layer(x: Value, uses: Counter[Value]) -> Value | None:
     weights = x.operands[1 : len(x.operands) - (x.op in NORMS)]
     is_own = weights and all(w.is_concrete and w.is_float and uses[w] == 1 for w in weights)
     about = _sizes(x, weights[0], len(weights) > 1) if is_own else None
-    if about is None or len({w.array.dtype for w in weights}) > 1 and x.op != "batch_norm":
+    if about is None or (len({w.array.dtype for w in weights}) > 1 and x.op != "batch_norm"):
         if x.op != "embedding":
             for w, key in zip(weights, KEYS, strict=False):
                 if w.is_concrete and not w.is_weight:

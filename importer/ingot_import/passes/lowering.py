@@ -1,4 +1,4 @@
-"""Spells run-time shapes with ops that name no dim, so that a header takes any dims of its user's."""
+"""Spells run-time shapes with ops that name no dim, so that a header takes its user's dims."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -96,7 +96,7 @@ class Lowering:
         )
 
     def ruler(self, size: Size) -> Value:
-        """0, 1, ... up to a size, from an axis that has it, or else from axes that it is made of."""
+        """0, 1, ... up to a size, from an axis that has it, or from axes that it is made of."""
         if isinstance(size, int):
             return Value("arange", INT64, (size,), (), (INT64, size))
         x = self.source(size) or self.any_of_length(size)

@@ -56,7 +56,7 @@ def scan_op(n: Node) -> Sequence[Value]:
 
 
 def _increment(old: Value, new: Value) -> int | None:
-    """What a step adds to a part of the state: 0 if it passes it on, and None if it is no counter."""
+    """What a step adds to a part of the state: 0 if it passes it on, None if it is no counter."""
     if new is old:
         return 0
     counts = new.op == "+" and new.operands[0] is old and not old.is_float

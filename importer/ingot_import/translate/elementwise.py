@@ -129,7 +129,7 @@ def selu(n: Node) -> Value:
         gamma, SELU_GAMMA, rel_tol=1e-7
     ):
         return pointwise("selu", n[0])
-    return gamma * pointwise("elu", n[0], alpha)
+    return pointwise("elu", n[0], alpha) * float(gamma)
 
 
 @translates("Gelu")

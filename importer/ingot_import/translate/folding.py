@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import onnx
@@ -66,7 +65,7 @@ def evaluate(proto: onnx.NodeProto, opset: int, arrays: Sequence[Array | None]) 
 def _exact(x: Value) -> Array:
     """The elements as Sizes. A float counts as the simplest fraction that rounds to it."""
 
-    def convert(element: Any) -> Size:
+    def convert(element: float | Formula) -> Size:
         if isinstance(element, Formula | int):
             return element
         if not np.isfinite(element):

@@ -21,11 +21,11 @@ def matrix_product(n: Node) -> Value:
 def gemm(n: Node) -> Value:
     n.ignore("broadcast")
     a = transpose(n[0]) if n.get("transA") else n[0]
-    y = (linear(a, n[1]) if n.get("transB") else matmul(a, n[1])) * n.get("alpha", 1.0)
+    y: Value = (linear(a, n[1]) if n.get("transB") else matmul(a, n[1])) * n.get("alpha", 1.0)
     beta, bias = n.get("beta", 1.0), n.optional(2)
     if bias is None or not beta:
         return y
-    return y + (bias.but(is_weight=True) if bias.is_concrete and bias.rank else bias) * beta
+    return y + (bias.but(is_weight=True) if bias.is_concrete and bias.rank else bias) * float(beta)
 
 
 @translates("Einsum")

@@ -13,6 +13,8 @@ from ..errors import Obstacle, printable
 from ..ir.sizes import NeedsFixedSize, Size, fixed
 from ..ir.value import Array, DType, Value, reachable
 
+# Its type is the file's to choose. One that does not fit the op becomes an obstacle.
+Attribute = Any
 # ONNX's sequences are lists of a length that is known at import.
 Entity = Value | list[Value]
 # Translates a subgraph on its arguments. What it reads from around it is already bound.
@@ -78,14 +80,14 @@ class Node:
     def inputs(self) -> list[Value]:
         return [x for slot in range(len(self.entities)) if (x := self.optional(slot))]
 
-    def get(self, name: str, default: Any = None) -> Any:
+    def get(self, name: str, default: object = None) -> Attribute:
         self.read.add(name)
         return self.attributes.get(name, default)
 
     def ignore(self, *names: str) -> None:
         self.read.update(names)
 
-    def choice(self, name: str, *allowed: object) -> Any:
+    def choice(self, name: str, *allowed: object) -> Attribute:
         """An attribute that must be one of these, of which the first is the default."""
         given = self.get(name, allowed[0])
         if given not in allowed:

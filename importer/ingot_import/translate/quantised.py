@@ -16,7 +16,7 @@ UINT8, INT8 = np.dtype("uint8"), np.dtype("int8")
 
 
 def _named(x: Value, name: str) -> Value:
-    """Scales differ from block to block, so as literals they would keep the blocks' structs apart."""
+    """As literals, scales would keep equal blocks from sharing a struct."""
     return x.but(name=name, is_weight=True) if x.is_concrete else x
 
 
@@ -91,11 +91,13 @@ def quantise_to_fit(n: Node) -> Sequence[Value]:
 def _product(n: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Value | None) -> Value:
     """The exact product of two quantised tensors, in 32 bits."""
     is_conv, b = "Conv" in n.op, _named(b, "weight")
-    if not is_conv and b.is_concrete and b.rank == 2:
-        b, multiply = transpose(b), linear
-    else:
-        multiply = (lambda x, w: convolve(n, x, w)) if is_conv else matmul  # type: ignore[assignment]
-    if b_zero and b_zero.rank == 1 and multiply is not matmul:
+    is_linear = not is_conv and b.is_concrete and b.rank == 2
+    b = transpose(b) if is_linear else b
+
+    def multiply(x: Value, w: Value) -> Value:
+        return convolve(n, x, w) if is_conv else linear(x, w) if is_linear else matmul(x, w)
+
+    if b_zero and b_zero.rank == 1 and (is_conv or is_linear):
         b_zero = along(b_zero, 0, b.rank)
     b_zero = b_zero and _named(b_zero, "zero_point")
     rows = along(a_zero, -2, a.rank) if a_zero and a_zero.rank == 1 and a.rank > 1 else a_zero

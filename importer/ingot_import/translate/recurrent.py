@@ -174,9 +174,7 @@ def recurrent(n: Node) -> Sequence[Value]:
 
     names = [name.lower() for name in n.get("activations", usual * directions)]
     activations = _activations(n, names)
-    is_pytorch = (
-        n.op == "LSTM" and not n.optional(7) or n.op == "GRU" and n.get("linear_before_reset")
-    )
+    is_pytorch = not n.optional(7) if n.op == "LSTM" else n.get("linear_before_reset")
     is_plain = names == usual * directions and not (n.get("clip") or lengths or way == "reverse")
     if is_pytorch and is_plain and all(w.is_concrete for w in (n[1], n[2], n.optional(3) or n[1])):
         y, *last = _as_layer(n, x, first, directions)

@@ -97,7 +97,7 @@ def count(n: Node) -> Value:
         first, last = (end if isinstance(end, Formula) else int(end) for end in (start, limit))
         length = -((first - last) // int(step))
         length = greatest(length, 0) if isinstance(length, int) else length
-    steps = arange(length, n[0].dtype) * step
+    steps: Value = arange(length, n[0].dtype) * step
     return steps if start == 0 else steps + reshape(n[0], ())
 
 

@@ -13,7 +13,7 @@ from .node import Node, translates
 from .reductions import p_norm
 
 
-def brief(values: Sequence[Any]) -> Any:
+def brief(values: Sequence[object]) -> object:
     """An option with one number for each axis, as one number if they are all equal."""
     is_uniform = len(set(values)) == 1 and (len(values) == 1 or isinstance(values[0], int))
     return values[0] if is_uniform else tuple(values)
