@@ -120,8 +120,7 @@ foreach model : ['minilm', 'minilm_quantised', 'silero', 'mobilenet_v3_small', '
   ours = static_library(
     'ingot_imported_' + model,
     'with_ingot/imported.cpp',
-    cpp_args: ['-I' + meson.project_source_root() / 'build/imported' / model,
-               '-DPRECISION=' + (model.endswith('_quantised') ? 'int8_dynamic' : 'full')],
+    cpp_args: '-I' + meson.project_source_root() / 'build/imported' / model,
     dependencies: ingot_io_dep,
     build_by_default: false,
   )

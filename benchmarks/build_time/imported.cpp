@@ -3,10 +3,6 @@
 
 #include "net.hpp"
 
-#ifndef PRECISION
-#define PRECISION full
-#endif
-
 template <class Signature>
 struct loader;
 
@@ -15,7 +11,7 @@ struct loader<Result(View...)> {
   static ingot::program<net::signature> prepare(const char* weights, View... examples) {
     net model;
     ingot::load(model, weights);
-    return ingot::freeze<ingot::precision::PRECISION>(model, examples...);
+    return ingot::freeze(model, examples...);
   }
 };
 

@@ -72,8 +72,7 @@ def programs(ingot: list[str]) -> list[Build]:
 
 
 def imported(name: str, ingot: list[str]) -> Build:
-    precision = "int8_dynamic" if name.endswith("_quantised") else "full"
-    flags = [*ingot, f"-I{imported_models.folder(name)}", f"-DPRECISION={precision}"]
+    flags = [*ingot, f"-I{imported_models.folder(name)}"]
     return Build(name, "-O2", HERE / "imported.cpp", flags, IMPORTED_BUDGET)
 
 

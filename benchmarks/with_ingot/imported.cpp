@@ -4,10 +4,6 @@
 #include "net.hpp"
 #include "support.hpp"
 
-#ifndef PRECISION
-#define PRECISION full
-#endif
-
 namespace bench {
 namespace {
 
@@ -35,7 +31,7 @@ job run_with(std::type_identity<Result(View...)>, buffers& memory) {
   net model;
   load(model, memory.path("net.safetensors"));
   const auto set_up = [&](const auto&... x) {
-    program<net::signature> compiled = freeze<precision::PRECISION>(model, View(x)...);
+    program<net::signature> compiled = freeze(model, View(x)...);
     const auto results = std::make_shared<Result>(compiled(x...));
     float* const out = memory.output(joined(*results).size());
     job work = repeat([=]() mutable { compiled.into(*results, x...); });
