@@ -44,6 +44,10 @@ REASONS = {
 # By the names of cases that import, but whose data is not what the op means.
 WRONG_DATA = {
     "Casts of `bfloat16`, whose data is truncated and declared as `uint16`": "BFLOAT16",
+    "Cosine windows, whose data takes 3.1415 for pi": "(blackman|hamming|hann)window",
+    "Aligned corners with a fractional size, which ONNX Runtime and PyTorch round first": (
+        "resize_downsample_scales_(cubic|linear)_align_corners"
+    ),
 }
 
 
