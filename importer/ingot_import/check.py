@@ -4,8 +4,8 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from .errors import Refusal, printable
 from .inputs import Choices, declared_axes, free_inputs, given_array
-from .ir.sizes import Dim, Size, lone_atom
+from .ir.sizes import LONGEST_AXIS, dims_in, lone_atom
 from .ir.value import Array, Value, reachable
 from .pipeline import Imported
 from .writing import weights_file
@@ -112,22 +112,23 @@ def _index_limits(imported: Imported) -> dict[Value, int]:
     return limits
 
 
-def _random_inputs(imported: Imported, attempt: int, sizes: dict[str, int]) -> list[Array]:
-    rng, limits = np.random.default_rng(attempt), _index_limits(imported)
+def _candidate_sizes(inputs: Sequence[Value]) -> Iterator[dict[str, int]]:
+    """Dims differ where they can, so that a mix-up shows. One may have to be the others' sum."""
+    dims = list(dict.fromkeys(dim for x in inputs for size in x.shape for dim in dims_in(size)))
+    firsts = {lone_atom(x.shape[0]) for x in inputs if x.rank > 3}
+    lengths = [dim for dim in dims if "batch" not in dim.name.lower() and dim not in firsts]
+    for batch, size in product(BATCHES, SIZES):
+        apart = {dim: size + i * (4 if size % 2 else 32) for i, dim in enumerate(lengths)}
+        sums = [apart | {dim: sum(apart.values()) - apart[dim]} for dim in apart if len(apart) > 2]
+        for chosen in apart, *sums, dict.fromkeys(lengths, size):
+            yield {dim.name: min(chosen.get(dim, batch), dim.bound or LONGEST_AXIS) for dim in dims}
 
-    def size_of(size: Size, is_batch: bool) -> int:
-        dim = lone_atom(size)
-        if not isinstance(dim, Dim):
-            return int(str(size))
-        wanted = BATCHES[attempt // len(SIZES)] if is_batch else SIZES[attempt % len(SIZES)]
-        return sizes.setdefault(dim.name, min(wanted, dim.bound or wanted))
 
+def _random_inputs(imported: Imported, sizes: Mapping[str, int]) -> list[Array]:
+    rng, limits = np.random.default_rng(0), _index_limits(imported)
     arrays = []
     for x in imported.graph.inputs:
-        shape = [
-            size_of(size, "batch" in str(size).lower() or (i == 0 and x.rank > 3))
-            for i, size in enumerate(x.shape)
-        ]
+        shape = [size if isinstance(size, int) else sizes[str(size)] for size in x.shape]
         if np.prod(shape, dtype=float) > 2**26 and not x.is_fixed:
             return []
         if "float" in x.dtype.name:
@@ -160,11 +161,13 @@ def _trials(
         for axis, size in zip(declared_axes(infos[name]), given[name].shape, strict=True)
     }
     names = [name for name in infos if name not in choices.constants]
-    seen, problem = set(), ""
-    for attempt in range(len(SIZES) * len(BATCHES)):
-        arrays = _random_inputs(imported, attempt, dict(sizes))
-        shapes = tuple(x.shape for x in arrays)
-        if len(arrays) != len(names) or (shapes in seen and not problem):
+    tried, is_accepted, problem = set(), False, ""
+    for candidate in _candidate_sizes(imported.graph.inputs):
+        if (chosen := tuple((candidate | sizes).items())) in tried:
+            continue
+        tried.add(chosen)
+        arrays = _random_inputs(imported, dict(chosen))
+        if len(arrays) != len(names):
             continue
         feeds = dict(zip(names, arrays, strict=True)) | given
         try:
@@ -172,10 +175,9 @@ def _trials(
         except Exception as error:  # ONNX Runtime's errors have no other common base.
             problem = printable(str(error), 400)
             continue
-        if shapes not in seen:
-            seen.add(shapes)
-            yield [feeds[name] for name in names], expected
-    if not seen:
+        is_accepted = True
+        yield [feeds[name] for name in names], expected
+    if not is_accepted:
         raise Refusal(
             f"--check found no inputs that ONNX Runtime accepts; try --sample\n  {problem}"
         )
@@ -244,5 +246,7 @@ def check(
             off = relative_error(got[str(i)], np.asarray(expected[i]))
             verdict = f"{'within' if off <= tolerance else 'NOT within'} {tolerance:g}"
             print(f"  {printable(info.name)} differs by {off:.1e} of its largest value, {verdict}")
+            if got[str(i)].shape != expected[i].shape:
+                print(f"  its shape is {list(got[str(i)].shape)}, not {list(expected[i].shape)}")
             agrees &= off <= tolerance
     return agrees

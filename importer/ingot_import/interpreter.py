@@ -16,15 +16,13 @@ from .ir.sizes import Dim, Implied, NeedsFixedSize, Undecided, formula
 from .ir.value import Scope, Value, cast, computed_as, constant, place, post_order
 from .reading import DEEPEST_NESTING, MOST_NODES, read_tensor, subgraphs
 from .report import Blocked, Finding
-from .scopes import scope_of
+from .scopes import parameter_test, scope_of
 from .translate.folding import folded
 from .translate.node import TRANSLATIONS, Attribute, Entity, NeedsConstant, Node
 
 STANDARD = ("", "ai.onnx")
 SHAPE_FROM_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
 RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomUniform")
-# These stay members even if they have one element, since each block has its own.
-WEIGHT_NAMES = ("weight", "bias", "gamma", "scale", "zero_point")
 # Marks the dims of a value whose node had an obstacle.
 UNKNOWN_DIM = "\0"
 
@@ -57,6 +55,7 @@ class Interpreter:
         self.functions = {(f.domain, f.name, f.overload): f for f in model.functions}
         self.findings: list[Finding] = []
         self.budget = MOST_NODES
+        self.is_parameter = parameter_test(model)
 
     def run(self, choices: Choices) -> Graph:
         graph = self.model.graph
@@ -97,7 +96,7 @@ class Interpreter:
             name, frame.names[tensor.name] = printable(tensor.name), None
             try:
                 weight = constant(read_tensor(tensor, self.path), name)
-                frame.names[tensor.name] = weight.but(is_weight=name.endswith(WEIGHT_NAMES))
+                frame.names[tensor.name] = weight.but(is_weight=self.is_parameter(name, weight))
             except Obstacle as obstacle:
                 self.findings.append(("weight", name, obstacle))
         self.read_nodes(graph.node, [info.name for info in graph.output], frame)
@@ -156,6 +155,8 @@ class Interpreter:
             return
         if node.domain not in STANDARD:
             advice = "export the model without fused or custom ops"
+            if node.op_type.startswith(("Q", "DynamicQuantize")):
+                advice = "quantise in the QDQ form, or leave this op unquantised"
             raise Obstacle(f"it is from {printable(node.domain)}, and no standard op", advice)
         if node.op_type in SHAPE_FROM_DATA:
             raise Obstacle(

@@ -1,7 +1,7 @@
-"""Recovers from an ONNX node the path of the module that it was exported from."""
+"""Recovers what an exporter knew: the module that a node is from, and what is a parameter."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import onnx
 
@@ -45,3 +45,21 @@ def scope_of(node: onnx.NodeProto, inputs: Sequence[Value]) -> Scope:
         if x.is_concrete and re.fullmatch(r"[\w.]+\.(weight|bias)", x.name):
             return _levels(x.name.split(".")[:-1])
     return next((x.scope for x in inputs if x.data is None and x.scope is not None), ())
+
+
+def parameter_test(model: onnx.ModelProto) -> Callable[[str, Value], bool]:
+    """Tells by its name whether an initializer is a parameter, or a constant of the code."""
+    notes = " ".join(entry.value for entry in model.graph.metadata_props)
+    declared = set(re.findall(r"PARAMETER target='([^']*)'", notes))
+    is_traced = model.producer_name == "pytorch" and not notes
+
+    def is_parameter(name: str, x: Value) -> bool:
+        if name in declared or re.search(
+            r"(weight|bias|gamma|scale|zero_point)$|ReadVariable", name
+        ):
+            return True
+        return (
+            is_traced and x.is_float and (x.array.size > 1 or not name.startswith(("onnx::", "/")))
+        )
+
+    return is_parameter

@@ -118,6 +118,22 @@ class Headers(ImportTest):
         self.assert_has(self.run_on(model(text, w=(4, 3)))[1], "needs the dim m to be 4")
         self.assert_has(self.header.read_text(), "view<const float, n, 4>")
 
+    def test_of_two_equal_dims_the_bound_stays(self):
+        text = "g (float[n] x, float[m] y) => (float[n] z) { z = Add(x, y) }"
+        for name in "nm":
+            self.assert_has(self.imported(model(text), "--dim", f"{name}=..4"), f'dim<"{name}", 4>')
+
+    def test_a_fractional_scale_gives_the_size_that_pytorch_does(self):
+        text = "g (float[1, 1, 10, 10] x) => (float y) { y = Resize(x, , scales) }"
+        scales = np.array([1, 1, 0.7, 1.3], np.float32)
+        self.assert_has(self.imported(model(text, scales=scales)), "tensor<float, 1, 1, 7, 13>")
+
+    def test_parameters_are_tensors_whatever_their_size(self):
+        text = "g (float[4] x) => (float[4] y) { a = Mul(x, alpha) y = Add(a, pos) }"
+        given = model(text, alpha=np.float32(0.3), pos=(4,))
+        given.producer_name = "pytorch"
+        self.assert_has(self.imported(given), "tensor<float> alpha;", "tensor<float, 4> pos;")
+
     def test_the_layout_is_that_of_clang_format(self):
         keras = [onnx.load(path) for path in sorted(HERE.glob("data/*.onnx"))]
         for given in (encoder(2), with_hostile_names(), *keras):

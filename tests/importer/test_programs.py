@@ -130,7 +130,9 @@ class Thorough(Programs):
         self.assertIn("NOT within", printed)
 
     def test_images_of_run_time_size(self):
-        text = """g (float[1, 4, h, w] x) => (float a, float b, float c, float d) {
+        text = """g (float[1, 4, h, w] x) => (float a, float b, float c, float d, float e) {
+          same = Conv<auto_pad = "SAME_UPPER", strides = [2, 2]>(x, kernel)
+          e = MaxPool<auto_pad = "SAME_LOWER", strides = [2, 2], kernel_shape = [2, 3]>(same)
           p = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x)
           small = Shape(p)
           grouped = Reshape(p, groups)
@@ -159,6 +161,7 @@ class Thorough(Programs):
             "tokens": ints(1, 4, -1),
             "two": ints(2),
             "gain": (4, 1, 1),
+            "kernel": (2, 4, 3, 3),
             "shift": (4, 1, 1),
         }
         weights |= {"ones": np.ones(2, np.float32), "zeros": np.zeros(2, np.float32)}
@@ -167,6 +170,24 @@ class Thorough(Programs):
             "fraction": np.array([1, 1, 0.5, 1.5], np.float32),
         }
         self.assertIn("nn::group_norm<2, 4>", self.agrees(model(text, **weights)))
+
+    def test_sizes_that_are_differences_or_multiples(self):
+        text = """g (float[n] y, float[t] x) => (float a, float b, float c, float d, int64 e) {
+          n = Shape(y)
+          t = Shape(x)
+          a = Slice(x, n, end)
+          back = Sub(one, n)
+          b = Slice(x, back, end)
+          over = Mod(t, eight)
+          missing = Sub(eight, over)
+          more = Mod(missing, eight)
+          pads = Concat<axis = 0>(zero, more)
+          c = Pad(x, pads)
+          d, e = TopK(x, t)
+        }"""
+        given = model(text, end=ints(END), zero=ints(0), one=ints(1), eight=ints(8))
+        self.agrees(given)
+        self.agrees(given, "--sample", "y=1", "--sample", "x=3,1,2,5,8,6,7,4")
 
     def test_recurrent_ops(self):
         text = """g (float[t, 2, 3] x, float[2, 2, 4] h)

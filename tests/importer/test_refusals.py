@@ -18,20 +18,21 @@ class Obstacles(ImportTest):
           => (float a, float b, float c, float d) {
           [found] places = NonZero(x)
           [mine] custom = own.Fused(x)
-          [later] a = GridSample(custom, x)
+          [later] a = RoiAlign(custom, x, x)
           [shaped] b = Reshape(x, to)
-          [same] c = Conv<auto_pad = "SAME_UPPER", strides = [2, 2]>(x, w)
+          [same] c = AveragePool<auto_pad = "SAME_UPPER", strides = [2, 2],
+                                 kernel_shape = [3, 3]>(x)
           [choice] e = If(on) <then_branch = t () => (float r) { r = Neg(x) },
                                else_branch = f () => (float r) { r = Abs(x) }>
           f = Cast<to = 1>(places)
           d = Add(e, f)
         }"""
         self.assert_has(
-            self.refused(model(text, w=(2, 2, 3, 3))),
+            self.refused(model(text)),
             "6 obstacles",
             "NonZero: its shape depends on data at found",
             "Fused: it is from own, and no standard op at mine",
-            "GridSample: it has no translation at later",
+            "RoiAlign: it has no translation at later",
             "at shaped if that input never changes, try --input to=VALUE",
             "at same try --dim h=N",
             "If: its condition depends on data at choice",

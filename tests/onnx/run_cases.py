@@ -33,9 +33,8 @@ REASONS = {
     "Results whose size depends on the data": "shape depends on data",
     "Random results": "is random",
     "Optimisers and gradients": "ai.onnx.preview.training",
-    "Ops with no translation: `DFT`, `STFT`, `MelWeightMatrix`, `GridSample` and `RoiAlign`": (
-        "(DFT|STFT|MelWeightMatrix|GridSample|RoiAlign): it has no"
-    ),
+    "Ops with no translation: `MelWeightMatrix` and `RoiAlign`": "(Matrix|RoiAlign): it has no",
+    "A bicubic `GridSample`": "mode cannot be bicubic",
     "The indices of a max pool": "give no indices",
     "A scatter that multiplies": "reduction cannot be mul",
     "A transposed convolution over three axes": "transposed convolution over three",

@@ -66,7 +66,10 @@ def _declarations(
         }
         lines += [f"  using {alias} = {kind};" for kind, alias in aliases.items()]
         kinds[role] = [aliases[kind] for kind in types]
-    result = template("std::tuple", kinds["output"]) if len(outputs) > 1 else kinds["output"][0]
+    result = kinds["output"][0]
+    if len(outputs) > 1:
+        result = "results_type"
+        lines.append(f"  using {result} = {template('std::tuple', kinds['output'])};")
     return [*lines, f"  using signature = {result}({listed(kinds['input'])});"]
 
 

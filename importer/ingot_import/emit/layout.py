@@ -34,9 +34,9 @@ def wrapped(line: str) -> list[str]:
     depths = _depths(line)
     # After the `=`, or between a member's type and its name.
     spaces = [i for i, c in enumerate(line) if c == " " and not depths[i] and line[i - 1] in "=>"]
-    for i in spaces[:1]:
-        if len(margin + line[i + 1 :]) <= WIDTH and i <= WIDTH:
-            return [line[:i], margin + line[i + 1 :]]
+    for i in spaces[:1] if "using signature" not in line else ():
+        if i <= WIDTH and (len(margin + line[i + 1 :]) <= WIDTH or "= std::tuple<" in line):
+            return [line[:i], *wrapped(margin + line[i + 1 :])]
     commas = [i for i, c in enumerate(line) if c == ","]
     if not commas:
         return [line]

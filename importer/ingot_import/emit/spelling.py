@@ -57,5 +57,5 @@ def member_type(x: Value) -> str:
         name, sizes, tensors = x.options
         stored = next(iter(tensors.values())).dtype
         return template(f"nn::{name}", (*sizes, stored) if stored != FLOAT else sizes)
-    is_trained = x.is_float and (x.is_weight or x.name.startswith(("weight", "bias")))
+    is_trained = x.is_float and x.is_weight and not x.is_buffer
     return template("tensor" if is_trained else "nn::buffer", (x.array.dtype, *x.shape))

@@ -157,7 +157,9 @@ def _position(index: Size, size: Size) -> Size:
         return size if index > 0 else 0
     if lowest(index) < 0 <= lowest(-index - 1):
         return size + index
-    return index
+    if lowest(index) < 0 <= lowest(-index):
+        return size * least(-index, 1) + index  # -0 is the start.
+    return size if lowest(index - size) >= 0 else index
 
 
 def _run_time_part(x: Value, axis: int, start: Size, stop: Size, step: int) -> Value:

@@ -62,10 +62,14 @@ class Formula:
 
     @cached_property
     def text(self) -> str:
-        return " + ".join(
-            " * ".join([str(k)] * (k != 1 or not atoms) + [str(atom) for atom in atoms])
-            for atoms, k in self.terms
-        ).replace("+ -", "- ")
+        return (
+            " + ".join(
+                " * ".join([str(k)] * (k != 1 or not atoms) + [str(atom) for atom in atoms])
+                for atoms, k in self.terms
+            )
+            .replace("+ -", "- ")
+            .replace("- 1 * ", "- ")
+        )
 
     def __str__(self) -> str:
         return self.text
@@ -224,6 +228,9 @@ def floor(x: Size) -> Size:
     divisor = math.lcm(*(k.denominator for atoms, k in rest.terms if atoms))
     dividend = polynomial((atoms, Fraction(math.floor(k * divisor))) for atoms, k in rest.terms)
     assert isinstance(dividend, Formula)
+    if 2 * dividend.terms[0][1] > divisor:
+        # Of two spellings, this has the smaller coefficient: w - 7 * w // 8 is (w + 7) // 8.
+        return known_at_least(whole - (divisor - 1 - dividend) // divisor, lowest(x) // 1)
     match dividend.terms:
         case (((Floor(inner, by),), 1), *more) if not any(atoms for atoms, _ in more):
             part = (inner + by * sum(k for _, k in more)) // (by * divisor)
@@ -296,9 +303,12 @@ def common(a: Size, b: Size) -> Size:
     """The size of two axes that must be equal. ingot compares run-time sizes at each call."""
     if a == b:
         return a
-    for one, other in (b, a), (a, b):
+    # Of two dims, the one with the lower bound stays.
+    for one, other in sorted([(b, a), (a, b)], key=lambda pair: -highest(pair[0])):
         dim = lone_atom(one)
         if isinstance(dim, Dim) and (isinstance(other, int) or isinstance(lone_atom(other), Dim)):
+            if isinstance(other, int) and other > (dim.bound or other):
+                raise Obstacle(f"it needs {dim} to be {other}, which is past its bound")
             raise Implied(dim, other)
     if isinstance(a, Formula) and isinstance(b, Formula):
         return min(a, b, key=lambda size: len(size.text))

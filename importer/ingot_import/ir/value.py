@@ -65,6 +65,7 @@ class Value:
     data: Array | None = None
     name: str = ""
     is_weight: bool = False  # A constant that stays a member, even if a literal could replace it.
+    is_buffer: bool = False  # Such a member that is not to be trained.
     scope: Scope | None = None
     origin: str = ""  # The ONNX node, for messages.
     serial: int = field(default_factory=itertools.count().__next__)

@@ -102,6 +102,14 @@ def bias(y: Value, m: Bindings, uses: Uses) -> Value | None:
     return product.but(operands=[*product.operands, reshape(b, shape[:1]).but(name="bias")])
 
 
+@idiom(("reshape", [("linear as product", ("reshape as rows", "x"), "w", *b) for b in ([], ["b"])]))
+def product_of_merged_rows(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    x, product = m["x"], m["product"]
+    if uses[product] > 1 or x.shape[-1:] != m["rows"].shape[-1:] or x.rank <= product.rank:
+        return None
+    return reshape(linear(x, *product.operands[1:]), y.shape)
+
+
 CENTRED: Pattern = ("- as centred", "x", ("mean as centre", "x"))
 VARIANCE: Pattern = (
     "+",
@@ -127,11 +135,18 @@ def affine_layer_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
     return Value("layer_norm", x.dtype, x.shape, (x, w, b, m["#eps"])) if fits else None
 
 
-@idiom(("reshape", ("instance_norm as norm", ("reshape", "x"), "w", "b", "#eps")))
-def group_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
-    x, w, b, (batch, groups, *_) = m["x"], m["w"], m["b"], m["norm"].shape
-    if not (w.is_concrete and b.is_concrete and (w.array == 1).all() and not b.array.any()):
+@idiom(("instance_norm", "x", "w", "b", "#eps"))
+def plain_instance_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    w, b = m["w"], m["b"]
+    if not (w.is_concrete and b.is_concrete) or w.is_weight:
         return None
+    is_plain = (w.array == 1).all() and not b.array.any()
+    return y.but(operands=[m["x"], m["#eps"]]) if is_plain else None
+
+
+@idiom(("reshape", ("instance_norm as norm", ("reshape", "x"), "#eps")))
+def group_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    x, (batch, groups, *_) = m["x"], m["norm"].shape
     if x.rank < 2 or batch != x.shape[0]:
         return None
     if not isinstance(x.shape[1], int) or not isinstance(groups, int) or x.shape[1] % groups:
@@ -139,7 +154,9 @@ def group_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
     return Value("group_norm", x.dtype, x.shape, (x, m["#eps"]), (groups,))
 
 
-@idiom(("+", ("*", ("group_norm as norm", "x", "#eps"), "w"), "b"))
+@idiom(
+    ("+", ("*", [(f"{op}_norm as norm", "x", "#eps") for op in ("group", "instance")], "w"), "b")
+)
 def affine_group_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
     x, each = m["x"], (m["x"].shape[1], *[1] * (m["x"].rank - 2))
     if m["w"].shape != each or m["b"].shape != each:

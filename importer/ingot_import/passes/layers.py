@@ -50,6 +50,8 @@ def _sizes(
 
 
 def as_layer(x: Value, uses: Counter[Value]) -> Value | None:
+    if x.op == "matmul" and x.operands[1].is_concrete and x.operands[1].name.startswith("val_"):
+        x.operands[1].name, x.operands[1].is_weight = "weight", True  # The exporter transposed it.
     if x.op not in ("linear", "embedding", *CONVOLUTIONS, *NORMS):
         return None
     weights = x.operands[1 : len(x.operands) - (x.op in NORMS)]

@@ -9,9 +9,8 @@ import numpy as np
 
 from ..errors import Obstacle
 from ..ir.loops import open_parameters
-from ..ir.movement import along, concat, pad, part, zeros_like
+from ..ir.movement import along, concat, pad, zeros_like
 from ..ir.sizes import (
-    LONGEST_AXIS,
     Atom,
     Floor,
     Formula,
@@ -23,7 +22,6 @@ from ..ir.sizes import (
     formula,
     polynomial,
     product,
-    terms_of,
 )
 from ..ir.value import (
     DOUBLE,
@@ -102,19 +100,18 @@ class Lowering:
         x = self.source(size) or self.any_of_length(size)
         return Value("arange_like", INT64, (size,), (x,), (x.shape.index(size),))
 
-    def every(self, step: int, size: Size) -> Value:
-        return part(self.ruler(size), 0, step - 1, LONGEST_AXIS, step)
-
     def any_of_length(self, size: Formula) -> Value:
-        for atoms, k in size.terms:
-            if k == -1 and isinstance(taken := atoms[0] if len(atoms) == 1 else None, Floor):
-                # What is left of n without n // 2 is (n + 1) // 2.
-                whole = (size + formula(taken) + 1) * taken.divisor - taken.dividend - 1
-                return self.every(taken.divisor, whole).but(shape=(size,))
         *terms, (last, rest) = size.terms
         terms, rest = (terms, rest) if not last else (list(size.terms), Fraction(0))
-        if any(k < 0 or k.denominator != 1 for _, k in terms) or rest.denominator != 1:
+        if any(k.denominator != 1 for _, k in size.terms):
             raise NeedsFixedSize(f"no tensor has an axis of size {size} to copy", size)
+        if taken := polynomial((atoms, -k) for atoms, k in terms if k < 0):
+            # No op but a convolution subtracts one run-time size from another.
+            signal, kernel = (self.ruler(n + 1) for n in (size + taken, taken))
+            operands = [
+                self.reshaped(x, (1,) * (i + 1) + x.shape) for i, x in enumerate((signal, kernel))
+            ]
+            return pad(Value("conv1d", INT64, (1, size + 1), operands), 1, 0, -1)
         if rest:
             return pad(self.ruler(size - int(rest)), 0, 0, int(rest))
         if len(terms) > 1:
@@ -123,14 +120,15 @@ class Lowering:
         if k > 1 or len(atoms) > 1:
             grid = self.outline((*[int(k)] * (k > 1), *map(formula, atoms)))
             return Value("flatten", INT64, (size,), (grid,))
+        ends: tuple[int, int | None, int]
         match atoms[0]:
             case Floor(dividend, divisor):
-                x = self.every(divisor, dividend)
+                whole, ends = dividend, (divisor - 1, None, divisor)
             case Least(Formula() as length, int(most)) | Least(int(most), Formula() as length):
-                x = part(self.ruler(length), 0, 0, most)
+                whole, ends = length, (0, most, 1)
             case _:
                 raise NeedsFixedSize(f"no tensor has an axis of size {size} to copy", size)
-        return x.but(shape=(size,))
+        return Value("slice", INT64, (size,), (self.ruler(whole),), (0, *ends))
 
     def outline(self, shape: Shape) -> Value:
         """Any value of this shape."""
@@ -185,8 +183,13 @@ class Lowering:
         if x := self.source(size):
             return Value("size", INT64, (), (x,), (x.shape.index(size),))
         dtype = INT64 if all(k.denominator == 1 for _, k in size.terms) else DOUBLE
-        terms = [self.term(atoms, k, dtype) for atoms, k in terms_of(size)]
-        return reduce(Value.__add__, terms)
+        (first, k), *rest = sorted(size.terms, key=lambda term: term[1] < 0)
+        total = self.term(first, k, dtype)
+        for atoms, k in rest:
+            total = (
+                total + self.term(atoms, k, dtype) if k > 0 else total - self.term(atoms, -k, dtype)
+            )
+        return total
 
     def term(self, atoms: Monomial, k: Fraction, dtype: np.dtype[np.generic]) -> Value:
         factors = [cast(self.atom(atom), dtype) for atom in atoms]

@@ -14,7 +14,7 @@ ROUNDING = "rounding\0"
 
 
 def _member(data: object, name: str, dtype: np.dtype[np.generic] = FLOAT) -> Value:
-    return constant(np.array(data, dtype), name).but(is_weight=True)
+    return constant(np.array(data, dtype), name).but(is_weight=True, is_buffer=True)
 
 
 @idiom(("*", ("cast", ("rounded_product", "exact", "product", "step")), ("*", "step", "scale")))

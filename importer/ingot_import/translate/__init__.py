@@ -9,7 +9,9 @@ from . import (
     recurrent,
     reductions,
     resizing,
+    sampling,
     shaping,
+    spectra,
     windows,
 )
 
@@ -22,6 +24,8 @@ __all__ = [
     "recurrent",
     "reductions",
     "resizing",
+    "sampling",
     "shaping",
+    "spectra",
     "windows",
 ]

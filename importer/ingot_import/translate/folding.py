@@ -10,7 +10,7 @@ from onnx.reference import ReferenceEvaluator
 
 from ..ir import sizes
 from ..ir.sizes import Formula, Size, Undecided, is_equal, is_less, product
-from ..ir.value import BOOL, Array, Value, constant, symbolic
+from ..ir.value import BOOL, Array, DType, Value, constant, symbolic
 from .node import Node
 
 # A result that is larger than this, and than the inputs, is cheaper as code than as stored data.
@@ -62,17 +62,21 @@ def evaluate(proto: onnx.NodeProto, opset: int, arrays: Sequence[Array | None]) 
         return [np.asarray(y) for y in ReferenceEvaluator(graph, {"": opset}).run(None, feeds)]
 
 
+def as_fraction(x: float, dtype: DType) -> Fraction:
+    """The simplest fraction that rounds to `x`."""
+    simple = Fraction(x).limit_denominator(SMALL)
+    return simple if dtype.type(float(simple)) == dtype.type(x) else Fraction(x)
+
+
 def _exact(x: Value) -> Array:
-    """The elements as Sizes. A float counts as the simplest fraction that rounds to it."""
+    """The elements as Sizes."""
 
     def convert(element: float | Formula) -> Size:
         if isinstance(element, Formula | int):
             return element
         if not np.isfinite(element):
             raise Undecided
-        simple = Fraction(element).limit_denominator(SMALL)
-        is_same = x.dtype.type(float(simple)) == x.dtype.type(element)
-        return sizes.polynomial([((), simple if is_same else Fraction(element))])
+        return sizes.polynomial([((), as_fraction(element, x.dtype))])
 
     return np.array([convert(element) for element in x.array.ravel().tolist()], object).reshape(
         x.array.shape
@@ -151,7 +155,10 @@ def folded(proto: onnx.NodeProto, n: Node, results: Sequence[Value]) -> Sequence
     except (RuntimeError, TypeError, ValueError):
         return results  # The reference lacks some old forms of ops, which then run in the program.
     source = max(inputs, key=lambda x: x.array.size, default=results[0])
-    constants = [constant(x, source.name).but(is_weight=source.is_weight) for x in arrays]
+    constants = [
+        constant(x, source.name).but(is_weight=source.is_weight, is_buffer=source.is_buffer)
+        for x in arrays
+    ]
     agree = all(
         (x.dtype, x.shape) == (y.dtype, y.shape) for x, y in zip(constants, results, strict=False)
     )

@@ -17,7 +17,7 @@ UINT8, INT8 = np.dtype("uint8"), np.dtype("int8")
 
 def _named(x: Value, name: str) -> Value:
     """As literals, scales would keep equal blocks from sharing a struct."""
-    return x.but(name=name, is_weight=True) if x.is_concrete else x
+    return x.but(name=name, is_weight=True, is_buffer=True) if x.is_concrete else x
 
 
 def _spread(n: Node, x: Value, values: Value, name: str) -> Value:

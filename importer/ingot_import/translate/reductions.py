@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import Obstacle
-from ..ir.movement import along, arange, flip, pad, reshape
-from ..ir.sizes import fixed, product
+from ..ir.movement import along, arange, flip, pad, part, reshape
+from ..ir.sizes import highest, product
 from ..ir.value import DOUBLE, INT64, Value, cast, items, pointwise, reduced
 from .node import Node, translates
 
@@ -97,9 +97,13 @@ def running_sum(n: Node) -> Value:
 def top_k(n: Node) -> Sequence[Value]:
     n.ignore("sorted")
     x, axis = n[0], n[0].axis(n.get("axis", -1))
-    (k,) = n.numbers(1, "K") or [n.get("k")]
-    if isinstance(x.shape[axis], int) and k > fixed(x.shape[axis], "the axis"):
-        raise Obstacle(f"an axis of size {x.shape[axis]} has no {k} largest elements")
-    options = (k, axis) if n.get("largest", 1) else (k, axis, {"largest": False})
-    shape = x.resized(axis, k)
-    return items(Value("topk", x.dtype, (), (x,), options), (x.dtype, shape), (INT64, shape))
+    (k,), largest = n.sizes(1, "K") or [n.get("k")], bool(n.get("largest", 1))
+    if isinstance(k, int) and k != x.shape[axis]:
+        if k > highest(x.shape[axis]):
+            raise Obstacle(f"an axis of size {x.shape[axis]} has no {k} largest elements")
+        op, shape = "topk", x.resized(axis, k)
+        options: tuple[object, ...] = (k, axis, {} if largest else {"largest": False})
+    else:
+        op, shape, options = "sort", x.shape, (axis, {"descending": True} if largest else {})
+    results = items(Value(op, x.dtype, (), (x,), options), (x.dtype, shape), (INT64, shape))
+    return [part(y, axis, 0, k) for y in results]

@@ -1,14 +1,16 @@
 """Translates Resize and Upsample: to `interpolate` where it means the same, else axis by axis."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import reduce
+
+import numpy as np
 
 from ..errors import Obstacle
 from ..ir.movement import along, arange, take
-from ..ir.sizes import Formula, Shape, Size, Undecided, floor, polynomial, quotient
+from ..ir.sizes import Formula, Shape, Size, Undecided, floor, quotient
 from ..ir.value import DOUBLE, FLOAT, INT64, Operand, Value, cast, pointwise, symbolic, where
 from .elementwise import clamp
+from .folding import as_fraction
 from .node import Node, translates
 
 PLACEMENTS = (
@@ -50,16 +52,20 @@ class Axis:
         return ratio if isinstance(ratio, int) and self.scale in (None, ratio) else None
 
 
+def _scaled(size: Size, scale: float) -> Size:
+    """In `float`, as in ONNX Runtime, 0.7 times 10 is 7, though that 0.7 is a little less."""
+    if isinstance(size, int):
+        return int(np.float32(scale) * np.float32(size))
+    return floor(size * as_fraction(scale, FLOAT))
+
+
 def _axes(n: Node) -> list[Axis]:
     x = n[0]
     positions = [x.axis(axis) for axis in n.get("axes", range(x.rank))]
     is_old = n.op == "Upsample" or n.opset < 11
     scales = n.numbers(1 if is_old else 2, "scales")
     if scales:
-        sizes = [
-            floor(polynomial([((), Fraction(k))]) * x.shape[axis])
-            for k, axis in zip(scales, positions, strict=True)
-        ]
+        sizes = [_scaled(x.shape[axis], k) for k, axis in zip(scales, positions, strict=True)]
     else:
         sizes = n.sizes(3, "sizes")
     crops = n.get("coordinate_transformation_mode") == "tf_crop_and_resize"

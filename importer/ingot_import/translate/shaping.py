@@ -248,11 +248,11 @@ def pad(n: Node) -> Value:
             if not isinstance(most, int) or max(before, after, 0) <= most:
                 x = movement.pad(x, axis, before, after, PAD_MODES.get(mode, fill))
                 continue
-        x = _pad_by_index(x, axis, arange(before + size + after) - before, mode, fill)
+        x = pad_by_index(x, axis, arange(before + size + after) - before, mode, fill)
     return x
 
 
-def _pad_by_index(x: Value, axis: int, at: Value, mode: str, fill: Value | float) -> Value:
+def pad_by_index(x: Value, axis: int, at: Value, mode: str, fill: Value | float) -> Value:
     last = x.shape[axis] - 1
     if mode == "wrap":
         return take(x, axis, pointwise("remainder", at, last + 1))

@@ -1,16 +1,17 @@
 """Translates ONNX's convolutions and pools."""
 
 from collections.abc import Sequence
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from ..errors import Obstacle
-from ..ir.movement import full, pad, reshape
-from ..ir.sizes import Shape, Size, common, fixed, least, product
+from ..ir.movement import arange, full, pad, reshape
+from ..ir.sizes import Shape, Size, common, fixed, greatest, least, product
 from ..ir.value import DType, Value
 from .indexing import scatter_add
 from .node import Node, translates
 from .reductions import p_norm
+from .shaping import pad_by_index
 
 
 def brief(values: Sequence[object]) -> object:
@@ -38,6 +39,21 @@ class Window:
         self.mode = n.choice("auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER")
         self.is_same = self.mode.startswith("SAME")
 
+    def needed(self) -> list[Size]:
+        """The padding of each axis that SAME stands for."""
+        axes = zip(self.sizes, self.stride, self.span, strict=True)
+        return [greatest((n - 1) // s * s + k - n, 0) if k > 1 else 0 for n, s, k in axes]
+
+    def padded(self, x: Value, fill: float) -> Value:
+        """With a stride, that padding may depend on a run-time size, and is then added first."""
+        if not self.is_same or all(isinstance(total, int) for total in self.needed()):
+            return x
+        for axis, total in enumerate(self.needed(), 2):
+            before = (total + (self.mode != "SAME_UPPER")) // 2
+            x = pad_by_index(x, axis, arange(x.shape[axis] + total) - before, "constant", fill)
+        self.sizes, self.is_same = x.shape[2:], False
+        return x
+
     def share(self, totals: Sequence[int]) -> None:
         extra_first = self.mode != "SAME_UPPER"
         self.ends = [((n + extra_first) // 2, n - (n + extra_first) // 2) for n in totals]
@@ -45,11 +61,7 @@ class Window:
     def slide(self, ceil: bool = False) -> Shape:
         """The sizes of the result, once any automatic padding is worked out."""
         if self.is_same:
-            what = "with a stride and SAME padding, the padding"
-            axes = zip(self.sizes, self.stride, self.span, strict=True)
-            self.share(
-                [max(fixed((n - 1) // s * s + k - n, what), 0) if k > 1 else 0 for n, s, k in axes]
-            )
+            self.share([fixed(total, "with SAME padding, the padding") for total in self.needed()])
         counts = []
         for n, step, span, ends in zip(self.sizes, self.stride, self.span, self.ends, strict=True):
             count = (n + sum(ends) - span + (step - 1) * ceil) // step + 1
@@ -69,6 +81,7 @@ def convolve(n: Node, x: Value, weight: Value, *bias: Value, dtype: DType | None
     n.ignore("kernel_shape")
     window, groups = Window(n, x, weight.shape[2:]), n.get("group", 1)
     common(x.shape[1], weight.shape[1] * groups)
+    x = window.padded(x, 0)
     shape = (x.shape[0], weight.shape[0], *window.slide())
     settings = window.options() | ({"groups": groups} if groups != 1 else {})
     options = tuple(option for option in (settings, dtype) if option)
@@ -109,6 +122,7 @@ def conv_transpose(n: Node) -> Value:
 
 def pool(n: Node, kind: str, x: Value, counts_padding: bool = True) -> Value:
     w, ceil = Window(n, x, n.get("kernel_shape")), bool(n.get("ceil_mode"))
+    x = w.padded(x, -inf) if kind == "max" and x.is_float else x
     shape = (*x.shape[:2], *w.slide(ceil))
     settings = {"kernel": brief(w.kernel)} | w.options(w.kernel)
     if kind == "avg" and "dilation" in settings:
