@@ -151,10 +151,8 @@ def _trials(
     if unknown := samples.keys() - (infos.keys() - choices.constants.keys()):
         raise Refusal(f"--sample {printable(min(unknown))}: the header has no such input")
     given = {
-        name: given_array(infos[name], value, "--input")
-        for name, value in choices.constants.items()
+        name: given_array(infos[name], x, "--sample", choices.dims) for name, x in samples.items()
     }
-    given |= {name: given_array(infos[name], value, "--sample") for name, value in samples.items()}
     sizes = {
         str(choices.dims.get(str(axis)) or axis): size
         for name in samples
@@ -170,6 +168,11 @@ def _trials(
         if len(arrays) != len(names):
             continue
         feeds = dict(zip(names, arrays, strict=True)) | given
+        dims = dict(chosen) | {
+            name: dict(chosen).get(str(n), n) for name, n in choices.dims.items()
+        }
+        for name, value in choices.constants.items():
+            feeds[name] = given_array(infos[name], value, "--input", dims)
         try:
             expected = session.run(None, feeds)
         except Exception as error:  # ONNX Runtime's errors have no other common base.

@@ -1,6 +1,7 @@
 """Turns a model's inputs into arguments and constants, as --dim and --input say."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import numpy as np
 import onnx
 
 from .errors import Obstacle, Refusal, printable
-from .ir.sizes import LONGEST_AXIS, Dim, Shape, Size, formula
+from .ir.movement import expand
+from .ir.sizes import LONGEST_AXIS, Dim, Shape, Size, common, formula
 from .ir.value import Array, DType, Value, computed_as, constant
 from .translate.node import stored_type
 
@@ -56,15 +58,17 @@ def declared_axes(info: onnx.ValueInfoProto) -> list[int | str]:
     ]
 
 
-def declared_shape(info: onnx.ValueInfoProto, dims: dict[str, Size]) -> Shape:
+def declared_shape(info: onnx.ValueInfoProto, dims: Mapping[str, Size]) -> Shape:
     if not info.type.tensor_type.HasField("shape"):
         raise Obstacle("the file does not give its rank")
     axes = declared_axes(info)
     return tuple(dims.get(a, formula(Dim(a))) if isinstance(a, str) else a for a in axes)
 
 
-def given_array(info: onnx.ValueInfoProto, given: str | Array, option: str) -> Array:
-    """The value of an option, with the input's type. Numbers are separated by commas."""
+def given_array(
+    info: onnx.ValueInfoProto, given: str | Array, option: str, dims: Mapping[str, Size]
+) -> Array:
+    """The value of an option, with the input's type. One number fills the shape that `dims` give."""
     dtype, axes = declared_type(info), declared_axes(info)
     where = f"{option} {printable(info.name)}"
     try:
@@ -77,13 +81,13 @@ def given_array(info: onnx.ValueInfoProto, given: str | Array, option: str) -> A
             array = np.array(
                 [int(w) if w.strip().lstrip("-").isdigit() else float(w) for w in words]
             )
-            sizes = [a if isinstance(a, int) else 1 for a in axes]
+            sizes = [a if isinstance(a, int) else 1 for a in declared_shape(info, dims)]
             array = (
                 np.full(sizes, array[0]) if array.size == 1 else array.reshape([*sizes[:-1], -1])
             )
         with np.errstate(all="ignore"):
             converted = array.astype(dtype)
-    except (OSError, ValueError, EOFError, OverflowError) as error:
+    except (OSError, ValueError, EOFError, OverflowError, MemoryError) as error:
         raise Refusal(f"{where}: {printable(str(error))}") from error
     if dtype.kind in "iub" and not np.array_equal(converted, array):
         raise Refusal(f"{where}: the input is {dtype}, which cannot hold that")
@@ -94,14 +98,18 @@ def given_array(info: onnx.ValueInfoProto, given: str | Array, option: str) -> A
     return converted
 
 
-def input_value(info: onnx.ValueInfoProto, choices: Choices) -> Value:
-    dtype = declared_type(info)
+def input_value(info: onnx.ValueInfoProto, graph: onnx.GraphProto, choices: Choices) -> Value:
+    dtype, shape = declared_type(info), declared_shape(info, choices.dims)
     computed_as(dtype)
-    if info.name in choices.constants:
-        return constant(
-            given_array(info, choices.constants[info.name], "--input"), printable(info.name)
-        )
-    shape = declared_shape(info, choices.dims)
+    if (given := choices.constants.get(info.name)) is not None:
+        x = constant(given_array(info, given, "--input", choices.dims), printable(info.name))
+        others = [other for other in free_inputs(graph) if other.name not in choices.constants]
+        live = {size for other in others for size in declared_shape(other, choices.dims)}
+        if isinstance(given, str) and not re.search(r",|\.npy$", given):
+            return expand(x, tuple(size if size in live else 1 for size in shape))
+        for declared, size in zip(shape, x.shape, strict=True):
+            common(declared, size)
+        return x
     return Value("input", dtype, shape, name=printable(info.name), scope=())
 
 

@@ -66,10 +66,12 @@ class Interpreter:
         for info in free_inputs(graph):
             frame.names[info.name] = None
             try:
-                x = input_value(info, choices)
+                x = input_value(info, graph, choices)
                 inputs += [x] * (x.op == "input")
                 frame.names[info.name] = y = cast(x, computed_as(x.dtype))
                 place([y], (), "")
+            except Implied:
+                raise
             except Obstacle as obstacle:
                 self.findings.append(("input", printable(info.name), obstacle))
         self.read_graph(graph, frame)

@@ -134,6 +134,11 @@ class Headers(ImportTest):
         given.producer_name = "pytorch"
         self.assert_has(self.imported(given), "tensor<float> alpha;", "tensor<float, 4> pos;")
 
+    def test_a_test_for_an_empty_axis_is_left_to_the_call(self):
+        text = "g (float[n] x) => (bool[1] y) { s = Shape(x) y = Equal(s, size) }"
+        self.assert_has(self.imported(model(text, size=ints(0))), "size<0>(x)) == 0")
+        self.assert_has(self.imported(model(text, size=ints(-1))), "full<bool, 1>(false)")
+
     def test_the_layout_is_that_of_clang_format(self):
         keras = [onnx.load(path) for path in sorted(HERE.glob("data/*.onnx"))]
         for given in (encoder(2), with_hostile_names(), *keras):

@@ -73,13 +73,17 @@ class Quick(Programs):
     def test_a_stream_of_an_audio_model(self):
         text = """g (float[1, 1, t] x) => (float[1, 1, t] y) {
           a = Conv<pads = [2, 0]>(x, first__weight, first__bias)
-          b = Tanh(a)
+          up = Resize(a, , twice)
+          down = Conv<strides = [2]>(up, pairs)
+          b = Tanh(down)
           c = Conv<pads = [8, 8], dilations = [4]>(b, second__weight)
           y0 = Slice(c, start, chomp, time)
           y = Add(y0, x)
         }"""
         weights = {"first__weight": (8, 1, 3), "first__bias": (8,), "second__weight": (1, 8, 3)}
-        self.imported(model(text, start=ints(0), chomp=ints(-8), time=ints(2), **weights))
+        ends = {"start": ints(0), "chomp": ints(-8), "time": ints(2)}
+        twice = np.array([1, 1, 2], np.float32)
+        self.imported(model(text, twice=twice, pairs=(8, 8, 2), **ends, **weights))
         signal = np.random.default_rng(1).normal(size=(1, 1, 300)).astype(np.float32)
         np.save(self.folder / "signal.npy", signal)
         self.run_program("stream", self.folder / "signal.npy")
@@ -207,6 +211,33 @@ class Thorough(Programs):
                 f"b{gates}": (2, 8 * gates),
             }
         self.assert_has(self.agrees(model(text, **weights)), "nn::lstm<3, 4,", "nn::gru<3, 4,")
+
+    def test_a_counted_loop_of_run_time_length(self):
+        text = """g (float[t, 3] x) => (float[3] last, float[t, 3] all) {
+          s = Shape(x)
+          t = Gather(s, zero)
+          any = Less(zero, t)
+          end, last, all = Loop(t, any, zero, start)
+            <body = b (int64 i, bool c, int64 k, float[3] h)
+              => (bool more, int64 next, float[3] sum, float[3] out) {
+            next = Add(k, one)
+            more = Less(next, t)
+            row = Gather(x, k)
+            sum = Add(h, row)
+            out = Tanh(sum)
+          }>
+        }"""
+        self.agrees(model(text, zero=np.int64(0), one=np.int64(1), start=(3,)))
+
+    def test_one_number_fills_an_input_of_run_time_size(self):
+        text = """g (float[t] x, float[t] mask) => (float[1] y) {
+          count = ReduceSum(mask)
+          total = ReduceSum(x)
+          y = Div(total, count)
+        }"""
+        self.assertIn("zeros_like", self.agrees(model(text), "--input", "mask=1"))
+        self.assert_has(self.imported(model(text), "--input", "mask=1,0,1"), "<const float, 3>")
+        self.assert_has(self.imported(model(text), "--input", "mask=1", "--dim", "t=5"), "/ 5;")
 
     def test_keras(self):
         for path in sorted(HERE.glob("data/*.onnx")):

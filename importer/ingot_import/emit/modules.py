@@ -28,7 +28,7 @@ def is_literal(x: Value) -> bool:
     """Whether it is written where it is used, in no scope of its own."""
     if x.op != "constant":
         return x.op in ("number", "word")
-    return not x.is_weight and bool((x.array == x.array.ravel()[:1]).all())
+    return not x.is_weight and bool((x.array.ravel() == x.array.ravel()[:1]).all())
 
 
 def is_member(x: Value) -> bool:

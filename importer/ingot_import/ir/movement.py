@@ -177,7 +177,16 @@ def _run_time_part(x: Value, axis: int, start: Size, stop: Size, step: int) -> V
             return narrow(
                 x, axis, count, number(begin, INT64) if isinstance(begin, int) else symbolic(first)
             )
-    if isinstance(begin, int) and isinstance(end, int) and isinstance(size, Formula):
+    # An end such as `size - 8` changes its meaning if it is negative, so these throw then.
+    may_turn = any(isinstance(at, Formula) and lowest(at) < 0 for at in (start, stop))
+    if may_turn and (first, step) == (0, 1) and isinstance(end, int) and isinstance(last, Formula):
+        return pad(x, axis, 0, end)
+    if (
+        isinstance(begin, int)
+        and isinstance(end, int)
+        and isinstance(size, Formula)
+        and not may_turn
+    ):
         if isinstance(last, int):
             last = least(last, size)
         if begin < 0:

@@ -25,6 +25,7 @@ class Undecided(Exception):
 class Dim:
     name: str
     bound: int | None = None
+    may_be_empty: bool = True
 
     def __str__(self) -> str:
         return self.name
@@ -279,6 +280,18 @@ def dims_in(x: Number) -> set[Dim]:
     return found
 
 
+def substituted(x: Number, dim: Dim, size: int) -> Size:
+    def of(atom: Atom) -> Size:
+        match atom:
+            case Floor():
+                return substituted(atom.dividend, dim, size) // atom.divisor
+            case Least():
+                return least(substituted(atom.one, dim, size), substituted(atom.other, dim, size))
+        return size if atom == dim else formula(atom)
+
+    return sum(polynomial([((), k)]) * product(map(of, atoms)) for atoms, k in terms_of(x))
+
+
 class NeedsFixedSize(Obstacle):
     def __init__(self, reason: str, *sizes: Size) -> None:
         self.dims = sorted({dim.name for size in sizes for dim in dims_in(size)})
@@ -289,7 +302,7 @@ class Implied(NeedsFixedSize):
     """The graph works only if a dim has this size, so the import starts again with that."""
 
     def __init__(self, dim: Dim, size: Size) -> None:
-        super().__init__(f"it needs {dim} to be {size}", formula(dim))
+        super().__init__(f"it needs {dim} to be {size}", formula(dim), size)
         self.dim, self.size = dim, size
 
 

@@ -68,9 +68,15 @@ def reshape_twice(y: Value, m: Bindings, uses: Uses) -> Value | None:
 
 @idiom(("reshape", ("permute as turn", ("reshape as merged", "x"))))
 def transpose_of_merged_batch(y: Value, m: Bindings, uses: Uses) -> Value | None:
-    x = m["x"]
-    is_plain = m["turn"].options == (0, 2, 1) and m["merged"].shape[1:] == x.shape[-2:]
-    return transpose(x) if is_plain and x.rank > 2 else None
+    if m["turn"].options != (0, 2, 1) or y.rank < 4 or y.shape[-2:] != m["turn"].shape[1:]:
+        return None
+    return transpose(reshape(m["x"], y.shape[:-2] + m["merged"].shape[1:]))
+
+
+@idiom(("&", "x", "#true"))
+@idiom(("&", "#true", "x"))
+def and_true(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    return m["x"] if m["#true"].scalar is True else None
 
 
 @idiom(("reshape", ("permute as turn", "x")))
@@ -105,6 +111,8 @@ def bias(y: Value, m: Bindings, uses: Uses) -> Value | None:
 @idiom(("reshape", [("linear as product", ("reshape as rows", "x"), "w", *b) for b in ([], ["b"])]))
 def product_of_merged_rows(y: Value, m: Bindings, uses: Uses) -> Value | None:
     x, product = m["x"], m["product"]
+    if y.rank > product.rank and y.shape[-1] == product.shape[-1]:
+        x = reshape(x, y.resized(-1, m["rows"].shape[-1]))
     if uses[product] > 1 or x.shape[-1:] != m["rows"].shape[-1:] or x.rank <= product.rank:
         return None
     return reshape(linear(x, *product.operands[1:]), y.shape)
@@ -133,6 +141,18 @@ def affine_layer_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
     x, w, b = m["x"], m["w"], m["b"]
     fits = w.shape == b.shape == x.shape[-1:]
     return Value("layer_norm", x.dtype, x.shape, (x, w, b, m["#eps"])) if fits else None
+
+
+SQUARES: Pattern = ("+", ("mean as spread", [("pow", "x", 2.0), ("*", "x", "x")]), "#eps")
+
+
+@idiom(("*", [("*", "x", ("rsqrt", SQUARES)), ("/", "x", ("sqrt", SQUARES))], "w"))
+def rms_norm(y: Value, m: Bindings, uses: Uses) -> Value | None:
+    x, w, spread = m["x"], m["w"], m["spread"]
+    is_plain = spread.options == (x.rank - 1,) and spread.rank == x.rank and w.is_concrete
+    if not is_plain or w.shape != x.shape[-1:]:
+        return None
+    return Value("rms_norm", x.dtype, x.shape, (x, w, m["#eps"]))
 
 
 @idiom(("instance_norm", "x", "w", "b", "#eps"))
@@ -176,6 +196,12 @@ def _unscaled(x: Value, uses: Uses) -> tuple[Value, float]:
     return x, factor
 
 
+def _as_bools(mask: Value) -> Value:
+    """The condition of a mask that hides with minus infinity."""
+    is_plain = mask.op == "where" and [x.scalar for x in mask.operands[1:]] == [0, -math.inf]
+    return mask.operands[0] if is_plain else mask
+
+
 SOFTMAX: Pattern = ("softmax as weights", "scores")
 
 
@@ -200,6 +226,7 @@ def attention(y: Value, m: Bindings, uses: Uses) -> Value | None:
             for x in mask
         ):
             continue
+        mask = [_as_bools(x) for x in mask]
         (q, of_q), (keys, of_keys) = (_unscaled(x, uses) for x in product.operands)
         if not isinstance(q.shape[-1], int):
             continue

@@ -11,7 +11,7 @@ from ..ir.value import Value, cast, reachable
 from ..translate.windows import brief
 from .idioms import CONVOLUTIONS
 
-NORMS = ("layer_norm", "group_norm", "instance_norm", "batch_norm")
+NORMS = ("layer_norm", "group_norm", "instance_norm", "batch_norm", "rms_norm")
 KEYS = ("weight", "bias", "running_mean", "running_var")
 USUAL_EPS = np.float32(1e-5)
 
@@ -43,7 +43,7 @@ def _sizes(
     if weight.rank != 1:
         return None
     eps = x.operands[-1].array
-    settings = {} if eps == USUAL_EPS else {"eps": eps[()]}
+    settings = {} if eps == USUAL_EPS and x.op != "rms_norm" else {"eps": eps[()]}
     return (*x.options, *weight.shape), settings | (
         {"affine": True} if x.op == "instance_norm" else {}
     )

@@ -20,6 +20,7 @@ from ..ir.sizes import (
     Shape,
     Size,
     formula,
+    lowest,
     polynomial,
     product,
 )
@@ -189,7 +190,8 @@ class Lowering:
             total = (
                 total + self.term(atoms, k, dtype) if k > 0 else total - self.term(atoms, -k, dtype)
             )
-        return total
+        is_clamped = size.at_least >= 0 > lowest(Formula(size.terms))  # As the size of a slice is.
+        return pointwise("maximum", total, 0) if is_clamped else total
 
     def term(self, atoms: Monomial, k: Fraction, dtype: np.dtype[np.generic]) -> Value:
         factors = [cast(self.atom(atom), dtype) for atom in atoms]

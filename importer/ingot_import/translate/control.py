@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import Obstacle
 from ..ir.loops import scan
 from ..ir.movement import arange, concat, flip, move_axis, select, unsqueeze
-from ..ir.sizes import LONGEST_AXIS, Dim, fixed, formula
+from ..ir.sizes import LONGEST_AXIS, Dim, Size, fixed, formula
 from ..ir.value import INT64, Value, cast, constant, symbolic
 from .node import Entity, NeedsConstant, Node, Subgraph, translates
 from .shaping import pieces
@@ -63,6 +63,16 @@ def _increment(old: Value, new: Value) -> int | None:
     return new.operands[1].scalar if counts else None
 
 
+def _is_any(test: Value, steps: Size) -> bool:
+    """Whether a condition only says that there are steps to take."""
+    if test.op == "&":
+        return all(x.scalar is True or _is_any(x, steps) for x in test.operands)
+    return test.op == "<" and [x.data is not None and x.data.item() for x in test.operands] == [
+        0,
+        steps,
+    ]
+
+
 @translates("Loop")
 def loop(n: Node) -> Sequence[Value]:
     """Converters pass weights and counters as state, and test those in the condition."""
@@ -71,7 +81,7 @@ def loop(n: Node) -> Sequence[Value]:
     (steps,) = n.sizes(0, "M", [LONGEST_AXIS])
     if isinstance(steps, int) and steps >= LONGEST_AXIS:
         raise endless
-    if n.optional(1) and not n.numbers(1, "cond")[0]:
+    if n.optional(1) and not _is_any(n[1], steps) and not n.numbers(1, "cond")[0]:
         steps = 0
     first = _tensors([x for x in n.entities[2:] if x is not None])
 
@@ -93,7 +103,7 @@ def loop(n: Node) -> Sequence[Value]:
         return [state[k] for k in range(len(first))]
 
     if n.optional(1) and steps not in (0, 1):
-        left = formula(Dim("steps left", steps - 1 if isinstance(steps, int) else None))
+        left = formula(Dim("steps left", steps - 1 if isinstance(steps, int) else None, False))
         any_but_last = symbolic(steps - 1 - left)
         if not run(any_but_last, state_at(any_but_last, [trial[k] for k in carried]))[0].scalar:
             raise endless

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import onnx
@@ -83,6 +83,18 @@ def _exact(x: Value) -> Array:
     )
 
 
+def _even_if_empty(rule: Callable[..., Size | bool], *operands: Size) -> Size | bool:
+    """Formulas take dims for 1 or more, but a graph may be testing for an empty axis."""
+    result = rule(*operands)
+    for dim in {dim for x in operands for dim in sizes.dims_in(x) if dim.may_be_empty}:
+        empty = [sizes.substituted(x, dim, 0) for x in operands]
+        pairs = zip(operands, empty, strict=True)
+        is_possible = all(sizes.lowest(x) < 0 or sizes.highest(y) >= 0 for x, y in pairs)
+        if is_possible and rule(*empty) != sizes.substituted(result, dim, 0):
+            raise Undecided
+    return result
+
+
 def _on_sizes(proto: onnx.NodeProto, n: Node, like: Sequence[Value]) -> list[Array]:
     inputs, y = n.inputs, like[0]
     if n.op in MOVES:
@@ -114,6 +126,8 @@ def _on_sizes(proto: onnx.NodeProto, n: Node, like: Sequence[Value]) -> list[Arr
             rule = (lambda a: a) if y.is_float else sizes.truncated
     if rule is None:
         raise Undecided
+    if y.dtype == BOOL or n.op in ("Min", "Max"):
+        rule = partial(_even_if_empty, rule)
     return [np.array(np.frompyfunc(rule, len(inputs), 1)(*map(_exact, inputs)), object)]
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ..errors import Obstacle
-from ..ir.movement import along, arange, take
+from ..ir.movement import along, arange, expand, reshape, take, unsqueeze
 from ..ir.sizes import Formula, Shape, Size, Undecided, floor, quotient
 from ..ir.value import DOUBLE, FLOAT, INT64, Operand, Value, cast, pointwise, symbolic, where
 from .elementwise import clamp
@@ -32,6 +32,18 @@ class Resizing:
     cubic: float
     excludes_outside: bool
     outside: float
+
+    @property
+    def is_centred(self) -> bool:
+        return self.placement in ("half_pixel", "pytorch_half_pixel")
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a whole factor repeats each element equally often."""
+        if self.is_centred:
+            return self.mode == "nearest" and self.rounding.startswith("round")
+        is_plain = self.placement in ("asymmetric", "tf_half_pixel_for_nn")
+        return self.mode == "nearest" and is_plain and self.rounding == "floor"
 
 
 @dataclass
@@ -91,18 +103,14 @@ def _as_interpolate(x: Value, axes: list[Axis], how: Resizing) -> Value | None:
     factors = tuple(axis.factor for axis in both)
     if any(axis.scale is not None and not axis.factor for axis in both):
         return None
-    is_centred = how.placement in ("half_pixel", "pytorch_half_pixel")
-    if how.mode == "nearest":
-        repeats = (is_centred and how.rounding.startswith("round")) or (
-            how.placement in ("asymmetric", "tf_half_pixel_for_nn") and how.rounding == "floor"
-        )
-        if not repeats or None in factors:
-            return None
+    if how.repeats and None not in factors:
         mode: dict[str, object] = {}
-    elif how.mode == "linear" and x.is_float and (is_centred or how.placement == "align_corners"):
+    elif (
+        how.mode == "linear" and x.is_float and (how.is_centred or how.placement == "align_corners")
+    ):
         if how.placement == "pytorch_half_pixel" and any(axis.new == 1 for axis in both):
             return None
-        mode = {"mode": '"bilinear"'} | ({} if is_centred else {"align_corners": True})
+        mode = {"mode": '"bilinear"'} | ({} if how.is_centred else {"align_corners": True})
     else:
         return None
     shape: Shape = (*x.shape[:2], *(axis.new for axis in both))
@@ -145,6 +153,11 @@ def _cubic_weight(distance: Value, a: float) -> Value:
 
 
 def _resample(x: Value, axis: Axis, how: Resizing) -> Value:
+    if how.repeats and axis.factor:
+        copies = expand(
+            unsqueeze(x, axis.position + 1), x.resized(axis.position, axis.old, axis.factor)
+        )
+        return reshape(copies, x.resized(axis.position, axis.new))
     at, last = _coordinates(axis, how), axis.old - 1
 
     def pick(position: Value) -> Value:
