@@ -139,6 +139,10 @@ def _random_inputs(imported: Imported, sizes: Mapping[str, int]) -> list[Array]:
     return arrays
 
 
+def is_mask(x: Array) -> bool:
+    return x.dtype.kind in "iub" and x.max(initial=0) <= 1
+
+
 def _trials(
     session: "InferenceSession",
     model: onnx.ModelProto,
@@ -175,6 +179,16 @@ def _trials(
             feeds[name] = given_array(infos[name], value, "--input", dims)
         try:
             expected = session.run(None, feeds)
+            # A random mask may hide everything, and NaN compares nothing.
+            masks = [
+                name
+                for name in feeds.keys() - given.keys()
+                if name in names and is_mask(feeds[name])
+            ]
+            for fill in (0, 1):
+                if masks and any(np.isnan(y).any() for y in expected):
+                    feeds |= {name: np.full_like(feeds[name], fill) for name in masks}
+                    expected = session.run(None, feeds)
         except Exception as error:  # ONNX Runtime's errors have no other common base.
             problem = printable(str(error), 400)
             continue

@@ -48,6 +48,8 @@ def _run(given: argparse.Namespace) -> bool:
         raise Refusal(
             f"{printable(name)} cannot name a C++ struct; try --name {identifier(name, 'net')}"
         )
+    if given.sample and not given.check:
+        raise Refusal("--sample gives inputs to --check, which is not asked for")
     choices = Choices()
     for option in given.dim:
         choices.add_dim(option)

@@ -29,6 +29,8 @@ class Choices:
                 f"--dim takes NAME=SIZE or NAME=..BOUND, from 1 up, not {printable(option)}"
             )
         name, size = parts[1], int(parts[3])
+        if name in self.dims:
+            raise Refusal(f"--dim names {printable(name)} twice")
         self.dims[name] = formula(Dim(name, size)) if parts[2] else size
 
     def add_input(self, option: str) -> None:

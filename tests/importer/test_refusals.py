@@ -57,6 +57,8 @@ class Obstacles(ImportTest):
         for options, expected in [
             (("--dim", "m=1"), "no dim named m; its dims are: n"),
             (("--dim", "n=0"), "from 1 up"),
+            (("--dim", "n=1", "--dim", "n=..4"), "names n twice"),
+            (("--sample", "x=1"), "which is not asked for"),
             (("--input", "z=1"), "its inputs are: x"),
             (("--input", "x=1,2,3"), "has the shape ['n', 4], not [1, 3]"),
             (("--name", "class"), "cannot name a C++ struct"),
