@@ -10,7 +10,8 @@ import onnx
 
 from .errors import Obstacle, Refusal, printable
 from .ir.movement import expand
-from .ir.sizes import LONGEST_AXIS, Dim, Shape, Size, common, formula
+from .ir.shapes import common
+from .ir.sizes import LONGEST_AXIS, Dim, Shape, Size, formula
 from .ir.value import Array, DType, Value, computed_as, constant
 from .translate.node import stored_type
 
@@ -70,7 +71,7 @@ def declared_shape(info: onnx.ValueInfoProto, dims: Mapping[str, Size]) -> Shape
 def given_array(
     info: onnx.ValueInfoProto, given: str | Array, option: str, dims: Mapping[str, Size]
 ) -> Array:
-    """The value of an option, with the input's type. One number fills the shape that `dims` give."""
+    """An option's value, with the input's type. One number fills the shape that `dims` give."""
     dtype, axes = declared_type(info), declared_axes(info)
     where = f"{option} {printable(info.name)}"
     try:

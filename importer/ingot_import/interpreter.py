@@ -5,18 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import onnx
 from onnx import AttributeProto, defs, helper
 
 from .errors import Obstacle, Refusal, printable
 from .inputs import Choices, declared_type, free_inputs, input_value
-from .ir.sizes import Dim, Implied, NeedsFixedSize, Undecided, formula
+from .ir.shapes import Implied, NeedsFixedSize
+from .ir.sizes import Dim, Undecided, formula
 from .ir.value import Scope, Value, cast, computed_as, constant, place, post_order
 from .reading import DEEPEST_NESTING, MOST_NODES, read_tensor, subgraphs
 from .report import Blocked, Finding
 from .scopes import parameter_test, scope_of
+from .standard import has_body, schema_of, standard_body
 from .translate.folding import folded
 from .translate.node import TRANSLATIONS, Attribute, Entity, NeedsConstant, Node
 
@@ -166,8 +167,8 @@ class Interpreter:
             )
         if node.op_type.startswith(RANDOM):
             raise Obstacle("its result is random", "make the noise an input of the model")
-        schema = _schema(node, frame.opset)
-        if node.op_type not in TRANSLATIONS and not (schema and _has_body(schema)):
+        schema = schema_of(node, frame.opset)
+        if node.op_type not in TRANSLATIONS and not (schema and has_body(schema)):
             raise Obstacle("it has no translation", "write it with other ops before you export")
 
     def translate(
@@ -192,7 +193,7 @@ class Interpreter:
         function = self.functions.get((node.domain, node.op_type, node.overload))
         if function is None and (node.domain not in STANDARD or node.op_type not in TRANSLATIONS):
             self.check_ops(bound, frame)
-            function = _standard_body(bound, given, frame.opset)
+            function = standard_body(bound, given, frame.opset)
         if function is not None:
             defaults = {a.name: a for a in function.attribute_proto}
             opset = next(
@@ -211,7 +212,7 @@ class Interpreter:
         )
         made = TRANSLATIONS[n.op](n)
         results = [made] if isinstance(made, Value) else list(made)[: len(node.output)]
-        schema = _schema(node, frame.opset)
+        schema = schema_of(node, frame.opset)
         for name in sorted(attributes.keys() - n.read - {"consumed_inputs"}):
             about = schema.attributes.get(name) if schema else None
             if not (
@@ -309,45 +310,6 @@ def _read_by(node: onnx.NodeProto) -> list[str]:
     graphs = list(subgraphs(node))
     inner = [name for graph in graphs for n in graph.node for name in _read_by(n)]
     return [*node.input, *inner, *(info.name for graph in graphs for info in graph.output)]
-
-
-def _schema(node: onnx.NodeProto, opset: int) -> defs.OpSchema | None:
-    return defs.get_schema(node.op_type, opset) if defs.has(node.op_type, opset) else None
-
-
-def _has_body(schema: defs.OpSchema) -> bool:
-    return any(getattr(schema, f"has_{kind}function") for kind in ("", "context_dependent_"))
-
-
-def _standard_body(
-    node: onnx.NodeProto, given: list[Entity | None], opset: int
-) -> onnx.FunctionProto:
-    """The standard defines many of its ops in terms of others."""
-    schema: Any = _schema(node, opset)
-    if schema.has_function:
-        function: onnx.FunctionProto = onnx.FunctionProto.FromString(
-            schema.function_body.SerializeToString()
-        )
-    else:
-        types = [_type_of(x).SerializeToString() for x in given]
-        function = onnx.FunctionProto.FromString(
-            schema.get_context_dependent_function(node.SerializeToString(), types)
-        )
-    if not function.node:
-        raise Obstacle("this form of it has no translation")
-    function.attribute_proto.extend(
-        a.default_value for a in schema.attributes.values() if a.default_value.name
-    )
-    return function
-
-
-def _type_of(x: Entity | None) -> onnx.TypeProto:
-    if isinstance(x, list):
-        raise Obstacle("it has no translation for sequences")
-    if x is None:
-        return onnx.TypeProto()
-    shape = [size if isinstance(size, int) else None for size in x.shape]
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(x.dtype), shape)
 
 
 def interpret(model: onnx.ModelProto, path: Path, choices: Choices) -> Graph:

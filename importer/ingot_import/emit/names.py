@@ -19,8 +19,8 @@ small stderr stdin stdout unix va_arg va_copy va_end va_start
 """
 # What the header itself writes without `ingot::`, other than ops.
 OURS = """
-bfloat16 circular default_precision each half ingot keepdim main nn none reflect replicate results_type
-signature std tensor
+bfloat16 circular default_precision each half ingot keepdim main nn none reflect replicate
+results_type signature std tensor
 """
 RESERVED = frozenset(f"{KEYWORDS} {MACROS} {OURS}".split())
 STRUCT_SUFFIX = "_module"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from ..errors import Obstacle
-from .sizes import common
+from .shapes import common
 from .value import Value, items
 
 Step = Callable[[list[Value], list[Value]], tuple[Sequence[Value], Sequence[Value]]]

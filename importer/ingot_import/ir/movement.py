@@ -6,7 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ..errors import Obstacle
-from .sizes import LONGEST_AXIS, Formula, Shape, Size, broadcast, common, least, lowest, product
+from .shapes import broadcast, common
+from .sizes import LONGEST_AXIS, Formula, Shape, Size, least, lowest, product
 from .value import INT64, DType, Value, cast, constant, number, symbolic, where, word
 
 

@@ -1,7 +1,7 @@
 """Builds matrix products, and works out their shapes."""
 
 from ..errors import Obstacle
-from .sizes import broadcast, common
+from .shapes import broadcast, common
 from .value import DType, Value
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import numpy.typing as npt
 
 from ..errors import Obstacle
-from .sizes import Formula, Shape, Size, broadcast, lowest, product
+from .shapes import broadcast
+from .sizes import Formula, Shape, Size, lowest, product
 
 Array = npt.NDArray[Any]
 DType = np.dtype[Any]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ..ir.movement import reshape, transpose
 from ..ir.products import linear
-from ..ir.sizes import broadcast
+from ..ir.shapes import broadcast
 from ..ir.value import BOOL, Value, pointwise
 from .patterns import Bindings, Pattern, matches, scaled, without_factor
 

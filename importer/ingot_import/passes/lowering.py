@@ -10,13 +10,13 @@ import numpy as np
 from ..errors import Obstacle
 from ..ir.loops import open_parameters
 from ..ir.movement import along, concat, pad, zeros_like
+from ..ir.shapes import NeedsFixedSize
 from ..ir.sizes import (
     Atom,
     Floor,
     Formula,
     Least,
     Monomial,
-    NeedsFixedSize,
     Shape,
     Size,
     formula,

@@ -7,7 +7,8 @@ import numpy as np
 from ..errors import Obstacle
 from ..ir.loops import scan
 from ..ir.movement import arange, concat, flip, move_axis, select, unsqueeze
-from ..ir.sizes import LONGEST_AXIS, Dim, Size, fixed, formula
+from ..ir.shapes import fixed
+from ..ir.sizes import LONGEST_AXIS, Dim, Size, formula
 from ..ir.value import INT64, Value, cast, constant, symbolic
 from .node import Entity, NeedsConstant, Node, Subgraph, translates
 from .shaping import pieces

@@ -18,7 +18,8 @@ from ..ir.movement import (
     unsqueeze,
     zeros_like,
 )
-from ..ir.sizes import fixed, product
+from ..ir.shapes import fixed
+from ..ir.sizes import product
 from ..ir.value import INT64, Value, cast, items, pointwise, where
 from .node import Node, translates
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ..errors import Obstacle
 from ..ir.movement import along, full, gather, reshape, select, take, transpose, unsqueeze
 from ..ir.products import linear, matmul
-from ..ir.sizes import Size, broadcast, fixed, product
+from ..ir.shapes import broadcast, fixed
+from ..ir.sizes import Size, product
 from ..ir.value import FLOAT, Value, cast, number, pointwise, reduced, where
 from .node import Node, translates
 from .reductions import softmax

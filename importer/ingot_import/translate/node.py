@@ -10,7 +10,8 @@ import numpy as np
 import onnx
 
 from ..errors import Obstacle, printable
-from ..ir.sizes import NeedsFixedSize, Size, fixed
+from ..ir.shapes import NeedsFixedSize, fixed
+from ..ir.sizes import Size
 from ..ir.value import Array, DType, Value, reachable
 
 # Its type is the file's to choose. One that does not fit the op becomes an obstacle.

@@ -19,7 +19,7 @@ from ..ir.movement import (
     unsqueeze,
 )
 from ..ir.products import linear
-from ..ir.sizes import common, fixed
+from ..ir.shapes import common, fixed
 from ..ir.value import INT64, Array, Value, cast, constant, items, pointwise, where
 from .elementwise import clamp
 from .indexing import reverse_prefixes

@@ -4,7 +4,8 @@ from functools import reduce
 from itertools import product as combinations
 
 from ..ir.movement import expand, gather, reshape, select
-from ..ir.sizes import Size, common, product
+from ..ir.shapes import common
+from ..ir.sizes import Size, product
 from ..ir.value import INT64, Value, cast, pointwise, symbolic, where
 from .elementwise import clamp
 from .node import Node, translates
@@ -39,7 +40,8 @@ def grid_sample(n: Node) -> Value:
 
     pixels, terms = reshape(x, (batch, channels, product(sizes))), []
     for corner in combinations(*taps):
-        ids, tests = [], []
+        ids: list[Value] = []
+        tests = []
         for (at, _), size in zip(corner, sizes, strict=True):
             inside = clamp(cast(at, INT64), 0, size - 1)
             ids.append(ids[-1] * size + inside if ids else inside)

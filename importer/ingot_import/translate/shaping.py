@@ -9,18 +9,8 @@ import numpy as np
 from ..errors import Obstacle
 from ..ir import movement
 from ..ir.movement import along, arange, full, part, permute, reshape, take, unsqueeze
-from ..ir.sizes import (
-    Formula,
-    Implied,
-    Size,
-    Undecided,
-    common,
-    fixed,
-    greatest,
-    known_at_least,
-    lowest,
-    product,
-)
+from ..ir.shapes import Implied, common, fixed
+from ..ir.sizes import Formula, Size, Undecided, greatest, known_at_least, lowest, product
 from ..ir.value import (
     BOOL,
     FLOAT,

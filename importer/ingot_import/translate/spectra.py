@@ -2,7 +2,8 @@
 
 from ..errors import Obstacle
 from ..ir.movement import concat, flip, full, move_axis, pad, part, select, unsqueeze
-from ..ir.sizes import Size, fixed
+from ..ir.shapes import fixed
+from ..ir.sizes import Size
 from ..ir.value import Value
 from .node import Node, translates
 

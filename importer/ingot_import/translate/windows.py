@@ -6,7 +6,8 @@ from typing import Any
 
 from ..errors import Obstacle
 from ..ir.movement import arange, full, pad, reshape
-from ..ir.sizes import Shape, Size, common, fixed, greatest, least, product
+from ..ir.shapes import common, fixed
+from ..ir.sizes import Shape, Size, greatest, least, product
 from ..ir.value import DType, Value
 from .indexing import scatter_add
 from .node import Node, translates
