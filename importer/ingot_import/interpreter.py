@@ -12,18 +12,20 @@ from onnx import AttributeProto, defs, helper
 from .errors import Obstacle, Refusal, printable
 from .inputs import Choices, declared_type, free_inputs, input_value
 from .ir.shapes import Implied, NeedsFixedSize
-from .ir.sizes import Dim, Undecided, formula
+from .ir.sizes import Dim, Undecided, formula, lowest, product
 from .ir.value import Scope, Value, cast, computed_as, constant, place, post_order
 from .reading import DEEPEST_NESTING, MOST_NODES, read_tensor, subgraphs
 from .report import Blocked, Finding
 from .scopes import parameter_test, scope_of
 from .standard import has_body, schema_of, standard_body
-from .translate.folding import folded
+from .translate.folding import SMALL, folded
 from .translate.node import TRANSLATIONS, Attribute, Entity, NeedsConstant, Node
 
 STANDARD = ("", "ai.onnx")
 SHAPE_FROM_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
 RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomUniform")
+# Folded constants get this many elements, and four for each weight. The rest stay code.
+ROOM_TO_FOLD = 2**24
 # Marks the dims of a value whose node had an obstacle.
 UNKNOWN_DIM = "\0"
 
@@ -56,6 +58,7 @@ class Interpreter:
         self.functions = {(f.domain, f.name, f.overload): f for f in model.functions}
         self.findings: list[Finding] = []
         self.budget = MOST_NODES
+        self.room = ROOM_TO_FOLD
         self.is_parameter = parameter_test(model)
 
     def run(self, choices: Choices) -> Graph:
@@ -99,6 +102,7 @@ class Interpreter:
             name, frame.names[tensor.name] = printable(tensor.name), None
             try:
                 weight = constant(read_tensor(tensor, self.path), name)
+                self.room += 4 * weight.array.size
                 frame.names[tensor.name] = weight.but(is_weight=self.is_parameter(name, weight))
             except Obstacle as obstacle:
                 self.findings.append(("weight", name, obstacle))
@@ -224,7 +228,12 @@ class Interpreter:
         if len(results) < used:
             raise Obstacle(f"its output {used - 1} has no translation")
         tensors = [x for x in results if isinstance(x, Value)]
-        return folded(bound, n, tensors) if len(tensors) == len(results) else results
+        count = sum(int(lowest(product(x.shape))) for x in tensors if x.data is None)
+        if len(tensors) != len(results) or count > max(self.room, SMALL):
+            return results
+        constants = folded(bound, n, tensors)
+        self.room -= count * (constants is not tensors)
+        return constants
 
     def call(
         self, function: onnx.FunctionProto, given: list[Entity | None], used: int, frame: Frame

@@ -113,6 +113,14 @@ class DamagedFiles(ImportTest):
         self.assert_has(self.refused(model(text, s=ints(2**30, 2**30))), "no tensor can have")
 
 
+class Growth(ImportTest):
+    def test_constants_that_double_stay_code(self):
+        nodes = " ".join(f"w{i + 1} = Concat<axis = 0>(w{i}, w{i})" for i in range(36))
+        text = f"g (float x) => (float y) {{ {nodes} y = Add(w36, x) }}"
+        self.assert_has(self.imported(model(text, w0=(2,))), "concat<0>")
+        self.assertLess(self.weights.stat().st_size, 2**27)
+
+
 class ExternalData(ImportTest):
     def with_data_at(self, location):
         given = small()
