@@ -4,7 +4,7 @@ import sys
 
 from checks import ROOT, Score, output_of, run
 
-CPP = ("*.cpp", "*.hpp", "*.inc")
+CPP = ("*.cpp", "*.cpp.in", "*.hpp", "*.inc")
 
 
 def sources(*patterns: str) -> list[str]:

@@ -18,6 +18,7 @@ from .inputs import Choices, declared_axes, free_inputs, given_array
 from .ir.sizes import LONGEST_AXIS, dims_in, lone_atom
 from .ir.value import Array, Value, reachable
 from .pipeline import Imported
+from .unrounded import without_rounding
 from .writing import weights_file
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 # Of an output's largest magnitude. Where the file rounds its activations, a last bit moves a step.
 TOLERANCE, HALF_TOLERANCE, QUANTISED_TOLERANCE = 1e-4, 4e-3, 0.15
-QUANTISING = ("QuantizeLinear", "DynamicQuantizeLinear")
+QUANTISING = {"QuantizeLinear", "DynamicQuantizeLinear"}
 # Run-time dims get the first two of these sizes that the model accepts.
 SIZES = (37, 64, 160, 224, 512, 1024, 3000, 16000, 7, 2, 1)
 BATCHES = (2, 3, 1)
@@ -49,7 +50,8 @@ int main(int count, char** paths) try {{
   for (int i = 2; i < count; i += 2) {{
     ingot::load(inputs, paths[i]);
     const auto run = [&](const auto&... x) {{
-      ingot::program<::{name}::signature> frozen = ingot::freeze(*model, x...);
+      ingot::program<::{name}::signature> frozen =
+          ingot::freeze<ingot::precision::full>(*model, x...);
       return frozen(x...);
     }};
     ingot::save({results}(std::apply(run, inputs)), paths[i + 1]);
@@ -227,8 +229,17 @@ def check(
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4
+    # The header leaves that rounding to its precision, so both sides can go without its noise.
+    rounds = any(x.op == "round" for x in reachable(imported.graph.outputs))
+    ops = {node.op_type for node in model.graph.node}
+    original: Path | bytes = path
+    if "DynamicQuantizeLinear" in ops and not rounds:
+        print("activations are not rounded, here or in ONNX Runtime")
+        original = without_rounding(onnx.load(path)).SerializeToString()
     try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(
+            original, options, providers=["CPUExecutionProvider"]
+        )
     except Exception as error:
         raise Refusal(
             f"--check: ONNX Runtime cannot load it: {printable(str(error), 400)}"
@@ -239,7 +250,7 @@ def check(
     types += [x.dtype for x in reachable(imported.graph.outputs)]
     if any("float16" in dtype.name for dtype in types):
         tolerance = HALF_TOLERANCE
-    if any(node.op_type in QUANTISING for node in model.graph.node):
+    if rounds and ops & QUANTISING:
         tolerance = QUANTISED_TOLERANCE
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -263,6 +263,21 @@ class Thorough(Programs):
             self.header.read_text(), "std::int8_t, 64, 32>", "cast<float>(weight) * scale"
         )
 
+    def test_dynamic_quantisation(self):
+        text = """g (float[1, 2, t] x) => (float y) {
+          q, step, zero = DynamicQuantizeLinear(x)
+          p = ConvInteger<pads = [1, 1]>(q, bytes, zero, offset)
+          wide = Cast<to = 1>(p)
+          both = Mul(step, w_scale)
+          y = Mul(wide, both)
+        }"""
+        stored = np.random.default_rng(0).integers(0, 256, (3, 2, 3), np.uint8)
+        given = model(text, bytes=stored, offset=np.uint8(100), w_scale=np.float32(0.01))
+        status, printed = self.run_on(given, "--check")
+        self.assertEqual(status, 0, printed)
+        self.assert_has(printed, "within 0.0001")
+        self.assert_has(self.header.read_text(), "default_precision", "std::uint8_t, 3, 2, 3>")
+
     def test_half_weights(self):
         text = "g (float16[n, 8] x) => (float16[n, 4] y) { p = Gemm(x, w, b) y = Tanh(p) }"
         w = np.random.default_rng(0).normal(0, 0.3, (8, 4)).astype(np.float16)
