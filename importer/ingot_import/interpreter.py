@@ -12,7 +12,7 @@ from onnx import AttributeProto, defs, helper
 from .errors import Obstacle, Refusal, printable
 from .inputs import Choices, declared_type, free_inputs, input_value
 from .ir.shapes import Implied, NeedsFixedSize
-from .ir.sizes import Dim, Undecided, formula, lowest, product
+from .ir.sizes import Dim, Undecided, dims_in, formula, lowest, product
 from .ir.value import Scope, Value, cast, computed_as, constant, place, post_order
 from .reading import DEEPEST_NESTING, MOST_NODES, read_tensor, subgraphs
 from .report import Blocked, Finding
@@ -57,6 +57,7 @@ class Interpreter:
         self.model, self.path = model, path
         self.functions = {(f.domain, f.name, f.overload): f for f in model.functions}
         self.findings: list[Finding] = []
+        self.dims: set[str] = set()  # Those of the inputs.
         self.budget = MOST_NODES
         self.room = ROOM_TO_FOLD
         self.is_parameter = parameter_test(model)
@@ -72,6 +73,7 @@ class Interpreter:
             try:
                 x = input_value(info, graph, choices)
                 inputs += [x] * (x.op == "input")
+                self.dims |= {dim.name for size in x.shape for dim in dims_in(size)}
                 frame.names[info.name] = y = cast(x, computed_as(x.dtype))
                 place([y], (), "")
             except Implied:
@@ -140,7 +142,7 @@ class Interpreter:
                 made = [y for x in results if x for y in (x if isinstance(x, list) else [x])]
                 place(made, scope, f"{op}\n{name}")
         except (Obstacle, Undecided, ArithmeticError, LookupError, TypeError, ValueError) as error:
-            if isinstance(error, Implied) and not self.findings:
+            if isinstance(error, Implied) and self.dims.issuperset(error.dims):
                 raise
             if not isinstance(error, Obstacle):
                 error = Obstacle("its inputs or attributes do not fit the op")

@@ -47,6 +47,10 @@ class Obstacles(ImportTest):
         text = "g (float[4] x) => (float[4] y) { unused = NonZero(x) y = Neg(x) }"
         self.assert_has(self.imported(model(text)), "return -x;")
 
+    def test_an_implied_size_is_no_obstacle_beside_another(self):
+        text = "g (float[n, m] x) => (int64 a, float b) { a = NonZero(x) b = MatMul(x, w) }"
+        self.assert_has(self.refused(model(text, w=(4, 3))), "1 obstacle NonZero")
+
     def test_a_loop_that_data_ends(self):
         text = """g (float x) => (float y) { y = Loop(n, go, x) <body = b (int64 i, bool c, float s)
           => (bool more, float t) { t = Add(s, s) more = Less(t, limit) }> }"""
