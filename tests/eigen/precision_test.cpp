@@ -196,7 +196,7 @@ TEST_CASE("weights are rounded after folding, and must fit") {
 
 TEST_CASE("a model's own precision counts unless another is named, and rounds scaled bytes anew") {
   const from_quantised_file model{cast<std::int8_t>(noise<tensor<float, 96, 192>>() * 85),
-                                  noise<tensor<float, 96, 1>>() + 2};
+                                  (noise<tensor<float, 96, 1>>() + 2) / 4096};
   const auto x = noise<tensor<float, rows, 192>>(rows(5));
   const ref::array weights = read(tensor(cast<float>(model.weight) * model.scale));
   const ref::array expected = ref::linear(rows_through_int8(read(x), 64),

@@ -19,15 +19,14 @@ inline std::vector<char> bytes_of(const std::string& path) {
 /// Its elements, into a file. The signature has said what they are.
 template <class Tensor>
 void write(const std::string& path, const Tensor& x) {
-  const auto* bytes = static_cast<const char*>(static_cast<const void*>(x.data()));
+  const auto* bytes = reinterpret_cast<const char*>(x.data());
   std::ofstream(path, std::ios::binary)
       .write(bytes, static_cast<std::streamsize>(x.size() * sizeof *x.data()));
 }
 
 template <class T, auto... Dims>
 auto view_of(const std::vector<char>& bytes, ingot::view<const T, Dims...>* /*type*/) {
-  return ingot::view<const T, Dims...>(
-      static_cast<const T*>(static_cast<const void*>(bytes.data())));
+  return ingot::view<const T, Dims...>(reinterpret_cast<const T*>(bytes.data()));
 }
 
 template <class Expected>
