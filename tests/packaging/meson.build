@@ -1,22 +1,17 @@
 # Declares the tests that use ingot as another project would.
-foreach way : ['pkg_config', 'find_package', 'meson_wrap', 'fetch_content']
-  test(
-    'packaging/' + way,
-    python,
-    args: [files('ways.py'), way, meson.project_version(), dependency_dirs],
-    env: {'CXX': ' '.join(cpp.cmd_array())},
-    timeout: 900,
-  )
-endforeach
-
-foreach way : ['with_find_package', 'with_fetch_content', 'with_meson']
-  test(
-    'packaging/import_' + way,
-    python,
-    args: [files('importing.py'), way, meson.project_version(), dependency_dirs],
-    env: {'CXX': ' '.join(cpp.cmd_array())},
-    timeout: 900,
-  )
+foreach script, about : {
+  'ways.py': ['', ['pkg_config', 'find_package', 'meson_wrap', 'fetch_content']],
+  'importing.py': ['import_', ['with_find_package', 'with_fetch_content', 'with_meson']],
+}
+  foreach way : about[1]
+    test(
+      'packaging/' + about[0] + way,
+      python,
+      args: [files(script), way, meson.project_version(), dependency_dirs],
+      env: {'CXX': ' '.join(cpp.cmd_array())},
+      timeout: 900,
+    )
+  endforeach
 endforeach
 
 strict_program = executable(

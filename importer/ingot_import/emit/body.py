@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..ir.value import Value
+from ..ir.value import ROLES, Value
 from .layout import WIDTH
 from .modules import is_literal
 from .names import Names
@@ -80,7 +80,7 @@ class Body:
         self.lines.append(" " * self.indent + code)
 
     def variable(self, x: Value | None) -> str:
-        if x and x.name in ("q", "k", "v", "mask"):
+        if x and x.name in ROLES:
             return self.names.fresh(x.name)
         self.count += 1
         return self.names.fresh(f"h{self.count}")
@@ -150,7 +150,7 @@ class Body:
 
     def define(self, x: Value, text: Text) -> None:
         self.texts[x] = text
-        if self.uses[x] > 1 or x.name in ("q", "k", "v", "mask"):
+        if self.uses[x] > 1 or x.name in ROLES:
             self.declare(x)
 
     def unpack(self, results: Sequence[Value | None], code: str) -> None:

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ..errors import Obstacle
-from .shapes import broadcast, common
+from .shapes import broadcast, common, fixed
 from .sizes import LONGEST_AXIS, Formula, Shape, Size, least, lowest, product
 from .value import INT64, DType, Value, cast, constant, number, symbolic, where, word
 
@@ -18,7 +18,9 @@ def reshape(x: Value, shape: Iterable[Size]) -> Value:
     if x.shape == wanted:
         return x
     if x.data is not None:
-        return x.but(shape=wanted, data=x.data.reshape(tuple(map(int, map(str, wanted)))))
+        return x.but(
+            shape=wanted, data=x.data.reshape([fixed(n, "a constant's size") for n in wanted])
+        )
     return Value("reshape", x.dtype, wanted, (x,))
 
 

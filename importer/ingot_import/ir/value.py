@@ -35,6 +35,8 @@ ELEMENT_TYPES = {
 }
 HIGHEST_RANK = 8
 MOST_ELEMENTS = 2**40
+# What attention names its operands. A value with such a name becomes a variable of that name.
+ROLES = ("q", "k", "v", "mask")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 

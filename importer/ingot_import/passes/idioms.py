@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..ir.movement import reshape, transpose
 from ..ir.products import linear
 from ..ir.shapes import broadcast
-from ..ir.value import BOOL, Value, pointwise
+from ..ir.value import BOOL, ROLES, Value, pointwise
 from .patterns import Bindings, Pattern, matches, scaled, without_factor
 
 Uses = Counter[Value]
@@ -237,7 +237,7 @@ def attention(y: Value, m: Bindings, uses: Uses) -> Value | None:
             v,
             *mask,
         ]
-        for x, name in zip(operands, ("q", "k", "v", "mask"), strict=False):
+        for x, name in zip(operands, ROLES, strict=False):
             x.name = x.name or name
         return Value("attention", y.dtype, y.shape, operands)
     return None

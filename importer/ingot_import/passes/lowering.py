@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import Obstacle
 from ..ir.loops import open_parameters
-from ..ir.movement import along, concat, pad, zeros_like
+from ..ir.movement import along, arange, concat, pad, zeros_like
 from ..ir.shapes import NeedsFixedSize
 from ..ir.sizes import (
     Atom,
@@ -97,7 +97,7 @@ class Lowering:
     def ruler(self, size: Size) -> Value:
         """0, 1, ... up to a size, from an axis that has it, or from axes that it is made of."""
         if isinstance(size, int):
-            return Value("arange", INT64, (size,), (), (INT64, size))
+            return arange(size)
         x = self.source(size) or self.any_of_length(size)
         return Value("arange_like", INT64, (size,), (x,), (x.shape.index(size),))
 
@@ -149,7 +149,7 @@ class Lowering:
         return self.outline(shape)
 
     def reshaped(self, x: Value, shape: Shape) -> Value:
-        groups = [(old, new) for old, new in _groups(x.shape, shape)]
+        groups = _groups(x.shape, shape)
         changes = [(old, new) for old, new in groups if old != new]
         is_fixed = all(isinstance(size, int) for size in shape)
         if is_fixed and (

@@ -9,6 +9,7 @@ import onnx
 from onnx.reference import ReferenceEvaluator
 
 from ..ir import sizes
+from ..ir.shapes import fixed
 from ..ir.sizes import Formula, Size, Undecided, is_equal, is_less, product
 from ..ir.value import BOOL, Array, DType, Value, constant, symbolic
 from .node import Node
@@ -144,7 +145,7 @@ def folded(proto: onnx.NodeProto, n: Node, results: Sequence[Value]) -> Sequence
     ):
         return results
     inputs = [x for x in needed if isinstance(x, Value)]
-    count = sum(int(str(product(y.shape))) for y in results)
+    count = sum(fixed(product(y.shape), "its size") for y in results)
     if any(x.is_symbolic for x in inputs):
         try:
             arrays = _on_sizes(proto, n, results) if count <= SMALL else []
