@@ -14,8 +14,8 @@ python = find_program('python3')
 x86 = host_machine.cpu_family() == 'x86_64'
 # The quick tests need no library but Eigen, zlib, nlohmann's JSON and doctest.
 tests = get_option('tests')
-testing_files = tests != 'none' and not meson.is_cross_build()
-testing_all = testing_files and tests == 'all'
+testing = tests != 'none'
+testing_all = tests == 'all'
 
 dependency_dirs = get_option('dependency_dirs')
 dependency_args = []
@@ -42,16 +42,22 @@ endif
 # The limits on constant evaluation. A dependency's flags also reach C files, where gcc would warn
 # about these, so it gets them in a spec for C++ alone.
 limits = fs.read('packaging/limits/clang').split()
-if cpp.get_id() == 'gcc'
+if cpp.get_id() == 'clang-cl'
+  limits = ['/clang:' + limits[0], limits[1]]
+elif cpp.get_id() == 'gcc'
   configure_file(input: 'packaging/limits.specs.in', output: '@BASENAME@',
                  configuration: {'LIMITS': fs.read('packaging/limits/gcc').strip()})
   limits = ['-specs=' + meson.current_build_dir() / 'limits.specs', '-DINGOT_RAISED_LIMITS']
 endif
 
+# Meson's threads would add -pthread for the web, which keeps a module off most pages.
+on_web = host_machine.system() == 'emscripten'
+# Each template has sections of its own, and a plain object file of Windows holds 32,767.
+with_mingw = host_machine.system() == 'windows' and cpp.get_id() == 'gcc'
 ingot_dep = declare_dependency(
   include_directories: 'include',
-  compile_args: dependency_args + limits,
-  dependencies: dependency('threads'),
+  compile_args: dependency_args + limits + (with_mingw ? ['-Wa,-mbig-obj'] : []),
+  dependencies: on_web ? [] : dependency('threads'),
 )
 meson.override_dependency('ingot', ingot_dep)
 
@@ -69,8 +75,19 @@ if cpp.has_header('CL/cl.h', args: dependency_args, required: testing_all)
 endif
 
 # Only <ingot/io.hpp> needs these.
-json = dependency('nlohmann_json', version: '>=3.9', required: testing_files, disabler: true)
-zlib = dependency('zlib', required: testing_files, disabler: true)
+json = dependency('nlohmann_json', version: '>=3.9', required: testing, disabler: true)
+zlib_source = get_option('zlib_source_dir')
+if zlib_source == ''
+  zlib = dependency('zlib', required: testing, disabler: true)
+else
+  add_languages('c', native: false)
+  inflating = []
+  foreach name : ['adler32', 'crc32', 'inffast', 'inflate', 'inftrees', 'zutil']
+    inflating += zlib_source / name + '.c'
+  endforeach
+  zlib = declare_dependency(compile_args: '-isystem' + zlib_source,
+                            link_with: static_library('z', inflating, c_args: '-w'))
+endif
 ingot_io_dep = declare_dependency(dependencies: [ingot_dep, json, zlib])
 meson.override_dependency('ingot-io', ingot_io_dep)
 

@@ -7,36 +7,17 @@
 #include <random>
 #include <vector>
 
-#include "models/amplifier.hpp"
+#include "support/built_in_amp.hpp"
 #include "support/nam_file.hpp"
 
-using namespace ingot;
+using namespace amp;
 
-// The bytes of amp.safetensors, which amp_train.py wrote and the build spells out as numbers.
-constexpr unsigned char weights[] = {
-#include "amp_weights.inc"
-};
-
-constexpr auto frames = dim<"frames">;
-constexpr int usual_block = 64, longest_block = 256;
-
-// A plug-in would keep one of these as a member; its header then needs only <ingot/tensor.hpp>.
-using processor = program<tensor<float, 1, frames>(view<const float, 1, frames>)>;
+constexpr int longest_block = 256;
 
 struct effect {
   processor process;
   double sample_rate;  // what the model was trained at
 };
-
-processor as_stream(const auto& model) {
-  return stream(cpu{.flush_denormals = true}, model, tensor<float, 1, frames>(frames(usual_block)));
-}
-
-effect built_in() {
-  models::amplifier model;
-  load(model, std::as_bytes(std::span(weights)));
-  return {as_stream(model), 48000};
-}
 
 effect captured(const char* path) {
   const nam::capture capture = nam::read(path);
@@ -58,14 +39,14 @@ int main(int argc, char** argv) try {
   if (std::filesystem::equivalent(argv[1], argv[2], ignored)) fail(argv[2], "it is the input");
   if (argc == 4 && std::filesystem::equivalent(argv[3], argv[2], ignored))
     fail(argv[2], "it is the model");
-  const effect amp = argc == 4 ? captured(argv[3]) : built_in();
-  if (in.samplerate() != amp.sample_rate)
-    std::fprintf(stderr, "amp: the model sounds as trained only at %g Hz\n", amp.sample_rate);
+  const effect chosen = argc == 4 ? captured(argv[3]) : effect{built_in(), 48000};
+  if (in.samplerate() != chosen.sample_rate)
+    std::fprintf(stderr, "amp: the model sounds as trained only at %g Hz\n", chosen.sample_rate);
   const int channels = in.channels();
   SndfileHandle out(argv[2], SFM_WRITE, SF_FORMAT_WAV | SF_FORMAT_FLOAT, channels, in.samplerate());
   if (out.error()) fail(argv[2], out.strError());
 
-  std::vector<processor> each_channel(channels, amp.process);  // a copy has its own state
+  std::vector<processor> each_channel(channels, chosen.process);  // a copy has its own state
   std::vector<float> interleaved(longest_block * each_channel.size()), samples(longest_block);
   std::minstd_rand host;  // it may ask for any size
   while (const sf_count_t count = in.readf(interleaved.data(), 1 + host() % longest_block)) {

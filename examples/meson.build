@@ -1,4 +1,9 @@
 # Builds the examples. One whose libraries are missing is left out, unless the tests need it.
+if on_web
+  subdir('web')
+  subdir_done()
+endif
+
 examples = {}
 foreach name : ['control', 'custom_op', 'custom_rule', 'inspect', 'tutorial']
   examples += {name: executable(name, name + '.cpp', dependencies: ingot_dep)}
@@ -32,10 +37,12 @@ foreach name, libraries : needs
   set_variable(name + '_example', executable(name, sources, dependencies: found))
 endforeach
 
+subdir('amp.lv2')
+
 demo = executable(
   'fashion_mnist',
   'fashion_mnist.cpp',
-  dependencies: [ingot_dep, dependency('zlib')],
+  dependencies: ingot_io_dep,
   # Unoptimised and under the sanitizers, its five epochs take over a quarter of an hour.
   override_options: get_option('optimization') == '0' ? ['optimization=1'] : [],
 )

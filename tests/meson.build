@@ -1,11 +1,11 @@
 # Declares every test; files are found by name, so a new one needs no entry here.
-cpp.check_header('doctest/doctest.h', required: true)
+cpp.check_header('doctest/doctest.h', args: dependency_args, required: true)
 
 strict = ['-Wall', '-Wextra', '-Wpedantic', '-Wshadow', '-Werror']
 test_dep = declare_dependency(
   compile_args: strict,
   include_directories: '.',
-  dependencies: [ingot_eigen_dep] + (testing_files ? [ingot_io_dep] : []) + (testing_all ? [ingot_opencl_dep] : []),
+  dependencies: [ingot_eigen_dep, ingot_io_dep] + (testing_all ? [ingot_opencl_dep] : []),
 )
 # For the tests that run the compiler themselves. It has the compiler's default limits.
 compile = cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include']
@@ -70,8 +70,9 @@ foreach part, about : parts
   unplaced = others
 
   per_isa = part == 'kernels' and not quick
+  cheaply = quick or (part != 'kernels' and not testing_all)
   objects = static_library(part, sources, cpp_pch: 'support/precompiled' / about['header'], pic: false,
-                           dependencies: [test_dep, with_pch], kwargs: quick ? about['if_quick'] : {})
+                           dependencies: [test_dep, with_pch], kwargs: cheaply ? about['if_quick'] : {})
   foreach source : sources
     name = source.replace('_test.cpp', '')
     program = executable(
@@ -88,7 +89,7 @@ foreach part, about : parts
       endforeach
     else
       test(name, program, workdir: folder, timeout: 600)
-      if name == 'backend/narrow_product' and meson.is_cross_build()
+      if name == 'backend/narrow_product' and host_machine.cpu_family() == 'aarch64'
         test(name + '@no_dot_product', program, env: {'QEMU_CPU': 'cortex-a53'}, timeout: 600)
       endif
     endif
@@ -96,8 +97,12 @@ foreach part, about : parts
 endforeach
 assert(unplaced == [], 'Add the folder of @0@ to a part'.format(unplaced))
 
+if not quick
+  subdir('platform')
+endif
+
 # The rest run the compiler, or programs of their own, on this machine.
-if meson.is_cross_build()
+if tests == 'core'
   subdir_done()
 endif
 

@@ -219,3 +219,48 @@ need_peers() {
   ln -s libonnxruntime.so.1 "$onnxruntime/lib/libonnxruntime.so"
   cp "$wanted" "$venv/requirements.txt"
 }
+
+emscripten=$deps/emscripten-3.1.58
+
+# Lets Wine and Emscripten be found once they are installed. The second's Python and clang come last.
+use_targets() { export PATH=$PATH:$emscripten/bin WINEPREFIX=$deps/wine WINEDEBUG=-all; }
+
+# need_target NAME: installs what builds programs for a target of tools/targets/, and runs them;
+# or with `browser`, what runs the example page.
+need_target() {
+  use_targets
+  case $1 in
+    aarch64) need_packages g++-aarch64-linux-gnu qemu-user ;;
+    armv7) need_packages g++-arm-linux-gnueabihf qemu-user ;;
+    # conda-forge's 4.0.9 comes with a Binaryen that is too old for it.
+    wasm | scalar) need_prefix Emscripten "$emscripten" emscripten=3.1.58 ;;
+    windows | windows-clang)
+      need_packages g++-mingw-w64-x86-64-posix wine wine64 clang-19 lld-19 \
+        pocl-opencl-icd
+      [[ -d $WINEPREFIX ]] || wineboot >/dev/null 2>&1
+      ;;
+    browser) need_packages chromium ;;
+    *) die "there is no target $1" ;;
+  esac
+}
+
+# Sets $for_targets to a folder with zlib's source, and with links to header libraries, since
+# /usr/include also holds this system's C library.
+need_libraries_for_targets() {
+  for_targets=$deps/for-targets
+  need_packages doctest-dev nlohmann-json3-dev opencl-c-headers bzip2
+  [[ ! -f $for_targets/zlib/zlib.h ]] || return 0
+  say "unpacking Debian's source of zlib into ${for_targets#"$root"/}"
+  mkdir -p "$for_targets"/{include,zlib,apt/partial}
+  ln -sf /usr/include/{doctest,nlohmann,CL} "$for_targets/include"
+  local lists=$for_targets/apt
+  local own=("-oDir::Etc::SourceList=$lists.list" -oDir::Etc::SourceParts=- "-oDir::State::Lists=$lists"
+             "-oDir::Cache=$lists")
+  [[ -n $(apt-get indextargets) ]] || apt-get update -qq >&2
+  # shellcheck disable=SC2016  # apt expands these
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >"$lists.list"
+  apt-get "${own[@]}" update -qq >&2
+  (cd "$lists" && apt-get "${own[@]}" source -qq --download-only zlib >&2)
+  tar -xf "$lists"/zlib_*.orig.tar.* -C "$for_targets/zlib" --strip-components=1
+  rm -r "$lists" "$lists.list"
+}

@@ -18,6 +18,22 @@ SANITIZED = [
     "-Dcpp_args=-fno-sanitize-recover=all",
 ]
 
+
+def crossing(*targets: str) -> list[str]:
+    """Each cross file amends those before it, and names the compiler."""
+    return ["g++", *(f"--cross-file={ROOT}/tools/targets/{name}.ini" for name in targets)]
+
+
+# These have only the tests that need no other program.
+PLATFORMS = {
+    "aarch64": crossing("aarch64"),
+    "armv7": crossing("armv7"),
+    "windows": crossing("windows"),
+    "windows-clang": crossing("windows-clang"),
+    "wasm": crossing("wasm", "node-tests"),
+    "scalar": crossing("wasm", "scalar", "node-tests"),
+    "libc++": ["clang++-19 -stdlib=libc++"],
+}
 # Each configuration's compiler and Meson options; it builds in build/<name>.
 CONFIGURATIONS = {
     "quick": ["g++"],
@@ -25,8 +41,8 @@ CONFIGURATIONS = {
     "clang": ["clang++-19"],
     "gcc-sanitized": ["g++", *SANITIZED],
     "clang-sanitized": ["clang++-19", *SANITIZED],
-    "aarch64": ["g++", f"--cross-file={ROOT}/tools/aarch64.ini"],
     "newest": [f"{ROOT}/tools/newest-g++"],
+    **PLATFORMS,
 }
 
 
@@ -63,7 +79,7 @@ def check(score: Score, configuration: str, wanted: Callable[[str], bool]) -> li
     """Runs the wanted tests, and returns the names of all the tests that there are."""
     folder = BUILD / configuration
     compiler, *options = CONFIGURATIONS[configuration]
-    tier = "quick" if configuration == "quick" else "all"
+    tier = "quick" if configuration == "quick" else "core" if configuration in PLATFORMS else "all"
     options = [f"ccache {compiler}", *options, f"-Dtests={tier}", "-Dwerror=true"]
     # Its output is not captured, since it may take minutes to install what it names.
     if subprocess.call([ROOT / "tools/configure", folder, *options]):

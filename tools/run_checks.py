@@ -54,6 +54,7 @@ SUBSETS = {
     "clang-sanitized": SUBSET,
 }
 ONLY_WITH_EVERYTHING = (
+    "examples/web",  # It installs a browser.
     "fast_math/unsafe_math",  # It takes three minutes to build, and `sweep` has all its flags.
     "importer/thorough",  # It builds a dozen programs.
     "importer/zoo",  # It downloads or exports twenty models, and builds each.
@@ -69,6 +70,7 @@ ONLY_WITH_EVERYTHING = (
     "packaging/import_with_fetch_content",
     "packaging/import_with_meson",
     "packaging/meson_wrap",
+    "packaging/more_platforms",
     "python/tensorflow",
     "pytorch/intel/",
     "pytorch/opencl/",  # PoCL takes a quarter of an hour to build these kernels.
@@ -77,6 +79,7 @@ ONLY_WITH_EVERYTHING = (
 UNOPTIMISED, THEIR_CONFIGURATIONS = ("onnx/", "pytorch/"), ("gcc", "clang-sanitized", "newest")
 # Under qemu, AArch64 runs the kernel tests with --full, and otherwise one of them.
 KERNELS, ONE_KERNEL_TEST = "backend/", "backend/ulp"
+ON_OTHER_PLATFORMS = (KERNELS, "function/", "io/", "platform/")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -123,6 +126,8 @@ def check_configuration(score: Score, configuration: str, everything: bool) -> N
     prefixes: tuple[str, ...]
     if configuration == "aarch64":
         prefixes = (KERNELS if everything else ONE_KERNEL_TEST,)
+    elif configuration in meson_tests.PLATFORMS:
+        prefixes = ON_OTHER_PLATFORMS
     elif everything:
         left_out: tuple[str, ...] = () if configuration in THEIR_CONFIGURATIONS else UNOPTIMISED
         meson_tests.check(score, configuration, lambda name: not name.startswith(left_out))

@@ -2,6 +2,10 @@
 // second opinion for every other backend.
 #pragma once
 
+#include <ingot/system/hide_macros.inc>
+
 #include <ingot/backend/eigen/checked.hpp>
 #include <ingot/ingot.hpp>
 #include <ingot/interop/eigen.hpp>
+
+#include <ingot/system/restore_macros.inc>

@@ -1,6 +1,8 @@
 // ingot: tensors, ops, functions, gradients, layers and optimisers, on the CPU.
 #pragma once
 
+#include <ingot/system/hide_macros.inc>
+
 // These two come first, so that the compile errors that point into them list few includes.
 #include <ingot/core/error.hpp>
 #include <ingot/function/backward.hpp>
@@ -42,3 +44,5 @@
 #include <ingot/stream/stream.hpp>
 #include <ingot/tensor.hpp>
 #include <ingot/version.hpp>
+
+#include <ingot/system/restore_macros.inc>

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "support/guarded.hpp"
+#include "support/isa.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -115,7 +116,8 @@ TEST_CASE_TEMPLATE("kernels convert narrow floats as the scalar types do", T, ha
     const ref::array nearest = ref::map(read(x), [](double v) -> double { return T(v); });
     const auto got = guarded(shorten, x);
     CHECK(agrees(got[0], nearest));
-    CHECK(agrees(got[1], nearest - read(x)));
+    CHECK(agrees(got[1], ref::map(ref::map(nearest, as_flushed) - ref::map(read(x), as_flushed),
+                                  as_flushed)));
   }
 }
 

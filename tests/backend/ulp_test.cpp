@@ -7,9 +7,21 @@
 #include <numbers>
 
 #include "support/guarded.hpp"
+#include "support/isa.hpp"
 
 using namespace ingot;
 using namespace support;
+
+#ifdef __MINGW32__
+// MinGW's own are wrong by far more than the bounds, so these are Windows's, in `double`.
+extern "C" double (*const windows_sin)(double) __asm__("__imp_sin");
+extern "C" double (*const windows_cos)(double) __asm__("__imp_cos");
+extern "C" double (*const windows_tan)(double) __asm__("__imp_tan");
+extern "C" double (*const windows_pow)(double, double) __asm__("__imp_pow");
+#define EXACT(name) windows_##name
+#else
+#define EXACT(name) std::name
+#endif
 
 namespace {
 
@@ -54,10 +66,24 @@ struct worst_case {
   double ulps = 0;
   T x = 0, y = 0, got = 0;
 
+  /// Where floats are flushed, a subnormal operand or result may be taken for zero.
+  double error_of(T result, T a, T b) const {
+    double least = ulps_between(result, exact(a, b));
+    if constexpr (always_flushes && sizeof(T) == 4)
+      for (const double first : {double{a}, as_flushed(a)})
+        for (const double second : {double{b}, as_flushed(b)})
+          if (least > 0.5) {
+            const double value = exact(first, second);
+            least = std::min(
+                {least, ulps_between(result, value), ulps_between(result, as_flushed(value))});
+          }
+    return least;
+  }
+
   void add(const column<T>& results, const column<T>& xs, const column<T>& ys) {
     const T *a = xs.data(), *b = ys.data(), *c = results.data();
     for (const T* end = c + results.size(); c != end; ++a, ++b, ++c)
-      if (const double error = ulps_between(*c, exact(*a, *b)); error > ulps)
+      if (const double error = error_of(*c, *a, *b); error > ulps)
         ulps = error, x = *a, y = *b, got = *c;
   }
 
@@ -138,29 +164,35 @@ constexpr function of_two = [](const auto& x, const auto& y) {
 
 TEST_CASE_TEMPLATE("functions of one number keep their documented bounds", T, float, double) {
   using real = wider<T>;
-  worst_case<T> each[] = {{"exp", [](real x, real) { return std::exp(x); }},
-                          {"exp2", [](real x, real) { return std::exp2(x); }},
-                          {"expm1", [](real x, real) { return std::expm1(x); }},
-                          {"log", [](real x, real) { return std::log(x); }},
-                          {"log2", [](real x, real) { return std::log2(x); }},
-                          {"log1p", [](real x, real) { return std::log1p(x); }},
-                          {"sqrt", [](real x, real) { return std::sqrt(x); }},
-                          {"rsqrt", [](real x, real) { return 1 / std::sqrt(x); }},
-                          {"sin", [](real x, real) { return std::sin(x); }},
-                          {"cos", [](real x, real) { return std::cos(x); }},
-                          {"tanh", [](real x, real) { return std::tanh(x); }},
-                          {"erf", [](real x, real) { return std::erf(x); }},
-                          {"sigmoid", [](real x, real) { return 1 / (1 + std::exp(-x)); }},
-                          {"tan", [](real x, real) { return std::tan(x); }},
-                          {"asin", [](real x, real) { return std::asin(x); }},
-                          {"acos", [](real x, real) { return std::acos(x); }},
-                          {"atan", [](real x, real) { return std::atan(x); }},
-                          {"sinh", [](real x, real) { return std::sinh(x); }},
-                          {"cosh", [](real x, real) { return std::cosh(x); }},
-                          {"asinh", [](real x, real) { return std::asinh(x); }},
-                          {"acosh", [](real x, real) { return std::acosh(x); }},
-                          {"atanh", [](real x, real) { return std::atanh(x); }},
-                          {"log10", [](real x, real) { return std::log10(x); }}};
+  worst_case<T> each[] = {
+      {"exp", [](real x, real) { return std::exp(x); }},
+      {"exp2", [](real x, real) { return std::exp2(x); }},
+      {"expm1", [](real x, real) { return std::expm1(x); }},
+      {"log", [](real x, real) { return std::log(x); }},
+      {"log2", [](real x, real) { return std::log2(x); }},
+      {"log1p", [](real x, real) { return std::log1p(x); }},
+      {"sqrt", [](real x, real) { return std::sqrt(x); }},
+      {"rsqrt", [](real x, real) { return 1 / std::sqrt(x); }},
+      {"sin", [](real x, real) { return real{EXACT(sin)(x)}; }},
+      {"cos", [](real x, real) { return real{EXACT(cos)(x)}; }},
+      {"tanh", [](real x, real) { return std::tanh(x); }},
+      {"erf", [](real x, real) { return std::erf(x); }},
+      {"sigmoid",
+       [](real x, real) { return (x < 0 ? std::exp(x) : 1) / (1 + std::exp(-std::abs(x))); }},
+      {"tan", [](real x, real) { return real{EXACT(tan)(x)}; }},
+      {"asin", [](real x, real) { return std::asin(x); }},
+      {"acos", [](real x, real) { return std::acos(x); }},
+      {"atan", [](real x, real) { return std::atan(x); }},
+      {"sinh", [](real x, real) { return std::sinh(x); }},
+      {"cosh", [](real x, real) { return std::cosh(x); }},
+      {"asinh", [](real x, real) { return std::asinh(x); }},
+      // musl's and MinGW's own are wrong for some arguments.
+      {"acosh",
+       [](real x, real) {
+         return x < 2 ? std::log1p(x - 1 + std::sqrt(x - 1) * std::sqrt(x + 1)) : std::acosh(x);
+       }},
+      {"atanh", [](real x, real) { return (std::log1p(x) - std::log1p(-x)) / 2; }},
+      {"log10", [](real x, real) { return std::log10(x); }}};
   sweep<T>([&](const std::vector<T>& values) {
     const column<T> x = column_of(values);
     const auto results = of_one(x);
@@ -172,7 +204,7 @@ TEST_CASE_TEMPLATE("functions of one number keep their documented bounds", T, fl
 TEST_CASE_TEMPLATE("functions of two numbers keep their documented bounds", T, float, double) {
   using real = wider<T>;
   worst_case<T> each[] = {{"atan2", [](real y, real x) { return std::atan2(y, x); }},
-                          {"pow", [](real x, real y) { return std::pow(x, y); }},
+                          {"pow", [](real x, real y) { return real{EXACT(pow)(x, y)}; }},
                           {"/", [](real x, real y) { return x / y; }}};
   const auto add = [&](const std::vector<T>& first, const std::vector<T>& second) {
     const column<T> x = column_of(first), y = column_of(second);
@@ -216,7 +248,8 @@ TEST_CASE_TEMPLATE("erf and tanh level off at exactly 1, and never pass it", T, 
 TEST_CASE_TEMPLATE("exp2 is exact at integers, and log2 at powers of two", T, float, double) {
   using limits = std::numeric_limits<T>;
   std::vector<T> exponents, powers;
-  for (int e = limits::min_exponent - limits::digits; e < limits::max_exponent; ++e)
+  const int subnormal_powers = always_flushes && sizeof(T) == 4 ? 0 : limits::digits - 1;
+  for (int e = limits::min_exponent - 1 - subnormal_powers; e < limits::max_exponent; ++e)
     exponents.push_back(static_cast<T>(e)), powers.push_back(std::ldexp(T{1}, e));
   const column<T> e = column_of(exponents), p = column_of(powers);
   CHECK(agrees(of_one(e)[1], read(p)));

@@ -1,7 +1,6 @@
 // What `explain` and INGOT_DEBUG say.
-#include <unistd.h>
-
 #include "support/guarded.hpp"
+#include "support/system.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -9,7 +8,7 @@ using namespace support;
 namespace {
 
 // The level is read at the first call.
-const int debug_is_set = setenv("INGOT_DEBUG", "2", 1);
+const int debug_is_set = set_environment("INGOT_DEBUG", "2");
 
 constexpr wildcard<0> a;
 constexpr function hidden{[](const auto& w, const auto& x) { return log(exp(matmul(x, w * w))); },
@@ -28,17 +27,7 @@ verdict says(const std::string& text, std::initializer_list<const char*> phrases
   return {};
 }
 
-std::string standard_error_of(auto action) {
-  std::FILE* file = std::tmpfile();
-  const int before = dup(STDERR_FILENO);
-  dup2(fileno(file), STDERR_FILENO);
-  action();
-  dup2(before, STDERR_FILENO), close(before);
-  std::string text(4096, 0);
-  text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
-  std::fclose(file);
-  return text;
-}
+std::string standard_error_of(const auto& action) { return written_to(stderr, action); }
 
 }  // namespace
 

@@ -1,27 +1,15 @@
 // `print` in a body: when it runs, how often, and what it writes.
 #include <ingot/eigen.hpp>
-#include <unistd.h>
 
 #include "support/guarded.hpp"
+#include "support/system.hpp"
 
 using namespace ingot;
 using namespace support;
 
 namespace {
 
-std::string printed_by(const auto& action) {
-  std::FILE* const file = std::tmpfile();
-  REQUIRE(file != nullptr);
-  std::fflush(stdout);
-  const int kept = dup(STDOUT_FILENO);
-  dup2(fileno(file), STDOUT_FILENO);
-  action();
-  dup2(kept, STDOUT_FILENO), close(kept);
-  std::string text(static_cast<std::size_t>(lseek(fileno(file), 0, SEEK_END)), ' ');
-  CHECK(pread(fileno(file), text.data(), text.size(), 0) == std::ssize(text));
-  std::fclose(file);
-  return text;
-}
+std::string printed_by(const auto& action) { return written_to(stdout, action); }
 
 /// On two backends, nothing is printed by `prepare`, and the same by each of two calls.
 void check_prints(const std::string& wanted, const auto& f, const auto&... x) {

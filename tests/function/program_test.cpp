@@ -4,6 +4,7 @@
 
 #include "support/allocations.hpp"
 #include "support/guarded.hpp"
+#include "support/isa.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -151,6 +152,13 @@ TEST_CASE("a fallback runs the body eagerly, makes no plan, and undoes a call th
   CHECK(fails([&] { slope(table); }, {"grad"}));
 }
 
+#ifdef __wasm__
+TEST_CASE("flush_denormals changes nothing where there is no such mode") {
+  constexpr function f = [](const auto& x) { return x * 0.5; };
+  const tensor<float, 2> x{0x1p-126F, 0x1p-130F};
+  CHECK(holds(prepare(cpu{.flush_denormals = true}, f, x)(x), {0x1p-127, 0x1p-131}));
+}
+#else
 TEST_CASE(
     "flush_denormals holds during a call, and the caller's mode comes back even after an error") {
   constexpr function f = [](const auto& x, const auto& ids) {
@@ -164,7 +172,8 @@ TEST_CASE(
   CHECK(fails([&] { flushing(x, bad); }, {"index 2"}));
   CHECK(std::fegetround() == FE_DOWNWARD);
   std::fesetround(FE_TONEAREST);
-  CHECK(holds(exact(x, ids), {0x1p-127, 0x1p-131}));
+  CHECK(
+      (always_flushes ? holds(exact(x, ids), {0, 0}) : holds(exact(x, ids), {0x1p-127, 0x1p-131})));
 }
 
 TEST_CASE("flush_denormals keeps whichever of its bits the thread has set, also in place") {
@@ -184,6 +193,7 @@ TEST_CASE("flush_denormals keeps whichever of its bits the thread has set, also 
     CHECK(holds(same, {0, 0}));
   }
 }
+#endif
 
 TEST_CASE("a fallback treats views, numbers and sizes as the compiled body does") {
   const auto always = fallback([](const auto&...) { return true; });

@@ -1,7 +1,6 @@
 // A call needs little of the stack, however large its graph.
-#include <pthread.h>
-
 #include <ingot/ingot.hpp>
+#include <thread>
 
 #include "support/compare.hpp"
 
@@ -20,17 +19,25 @@ constexpr auto layers = [](const auto& w, const auto& x) {
 };
 constexpr function barrier{layers, precompile};
 
-/// How much of a thread's stack `action` writes to.
-template <class Action>
-std::size_t stack_used(Action action) {
-  std::vector<char> stack(1 << 20, 'x');
-  pthread_attr_t settings;
-  pthread_attr_init(&settings), pthread_attr_setstack(&settings, stack.data(), stack.size());
-  pthread_t thread{};
-  const auto run = [](void* given) -> void* { return (*static_cast<Action*>(given))(), nullptr; };
-  REQUIRE(pthread_create(&thread, &settings, run, &action) == 0);
-  pthread_join(thread, nullptr), pthread_attr_destroy(&settings);
-  return stack.size() - std::string_view(stack.data(), stack.size()).find_first_not_of('x');
+/// Marks the stack below its caller, and returns how deep the marks were overwritten since.
+[[gnu::noinline, gnu::no_sanitize_address]] std::size_t mark_stack() {
+  constexpr std::size_t size = 1 << 18;
+  char below[size];
+  volatile char* bytes = below;
+  __asm__ volatile("" : "+r"(bytes) : : "memory");
+  std::size_t untouched = 0;
+  while (untouched < size && bytes[untouched] == 'x') ++untouched;
+  for (std::size_t i = 0; i < size; ++i) bytes[i] = 'x';
+  return size - untouched;
+}
+
+/// How much of a new thread's stack `action` writes to.
+std::size_t stack_used(const auto& action) {
+  void (*volatile run)(decltype(action)) = [](decltype(action) given) { given(); };
+  std::size_t used = 0;
+  std::thread([&] { mark_stack(), run(action), used = mark_stack(); }).join();
+  REQUIRE((used > 0 && used < 1 << 17));
+  return used;
 }
 
 }  // namespace

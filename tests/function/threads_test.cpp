@@ -1,5 +1,7 @@
 // `cpu{.threads}`: the same bits as one thread, no allocation, and pools of the user's.
+#ifdef __linux__
 #include <sys/wait.h>
+#endif
 
 #include <cfenv>
 #include <chrono>
@@ -8,6 +10,7 @@
 
 #include "support/allocations.hpp"
 #include "support/guarded.hpp"
+#include "support/system.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -31,11 +34,6 @@ struct counting_pool final : thread_pool {
     while (shares-- > 0) work(job, shares);
   }
 };
-
-auto threads_in_process() {
-  const std::filesystem::directory_iterator tasks("/proc/self/task");
-  return std::distance(begin(tasks), end(tasks));
-}
 
 void check_same(const auto& got, const auto& wanted) {
   for (std::size_t i = 0; i < got.size(); ++i) CHECK(agrees(got[i], wanted[i]));
@@ -135,7 +133,8 @@ TEST_CASE("a pool gets the large kernels, and no small one") {
   CHECK(pool.most_shares == 4);
 }
 
-TEST_CASE("threads start only when asked for, allocate nothing in a call, and sleep when idle") {
+TEST_CASE("threads start only when asked for, allocate nothing in a call, and sleep when idle" *
+          doctest::skip(is_webassembly)) {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));  // for joined threads to vanish
   const auto before = threads_in_process();
   const auto x = sample<inputs>(rows(600));
@@ -145,9 +144,9 @@ TEST_CASE("threads start only when asked for, allocate nothing in a call, and sl
   CHECK(threads_in_process() == before + 2);
   CHECK(allocations_in([&] { program.into(out, x); }) == 0);
 
-  const std::clock_t start = std::clock();
+  const double start = cpu_seconds();
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  CHECK(std::clock() - start < CLOCKS_PER_SEC / 10);
+  CHECK(cpu_seconds() - start < 0.1);
 }
 
 TEST_CASE("the threads take on the caller's floating-point mode") {
@@ -158,6 +157,7 @@ TEST_CASE("the threads take on the caller's floating-point mode") {
   for (int call = 0; call < 5; ++call) CHECK(item(max(std::get<0>(flushing(x)))) == 0);
 }
 
+#ifdef FE_DIVBYZERO
 TEST_CASE("a share that the caller runs leaves its exception flags raised") {
   constexpr function f = [](const auto& x, const auto& y) { return std::tuple{x / 3, 1 / y}; };
   const auto x = sample<tensor<float, 300'000>>();
@@ -169,6 +169,7 @@ TEST_CASE("a share that the caller runs leaves its exception flags raised") {
   CHECK(pool.kernels == 2);
   CHECK(std::fetestexcept(FE_DIVBYZERO) != 0);
 }
+#endif
 
 TEST_CASE("threads share the kernels of a barrier, without a copy of its values for each") {
   static constexpr function block{[](const auto& x) { return contiguous(exp(x)) * 2; }, precompile};
@@ -203,6 +204,7 @@ TEST_CASE("threads share the steps' kernels, in a barrier and with run-time size
   CHECK(pool.kernels == 2 * 3);
 }
 
+#ifdef __linux__
 TEST_CASE("a forked child can call an inherited program, prepare it again and destroy it") {
   const auto x = sample<inputs>(rows(200));
   const auto threaded = [&] { return prepare(cpu{.threads = 3}, layers, frozen(weight), x); };
@@ -222,6 +224,7 @@ TEST_CASE("a forked child can call an inherited program, prepare it again and de
   waitpid(child, &status, 0);
   CHECK(status == 0);
 }
+#endif
 
 TEST_CASE("a number of threads that cannot be is refused") {
   for (const int threads : {0, -1, 5000})

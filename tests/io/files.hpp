@@ -5,6 +5,7 @@
 
 #include "support/compare.hpp"
 #include "support/folder.hpp"
+#include "support/system.hpp"
 
 namespace support {
 

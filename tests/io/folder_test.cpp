@@ -57,7 +57,8 @@ TEST_CASE("hidden files and folders are no weights") {
   CHECK(folder.loaded() == 4);
 }
 
-TEST_CASE("older weights do not stand in for a link that leads nowhere") {
+TEST_CASE("older weights do not stand in for a link that leads nowhere" *
+          doctest::skip(!has_links)) {
   const model_folder folder;
   folder.sharded("model", 1);
   std::filesystem::create_symlink("gone", folder / "model.safetensors");

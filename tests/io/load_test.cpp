@@ -149,9 +149,11 @@ TEST_CASE("shards load from their index, their folder, or links to them") {
       "\xef\xbb\xbf"
       R"({"metadata": {"total_size": 32}, "weight_map": {"weight": "1.bin", "bias": "sub/2", "more": "sub/../1.bin"}})");
   folder.write("a b/ü/sub/2", safetensors({bias}));
-  std::filesystem::create_symlink(folder.write("blob", safetensors({weight}, R"("more":"weight")")),
-                                  folder / "a b/ü/1.bin");
-  std::filesystem::create_symlink(folder / "a b/ü", folder / "link");
+  const auto link = [](const std::filesystem::path& to, const std::filesystem::path& name) {
+    has_links ? create_symlink(to, name) : copy(to, name, std::filesystem::copy_options::recursive);
+  };
+  link(folder.write("blob", safetensors({weight}, R"("more":"weight")")), folder / "a b/ü/1.bin");
+  link(folder / "a b/ü", folder / "link");
   folder.write("single/any.safetensors", safetensors({weight, bias}));
   for (const auto& path : {index, folder / "a b/ü", folder / "link", folder / "single"}) {
     layer l;

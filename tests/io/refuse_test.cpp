@@ -256,7 +256,7 @@ TEST_CASE(".npy headers") {
 
 TEST_CASE("shards that are missing, elsewhere, or not what the index says") {
   const scratch_folder folder;
-  const std::string outside = folder.write("bias", safetensors({bias}));
+  const std::string outside = folder.write("bias", safetensors({bias})).generic_string();
   folder.write("in/1", safetensors({weight})), folder.write("in/both", safetensors({weight, bias}));
   const auto index = [&](const std::string& shard) {
     return folder.write("in/index", R"({"weight_map": {"weight": "1", "bias": ")" + shard + "\"}}");

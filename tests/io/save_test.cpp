@@ -1,5 +1,7 @@
 // What `save` writes, and that a failed one leaves the old file.
+#ifdef __linux__
 #include <sys/resource.h>
+#endif
 
 #include <csignal>
 
@@ -65,7 +67,7 @@ TEST_CASE("the checkpoints of format 1 load whole") {
   }
 }
 
-TEST_CASE("a link stays a link, and the file keeps its permissions") {
+TEST_CASE("a link stays a link, and the file keeps its permissions" * doctest::skip(!has_links)) {
   const scratch_folder folder;
   fs::permissions(folder.write("real", "old"), fs::perms::owner_all);
   fs::create_symlink("real", folder / "link");
@@ -86,6 +88,7 @@ TEST_CASE("a save that fails leaves the old file, and no other") {
   CHECK(fails([&] { save(example, folder / ""); }, {"not a regular file"}));
   CHECK(fails([&] { save(example, folder / "x.index.json"); }, {"one file"}));
 
+#ifdef __linux__
   // A limit on the size of files stands in for a full disk, in a write and in the last flush.
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
@@ -96,6 +99,32 @@ TEST_CASE("a save that fails leaves the old file, and no other") {
   setrlimit(RLIMIT_FSIZE, &usual);
   CHECK(large);
   CHECK(small);
+#endif
   CHECK(folder.read("x.npy") == "old");
   CHECK(folder.files() == 1);
 }
+
+TEST_CASE("a path may hold any letters, and a save replaces the file there") {
+  const scratch_folder folder;
+  const fs::path path = folder / "" / u8"重み, веса 🎸.safetensors";
+  save(layer(), path), save(example, path);
+  layer back;
+  load(back, path);
+  CHECK(is_loaded(back));
+  CHECK(folder.files() == 1);
+  CHECK(fs::directory_iterator(folder / "")->path().filename() == path.filename());
+  CHECK(fails([&] { load(back, folder / "" / u8"нет"); }, {"нет", "missing"}));
+}
+
+#ifdef _WIN32
+TEST_CASE("a file that is open stays as it is, with no other beside it") {
+  const scratch_folder folder;
+  const fs::path path = folder.write("x", "old");
+  {
+    const std::ifstream reader(path);
+    CHECK(fails([&] { save(example, path); }, {"cannot write it"}));
+  }
+  CHECK(folder.read("x") == "old");
+  CHECK(folder.files() == 1);
+}
+#endif

@@ -1,7 +1,9 @@
 """Runs an example and compares it with what record.py wrote: compare.py NAME PROGRAM FOLDER"""
 
 import json
+import os
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -73,11 +75,21 @@ def gpt2(_):
     print(f"gpt2: the same 50 tokens for {len(PROMPTS)} prompts")
 
 
+def in_lv2_host(source, target):
+    """The host writes in the format that it reads, so it is given floats."""
+    floats = source.with_name("floats.wav")
+    subprocess.run(["sox", source, "-e", "float", "-b", "32", floats], check=True)
+    bundles = source.with_name("bundles")
+    shutil.copytree(Path(PROGRAM).parent, bundles / "amp.lv2")
+    command = ["lv2apply", "-i", floats, "-o", target, "urn:ingot:amp"]
+    subprocess.run(command, check=True, env=os.environ | {"LV2_PATH": str(bundles)})
+
+
 def amp(scratch):
     with wave.open(str(scratch / "in.wav"), "wb") as file:
         file.setparams((1, 2, 48000, 0, "NONE", ""))
         file.writeframes(sound().tobytes())
-    run(scratch / "in.wav", scratch / "out.wav")
+    (in_lv2_host if NAME == "amp_plugin" else run)(scratch / "in.wav", scratch / "out.wav")
     got = np.frombuffer((scratch / "out.wav").read_bytes().partition(b"data")[2][4:], "<f4")
     difference = np.abs(got - np.load(EXPECTED / "amp.npy")).max()
     print(f"amp: {len(got)} samples differ by at most {difference:.1e}")
@@ -97,4 +109,4 @@ def cnn(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        {"gpt2": gpt2, "amp": amp, "cnn": cnn}.get(NAME, classify)(Path(folder))
+        {"gpt2": gpt2, "amp": amp, "amp_plugin": amp, "cnn": cnn}.get(NAME, classify)(Path(folder))

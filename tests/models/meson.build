@@ -3,6 +3,9 @@
 compare = files('compare.py')
 expected = meson.current_source_dir() / 'expected'
 test('models/amp', python, args: [compare, 'amp', amp_example, expected], timeout: 600)
+if get_option('b_sanitize') == 'none'  # The host is built without.
+  test('models/amp_plugin', python, args: [compare, 'amp_plugin', amp_plugin, expected], timeout: 600)
+endif
 test('models/nam', python, args: [files('nam.py'), amp_example], timeout: 600)
 
 downloads = {'XDG_CACHE_HOME': meson.project_source_root() / '.deps/cache'}

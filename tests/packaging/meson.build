@@ -1,6 +1,7 @@
 # Declares the tests that use ingot as another project would.
 foreach script, about : {
   'ways.py': ['', ['pkg_config', 'find_package', 'meson_wrap', 'fetch_content']],
+  'crossing.py': ['', ['windows_and_web', 'more_platforms']],
   'importing.py': ['import_', ['with_find_package', 'with_fetch_content', 'with_meson']],
 }
   foreach way : about[1]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 LAYERS = [
     "core",
+    "system",
     "storage",
     "rewrite",
     "graph",
@@ -35,6 +36,11 @@ RULES = {
         r"(?i)(?<![a-z])(s?sse\d|avx|neon|aarch64|x86)|\b_mm\d*_|\b__m\d|INGOT_DETAIL_SET\b|isa\.name",
         "ingot/",
         [CPU + "isa/"],
+    ),
+    "names an operating system": (
+        r"_WIN(32|64)|__MINGW|__linux__|__APPLE__|__EMSCRIPTEN|pthread|<(unistd|fcntl|dlfcn|sys/\w+)\.h>",
+        "ingot/",
+        ["ingot/system/", COMPILER, CPU + "isa/"],
     ),
     "indexes a kernel's parameters": (
         r"(?i)\b(buffer_)?words_?\b|parameters\w*\[",
@@ -175,6 +181,7 @@ class Checker(unittest.TestCase):
             ("#ifdef __AVX2__", "backend/cpu/kernels/a.inc", "backend/cpu/isa/a.inc"),
             ("with_avx512::entries", "backend/cpu/runtime/a.hpp", "backend/cpu/isa/a.inc"),
             ("p.words[3] = 0;", "backend/cpu/kernels/a.hpp", "backend/cpu/abi/a.hpp"),
+            ("#ifdef _WIN32", "io/a.hpp", "system/a.hpp"),
             ("[[gnu::cold]]", "io/a.hpp", "core/compiler.hpp"),
             ("simplify(g, log);", "function/explain.hpp", "backend/cpu/compile/pipeline.hpp"),
             ("n.op >= op::exp", "rules/a.hpp", "rules/a.txt"),

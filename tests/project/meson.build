@@ -14,6 +14,8 @@ test(
   args: [files('data_parallel.py'), find_program('mpirun').full_path(), data_parallel_example],
   timeout: 600,
 )
+test('examples/web', find_program('../../tools/with_target'), args: ['browser', python.full_path(), files('web.py')],
+     timeout: 1200)
 hub_client = executable(
   'hub_client',
   'hub_client.cpp',

@@ -3,7 +3,7 @@
 
 #include <ingot/backend/interface.hpp>
 
-#include <ctime>
+#include <chrono>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -32,9 +32,8 @@ INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE inline void log_plan(const char* name,
 }
 
 inline i64 nanoseconds_now() {
-  std::timespec now{};
-  std::timespec_get(&now, TIME_UTC);
-  return i64{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(now).count();
 }
 
 inline void log_kernel(const char* name, int index, const char* label, i64 nanoseconds, i64 flops,

@@ -2,6 +2,11 @@
 // instruction sets have more.
 #pragma once
 
+#if defined(_MSC_VER) && !defined(__clang__)
+#error \
+    "ingot: MSVC's own compiler cannot build it; use clang-cl, which comes with Visual Studio (cmake -T ClangCL)"
+#endif
+
 #include <cstdint>
 
 #define INGOT_DETAIL_PASTE_NOW(a, b) a##b
@@ -27,8 +32,18 @@
 
 #define INGOT_DETAIL_NOINLINE [[gnu::noinline]]
 #define INGOT_DETAIL_COLD [[gnu::cold]]
+#if defined(__MINGW32__) && !defined(__clang__)
+// There `printf` would mean Microsoft's dialect, which C++ programs do not get.
+#define INGOT_DETAIL_PRINTF(text, first) [[gnu::format(gnu_printf, text, first)]]
+#else
 #define INGOT_DETAIL_PRINTF(text, first) [[gnu::format(printf, text, first)]]
+#endif
 #define INGOT_DETAIL_HIDDEN [[gnu::visibility("hidden")]]
+#ifdef _MSC_VER
+#define INGOT_DETAIL_MAY_BE_EMPTY [[msvc::no_unique_address]]
+#else
+#define INGOT_DETAIL_MAY_BE_EMPTY [[no_unique_address]]
+#endif
 #define INGOT_DETAIL_TAG(text) [[gnu::abi_tag(text)]]
 /// After a declaration: the name by which the linker knows it.
 #define INGOT_DETAIL_SYMBOL(text) __asm__(text)

@@ -24,8 +24,8 @@ template <class Definition>
 struct function_state {
   using fallback_type = typename Definition::template option<option_kind::fallback>;
 
-  [[no_unique_address]] typename Definition::body body;
-  [[no_unique_address]] fallback_type fallback;
+  INGOT_DETAIL_MAY_BE_EMPTY typename Definition::body body;
+  INGOT_DETAIL_MAY_BE_EMPTY fallback_type fallback;
 
   static constexpr fallback_type fallback_among() { return {}; }
   template <class First>
@@ -49,7 +49,7 @@ class function {
                 "ingot::function: an option is given twice");
 
   friend detail::access;
-  [[no_unique_address]] detail::function_state<definition> storage_;
+  INGOT_DETAIL_MAY_BE_EMPTY detail::function_state<definition> storage_;
 
  public:
   /// Lets a function with no captures be a member of a model.

@@ -36,7 +36,7 @@ struct backward_option : flag_option<option_kind::backward> {
 
 template <class Predicate>
 struct fallback_option : flag_option<option_kind::fallback> {
-  [[no_unique_address]] Predicate predicate;
+  INGOT_DETAIL_MAY_BE_EMPTY Predicate predicate;
 };
 
 template <class X>

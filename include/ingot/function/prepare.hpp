@@ -216,7 +216,7 @@ class prepared<Backend, capture<Definition, Parameter...>> {
 
   struct held {
     instance own;
-    [[no_unique_address]] function_state<Definition> state;
+    INGOT_DETAIL_MAY_BE_EMPTY function_state<Definition> state;
   };
 
   /// Empty once the program is prepared, unless its calls read them.

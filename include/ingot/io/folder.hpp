@@ -7,7 +7,7 @@ namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// By the name alone: the hub's cache makes every file a link to another folder.
 INGOT_DETAIL_COLD inline bool leaves_its_folder(const std::string& given) {
-  const std::filesystem::path name = std::filesystem::path(given).lexically_normal();
+  const std::filesystem::path name = path_of(given).lexically_normal();
   return name.has_root_path() || (!name.empty() && *name.begin() == "..") ||
          given.find('\0') != std::string::npos;
 }
@@ -51,15 +51,15 @@ INGOT_DETAIL_COLD inline std::filesystem::path only_file_in(const std::filesyste
   std::filesystem::path found;
   for (std::filesystem::directory_iterator file(folder, problem), end; !problem && file != end;
        file.increment(problem)) {
-    const std::string name = file->path().filename().string();
+    const std::string name = text_of(file->path().filename());
     if (name.starts_with('.') || !name.ends_with(ending) || !may_be_weights(file->path())) continue;
     if (!found.empty())
-      refuse(folder.string(),
-             {"the folder has several *", ending, ", such as ", shown(found.filename().string()),
+      refuse(text_of(folder),
+             {"the folder has several *", ending, ", such as ", shown(text_of(found.filename())),
               " and ", shown(name), "; name one"});
     found = file->path();
   }
-  if (problem) refuse(folder.string(), {"cannot list the folder: ", problem.message()});
+  if (problem) refuse(text_of(folder), {"cannot list the folder: ", problem.message()});
   return found;
 }
 
@@ -69,7 +69,7 @@ INGOT_DETAIL_COLD inline std::filesystem::path weights_in(const std::filesystem:
   if (std::error_code ignored; is_regular_file(folder / "config.json", ignored)) {
     const byte_source file(folder / "config.json");
     if (const std::string name = model_configuration(file).weights(); !name.empty())
-      return folder / name;
+      return folder / path_of(name);
   }
   for (const char* usual : {"model.safetensors", "model.safetensors.index.json"})
     if (may_be_weights(folder / usual)) return folder / usual;
@@ -81,7 +81,7 @@ INGOT_DETAIL_COLD inline std::filesystem::path weights_in(const std::filesystem:
   // These are refused in turn, with the advice on converting them.
   for (const char* pickle : {"pytorch_model.bin", "pytorch_model.bin.index.json"})
     if (may_be_weights(folder / pickle)) return folder / pickle;
-  refuse(folder.string(), {"the folder has no model.safetensors, and no index of shards"});
+  refuse(text_of(folder), {"the folder has no model.safetensors, and no index of shards"});
 }
 
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI

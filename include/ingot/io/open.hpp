@@ -64,8 +64,8 @@ INGOT_DETAIL_COLD inline void read_shards(const byte_source& file,
 
   by_name<std::string> opened;  // From a shard's name in the index to that of its source.
   for (const auto& [key, shard] : index.shard_of) {
-    const std::filesystem::path name = std::filesystem::path(shard).lexically_normal();
-    const auto [entry, is_new] = opened.try_emplace(name.string());
+    const std::filesystem::path name = path_of(shard).lexically_normal();
+    const auto [entry, is_new] = opened.try_emplace(text_of(name));
     if (is_new) {
       if (leaves_its_folder(shard))
         refuse(file.name, {"the shard \"", shown(shard), "\" is outside the index's folder"});

@@ -3,14 +3,6 @@
 
 #include <ingot/io/source.hpp>
 
-#include <atomic>
-#include <chrono>
-
-#if __has_include(<unistd.h>)
-#include <fcntl.h>
-#include <unistd.h>
-#endif
-
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 /// The bytes go to a new file beside the path, which takes its place in `commit`.
@@ -22,7 +14,11 @@ class replacement_file {
 
   void discard() {
     if (file_) std::fclose(std::exchange(file_, nullptr));
-    if (std::error_code ignored; !temporary_.empty()) remove(temporary_, ignored);
+    if (std::error_code ignored; !temporary_.empty()) {
+      // Windows does not remove a file that is read-only.
+      permissions(temporary_, std::filesystem::perms::owner_all, ignored);
+      remove(temporary_, ignored);
+    }
     temporary_.clear();
   }
 
@@ -41,25 +37,15 @@ class replacement_file {
     }
   }
 
-  void create_temporary() {
-    static std::atomic<u64> serial = 0;
-    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-    while (!file_) {
-      const auto fresh = path_.parent_path() / spelled({".ingot-", now, "-", serial++, ".tmp"});
-      file_ = std::fopen(fresh.string().c_str(), "wbx");
-      if (file_) temporary_ = fresh;
-      else if (errno != EEXIST) give_up(std::strerror(errno));
-    }
-  }
-
  public:
   INGOT_DETAIL_COLD explicit replacement_file(const std::filesystem::path& path)
-      : name_(path.string()), path_(path) {
+      : name_(text_of(path)), path_(path) {
     follow_links();
     std::error_code problem;
     const auto old = status(path_, problem);
     if (exists(old) && !is_regular_file(old)) give_up("it is not a regular file");
-    create_temporary();
+    file_ = create_temporary_file(path_.parent_path(), temporary_);
+    if (!file_) give_up(std::strerror(errno));
     if (exists(old)) permissions(temporary_, old.permissions(), problem);
   }
   replacement_file(const replacement_file&) = delete;
@@ -75,20 +61,13 @@ class replacement_file {
   }
 
   INGOT_DETAIL_COLD void commit() {
-    if (std::fflush(file_) != 0) give_up(std::strerror(errno));
-#if __has_include(<unistd.h>)
-    if (fsync(fileno(file_)) != 0 && errno != EINVAL) give_up(std::strerror(errno));
-#endif
+    if (!flush_to_disk(file_)) give_up(std::strerror(errno));
     if (std::fclose(std::exchange(file_, nullptr)) != 0) give_up(std::strerror(errno));
     std::error_code problem;
     rename(temporary_, path_, problem);
     if (problem) give_up(problem.message());
     temporary_.clear();
-#if __has_include(<unistd.h>)
-    // Makes the new name outlast a power cut. The file is in place, so a failure here is none.
-    if (const int folder = ::open((path_.parent_path() / ".").c_str(), O_RDONLY); folder >= 0)
-      fsync(folder), ::close(folder);
-#endif
+    flush_names(path_.parent_path());
   }
 };
 

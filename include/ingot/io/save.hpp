@@ -111,18 +111,18 @@ INGOT_DETAIL_COLD inline void write_npz(std::span<const tensor_memory> all, repl
 
 INGOT_DETAIL_COLD inline void save_all(std::span<const tensor_memory> all,
                                        const std::filesystem::path& path) {
-  std::string ending = path.extension().string();
+  std::string ending = text_of(path.extension());
   for (char& c : ending) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   const bool npy = ending == ".npy", npz = ending == ".npz";
   if (ending == ".json")
-    refuse(path.string(),
+    refuse(text_of(path),
            {"save writes one file of binary data, not an index of shards or other JSON"});
   if (npy && all.size() != 1)
-    refuse(path.string(),
+    refuse(text_of(path),
            {"a .npy file holds one tensor, not ", all.size(), "; use .npz or .safetensors"});
   for (const tensor_memory& t : all)
     if ((npy || npz) && names_of(t.type).in_numpy.empty())
-      refuse(path.string(), {t.name, ": NumPy has no ", name_of(t.type), "; use .safetensors"});
+      refuse(text_of(path), {t.name, ": NumPy has no ", name_of(t.type), "; use .safetensors"});
 
   replacement_file out(path);
   if (npy) out.write(npy_header_for(all[0])), write_tensor(all[0], out);

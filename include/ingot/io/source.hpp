@@ -3,6 +3,7 @@
 
 #include <ingot/core/scalar.hpp>
 #include <ingot/io/message.hpp>
+#include <ingot/system/files.hpp>
 
 #include <zlib.h>
 
@@ -41,7 +42,7 @@ class byte_source {
   explicit byte_source(std::span<const std::byte> bytes)
       : memory_(bytes), name("ingot::load from memory"), size(bytes.size()) {}
 
-  INGOT_DETAIL_COLD explicit byte_source(const std::filesystem::path& path) : name(path.string()) {
+  INGOT_DETAIL_COLD explicit byte_source(const std::filesystem::path& path) : name(text_of(path)) {
     std::error_code problem;
     const auto status = std::filesystem::status(path, problem);
     if (status.type() == std::filesystem::file_type::not_found)

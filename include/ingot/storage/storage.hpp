@@ -36,7 +36,7 @@ template <class T, class Shape>
 struct heap_storage {
   static constexpr bool strided = false;
   shared_memory block;
-  [[no_unique_address]] sizes<Shape> shape;
+  INGOT_DETAIL_MAY_BE_EMPTY sizes<Shape> shape;
 
   INGOT_DETAIL_TAGGED constexpr heap_storage() : shape(sizes<Shape>::least()) {}
   INGOT_DETAIL_TAGGED heap_storage(const heap_storage& other)
@@ -107,8 +107,9 @@ struct borrowed_storage {
   static constexpr bool strided = Strided;
   static constexpr element_layout layout{sizeof(T), Shape::rank, -1};
   T* pointer;
-  [[no_unique_address]] sizes<Shape> shape;
-  [[no_unique_address]] std::conditional_t<Strided, stride_array<Shape::rank>, no_strides> steps;
+  INGOT_DETAIL_MAY_BE_EMPTY sizes<Shape> shape;
+  INGOT_DETAIL_MAY_BE_EMPTY std::conditional_t<Strided, stride_array<Shape::rank>, no_strides>
+      steps;
 
   INGOT_DETAIL_TAGGED const T* data() const { return pointer; }
   INGOT_DETAIL_TAGGED const i64* strides() const { return steps.values; }

@@ -6,14 +6,12 @@
 
 #include <ingot/storage/block.hpp>
 #include <ingot/storage/footprint.hpp>
-
-#include <pthread.h>
+#include <ingot/system/thread_mark.hpp>
 
 namespace ingot::detail {
 
 /// Some elements that an expression reads where they lie, or the copy that it got of them.
 class watched_elements {
-  using thread_mark = std::uintptr_t;
   static constexpr thread_mark vacant = 0, being_copied = 1;
 
   struct entry {
@@ -39,7 +37,6 @@ class watched_elements {
   entry* entry_ = nullptr;
   shared_memory copy_;  ///< If there is no entry.
 
-  INGOT_DETAIL_TAGGED static thread_mark this_thread() { return (thread_mark)pthread_self(); }
   INGOT_DETAIL_TAGGED static table& table_of(thread_mark thread) {
     return tables[u64{thread} * 0x9e3779b97f4a7c15U >> (64 - table_bits)];
   }

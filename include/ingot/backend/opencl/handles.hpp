@@ -14,7 +14,7 @@ using shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
 /// Set just before the driver's own static objects are destroyed, which the user's may outlive.
 inline std::atomic<bool> is_exiting = false;
 
-inline bool is_driver_running() { return !is_exiting && !is_in_forked_child(); }
+inline bool is_driver_running() { return !is_exiting && !has_lost_its_threads(); }
 
 /// Takes over one reference to `handle`, and holds `parent` until that is released. A queue or a
 /// buffer may keep its context in memory, but need not keep the context's handle valid.

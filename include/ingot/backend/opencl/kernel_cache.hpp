@@ -6,10 +6,7 @@
 
 #include <ingot/backend/opencl/session.hpp>
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstring>
+#include <fstream>
 #include <string_view>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
@@ -24,35 +21,32 @@ inline std::string digest_of(std::string_view bytes) {
 }
 
 /// Empty if there is to be no cache.
-inline std::string cache_folder() {
-  if (const char* chosen = std::getenv("INGOT_CACHE_DIR")) return chosen;
-  if (const char* base = std::getenv("XDG_CACHE_HOME"); base && *base)
-    return std::string(base) + "/ingot";
-  const char* home = std::getenv("HOME");
-  return home && *home ? std::string(home) + "/.cache/ingot" : "";
+inline std::filesystem::path cache_folder() {
+  if (const auto chosen = path_in_environment("INGOT_CACHE_DIR")) return *chosen;
+  const std::filesystem::path all = folder_of_caches();
+  return all.empty() ? all : all / "ingot";
 }
 
 /// No failure here is an error: the source is still there.
 class cached_binary {
-  std::string key_, path_;
+  std::string key_;
+  std::filesystem::path path_;
 
  public:
   cached_binary(const session& on, const std::string& source)
       : key_(on.identity + "\n" + on.build_options + "\n" + source + '\0'), path_(cache_folder()) {
-    if (!path_.empty()) path_ += "/" + digest_of(key_) + ".bin";
+    if (!path_.empty()) path_ /= digest_of(key_) + ".bin";
   }
 
   bool is_wanted() const { return !path_.empty(); }
 
   /// Empty unless the file is whole, and is for this key.
   std::string read() const {
-    std::string bytes;
-    if (std::FILE* file = is_wanted() ? std::fopen(path_.c_str(), "rb") : nullptr) {
-      char piece[4096];
-      while (const std::size_t count = std::fread(piece, 1, sizeof piece, file))
-        bytes.append(piece, count);
-      std::fclose(file);
-    }
+    std::error_code problem;
+    const auto size = file_size(path_, problem);
+    if (problem) return {};
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    std::ifstream(path_, std::ios::binary).read(bytes.data(), std::ssize(bytes));
     const std::string_view rest =
         std::string_view(bytes).substr(std::min<std::size_t>(16, bytes.size()));
     if (!rest.starts_with(key_) || !bytes.starts_with(digest_of(rest))) return {};
@@ -60,15 +54,18 @@ class cached_binary {
   }
 
   void write(const std::string& binary) const {
-    for (std::size_t end = 0; (end = path_.find('/', end + 1)) != std::string::npos;)
-      mkdir(path_.substr(0, end).c_str(), 0700);
+    using std::filesystem::perms;
+    std::error_code problem;
+    std::filesystem::path folder, temporary;
+    for (const std::filesystem::path& part : path_.parent_path())
+      if (create_directory(folder /= part, problem)) permissions(folder, perms::owner_all, problem);
+    std::FILE* const file = create_temporary_file(folder, temporary);
+    if (!file) return;
+    permissions(temporary, perms::owner_read | perms::owner_write, problem);
     const std::string bytes = digest_of(key_ + binary) + key_ + binary;
-    std::string temporary = path_ + ".XXXXXX";
-    const int file = mkstemp(temporary.data());
-    if (file < 0) return;
-    const bool whole = ::write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
-    if (close(file) != 0 || !whole || std::rename(temporary.c_str(), path_.c_str()) != 0)
-      unlink(temporary.c_str());
+    const bool whole = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+    if (std::fclose(file) == 0 && whole) rename(temporary, path_, problem);
+    remove(temporary, problem);
   }
 };
 

@@ -2,48 +2,27 @@
 #pragma once
 
 #include <ingot/core/error.hpp>
+#include <ingot/system/process.hpp>
+#include <ingot/system/shared_library.hpp>
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
 #include <CL/cl.h>
-#include <dlfcn.h>
-#include <unistd.h>
 
 #include <span>
 #include <string>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI::on_opencl {
 
-/// In the order of preference. An Android vendor may have no `libOpenCL.so`, and may keep OpenCL in
-/// a folder that is not searched.
-inline constexpr const char* library_names[] = {
-    "libOpenCL.so.1",
-    "libOpenCL.so",
-    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
-    "libOpenCL-pixel.so",
-    "libOpenCL-car.so",
-    "libGLES_mali.so",
-    sizeof(void*) == 8 ? "/vendor/lib64/egl/libGLES_mali.so" : "/vendor/lib/egl/libGLES_mali.so",
-    "libmali.so",
-    "libPVROCL.so"};
-
-class loaded_library {
-  void* handle_;
+class loaded_library : public shared_library {
   void* (*look_up_)(const char*) = nullptr;
 
  public:
-  std::string problem;  ///< Empty if every function was found.
-  pid_t process = getpid();
-
-  explicit loaded_library(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
-    if (!handle_) {
-      problem = dlerror();
-      return;
-    }
+  explicit loaded_library(const std::filesystem::path& name) : shared_library(name) {
     // The library of a Pixel has to be switched on, and hands out its functions itself.
-    if (void (*enable)() = symbol{dlsym(handle_, "enableOpenCL")}) enable();
-    look_up_ = symbol{dlsym(handle_, "loadOpenCLPointer")};
+    if (void (*enable)() = symbol{address_of("enableOpenCL")}) enable();
+    look_up_ = symbol{address_of("loadOpenCLPointer")};
   }
 
  protected:
@@ -57,7 +36,7 @@ class loaded_library {
   };
 
   symbol find(const char* name) {
-    void* address = look_up_ ? look_up_(name) : handle_ ? dlsym(handle_, name) : nullptr;
+    void* address = look_up_ ? look_up_(name) : address_of(name);
     if (!address && problem.empty()) problem = std::string("it has no ") + name;
     return {address};
   }
@@ -122,10 +101,10 @@ INGOT_DETAIL_END_ALLOWANCE
 
 /// The first that has a platform; or else the first that is whole, or else the very first.
 inline library best_library() {
-  if (const char* chosen = std::getenv("INGOT_OPENCL_LIBRARY"); chosen && *chosen)
+  if (const auto chosen = path_in_environment("INGOT_OPENCL_LIBRARY").value_or(""); !chosen.empty())
     return library(chosen);
-  library best(library_names[0]);
-  for (const char* name : std::span(library_names).subspan(1)) {
+  library best(opencl_library_names[0]);
+  for (const char* name : std::span(opencl_library_names).subspan(1)) {
     if (best.has_platform()) break;
     if (const library next(name); best.problem.empty() ? next.has_platform() : next.problem.empty())
       best = next;
@@ -133,21 +112,31 @@ inline library best_library() {
   return best;
 }
 
-/// It is never unloaded or destroyed, since a static program may be the last to use it.
-inline const library& library_if_any() {
-  static const library* const found = new library(best_library());
-  return *found;
-}
+struct running_library {
+  library functions = best_library();
+  threaded_process process;
 
-/// A child has the driver's state but none of its threads, so a call there would wait for ever.
-inline bool is_in_forked_child() { return library_if_any().process != getpid(); }
+  /// It is never unloaded or destroyed, since a static program may be the last to use it.
+  static const running_library& only() {
+    static const running_library* const found = new running_library;
+    return *found;
+  }
+};
+
+inline const library& library_if_any() { return running_library::only().functions; }
+
+/// A forked child, for one, has the driver's state but none of its threads, so a call there would
+/// wait for ever.
+inline bool has_lost_its_threads() {
+  return running_library::only().process.has_lost_its_threads();
+}
 
 inline const library& cl() {
   const library& found = library_if_any();
   if (!found.problem.empty())
     fail("ingot: cannot load the OpenCL library (%s); install one, or set INGOT_OPENCL_LIBRARY",
          found.problem.c_str());
-  if (is_in_forked_child())
+  if (has_lost_its_threads())
     fail(
         "ingot: OpenCL does not survive a fork; fork before its first use, or use the cpu backend");
   return found;

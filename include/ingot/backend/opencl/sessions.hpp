@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/backend/opencl/session.hpp>
+#include <ingot/system/per_thread.hpp>
 
 #include <thread>
 
@@ -104,12 +105,12 @@ inline void wait_for_kernels_when_thread_ends() {
         each->drain_this_thread();
     }
   };
-  thread_local const waiter at_end;
+  of_this_thread<waiter>();
 }
 
 /// Whether the default queue is on a GPU that works. It opens no device if none could be that.
 inline bool has_gpu() {
-  if (!library_if_any().problem.empty() || is_in_forked_child()) return false;
+  if (!library_if_any().problem.empty() || has_lost_its_threads()) return false;
   std::vector<cl_device_id> gpus = devices_of(CL_DEVICE_TYPE_GPU);
   std::erase_if(gpus, [](cl_device_id gpu) { return !device_facts(gpu).obstacle().empty(); });
   if (gpus.empty()) return false;

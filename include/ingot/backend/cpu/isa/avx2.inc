@@ -102,7 +102,7 @@ INGOT_DETAIL_LEAF void store_first(void* to, vec x, int count) {
 struct quad_products {
   static constexpr dtype left_type = dtype::uint8;
   static constexpr int step_words = 1;
-  static bool is_supported() { return __builtin_cpu_supports("avxvnni"); }
+  static bool is_supported() { return x86_features::of_this_cpu().avx_vnni; }
   INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
     __asm__ volatile("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}"
                      : "+x"(sums.data)
@@ -120,8 +120,6 @@ using octet_products = sums_in_16_bits;
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 struct avx2_set : with_avx2::entries {
   static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx2;
-  static bool is_supported() {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  }
+  static bool is_supported() { return x86_features::of_this_cpu().avx2_and_fma; }
 };
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

@@ -109,7 +109,7 @@ INGOT_DETAIL_LEAF simd<Lane> times_power_of_2(simd<Lane> x, simd<Lane> n) {
 struct quad_products {
   static constexpr dtype left_type = dtype::uint8;
   static constexpr int step_words = 1;
-  static bool is_supported() { return __builtin_cpu_supports("avx512vnni"); }
+  static bool is_supported() { return x86_features::of_this_cpu().avx512_vnni; }
   INGOT_DETAIL_LEAF static vec add(vec sums, const vec* a, const vec* b) {
     __asm__ volatile("vpdpbusd {%2, %1, %0|%0, %1, %2}"
                      : "+v"(sums.data)
@@ -127,10 +127,6 @@ using octet_products = sums_in_16_bits;
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
 struct avx512_set : with_avx512::entries {
   static constexpr bool in_baseline = INGOT_DETAIL_BASELINE >= INGOT_DETAIL_ISA_avx512;
-  static bool is_supported() {
-    return avx2_set::is_supported() && __builtin_cpu_supports("avx512f") &&
-           __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  }
+  static bool is_supported() { return x86_features::of_this_cpu().avx512_of_skylake; }
 };
 }  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS

@@ -23,11 +23,26 @@
 #define INGOT_DETAIL_VECTORS sse4
 #elif defined(__SSE3__)
 #define INGOT_DETAIL_VECTORS sse3
+#elif defined(__wasm_simd128__)
+#define INGOT_DETAIL_VECTORS wasm128
+#elif defined(__arm__) && defined(__ARM_NEON) && defined(__ARM_FEATURE_FMA)
+#define INGOT_DETAIL_VECTORS neon32_fma
+#elif defined(__arm__) && defined(__ARM_NEON)
+#define INGOT_DETAIL_VECTORS neon32
+#elif defined(__arm__) && defined(__ARM_FEATURE_FMA)
+#define INGOT_DETAIL_VECTORS plain_fma
 #else
 #define INGOT_DETAIL_VECTORS plain
 #endif
 
-// Whether those have AVX's encoding, which is slow to mix with SSE's.
+// Whether they include a multiply-add with one rounding. Only `portable.inc` asks.
+#if defined(__ARM_FEATURE_FMA) || defined(__FP_FAST_FMAF) || defined(__riscv_flen)
+#define INGOT_DETAIL_FUSES 1
+#else
+#define INGOT_DETAIL_FUSES 0
+#endif
+
+// Whether they have AVX's encoding, which is slow to mix with SSE's.
 #ifdef __AVX__
 #define INGOT_DETAIL_VEX 1
 #else

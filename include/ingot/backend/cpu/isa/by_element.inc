@@ -1,5 +1,4 @@
-// Partial loads and stores, and shuffles of bytes, for a set with vectors of 16 bytes and no
-// instruction for them.
+// Partial loads and stores, and shuffles of bytes, for the sets with vectors of 16 bytes.
 
 INGOT_DETAIL_LEAF vec from_quads(const quad* q) { return (vec::register_type)q[0]; }
 INGOT_DETAIL_LEAF vec repeated_quad(const char* from) {
@@ -13,6 +12,16 @@ INGOT_DETAIL_LEAF quad quad_at(vec x) {
 #ifdef __aarch64__
 INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
   return (vec::register_type)vqtbl1q_u8((uint8x16_t)x.data, (uint8x16_t)vld1q_s8(control));
+}
+#elif defined(__ARM_NEON)
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  const int8x8x2_t table{{vget_low_s8((int8x16_t)x.data), vget_high_s8((int8x16_t)x.data)}};
+  return (vec::register_type)vcombine_s8(vtbl2_s8(table, vld1_s8(control)),
+                                         vtbl2_s8(table, vld1_s8(control + 8)));
+}
+#elif defined(__wasm_simd128__)
+INGOT_DETAIL_LEAF vec shuffled_bytes(vec x, const std::int8_t* control) {
+  return (vec::register_type)wasm_i8x16_swizzle((v128_t)x.data, wasm_v128_load(control));
 }
 #else
 INGOT_DETAIL_NOINLINE inline vec shuffled_bytes(vec x, const std::int8_t* control) {

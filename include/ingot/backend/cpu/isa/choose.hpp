@@ -22,9 +22,6 @@ INGOT_DETAIL_COLD inline int choose_set(const char* cap) {
     for (const char* name : set_names) names.append(names.empty() ? "" : ", ").append(name);
     fail("ingot: INGOT_ISA is \"%s\"; it can be one of %s", cap, names.c_str());
   }
-#ifdef __x86_64__
-  __builtin_cpu_init();
-#endif
   int chosen = cpu_sets::size - 1;
   while (chosen > 0 &&
          (rank_of_set(cpu_sets::names[chosen]) > highest || !cpu_sets::is_supported[chosen]()))
@@ -44,7 +41,8 @@ inline int chosen_set() {
 
 inline namespace INGOT_DETAIL_ABI {
 
-/// The instruction set in use: "sse2", "avx2" or "avx512"; elsewhere, xsimd's name for it.
+/// The instruction set in use: "sse2", "avx2", "avx512", "arm64+neon", "arm32+neon", "wasm" or
+/// "scalar".
 inline std::string_view cpu_isa() { return detail::cpu_sets::names[detail::chosen_set()]; }
 
 }  // namespace INGOT_DETAIL_ABI

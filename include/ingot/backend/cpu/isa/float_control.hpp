@@ -1,8 +1,8 @@
 // The controls of a core: treating subnormal numbers as zero for a while, and waiting in a loop.
 #pragma once
 
+#include <ingot/core/config.hpp>
 #include <ingot/core/dtype.hpp>
-#include <ingot/core/error.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -21,10 +21,20 @@ struct float_control {
     return bits;
   }
   static void set_mode(u64 bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits) : "memory"); }
-#else
-  static constexpr u64 flush_bits = 1, status_bits = 0;
+#elif defined(__ARM_FP)
+  static constexpr u64 flush_bits = u64{1} << 24, status_bits = 0xf800009f;
+  static u64 mode() {
+    unsigned bits = 0;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(u64 bits) {
+    __asm__ volatile("vmsr fpscr, %0" : : "r"(static_cast<unsigned>(bits)) : "memory");
+  }
+#else  // There is no such mode, and subnormal numbers stay.
+  static constexpr u64 flush_bits = 0, status_bits = 0;
   static u64 mode() { return 0; }
-  static void set_mode(u64) { fail("ingot: flush_denormals works only on x86-64 and AArch64"); }
+  static void set_mode(u64) {}
 #endif
 };
 

@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/abi/code.hpp>
 #include <ingot/backend/cpu/isa/traits.hpp>
+#include <ingot/backend/cpu/isa/x86_features.hpp>
 #include <ingot/backend/cpu/abi/opaque.hpp>
 #include <ingot/backend/cpu/kernels/attention/block.hpp>
 #include <ingot/backend/cpu/kernels/fourier/plan.hpp>
@@ -85,6 +86,8 @@ extern "C" int ingot_posix_memalign(void**, std::size_t, std::size_t) __asm__("p
 #include <immintrin.h>
 #endif
 
+#include <ingot/backend/cpu/isa/unaligned_stack.inc>
+
 #if INGOT_DETAIL_COMPILES(sse2)
 #include <ingot/backend/cpu/isa/sse2.inc>
 #endif
@@ -111,9 +114,13 @@ using cpu_sets = list_after<void
 
 #else
 
-#include <ingot/backend/cpu/isa/native.inc>
+#ifdef __aarch64__
+#include <ingot/backend/cpu/isa/neon64.inc>
+#else
+#include <ingot/backend/cpu/isa/portable.inc>
+#endif
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
-using cpu_sets = set_list<native_set>;
+using cpu_sets = set_list<only_set>;
 }  // namespace ingot::detail::inline INGOT_DETAIL_ABI
 
 #endif

@@ -26,8 +26,10 @@ namespace ingot::detail {
 
 struct isa_traits {
   const char* name;
-  int registers;        ///< Of vectors: 16 or 32.
-  bool fuses = false;   ///< It has a multiply-add.
+  int registers;       ///< Of vectors: 16 or 32.
+  bool fuses = false;  ///< It has a multiply-add.
+  /// The compiler's own operators on a `plain_vector` of floats are vector instructions.
+  bool plain_floats = true;
   bool rounds = false;  ///< `floor` and `nearbyint` keep the sign of a zero.
   /// `load_first` and `store_first` are a few instructions, and it supplies `load_where(from,
   /// bools)`.

@@ -7,9 +7,8 @@
 #include <ingot/core/list.hpp>
 #include <ingot/storage/memory.hpp>
 
-#include <pthread.h>
-
 #include <memory>
+#include <mutex>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -85,36 +84,28 @@ class recipe {
 class snapshot_locks {
   struct root : recipe {
     std::weak_ptr<const void> snapshot;  ///< Unlike its address, this is never another's.
-    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  };
-
-  struct guard {
-    pthread_mutex_t& mutex;
-    explicit guard(pthread_mutex_t& taken) : mutex(taken) { pthread_mutex_lock(&mutex); }
-    guard(const guard&) = delete;
-    guard& operator=(const guard&) = delete;
-    ~guard() { pthread_mutex_unlock(&mutex); }
+    std::mutex mutex{};
   };
 
   /// By address, so that all threads lock them in one order.
   list<recipe::handle> roots_;
   int locked_ = 0;
 
-  pthread_mutex_t* mutex_of(int i) const { return &static_cast<root&>(*roots_[i]).mutex; }
+  std::mutex& mutex_of(int i) const { return static_cast<root&>(*roots_[i]).mutex; }
 
  public:
   snapshot_locks() = default;
   snapshot_locks(const snapshot_locks&) = delete;
   snapshot_locks& operator=(const snapshot_locks&) = delete;
   ~snapshot_locks() {
-    while (locked_ > 0) pthread_mutex_unlock(mutex_of(--locked_));
+    while (locked_ > 0) mutex_of(--locked_).unlock();
   }
 
   /// Returns the recipe of the snapshot itself. Call it for each snapshot, and then `lock`.
   INGOT_DETAIL_COLD recipe::handle include(const std::shared_ptr<const void>& snapshot) {
     // It is never destroyed, since a destructor of the user's may yet prepare a program.
     static root& all = *new root;
-    const guard held(all.mutex);
+    const std::lock_guard held(all.mutex);
     recipe::handle found = all.find_or_add_user(
         [&](const recipe& each) {
           const std::weak_ptr<const void>& own = static_cast<const root&>(each).snapshot;
@@ -129,7 +120,7 @@ class snapshot_locks {
   }
 
   void lock() {
-    for (; locked_ < roots_.size; ++locked_) pthread_mutex_lock(mutex_of(locked_));
+    for (; locked_ < roots_.size; ++locked_) mutex_of(locked_).lock();
   }
 };
 

@@ -3,14 +3,15 @@
 
 #include <ingot/backend/cpu/isa/float_control.hpp>
 #include <ingot/backend/cpu/tuning.hpp>
-#include <ingot/storage/memory.hpp>
-
-#include <pthread.h>
-#include <sched.h>
+#include <ingot/backend/debug.hpp>
+#include <ingot/system/process.hpp>
 
 #include <atomic>
-#include <cstring>
-#include <ctime>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
 
 namespace ingot {
 
@@ -29,32 +30,23 @@ class thread_pool {
 
 namespace detail::inline INGOT_DETAIL_ABI {
 
-/// The caller takes shares too, so it never waits for a thread to wake. This is built on pthreads
-/// because <thread> and <mutex> would add to the build time of every program.
+/// The caller takes shares too, so it never waits for a thread to wake.
 class own_threads {
-  /// Rises in the child of a `fork`, which has none of its parent's threads, but a lock and a
-  /// condition that may still count them.
-  inline static int generation = 0;
-
-  int born_in_ = generation;
-  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t wake_ = PTHREAD_COND_INITIALIZER;
-  memory handles_;
-  int started_ = 0;
+  /// It is left alone once the process has lost its threads, since its parts still count them.
+  struct crew {
+    threaded_process process;
+    std::mutex mutex;
+    std::condition_variable wake;
+    std::unique_ptr<std::thread[]> threads;
+    int started = 0;
+  };
+  crew* crew_ = nullptr;
 
   thread_pool::task work_ = nullptr;
   void* job_ = nullptr;
   int shares_ = 0;
   std::atomic<int> unclaimed_ = 0;  ///< -1 tells the threads to stop.
   std::atomic<int> unfinished_ = 0, asleep_ = 0;
-
-  pthread_t* handles() const { return reinterpret_cast<pthread_t*>(handles_.data()); }
-
-  static i64 now() {
-    std::timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return i64{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
-  }
 
   INGOT_DETAIL_NOINLINE void take_shares() {
     for (int left = unclaimed_; left > 0; left = unclaimed_)
@@ -63,32 +55,34 @@ class own_threads {
   }
 
   void wait_for_work() {
-    for (const i64 end = now() + tuning::awake_nanoseconds; now() < end; relax())
+    for (const i64 end = nanoseconds_now() + tuning::awake_nanoseconds; nanoseconds_now() < end;
+         relax())
       if (unclaimed_ != 0) return;
-    pthread_mutex_lock(&mutex_);
+    std::unique_lock held(crew_->mutex);
     ++asleep_;
-    if (unclaimed_ == 0) pthread_cond_wait(&wake_, &mutex_);
+    if (unclaimed_ == 0) crew_->wake.wait(held);
     --asleep_;
-    pthread_mutex_unlock(&mutex_);
   }
 
-  static void* serve(void* self) {
-    for (auto& pool = *static_cast<own_threads*>(self); pool.unclaimed_ >= 0;)
-      pool.take_shares(), pool.wait_for_work();
-    return nullptr;
+  void add_thread() {
+    crew_->threads[static_cast<std::size_t>(crew_->started)] = std::thread([this] {
+      while (unclaimed_ >= 0) take_shares(), wait_for_work();
+    });
+    ++crew_->started;
   }
 
   INGOT_DETAIL_NOINLINE void offer(int shares) {
     unclaimed_ += shares;
-    if (asleep_ == 0 || born_in_ != generation) return;
-    pthread_mutex_lock(&mutex_);
-    pthread_mutex_unlock(&mutex_);
-    pthread_cond_broadcast(&wake_);
+    if (asleep_ == 0 || crew_->process.has_lost_its_threads()) return;
+    crew_->mutex.lock(), crew_->mutex.unlock();
+    crew_->wake.notify_all();
   }
 
   INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE void stop() {
+    if (crew_->process.has_lost_its_threads()) return;
     offer(-1);
-    while (started_ > 0) pthread_join(handles()[--started_], nullptr);
+    while (crew_->started > 0) crew_->threads[static_cast<std::size_t>(--crew_->started)].join();
+    delete crew_;
   }
 
  public:
@@ -96,16 +90,23 @@ class own_threads {
   own_threads(const own_threads&) = delete;
   own_threads& operator=(const own_threads&) = delete;
   ~own_threads() {
-    if (started_ > 0 && born_in_ == generation) stop();
+    if (crew_) stop();
   }
 
+  /// Where there are no threads, the caller takes every share.
   INGOT_DETAIL_COLD INGOT_DETAIL_NOINLINE void start(int count) {
-    static const int failure = pthread_atfork(nullptr, nullptr, [] { ++generation; });
-    if (failure) fail("ingot: cannot start a thread: %s", std::strerror(failure));
-    handles_ = memory(count * i64{sizeof(pthread_t)});
-    for (; started_ < count; ++started_)
-      if (const int code = pthread_create(handles() + started_, nullptr, serve, this))
-        fail("ingot: cannot start a thread: %s", std::strerror(code));
+    if (!has_threads) return;
+    crew_ = new crew;
+    crew_->threads = std::make_unique<std::thread[]>(static_cast<std::size_t>(count));
+#ifdef __cpp_exceptions
+    try {
+#endif
+      while (crew_->started < count) add_thread();
+#ifdef __cpp_exceptions
+    } catch (const std::system_error& refusal) {
+      fail("ingot: cannot start a thread: %s", refusal.what());
+    }
+#endif
   }
 
   void run(int shares, thread_pool::task work, void* job) {
@@ -115,7 +116,7 @@ class own_threads {
     take_shares();
     for (i64 spins = 0; unfinished_ > 0; ++spins)
       if (spins < tuning::most_spins) relax();
-      else sched_yield();
+      else std::this_thread::yield();
   }
 };
 

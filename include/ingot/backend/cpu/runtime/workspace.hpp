@@ -3,6 +3,7 @@
 
 #include <ingot/backend/cpu/tuning.hpp>
 #include <ingot/storage/memory.hpp>
+#include <ingot/system/per_thread.hpp>
 
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
@@ -25,24 +26,23 @@ class borrowed_workspace {
   alignas(alignment) char stack_[tuning::most_stack_bytes];
   memory block_;
 
-  static memory& spare() {
+  void swap_with_spare() {
     /// Empties itself, since destructors that run later on this thread may still make calls.
     struct keeper {
       memory block;
       ~keeper() { block = memory(); }
     };
-    thread_local keeper kept;
-    return kept.block;
+    if (auto* kept = of_this_thread<keeper>()) block_.swap(kept->block);
   }
 
   INGOT_DETAIL_NOINLINE char* borrow(i64 bytes) {
-    if (!block_.data()) block_.swap(spare());
+    if (!block_.data()) swap_with_spare();
     if (bytes > block_.size()) block_ = memory(), block_ = memory(bytes);
     return block_.data();
   }
 
   INGOT_DETAIL_NOINLINE void give_back() {
-    if (block_.size() <= tuning::most_kept_bytes) block_.swap(spare());
+    if (block_.size() <= tuning::most_kept_bytes) swap_with_spare();
   }
 
  public:

@@ -30,8 +30,8 @@ template <op Code, class Lane>
 INGOT_DETAIL_LEAF simd<Lane> unary(simd<Lane> a) {
   constexpr bool real = std::is_floating_point_v<Lane>;
   const simd<Lane> zero(Lane{0});
-  if constexpr (Code == op::negate && real && !INGOT_DETAIL_LOOSE)  // It can join a multiply-add.
-    return as<Lane>(as_vec(-(plain_vector<Lane>)a.data));
+  if constexpr (Code == op::negate && real && !INGOT_DETAIL_LOOSE && isa.plain_floats)
+    return as<Lane>(as_vec(-(plain_vector<Lane>)a.data));  // It can join a multiply-add.
   else if constexpr (Code == op::negate && real)
     return a ^ every<Lane, special::minus_zero>();  // xsimd may compute 0 - a.
   else if constexpr (Code == op::negate) return ring_op<op::subtract>(zero, a);
@@ -85,7 +85,13 @@ INGOT_DETAIL_LEAF vec compare(simd<Lane> a, simd<Lane> b) {
   const auto x = (plain_vector<Lane>)a.data, y = (plain_vector<Lane>)guarded(b).data;
   const decltype(x < y) no{}, yes = (decltype(x < y))(signed_words{} + 1) & (EachWord ? -1 : 1);
   vec result;
-  if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
+  if constexpr (!isa.plain_floats)
+    result.data = (vec::register_type)((Code == op::less    ? a < b
+                                        : Code == op::equal ? a == b
+                                                            : a <= b)
+                                           .data &
+                                       yes);
+  else if constexpr (Code == op::less) result.data = (vec::register_type)(x < y ? yes : no);
   else if constexpr (Code == op::equal) result.data = (vec::register_type)(x == y ? yes : no);
   else result.data = (vec::register_type)(x <= y ? yes : no);
   return result;

@@ -6,6 +6,7 @@
 
 #include <ingot/core/scalar.hpp>
 #include <ingot/graph/op_traits.hpp>
+#include <ingot/system/c_math.hpp>
 
 #include <cmath>
 
@@ -30,9 +31,9 @@ T scalar_op(T a, T b) {
 template <op Code, std::floating_point T>
 T scalar_op(T a, [[maybe_unused]] T b) {
   if constexpr (Code == op::sin || Code == op::cos) {
-    return static_cast<T>(Code == op::sin ? std::sin(double{a}) : std::cos(double{a}));
+    return static_cast<T>(Code == op::sin ? c_math::sin(double{a}) : c_math::cos(double{a}));
   } else if constexpr (Code == op::pow) {
-    return static_cast<T>(std::pow(double{a}, double{b}));
+    return static_cast<T>(c_math::pow(double{a}, double{b}));
   } else {
     const auto rest = static_cast<T>(std::fmod(double{a}, double{b}));
     const bool wraps = rest != 0 && (rest < 0) != (b < 0);

@@ -1,24 +1,15 @@
-// The kernels for any other processor, with the vectors that xsimd picks for the build's flags.
+// The kernels for NEON on AArch64.
 
 #include <ingot/backend/cpu/isa/xsimd.inc>
 
-#if defined(__aarch64__) && defined(__linux__)
+#ifdef __linux__
 /// Declared here, since <sys/auxv.h> would bring thousands of macros to every user.
 extern "C" unsigned long ingot_getauxval(unsigned long) noexcept __asm__("getauxval");
 #endif
 
-namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native {
-#ifdef __aarch64__
-inline constexpr int registers_of_target = 32;
-inline constexpr bool has_byte_table = true;
-#else
-inline constexpr int registers_of_target = 16;
-inline constexpr bool has_byte_table = false;
-#endif
-inline constexpr isa_traits isa{.name = xsimd::default_arch::name(),
-                                .registers = registers_of_target,
-                                .fuses = true,
-                                .shuffles_bytes = has_byte_table};
+namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_neon64 {
+inline constexpr isa_traits isa{
+    .name = xsimd::default_arch::name(), .registers = 32, .fuses = true, .shuffles_bytes = true};
 #include <ingot/backend/cpu/kernels/vector.inc>
 #include <ingot/backend/cpu/isa/by_element.inc>
 using narrower = entries;
@@ -26,9 +17,7 @@ using narrower = entries;
 inline constexpr bool rounding_is_free = false;
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> rounded(simd<Lane> x) {
-#ifdef __aarch64__
   __asm__("" : "+w"(x.data));
-#endif
   return x;
 }
 INGOT_DETAIL_LEAF void keep_together(vec&, vec&) {}
@@ -37,35 +26,27 @@ INGOT_DETAIL_LEAF void finish_now(vec&) {}
 // On NEON, xsimd only estimates a float's quotient and square root.
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
-#if defined(__clang__) && defined(__aarch64__)
+#ifdef __clang__
 #pragma float_control(precise, on)
 #endif
-#if INGOT_DETAIL_LOOSE && defined(__aarch64__)
+#if INGOT_DETAIL_LOOSE
   __asm__("" : "+w"(b.data) : "w"(a.data));  // No two quotients share a reciprocal.
 #endif
   a.data =
       (typename simd<Lane>::register_type)((plain_vector<Lane>)a.data / (plain_vector<Lane>)b.data);
   return a;
 }
-#ifdef __aarch64__
 INGOT_DETAIL_LEAF vec square_root(vec x) { return vsqrtq_f32(x); }
-#endif
 
 INGOT_DETAIL_LEAF vec add_pairs(vec sums, vec a, vec b) {
   using bits = plain_vector<std::uint32_t>;
-#ifdef __aarch64__
   const auto x = (int16x8_t)a.data, y = (int16x8_t)b.data;
   const auto both = vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
-#else
-  using integers = plain_vector<std::int32_t>;
-  const auto both = ((integers)a.data >> 16) * ((integers)b.data >> 16) +
-                    ((integers)((bits)a.data << 16) >> 16) * ((integers)((bits)b.data << 16) >> 16);
-#endif
   sums.data = (vec::register_type)((bits)sums.data + (bits)both);
   return sums;
 }
 
-#if defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || defined(__linux__))
+#if defined(__ARM_FEATURE_DOTPROD) || defined(__linux__)
 /// The dot product of Armv8.2.
 struct quad_products {
   static constexpr dtype left_type = dtype::int8;
@@ -97,10 +78,10 @@ using quad_products = void;
 using octet_products = void;
 
 #include <ingot/backend/cpu/kernels/all.inc>
-}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_native
+}  // namespace ingot::detail::inline INGOT_DETAIL_KERNELS::with_neon64
 
 namespace ingot::detail::inline INGOT_DETAIL_KERNELS {
-struct native_set : with_native::entries {
+struct only_set : with_neon64::entries {
   static constexpr bool in_baseline = true;
   static bool is_supported() { return true; }
 };

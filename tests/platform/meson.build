@@ -1,0 +1,17 @@
+# Declares the tests of what differs between platforms.
+cheap = {'cpp_args': lowest_set, 'override_options': ['optimization=0']}
+test('platform/limits', executable('limits', 'limits.cpp', dependencies: test_dep, link_whole: doctest_main,
+                                   kwargs: cheap))
+if host_machine.system() != 'windows'
+  subdir_done()
+endif
+
+plugin = shared_module('plugin', 'windows_plugin.cpp', name_prefix: '', dependencies: test_dep)
+test('platform/windows_host', executable('host', 'windows_host.cpp', dependencies: test_dep,
+                                         link_whole: doctest_main),
+     depends: plugin, timeout: 120)
+# Wine passes OpenCL on to PoCL, which must not find the linker that Meson puts on the PATH.
+headers = executable('headers', 'windows_headers.cpp', link_whole: doctest_main,
+                     dependencies: [test_dep, ingot_opencl_dep], kwargs: cheap)
+test('platform/windows_headers', find_program('env'), args: ['PATH=/usr/bin', 'wine', headers.full_path()],
+     depends: headers, timeout: 300)
