@@ -1,7 +1,6 @@
 // Trains a 784-128-10 network on Fashion-MNIST with Adam, and tests it.
-// usage: fashion_mnist [FOLDER [WEIGHTS.safetensors]]
 #include <cstdio>
-#include <ingot/io.hpp>
+#include <ingot/ingot.hpp>
 
 #include "support/accuracy.hpp"
 #include "support/dataset.hpp"
@@ -48,7 +47,6 @@ int main(int argc, char** argv) try {
   mlp model;
   nn::init(model, /*seed=*/0);
   train(model, training, /*epochs=*/5);
-  if (argc > 2) save(model, argv[2]);
   auto net = freeze(model, test.load_batch(0).images);  // packs the weights once
   std::printf("test accuracy: %.2f%% of %d images\n", 100 * accuracy(net, test), test.size());
 } catch (const std::exception& failure) {

@@ -1,6 +1,6 @@
 # Builds the examples. One whose libraries are missing is left out, unless the tests need it.
+subdir('web')
 if on_web
-  subdir('web')
   subdir_done()
 endif
 
@@ -42,7 +42,7 @@ subdir('amp.lv2')
 demo = executable(
   'fashion_mnist',
   'fashion_mnist.cpp',
-  dependencies: ingot_io_dep,
+  dependencies: [ingot_dep, dependency('zlib')],
   # Unoptimised and under the sanitizers, its five epochs take over a quarter of an hour.
   override_options: get_option('optimization') == '0' ? ['optimization=1'] : [],
 )

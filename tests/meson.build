@@ -61,7 +61,9 @@ foreach part, about : parts
   sources = []
   others = []
   foreach source : unplaced
-    if source.split('/')[0] in about['folders']
+    # Unoptimised, this one takes minutes under an emulator.
+    as_kernels = tests == 'core' and source == 'function/threads_test.cpp'
+    if (as_kernels ? 'backend' : source.split('/')[0]) in about['folders']
       sources += source
     else
       others += source

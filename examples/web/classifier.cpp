@@ -1,14 +1,12 @@
-// The network of fashion_mnist.cpp, with the two functions that page.js calls.
-#include <ingot/io.hpp>
+// Runs the network in a browser, behind the two functions that page.js calls.
+#include "mlp.hpp"
 
 using namespace ingot;
 
 namespace {
 
-struct mlp {
-  nn::linear<784, 128> fc1;
-  nn::linear<128, 10> fc2;
-  constexpr auto operator()(const auto& x) const { return softmax<1>(fc2(relu(fc1(x)))); }
+constexpr function chances_of = [](const auto& model, const auto& x) {
+  return softmax<1>(model(x));
 };
 
 struct classifier {
@@ -19,7 +17,7 @@ struct classifier {
   classifier() {
     mlp model;
     load(model, "weights.safetensors");  // the linker puts the file inside the module
-    net = freeze(model, picture);
+    net = prepare(chances_of, frozen(model), picture);
   }
 };
 

@@ -1,4 +1,10 @@
-# Builds the page. The module and its weights are inside classifier.js, so it needs no server.
+# Builds the page for the web, and elsewhere the program that trains its network.
+if not on_web
+  executable('train', 'train.cpp', dependencies: ingot_io_dep)
+  subdir_done()
+endif
+
+# The module and its weights are inside classifier.js, so the page needs no server.
 weights = meson.project_build_root() / 'weights.safetensors'
 executable(
   'classifier',

@@ -52,12 +52,17 @@ TEST_CASE_TEMPLATE("integers divide and take powers exactly", T, std::uint8_t, s
   const auto got = f(given.a, given.b);
   int wrong[4] = {};
   for (i64 i = 0; i < given.a.size(); ++i) {
-    __extension__ const __int128 a = given.a(i), b = given.b(i);
-    const auto truncated = b ? a / b : 0, floored = truncated - (b && a % b && (a < 0) != (b < 0));
+    const i64 a = given.a(i), b = given.b(i);
+    // Unsigned, so that the one quotient that overflows wraps.
+    const auto bits = [](i64 x) { return static_cast<std::uint64_t>(x); };
+    const std::uint64_t truncated = b == -1 ? -bits(a) : bits(b ? a / b : 0);
+    const std::uint64_t floored =
+        truncated - (truncated * bits(b) != bits(a) && b && (a < 0) != (b < 0));
     std::uint64_t power = b >= 0 || a == 1 || a == -1;
     for (int bit = 63; bit >= 0; --bit)
       power *= power * (b >> bit & 1 ? static_cast<std::uint64_t>(a) : 1);
-    const T expected[] = {T(floored), T(b ? a - floored * b : 0), T(truncated), T(power)};
+    const T expected[] = {T(floored), T(b ? bits(a) - floored * bits(b) : 0), T(truncated),
+                          T(power)};
     for (int k = 0; k < 4; ++k) wrong[k] += got[k](i) != expected[k];
   }
   for (const int count : wrong) CHECK(count == 0);

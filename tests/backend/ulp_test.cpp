@@ -66,7 +66,7 @@ struct worst_case {
   double ulps = 0;
   T x = 0, y = 0, got = 0;
 
-  /// Where floats are flushed, a subnormal operand or result may be taken for zero.
+  /// Where floats are flushed, a subnormal operand, term or result may be taken for zero.
   double error_of(T result, T a, T b) const {
     double least = ulps_between(result, exact(a, b));
     if constexpr (always_flushes && sizeof(T) == 4)
@@ -74,6 +74,7 @@ struct worst_case {
         for (const double second : {double{b}, as_flushed(b)})
           if (least > 0.5) {
             const double value = exact(first, second);
+            if (result != 0 && as_flushed(result - value) == 0) return 0;
             least = std::min(
                 {least, ulps_between(result, value), ulps_between(result, as_flushed(value))});
           }

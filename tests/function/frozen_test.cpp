@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "support/allocations.hpp"
+#include "support/isa.hpp"
+#include "support/system.hpp"
 #include "support/guarded.hpp"
 
 using namespace ingot;
@@ -172,7 +174,8 @@ TEST_CASE("values that differ in a constant, a literal or a second snapshot are 
   CHECK(holds(result(constant<3>, constant<5>, b, a), {305, 0, 0}));
 }
 
-TEST_CASE("a program that flushes denormals does not lend its values to one that does not") {
+TEST_CASE("a program that flushes denormals does not lend its values to one that does not" *
+          doctest::skip(always_flushes || is_webassembly)) {
   constexpr function f = [](const auto& w, const auto& x) { return x * (w * w); };
   const auto w = frozen(vec{0x1p-70F, 1, 1});
   const vec x{0x1p100F, 0, 0};

@@ -162,9 +162,15 @@ inline array gather(const array& a, int axis, const array& ids) {
 
 inline array sum(const array& a, int axis, bool keep = false) {
   return reduce(a, axis, keep, [](const reals& line) {
-    long double total = 0;  // In double, a long row would round worse than the kernels do.
-    for (const double x : line) total += x;
-    return static_cast<double>(total);
+    // A plain sum of a long row would round worse than the kernels do, and on 32-bit Arm a
+    // `long double` is no wider. So this keeps what each step loses (Neumaier's method).
+    long double total = 0, lost = 0;
+    for (const double x : line) {
+      const long double next = total + x;
+      lost += std::abs(total) < std::abs(x) ? (x - next) + total : (total - next) + x;
+      total = next;
+    }
+    return static_cast<double>(std::isfinite(total) ? total + lost : total);
   });
 }
 inline array prod(const array& a, int axis) {

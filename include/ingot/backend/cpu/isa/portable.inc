@@ -50,7 +50,7 @@ INGOT_DETAIL_LEAF void finish_now(vec&) {}
 
 template <class Lane>
 INGOT_DETAIL_LEAF simd<Lane> quotient(simd<Lane> a, simd<Lane> b) {
-  if constexpr (!INGOT_DETAIL_LOOSE) return a.data / b.data;
+  if constexpr (!INGOT_DETAIL_LOOSE) return a / b;
   // Or compilers would estimate it, or let two quotients share a reciprocal.
   for (std::size_t i = 0; i < a.size; ++i) {
     const volatile Lane divisor = b.get(i), lane = a.get(i) / divisor;

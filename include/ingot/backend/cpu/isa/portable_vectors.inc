@@ -100,6 +100,7 @@ struct batch {
   INGOT_DETAIL_BINARY(batch_bool<T>, <=, is_at_most)
   INGOT_DETAIL_BINARY(batch_bool<T>, ==, vceqq_f32)
   INGOT_DETAIL_LEAF friend batch_bool<T> operator!=(batch a, batch b) { return !(a == b); }
+  INGOT_DETAIL_LEAF friend batch operator/(batch a, batch b) { return a.data / b.data; }
   INGOT_DETAIL_BITWISE(&)
   INGOT_DETAIL_BITWISE(|)
   INGOT_DETAIL_BITWISE(^)
