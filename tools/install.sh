@@ -237,7 +237,7 @@ need_target() {
     windows | windows-clang)
       need_packages g++-mingw-w64-x86-64-posix wine wine64 clang-19 lld-19 \
         pocl-opencl-icd
-      [[ -d $WINEPREFIX ]] || wineboot >/dev/null 2>&1
+      [[ -d $WINEPREFIX ]] || { mkdir -p "$WINEPREFIX" && wineboot >&2; }
       ;;
     browser) need_packages chromium ;;
     *) die "there is no target $1" ;;
@@ -256,9 +256,9 @@ need_libraries_for_targets() {
   local lists=$for_targets/apt
   local own=("-oDir::Etc::SourceList=$lists.list" -oDir::Etc::SourceParts=- "-oDir::State::Lists=$lists"
              "-oDir::Cache=$lists")
-  [[ -n $(apt-get indextargets) ]] || apt-get update -qq >&2
   # shellcheck disable=SC2016  # apt expands these
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >"$lists.list"
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+    "Release: $(. /etc/os-release && echo "$VERSION_CODENAME")" 'Component: main' | sort -u >"$lists.list"
   apt-get "${own[@]}" update -qq >&2
   (cd "$lists" && apt-get "${own[@]}" source -qq --download-only zlib >&2)
   tar -xf "$lists"/zlib_*.orig.tar.* -C "$for_targets/zlib" --strip-components=1

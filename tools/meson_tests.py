@@ -60,7 +60,8 @@ def build(folder: Path, files: list[str]) -> set[str]:
 
 def record(score: Score, name: str, entry: dict[str, Any]) -> None:
     """Counts one entry of Meson's test log; a doctest program counts as its test cases."""
-    output = entry["stdout"] + entry.get("stderr", "")
+    # Under Node doctest takes its output for a terminal.
+    output = re.sub(r"\x1b\[[0-9;]*m", "", entry["stdout"] + entry.get("stderr", ""))
     cases = re.search(r"\[doctest\] test cases: +\d+ \| +(\d+) passed \| +(\d+) failed", output)
     passed, failed = map(int, cases.groups()) if cases else (1, 1)
     if entry["result"] == "SKIP":

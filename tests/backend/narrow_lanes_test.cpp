@@ -33,7 +33,7 @@ std::vector<int> every_byte() {
 TEST_CASE_TEMPLATE("arithmetic on every pair of bytes", T, std::uint8_t, std::int8_t) {
   check_pairs<T>(
       every_byte(), [](const auto& a, const auto& b) { return where(a < b, a * b, abs(a - b)); },
-      [](i64 a, i64 b) { return a < b ? a * b : std::abs(static_cast<T>(a - b)); });
+      [](i64 a, i64 b) { return a < b ? a * b : std::abs(i64{static_cast<T>(a - b)}); });
   check_pairs<T>(
       every_byte(), [](const auto& a, const auto& b) { return floor_div(a, 4) + remainder(b, 8); },
       [](i64 a, i64 b) { return (a >> 2) + (b & 7); });

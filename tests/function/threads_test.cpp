@@ -149,7 +149,7 @@ TEST_CASE("threads start only when asked for, allocate nothing in a call, and sl
   CHECK(cpu_seconds() - start < 0.1);
 }
 
-TEST_CASE("the threads take on the caller's floating-point mode") {
+TEST_CASE("the threads take on the caller's floating-point mode" * doctest::skip(is_webassembly)) {
   constexpr function shrink = [](const auto& x) { return std::tuple{x * 1e-10F}; };
   tensor<float, 1 << 22> x;
   x = 1e-30F;

@@ -15,7 +15,9 @@ T* of_this_thread() {
   // MinGW's g++ frees a `thread_local` before it destroys it. And these end with their DLL.
   struct slot {
     unsigned long index = windows::new_slot([](void* own) { delete static_cast<T*>(own); });
-    ~slot() { windows::free_slot(std::exchange(index, ~0UL)); }
+    ~slot() {  // A program's own threads may still be running.
+      if (windows::is_in_library(this)) windows::free_slot(std::exchange(index, ~0UL));
+    }
   };
   static slot all;
   if (void* known = windows::slot_value(all.index)) return static_cast<T*>(known);

@@ -21,11 +21,11 @@ inline constexpr bool has_threads = true;
 /// A DLL's destructors hold a lock that a thread needs in order to end, so they could not wait for
 /// one. This keeps the DLL loaded until its threads have been stopped, or the process ends.
 class threaded_process {
-  static constexpr unsigned long no_reference = 2, by_address = 4;
+  static constexpr char in_this_module = 0;
   void* module_ = nullptr;
 
  public:
-  threaded_process() { windows::find_module(by_address, &by_address, &module_); }
+  threaded_process() { windows::find_module(windows::by_address, &in_this_module, &module_); }
   threaded_process(const threaded_process&) = delete;
   threaded_process& operator=(const threaded_process&) = delete;
   ~threaded_process() { windows::free_module(module_); }
@@ -34,7 +34,7 @@ class threaded_process {
   static bool has_lost_its_threads() {
     static const auto is_ending = [] {
       void* system = nullptr;
-      windows::find_module(no_reference, L"ntdll.dll", &system);
+      windows::find_module(windows::no_reference, L"ntdll.dll", &system);
       return reinterpret_cast<bool (*)()>(windows::find_symbol(system, "RtlDllShutdownInProgress"));
     }();
     return is_ending();

@@ -2,7 +2,7 @@
 // every user, and may be there already, so they have names of their own here.
 #pragma once
 
-#include <ingot/core/compiler.hpp>
+#include <ingot/core/config.hpp>
 
 #ifdef _WIN32
 #ifndef _WIN64
@@ -23,6 +23,17 @@ unsigned long new_slot(void (*destroy)(void*)) noexcept INGOT_DETAIL_SYMBOL("Fls
 int free_slot(unsigned long slot) noexcept INGOT_DETAIL_SYMBOL("FlsFree");
 void* slot_value(unsigned long slot) noexcept INGOT_DETAIL_SYMBOL("FlsGetValue");
 int set_slot(unsigned long slot, void* value) noexcept INGOT_DETAIL_SYMBOL("FlsSetValue");
+
+/// Flags of `find_module`.
+inline constexpr unsigned long no_reference = 2, by_address = 4;
+
+/// Whether it lies in a DLL, and not in the program itself.
+INGOT_DETAIL_TAGGED inline bool is_in_library(const void* address) {
+  void *own = nullptr, *program = nullptr;
+  find_module(no_reference | by_address, address, &own),
+      find_module(no_reference, nullptr, &program);
+  return own != program;
+}
 
 }  // namespace ingot::detail::windows
 #endif

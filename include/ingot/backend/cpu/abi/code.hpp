@@ -8,6 +8,8 @@
 #include <ingot/core/scalar.hpp>
 #include <ingot/graph/op_traits.hpp>
 
+#include <array>
+
 namespace ingot::detail {
 
 /// How often a value changes, which decides where it is computed and kept.
