@@ -7,7 +7,7 @@
 
 namespace ingot::detail::c_math {
 
-#if defined(__MINGW32__) && defined(__x86_64__)
+#ifdef __MINGW32__
 // These are Windows's. MinGW would link its own, on the x87: its sine of 1e9 has lost 6 digits, its
 // sine of 1e17 all of them, and its powers up to 3.
 extern double (*const sin)(double) INGOT_DETAIL_SYMBOL("__imp_sin");

@@ -57,8 +57,10 @@ class cached_binary {
     using std::filesystem::perms;
     std::error_code problem;
     std::filesystem::path folder, temporary;
-    for (const std::filesystem::path& part : path_.parent_path())
-      if (create_directory(folder /= part, problem)) permissions(folder, perms::owner_all, problem);
+    for (const std::filesystem::path& part : path_.parent_path()) {
+      folder /= part;
+      if (create_directory(folder, problem)) permissions(folder, perms::owner_all, problem);
+    }
     std::FILE* const file = create_temporary_file(folder, temporary);
     if (!file) return;
     permissions(temporary, perms::owner_read | perms::owner_write, problem);

@@ -1,4 +1,4 @@
-"""Races builds for Windows and WebAssembly against their peers: compare.py FOLDER
+"""Races builds for Windows and WebAssembly against their peers: race_platforms.py FOLDER
 
 Each program is timed by its main thread's CPU clock, read from outside since WebAssembly has none.
 """
