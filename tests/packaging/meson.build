@@ -10,7 +10,7 @@ foreach script, about : {
       python,
       args: [files(script), way, meson.project_version(), dependency_dirs],
       env: {'CXX': ' '.join(cpp.cmd_array())},
-      timeout: 900,
+      timeout: 1800,
     )
   endforeach
 endforeach

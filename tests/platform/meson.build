@@ -1,7 +1,7 @@
 # Declares the tests of what differs between platforms.
 cheap = {'cpp_args': lowest_set, 'override_options': ['optimization=0']}
-test('platform/limits', executable('limits', 'limits.cpp', dependencies: test_dep, link_whole: doctest_main,
-                                   kwargs: cheap))
+test('platform/everywhere', executable('everywhere', 'everywhere.cpp', dependencies: test_dep,
+                                       link_whole: doctest_main, kwargs: cheap))
 if host_machine.system() != 'windows'
   subdir_done()
 endif
