@@ -3,6 +3,7 @@
 #include <random>
 
 #include "support/guarded.hpp"
+#include "support/isa.hpp"
 
 using namespace ingot;
 using namespace support;
@@ -107,7 +108,7 @@ TEST_CASE_TEMPLATE("a division by a power of two has the quotient's bits", T, fl
   const tensor<T, 5> x{T(0.1), limits::max(), limits::min() * T(1.7), T(-0.0), limits::infinity()};
   const auto [small, large] = f(x);
   for (int i = 0; i < 5; ++i) {
-    CHECK(small(i) == x(i) / 32768);
+    CHECK(small(i) == (sizeof(T) == 4 ? as_flushed(x(i) / 32768) : x(i) / 32768));
     CHECK(large(i) == x(i) / T(-0.25));
     CHECK(std::signbit(small(i)) == std::signbit(x(i)));
   }

@@ -204,7 +204,8 @@ TEST_CASE("threads share the steps' kernels, in a barrier and with run-time size
   CHECK(pool.kernels == 2 * 3);
 }
 
-#ifdef __linux__
+// qemu 7.2 itself aborts when such a child starts a thread.
+#if defined(__linux__) && defined(__x86_64__)
 TEST_CASE("a forked child can call an inherited program, prepare it again and destroy it") {
   const auto x = sample<inputs>(rows(200));
   const auto threaded = [&] { return prepare(cpu{.threads = 3}, layers, frozen(weight), x); };
