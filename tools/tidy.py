@@ -67,7 +67,11 @@ def check(score: Score, everything: bool) -> None:
     for name in units.values():
         if "/windows_" in name:
             run(ROOT / "tools/with_target", "windows", "true")
-            own_flags[name] = ["--target=x86_64-w64-mingw32", "-idirafter/usr/include"]
+            own_flags[name] = [
+                "--target=x86_64-w64-mingw32",
+                "-idirafter/usr/include",
+                "-fms-extensions",
+            ]
     for name, headers in own_flags.items():
         if not headers and f"tidy/{name}" in units:
             del units[f"tidy/{name}"]

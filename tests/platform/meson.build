@@ -10,8 +10,10 @@ plugin = shared_module('plugin', 'windows_plugin.cpp', name_prefix: '', dependen
 test('platform/windows_host', executable('host', 'windows_host.cpp', dependencies: test_dep,
                                          link_whole: doctest_main),
      depends: plugin, timeout: 120)
-# Wine passes OpenCL on to PoCL, which must not find the linker that Meson puts on the PATH.
+# Without these flags clang 19 rejects MinGW 10's <intrin.h>, which OpenCL's headers include.
+for_intrin = declare_dependency(compile_args: cpp.get_id() == 'clang' ? ['-fms-extensions', '-Wno-#warnings'] : [])
 headers = executable('headers', 'windows_headers.cpp', link_whole: doctest_main,
-                     dependencies: [test_dep, ingot_opencl_dep], kwargs: cheap)
+                     dependencies: [test_dep, ingot_opencl_dep, for_intrin], kwargs: cheap)
+# Wine passes OpenCL on to PoCL, which must not find the linker that Meson puts on the PATH.
 test('platform/windows_headers', find_program('env'), args: ['PATH=/usr/bin', 'wine', headers.full_path()],
      depends: headers, timeout: 300)

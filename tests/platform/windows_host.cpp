@@ -1,7 +1,7 @@
 // Loads and unloads the DLL of windows_plugin.cpp, as an audio host or a game engine would.
 #include <doctest/doctest.h>
 
-#include <future>
+#include <atomic>
 #include <thread>
 
 #include "support/system.hpp"
@@ -36,19 +36,20 @@ TEST_CASE("a DLL whose programs have ended unloads, and leaves no thread") {
 
 TEST_CASE("a thread may end before or after the DLL that it has called") {
   for (int i = 0; i < 20; ++i) {
-    std::promise<bool> called;
-    std::promise<void> unloaded;
+    std::atomic<int> right = 0;
+    std::atomic<bool> called = false, unloaded = false;
     std::thread outliving;
     {
       const plugin loaded;
-      CHECK(std::async(std::launch::async, [&] { return loaded.works("unprepared"); }).get());
+      std::thread([&] { right += loaded.works("unprepared"); }).join();
       outliving = std::thread([&] {
-        called.set_value(loaded.works("unprepared"));
-        unloaded.get_future().wait();
+        right += loaded.works("unprepared"), called = true;
+        while (!unloaded) Sleep(1);
       });
-      CHECK(called.get_future().get());
+      while (!called) Sleep(1);
     }
-    unloaded.set_value(), outliving.join();
+    unloaded = true, outliving.join();
+    CHECK(right == 2);
     CHECK(plugin().works("unprepared"));
     CHECK(!plugin::is_loaded());
   }
