@@ -24,7 +24,7 @@ void serve(auto& f, const auto&... x) {
     while (calls-- > 0) f.into(y, x...);
     double squares = 0;
     for (std::int64_t i = 0; i < y.size(); ++i) squares += double{y.data()[i]} * y.data()[i];
-    std::printf("%s %.9g\n", cpu_isa().data(), squares), std::fflush(stdout);
+    std::printf("%s %.9g\n", std::string(cpu_isa()).c_str(), squares), std::fflush(stdout);
   }
 }
 
