@@ -1,10 +1,10 @@
 """Builds the example page, and draws on it with the mouse in headless Chromium."""
 
-import json
 import subprocess
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -16,18 +16,11 @@ OUTLINES = {
 
 
 def float64_network(file):
-    data = file.read_bytes()
-    start = 8 + int.from_bytes(data[:8], "little")
-    header = json.loads(data[8:start])
-
-    def read(key):
-        first, end = header[key]["data_offsets"]
-        values = np.frombuffer(data[start + first : start + end], "<f4")
-        return values.reshape(header[key]["shape"]).astype(float)
+    saved = {key: value.astype(float) for key, value in safetensors.numpy.load_file(file).items()}
 
     def chances(x):
-        hidden = np.maximum(read("fc1.weight") @ x + read("fc1.bias"), 0)
-        powers = np.exp(read("fc2.weight") @ hidden + read("fc2.bias"))
+        hidden = np.maximum(saved["fc1.weight"] @ x + saved["fc1.bias"], 0)
+        powers = np.exp(saved["fc2.weight"] @ hidden + saved["fc2.bias"])
         return powers / powers.sum()
 
     return chances
