@@ -154,6 +154,14 @@ TEST_CASE("a sequential passes nn::training to a layer of the user's, at any dep
   CHECK(std::get<0>(std::get<1>(model)).rng.draws() == 1);
 }
 
+TEST_CASE("sequentials that hold no tensor may be nested in a model") {
+  using twice = nn::sequential<nn::relu, nn::relu, nn::relu6>;
+  const nn::sequential<nn::sequential<nn::relu>, twice, nn::rms_norm<2>, twice> model;
+  constexpr function forward = [](const auto& m, const auto& x) { return m(x); };
+  CHECK(agrees(forward(model, tensor<float, 2>{-3, 8}), read(tensor<float, 2>{0, std::sqrt(2.F)}),
+               1e-5));
+}
+
 TEST_CASE("a buffer is a tensor in every other way") {
   nn::buffer<float, 2> a{1, 2}, b = a * 2, c = b;
   b += a, c = a, a = 7;

@@ -8,6 +8,18 @@
 #include <array>
 #include <tuple>
 
+namespace ingot::detail {
+
+/// The base of ingot's own tuples. It is never empty, since g++ 16 cannot move a `std::tuple` at
+/// compile time if that holds empty classes which are derived from tuples.
+template <class... Member>
+struct tuple_base : std::tuple<Member...> {
+  using std::tuple<Member...>::tuple;
+  char filler = 0;
+};
+
+}  // namespace ingot::detail
+
 namespace ingot::detail::inline INGOT_DETAIL_ABI {
 
 template <class X>

@@ -44,8 +44,8 @@ namespace nn {
 
 /// Its layers are named 0, 1, and so on, and `std::get<I>` gives each.
 template <detail::layer... Layer>
-struct sequential : std::tuple<Layer...> {
-  using std::tuple<Layer...>::tuple;
+struct sequential : detail::tuple_base<Layer...> {
+  using detail::tuple_base<Layer...>::tuple_base;
 
   template <expression X>
   INGOT_DETAIL_TAGGED constexpr auto operator()(const X& x) const {

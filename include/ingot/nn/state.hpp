@@ -23,9 +23,9 @@ struct no_state {};
 
 /// Members with the names of those of `Struct`, or numbered as its elements are.
 template <class Struct, class... Member>
-struct named_after : std::tuple<Member...> {
+struct named_after : tuple_base<Member...> {
   using ingot_names = Struct;
-  using std::tuple<Member...>::tuple;
+  using tuple_base<Member...>::tuple_base;
 };
 
 }  // namespace ingot::detail
