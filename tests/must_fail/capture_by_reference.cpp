@@ -1,6 +1,6 @@
 // A body captures a local tensor by reference.
 // says: captures by reference
-// shows: try_trace
+// shows: unbuilt_closure
 #include <ingot/ingot.hpp>
 
 using namespace ingot;

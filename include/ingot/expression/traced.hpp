@@ -96,7 +96,7 @@ struct traced : unreadable<T, Shape> {
 
   template <op_input Index>
   constexpr auto operator[](const Index& i) const {
-    return subscripted(*this, i);
+    return subscript<Index>::of(*this, i);
   }
 
   constexpr traced& operator=(const traced& other) & { return operator= <traced>(other); }
@@ -151,11 +151,12 @@ class traced_view : public unreadable<T, Shape> {
 
   template <op_input Index>
   constexpr auto operator[](const Index& i) const {
-    return subscripted(*this, i);
+    return subscript<Index>::of(*this, i);
   }
 
   constexpr traced_view& operator=(const traced_view& other) {
-    return operator= <traced_view>(other);
+    if (is_copy_ || other.is_copy_) write_copy_to_from_to_assign_with_a_copy_of_a_view();
+    return copy_from(other), *this;
   }
   /// With a copy on either side, `=` between views could as well mean "show the same memory", and
   /// `std::swap` would lose one of the two values.

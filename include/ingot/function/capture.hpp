@@ -83,7 +83,7 @@ struct capture {
 
   /// Makes one stand-in at each level of the recursion, so that the inputs are numbered in order.
   template <class... Ready>
-  static constexpr void trace(tracer& t, const body& closure, Ready&... ready) {
+  static constexpr void trace(auto&& t, const body& closure, Ready&... ready) {
     if constexpr (sizeof...(Ready) < sizeof...(Parameter)) {
       using next = typename nth<sizeof...(Ready), Parameter...>::type;
       auto stand_in = make_stand_in<next>(t);
@@ -175,7 +175,8 @@ constexpr bool can_capture() {
         "constexpr, reads a variable or writes a tensor that is not an argument, reads data, has "
         "a parameter that is not auto, or is too large (build with " INGOT_DETAIL_LIMIT_FLAGS
         "); the next error shows where");
-    static_assert(captured::try_trace() > 0);  // The compiler says where it stops.
+    // The compiler says where it stops, and lists each call on the way.
+    static_assert((captured::trace(tracer{}, closure_stand_in<typename captured::body>()), true));
     return false;
   } else if constexpr (constexpr int implicit = source_of<captured>::value.implicit_inputs.size;
                        implicit > int{port_of_print_token(source_of<captured>::value) >= 0} &&
