@@ -131,3 +131,26 @@ TEST_CASE("interleaved state is updated in place") {
   CHECK(agrees(x, ref::concat(ref::window(before, 1, 2, 1), ref::window(before, 1, 0, 2), 1) *
                       ref::array({3}, {1, 1, 2})));
 }
+
+TEST_CASE_TEMPLATE("a long map keeps each value until its last reader", T, float, double) {
+  static constexpr int count = 14;
+  constexpr function layers = [](const auto& w, const auto& x) {
+    auto before = let(x), h = let(x), kept = let(x);
+    for (int i = 0; i < count; ++i) {
+      const auto next = let(matmul(h, w) * 0.5 + before * 0.25);
+      before = h, h = next;
+      if (i == 3) kept = h * h;
+    }
+    return std::tuple{h * sin(kept) + before, kept};
+  };
+  const auto x = sample<tensor<T, rows, 3>>(rows(37));
+  const auto w = sample<tensor<T, 3, 3>>();
+  ref::array before = read(x), h = before, kept = h;
+  for (int i = 0; i < count; ++i) {
+    before = std::exchange(h, ref::matmul(h, read(w)) * 0.5 + before * 0.25);
+    if (i == 3) kept = h * h;
+  }
+  const auto [last, early] = layers(w, x);
+  CHECK(agrees(last, h * ref::map(kept, std::sin) + before, 1e-4));
+  CHECK(agrees(early, kept, 1e-5));
+}

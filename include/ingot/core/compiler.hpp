@@ -91,6 +91,14 @@
 #define INGOT_DETAIL_LEAF INGOT_DETAIL_INLINE
 #endif
 
+// For a long function that does nothing but call others, which the sanitizers still check. In an
+// unoptimised build each of its own checks would take stack: 70 KB for one kernel.
+#ifdef __OPTIMIZE__
+#define INGOT_DETAIL_ONLY_CALLS
+#else
+#define INGOT_DETAIL_ONLY_CALLS __attribute__((no_sanitize("address", "undefined")))
+#endif
+
 // True while a body is being captured. Unlike std::is_constant_evaluated(), the builtin removes the
 // other branch from an unoptimised build too.
 #define INGOT_DETAIL_CAPTURING __builtin_is_constant_evaluated()

@@ -82,7 +82,8 @@ class nest_emitter : public nest_builder {
 
   int scratch_;
   list<known_value> known_;
-  list<int> uses_;  ///< Empty but for a long map.
+  list<int> uses_;                  ///< Empty but for a long map.
+  list<value_ref> spare_slots_[2];  ///< For `float` and for `double`.
 
   /// Another op on the same operands, or 0.
   constexpr int twin_of(int id, op code) const {
@@ -292,7 +293,7 @@ class nest_emitter : public nest_builder {
     return is_sine ? sine : cosine;
   }
 
-  /// A step of a long map's arithmetic takes the slot of the step before, if only it reads that.
+  /// A step of a long map's arithmetic takes the slot of an earlier one that has no reader left.
   /// Without optimisation, every slot is on the stack.
   constexpr value_ref put_in_place(int id, level where, int phase, instruction what) {
     const auto is_arithmetic = [&](int each) {
@@ -300,13 +301,14 @@ class nest_emitter : public nest_builder {
       return (code == op::add || code == op::multiply || code == op::multiply_add) &&
              is_float(type_of(each)) && level_of(each) == level::row;
     };
+    if (!is_arithmetic(id)) return put(where, phase, what);
     const node n = k_.g[id];
-    for (const int before : {n.a, n.b, n.c}) {
-      if (!is_arithmetic(id) || !is_arithmetic(before) || uses_.data[before] > 1) continue;
-      what.to = known_.data[before].at;
-      return code_.push({row_block(0), what}), what.to;
-    }
-    return put(where, phase, what);
+    list<value_ref>& spare = spare_slots_[what.type == dtype::float64];
+    for (const int before : {n.a, n.b, n.c})
+      if (is_arithmetic(before) && --uses_.data[before] == 0) spare.push(known_.data[before].at);
+    if (spare.size == 0) return put(where, phase, what);
+    what.to = spare.data[--spare.size];
+    return code_.push({row_block(0), what}), what.to;
   }
 
   constexpr value_ref emit(int id, int phase) {

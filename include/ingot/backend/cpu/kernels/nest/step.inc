@@ -92,8 +92,9 @@ INGOT_DETAIL_FRAME void step([[maybe_unused]] vec* to, [[maybe_unused]] const ve
 
 /// Not a fold, for the reason at `union_of`.
 template <bool Partial, u64... W>
-INGOT_DETAIL_FRAME void run_block(block<W...>, [[maybe_unused]] const registers& r,
-                                  [[maybe_unused]] const cursor& at) {
+INGOT_DETAIL_ONLY_CALLS INGOT_DETAIL_FRAME void run_block(block<W...>,
+                                                          [[maybe_unused]] const registers& r,
+                                                          [[maybe_unused]] const cursor& at) {
   [[maybe_unused]] const bool in_turn[] = {
       true,
       (step<decoded<W>::kind, (Partial && decoded<W>::touches_memory)>(
