@@ -1,7 +1,8 @@
 # Declares the tests of what differs between platforms.
 cheap = {'cpp_args': lowest_set, 'override_options': ['optimization=0']}
 test('platform/everywhere', executable('everywhere', 'everywhere.cpp', dependencies: test_dep,
-                                       link_whole: doctest_main, kwargs: cheap))
+                                       link_whole: doctest_main, kwargs: cheap),
+     env: {'ASAN_OPTIONS': 'allocator_may_return_null=1'})  # As `new (std::nothrow)` does without it.
 if host_machine.system() != 'windows'
   subdir_done()
 endif
