@@ -28,7 +28,9 @@ if get_option('optimization') != '0'
         cpp_args: best_set + ['-DPRECISION=' + precision], dependencies: test_dep,
         include_directories: '../../examples')
     endforeach
-    test('models/' + model, python_with, env: downloads, timeout: 1200,
+    # Meson has malloc fill every block, which would count as resident memory.
+    plain_malloc = model == 'smollm2' ? {'MALLOC_PERTURB_': '0'} : {}
+    test('models/' + model, python_with, env: downloads + plain_malloc, timeout: 1200,
       args: ['torch', '-B', files(model + '.py'), tokens, example, runners])
   endforeach
 endif
