@@ -10,6 +10,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "../models/wavenet.hpp"
@@ -41,7 +42,7 @@ inline json standard_array(int inputs, int channels, int outputs, bool head_bias
   throw std::runtime_error(what + " is " + text + ", but the standard WaveNet needs " + wanted);
 }
 
-inline const json& member(const json& object, const std::string& key) {
+inline const json& member(const json& object, std::string_view key) {
   static const json absent;
   return object.contains(key) ? object[key] : absent;
 }
