@@ -223,7 +223,9 @@ need_peers() {
 emscripten=$deps/emscripten-3.1.58
 
 # Lets Wine and Emscripten be found once they are installed. The second's Python and clang come last.
-use_targets() { export PATH=$PATH:$emscripten/bin WINEPREFIX=$deps/wine WINEDEBUG=-all; }
+use_targets() {
+  export PATH=$root/tools/targets/bin:$PATH:$emscripten/bin WINEPREFIX=$deps/wine WINEDEBUG=-all
+}
 
 # need_target NAME: installs what builds programs for a target of tools/targets/, and runs them;
 # or with `browser`, what runs the example page.
@@ -237,7 +239,7 @@ need_target() {
     windows | windows-clang)
       need_packages g++-mingw-w64-x86-64-posix wine wine64 clang-19 lld-19 \
         pocl-opencl-icd
-      [[ -d $WINEPREFIX ]] || { mkdir -p "$WINEPREFIX" && wineboot >&2; }
+      [[ -d $WINEPREFIX ]] || { mkdir -p "$WINEPREFIX" && wine wineboot >&2; }
       ;;
     browser) need_packages chromium ;;
     *) die "there is no target $1" ;;

@@ -16,5 +16,6 @@ for_intrin = declare_dependency(compile_args: cpp.get_id() == 'clang' ? ['-fms-e
 headers = executable('headers', 'windows_headers.cpp', link_whole: doctest_main,
                      dependencies: [test_dep, ingot_opencl_dep, for_intrin], kwargs: cheap)
 # Wine passes OpenCL on to PoCL, which must not find the linker that Meson puts on the PATH.
-test('platform/windows_headers', find_program('env'), args: ['PATH=/usr/bin', 'wine', headers.full_path()],
+test('platform/windows_headers', find_program('env'),
+     args: ['PATH=/usr/bin', find_program('wine', native: true).full_path(), headers.full_path()],
      depends: headers, timeout: 300)
