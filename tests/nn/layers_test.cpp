@@ -172,6 +172,21 @@ TEST_CASE("a buffer is a tensor in every other way") {
   CHECK(holds(c, {3, 6}));
 }
 
+TEST_CASE("a tensor takes its type from a buffer, whether that is const or a temporary") {
+  const nn::buffer<float, 2> fixed{1, 2};
+  nn::buffer<float, 2> changing{3, 4};
+  const tensor a = fixed;
+  const tensor b = changing;
+  const tensor c = nn::buffer<float, 2>{5, 6};
+  static_assert(std::is_same_v<decltype(a), const tensor<float, 2>>);
+  static_assert(std::is_same_v<decltype(b), decltype(a)>);
+  static_assert(std::is_same_v<decltype(c), decltype(a)>);
+  changing = 0;
+  CHECK(holds(a, {1, 2}));
+  CHECK(holds(b, {3, 4}));
+  CHECK(holds(c, {5, 6}));
+}
+
 TEST_CASE("relu6 keeps NaN, and has no gradient at its bounds") {
   const tensor<float, 6> x{-1, 0, 3, 6, 7, qnan};
   CHECK(holds(nn::relu6{}(x), {0, 0, 3, 6, 6, qnan}));

@@ -204,6 +204,11 @@ class tensor : public detail::typed<T, Dims...> {
 
 template <class T, detail::extent... Dims>
 tensor(const detail::typed<T, Dims...>&) -> tensor<T, Dims...>;
+// Without these, g++ 16 finds a class derived from `tensor`, such as `nn::buffer`, ambiguous.
+template <class T, detail::extent... Dims>
+tensor(const tensor<T, Dims...>&) -> tensor<T, Dims...>;
+template <class T, detail::extent... Dims>
+tensor(tensor<T, Dims...>&&) -> tensor<T, Dims...>;
 
 namespace detail {
 
