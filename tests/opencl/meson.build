@@ -3,7 +3,8 @@
 on_pocl = {
   'INGOT_CACHE_DIR': '',
   'POCL_CACHE_DIR': meson.project_source_root() / 'build/pocl',
-  'ASAN_OPTIONS': 'detect_leaks=0',  # PoCL leaks.
+  # PoCL leaks, and its LLVM gives a thread a signal stack from the heap, which ASan would unmap.
+  'ASAN_OPTIONS': 'detect_leaks=0:use_sigaltstack=0',
 }
 on_intel = ['-B', files('on_intel.py'), get_option('intel_opencl_prefix')]
 
