@@ -48,6 +48,13 @@ elif cpp.get_id() == 'gcc'
   configure_file(input: 'packaging/limits.specs.in', output: '@BASENAME@',
                  configuration: {'LIMITS': fs.read('packaging/limits/gcc').strip()})
   limits = ['-specs=' + meson.current_build_dir() / 'limits.specs', '-DINGOT_RAISED_LIMITS']
+elif cpp.get_id() == 'clang' and meson.is_subproject()
+  # With only CXX set, C files go to gcc, which refuses clang's flag unless a spec takes it out.
+  limits += [
+    '--start-no-unused-arguments',
+    '-specs=' + meson.current_source_dir() / 'packaging/skip_clang_limits.specs',
+    '--end-no-unused-arguments',
+  ]
 endif
 
 # Meson's threads would add -pthread for the web, which keeps a module off most pages.
