@@ -199,10 +199,11 @@ TEST_CASE("a JSON state dict loads from among other keys, or bare, however it is
                     notes = R"("model_data": {"weight_map": [null, NaN, "a"], "bias": true})";
   std::string indented = "\xef\xbb\xbf \r\n";
   for (const char c : dict) indented += c == ' ' ? "\r\n\t  " : std::string(1, c);
+  const std::string texts[] = {
+      dict, indented + "\r\n", "{" + notes + R"(, "state_dict": )" + dict + "}",
+      R"(        {"state_dict": )" + dict + ", " + notes + R"(, "losses": [[1], 2]})"};
   const scratch_folder folder;
-  for (const std::string& text :
-       {dict, indented + "\r\n", "{" + notes + R"(, "state_dict": )" + dict + "}",
-        R"(        {"state_dict": )" + dict + ", " + notes + R"(, "losses": [[1], 2]})"}) {
+  for (const std::string& text : texts) {
     CHECK_MESSAGE(is_loaded(loaded<layer>(text)), text);
     for (const char* name : {"amp.json", "amp.index.json", "amp"}) {
       layer l;
