@@ -49,7 +49,7 @@ INGOT_DETAIL_INLINE void run_check(const opaque_parameters& p, void* const* buff
     bits signs = 0;
     INGOT_DETAIL_UNROLL(4)
       for (i64 i = 0; i < tuning::opaque_block; ++i) {
-        const auto value = static_cast<bits>(values[done + i]);
+        const auto value = static_cast<bits>(values[done + i]);  // NOLINT(*-signed-char-misuse)
         signs |= value | (last - value);
       }
     if (static_cast<wide>(signs) < 0) check_each(values + done, tuning::opaque_block, p.check);
