@@ -22,7 +22,8 @@ from ingot_import.translate.node import NeedsConstant
 from ingot_import.writing import weights_file
 from onnx import numpy_helper
 
-PASS, LEAST_PASSING, UNITS = "**Pass**", 900, 8
+PASS, LEAST_PASSING = "**Pass**", 900
+MODELS_PER_UNIT = 36  # Sanitized clang takes over 13 GB for a hundred.
 
 # By what the importer reports. An obstacle that is not listed fails the test.
 REASONS = {
@@ -174,11 +175,10 @@ def main(data, page, compiler, scratch):
 
     # Neighbours share many instantiations, so they stay in one unit.
     models = list(by_header.items())
-    each = -(-len(models) // UNITS) or 1
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         units = [
-            pool.submit(run_unit, i, models[i : i + each], scratch, compiler)
-            for i in range(0, len(models), each)
+            pool.submit(run_unit, i, models[i : i + MODELS_PER_UNIT], scratch, compiler)
+            for i in range(0, len(models), MODELS_PER_UNIT)
         ]
         for unit in units:
             problems |= unit.result()

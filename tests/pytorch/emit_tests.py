@@ -171,11 +171,19 @@ def type_checks(answers: dict[str, str]) -> Iterator[str]:
                 yield f'static_assert(std::same_as<{got}, {wanted}>, "{where} is {result}");'
 
 
+def write_unit(path: Path, header: str, lines: list[str]) -> None:
+    start = [f'#include "pytorch/{header}"', "using namespace ingot;", "namespace pytorch {"]
+    text = "\n".join(start + lines) + "\n"
+    # An unchanged source keeps its date, and is not compiled again.
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topic")
-    parser.add_argument("source", type=Path)
     parser.add_argument("data", type=Path)
+    parser.add_argument("units", type=Path, nargs="+", help="they share the test cases evenly")
     arguments = parser.parse_args()
 
     answers = recorded.read()
@@ -184,20 +192,17 @@ def main() -> None:
         for variant in case_table.variants(arguments.topic)
         for f in functions_of(variant, answers)
     ]
-    header = "names.hpp" if arguments.topic == "types" else "run.hpp"
-    source = [f'#include "pytorch/{header}"', "using namespace ingot;", "namespace pytorch {"]
-    if arguments.topic == "types":
-        source += [*type_checks(answers), "}", "int main() {}"]
-    else:
-        source += ["namespace {", f'const char* const data = R"({arguments.data.resolve()})";']
-        for number, f in enumerate(functions):
-            source += source_of(f, number)
-        source += ["}", "}"]
     arguments.data.write_text("".join(f"{line}\n" for f in functions for line in data_of(f)))
-    # An unchanged source keeps its date, and is not compiled again.
-    text = "\n".join(source) + "\n"
-    if not arguments.source.exists() or arguments.source.read_text() != text:
-        arguments.source.write_text(text)
+    if arguments.topic == "types":
+        [unit] = arguments.units
+        write_unit(unit, "names.hpp", [*type_checks(answers), "}", "int main() {}"])
+        return
+    for place, unit in enumerate(arguments.units):
+        lines = ["namespace {", f'const char* const data = R"({arguments.data.resolve()})";']
+        for number, f in enumerate(functions):
+            if number * len(arguments.units) // len(functions) == place:
+                lines += source_of(f, number)
+        write_unit(unit, "run.hpp", [*lines, "}", "}"])
 
 
 if __name__ == "__main__":
